@@ -1,0 +1,1 @@
+//! Which instructions each agent loads, and why.

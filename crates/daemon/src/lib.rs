@@ -1,0 +1,1 @@
+//! The instructd daemon: transport, cache, watcher and subscriptions.
