@@ -1,0 +1,35 @@
+//! The text formats that instruction files share. Nothing here touches a file.
+
+pub mod braces;
+pub mod frontmatter;
+pub mod glob;
+pub mod markdown;
+pub mod yaml;
+
+/// What is wrong with a piece of text.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Problem {
+    pub message: String,
+    /// Counted from 1.
+    pub line: Option<u32>,
+}
+
+impl Problem {
+    fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), line: None }
+    }
+}
+
+/// The number of line feeds in `text`.
+pub fn line_feeds(text: &str) -> u32 {
+    u32::try_from(text.bytes().filter(|&byte| byte == b'\n').count()).unwrap_or(u32::MAX)
+}
+
+/// The start of a user's text, short enough to quote in a message.
+fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
