@@ -1,0 +1,71 @@
+//! Replaces a file in one step, keeping its mode, its owner and any symlink that leads to it.
+#![allow(clippy::disallowed_methods, reason = "writing is not part of an answer")]
+
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+use instructd_proto::{Error, ErrorKind, Result, limits};
+
+/// How often an edit starts over because someone else wrote the file meanwhile.
+const ATTEMPTS: usize = 20;
+
+/// Passes the file's bytes (`None` if it is missing) to `edit`, and stores what that returns, if anything.
+///
+/// Our own writers take turns. If another program changes the file meanwhile, `edit` runs again on
+/// what that wrote. Returns whether the file changed.
+pub fn update(path: &Path, mut edit: impl FnMut(Option<&[u8]>) -> Result<Option<Vec<u8>>>) -> Result<bool> {
+    let failed = |error: io::Error| Error::io(path, error);
+    let target = behind_links(path).map_err(failed)?;
+    let folder = target.parent().ok_or_else(|| Error::io(path, "it is not a file"))?;
+    for _ in 0..ATTEMPTS {
+        let before = read(&target).map_err(failed)?;
+        let Some(after) = edit(before.as_deref())?.filter(|after| Some(after) != before.as_ref()) else {
+            return Ok(false);
+        };
+        fs::create_dir_all(folder).map_err(failed)?;
+        let staged = stage(&target, folder, &after).map_err(failed)?;
+        let turn = fs::File::open(folder).map_err(failed)?;
+        turn.lock().map_err(failed)?;
+        if read(&target).map_err(failed)? == before {
+            staged.persist(&target).map_err(|error| failed(error.error))?;
+            return Ok(true);
+        }
+    }
+    Err(Error::new(ErrorKind::Refused, format!("{} keeps changing, and was left as it is", path.display())))
+}
+
+fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Ok(meta) if !meta.is_file() => Err(io::Error::other("it is not a file")),
+        Ok(meta) if meta.len() > limits::FILE_BYTES as u64 => Err(io::ErrorKind::FileTooLarge.into()),
+        _ => fs::read(path).map(Some),
+    }
+}
+
+fn stage(target: &Path, folder: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let old = fs::metadata(target).ok();
+    let mode = fs::Permissions::from_mode(if old.is_some() { 0o600 } else { 0o666 });
+    let mut staged = tempfile::Builder::new().prefix(".instructd-").permissions(mode).tempfile_in(folder)?;
+    staged.write_all(bytes)?;
+    if let Some(old) = old {
+        // Only root may give a file away; for anyone else it is theirs already, or becomes so.
+        let _ = fchown(staged.as_file(), Some(old.uid()), Some(old.gid()));
+        staged.as_file().set_permissions(old.permissions())?;
+    }
+    staged.as_file().sync_all()?;
+    Ok(staged)
+}
+
+/// Unlike `canonicalize`, this also finds the target of a link that dangles.
+fn behind_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..limits::SYMLINK_HOPS {
+        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("it is a symlink that loops"))
+}

@@ -1,0 +1,85 @@
+//! Our own `config.toml`.
+
+use std::path::PathBuf;
+
+use instructd_proto::{Dialect, Reason, Skipped};
+use serde::Deserialize;
+
+use crate::view::{Fault, View};
+use crate::{Host, text};
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: u32,
+    pub default_dialect: Dialect,
+    pub doctor: Doctor,
+    pub checkpoints: Checkpoints,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Doctor {
+    /// Codes that are not reported.
+    pub ignore: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Checkpoints {
+    /// How many are kept for each worktree.
+    pub keep: usize,
+    pub days: u32,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let (doctor, checkpoints) = Default::default();
+        Self { version: FORMAT, default_dialect: Dialect::Zed, doctor, checkpoints }
+    }
+}
+
+impl Default for Checkpoints {
+    fn default() -> Self {
+        Self { keep: 100, days: 30 }
+    }
+}
+
+impl Config {
+    pub fn path(host: &Host) -> PathBuf {
+        host.config_dir.join("config.toml")
+    }
+
+    /// The config, or the defaults and what is wrong with it.
+    pub fn load(view: &View, host: &Host) -> (Self, Option<Skipped>) {
+        let path = Self::path(host);
+        let parsed = match view.read(&path) {
+            Ok(file) => Self::parse(&file.bytes),
+            Err(Fault::Absent) => Ok(Self::default()),
+            Err(fault) => Err((fault.to_string(), None)),
+        };
+        match parsed {
+            Ok(config) => (config, None),
+            Err((cause, line)) => {
+                let message = format!("the defaults apply until this is mended: {cause}");
+                (Self::default(), Some(Skipped::new(&path, Reason::InvalidSettings, message).line(line)))
+            }
+        }
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, (String, Option<usize>)> {
+        let source = text::by_mark(bytes).map_err(|error| (error.to_string(), error.line))?;
+        let config: Self = toml::from_str(&source).map_err(|error| {
+            (
+                error.message().to_owned(),
+                error.span().map(|span| text::line_at(source.as_bytes(), span.start)),
+            )
+        })?;
+        if config.version > FORMAT {
+            return Err((format!("version {} needs a newer instructd", config.version), None));
+        }
+        Ok(config)
+    }
+}

@@ -1,0 +1,50 @@
+//! One module for each agent: a pure function from a query and the view to sources and reasons.
+
+pub mod claude;
+pub mod codex;
+pub mod copilot;
+pub mod cursor;
+pub mod gemini;
+pub mod opencode;
+pub mod universal;
+pub mod zed;
+pub mod zett;
+
+use std::collections::BTreeSet;
+
+use instructd_proto::{Dialect, Result};
+
+use crate::loader::Loader;
+
+/// All that the rest of the product knows of an agent.
+pub struct Rules {
+    /// What its users call it.
+    pub agent: &'static str,
+    /// The variables that it usually reads, besides `COMMON_ENV`.
+    pub env: &'static [&'static str],
+    /// Its built-in template.
+    pub template: &'static str,
+    /// Fails only on bad options: a bad file is a source in state `error`, or a skipped entry.
+    pub load: fn(&mut Loader<'_>) -> Result<()>,
+}
+
+const COMMON_ENV: [&str; 3] = ["HOME", "XDG_CONFIG_HOME", "INSTRUCTD_ETC_DIR"];
+
+pub fn rules(dialect: Dialect) -> &'static Rules {
+    match dialect {
+        Dialect::Zed => &zed::RULES,
+        Dialect::Zett => &zett::RULES,
+        Dialect::Claude => &claude::RULES,
+        Dialect::Codex => &codex::RULES,
+        Dialect::Gemini => &gemini::RULES,
+        Dialect::Opencode => &opencode::RULES,
+        Dialect::Copilot => &copilot::RULES,
+        Dialect::Cursor => &cursor::RULES,
+        Dialect::Universal => &universal::RULES,
+    }
+}
+
+/// The variables that a client should send, whatever the dialect.
+pub fn usual_env() -> BTreeSet<&'static str> {
+    Dialect::ALL.iter().flat_map(|dialect| rules(*dialect).env).chain(&COMMON_ENV).copied().collect()
+}

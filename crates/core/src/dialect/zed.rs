@@ -1,0 +1,107 @@
+//! The Zed Agent: one personal file, and the first match of a fixed list in each worktree's root.
+
+use std::path::{Path, PathBuf};
+
+use instructd_proto::{AbsPath, Result, Scope, Source};
+use serde::Deserialize;
+
+use super::Rules;
+use crate::environment::Environment;
+use crate::loader::{Loader, Opened};
+use crate::view::Fault;
+use crate::{place, text};
+
+pub const RULES: Rules = Rules {
+    agent: "Zed",
+    env: &["FLATPAK_XDG_CONFIG_HOME"],
+    template: include_str!("../../templates/zed.hbs"),
+    load,
+};
+
+/// In Zed's order.
+const NAMES: [&str; 9] = [
+    ".rules",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    ".github/copilot-instructions.md",
+    "AGENT.md",
+    "AGENTS.md",
+    "CLAUDE.md",
+    "GEMINI.md",
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    /// Further roots of the same project.
+    worktrees: Vec<AbsPath>,
+}
+
+/// Holds Zed's `settings.json` and the personal `AGENTS.md`.
+pub fn config_dir(env: &Environment<'_>) -> Option<PathBuf> {
+    let base = if cfg!(target_os = "macos") {
+        env.home().map(|home| home.join(".config"))
+    } else {
+        env.path("FLATPAK_XDG_CONFIG_HOME").or_else(|| env.xdg_config())
+    };
+    Some(base?.join("zed"))
+}
+
+/// The project's worktrees, each once: `root`, then those of the options.
+pub(crate) fn worktrees(loader: &Loader<'_>) -> Result<Vec<PathBuf>> {
+    let mut roots = vec![loader.place.root.clone()];
+    for root in loader.options::<Options>()?.worktrees {
+        let (root, _) = place::folder(loader.view, "options.worktrees", &root)?;
+        if !roots.contains(&root) {
+            roots.push(root);
+        }
+    }
+    Ok(roots)
+}
+
+fn load(loader: &mut Loader<'_>) -> Result<()> {
+    let roots = worktrees(loader)?;
+    if let Some(folder) = config_dir(loader.env) {
+        personal(loader, &folder.join("AGENTS.md"));
+    }
+    for root in &roots {
+        project(loader, root);
+    }
+    Ok(())
+}
+
+fn personal(loader: &mut Loader<'_>, path: &Path) {
+    let source = match loader.view.read(path) {
+        Ok(file) => match text::strict(&file.bytes) {
+            Ok(text) => file.source(Scope::Personal).text(text.trim()),
+            Err(cause) => file.source(Scope::Personal).failed(cause),
+        },
+        Err(Fault::Absent | Fault::Dangling) => Source::new(Some(path), Scope::Personal),
+        Err(fault) => Source::new(Some(path), Scope::Personal).failed(fault),
+    };
+    loader.push(source);
+}
+
+fn project(loader: &mut Loader<'_>, root: &Path) {
+    loader.visit(root);
+    let reach = loader.reach(root);
+    let mut candidates = NAMES.iter().map(|name| root.join(name));
+    let first = candidates.find(|path| {
+        match loader.open(path, &reach) {
+            Opened::Absent | Opened::NotAFile => return false,
+            Opened::Untrusted => return loader.view.is_file(path),
+            Opened::Unreadable(fault) => loader.push(Source::new(Some(path), Scope::Project).failed(fault)),
+            // Zed reads this one as an editor buffer, which drops the byte-order mark and has LF line ends.
+            Opened::File(file) => loader.push(match text::by_mark(&file.bytes) {
+                Ok(text) => file.source(Scope::Project).text(text.replace("\r\n", "\n").trim()),
+                Err(cause) => file.source(Scope::Project).failed(cause),
+            }),
+        }
+        true
+    });
+    if let Some(first) = first {
+        candidates
+            .for_each(|later| loader.shadow(&later, &first, "Zed loads only the first file of its list"));
+    }
+}

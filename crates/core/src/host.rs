@@ -1,0 +1,39 @@
+//! What the running process knows of its user: its own folders, and the variables that a query may omit.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use directories::BaseDirs;
+use instructd_proto::{Error, ErrorKind, Result};
+
+#[derive(Clone, Debug)]
+pub struct Host {
+    pub home: PathBuf,
+    /// Holds `config.toml`, `AGENTS.md` and `templates/`.
+    pub config_dir: PathBuf,
+    /// Holds trust, registered worktrees, conversations and checkpoints.
+    pub state_dir: PathBuf,
+    fallbacks: BTreeMap<String, String>,
+}
+
+impl Host {
+    pub fn from_process() -> Result<Self> {
+        let folders = BaseDirs::new().filter(|folders| folders.home_dir().is_absolute());
+        let folders = folders.ok_or_else(|| Error::new(ErrorKind::Io, "no home folder: set HOME to one"))?;
+        let mut fallbacks: BTreeMap<String, String> = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .filter(|(name, _)| name.starts_with("XDG_") || name == "INSTRUCTD_ETC_DIR")
+            .collect();
+        fallbacks.insert("HOME".into(), folders.home_dir().to_string_lossy().into_owned());
+        Ok(Self {
+            home: folders.home_dir().to_owned(),
+            config_dir: folders.config_dir().join("instructd"),
+            state_dir: folders.state_dir().unwrap_or(folders.data_local_dir()).join("instructd"),
+            fallbacks,
+        })
+    }
+
+    pub(crate) fn fallback(&self, name: &str) -> Option<&str> {
+        self.fallbacks.get(name).map(String::as_str)
+    }
+}

@@ -1,0 +1,166 @@
+//! What a dialect works with: its inputs, the trust boundary, and the answer that it fills.
+
+mod finish;
+pub mod walk;
+
+use std::path::{Path, PathBuf};
+
+use instructd_proto::{AbsPath, Reason, Result, Scope, Skipped, Source, decode};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub(crate) use finish::seal;
+
+use crate::environment::Environment;
+use crate::place::Place;
+use crate::view::{Fault, File, View};
+
+pub struct Loader<'a> {
+    pub view: &'a View,
+    pub env: &'a Environment<'a>,
+    pub place: &'a Place,
+    options: &'a Map<String, Value>,
+    /// In the order in which the model sees them.
+    pub sources: Vec<Source>,
+    pub skipped: Vec<Skipped>,
+    /// Folders in which the agent looked; see `visit`.
+    visited: Vec<PathBuf>,
+}
+
+/// How far a file may lead, by symlink, import or configured path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// For personal and managed files, and in a trusted worktree.
+    Anywhere,
+    /// Only to real paths inside this folder, and never into `.git`.
+    Within(PathBuf),
+}
+
+impl Reach {
+    pub fn allows(&self, real: &Path) -> bool {
+        let Self::Within(folder) = self else { return true };
+        real.strip_prefix(folder).is_ok_and(|rest| rest.iter().all(|name| !name.eq_ignore_ascii_case(".git")))
+    }
+}
+
+/// What came of opening a candidate.
+#[derive(Debug)]
+pub enum Opened {
+    File(File),
+    /// Nothing has this name, or only a broken link, which is listed as skipped.
+    Absent,
+    /// A folder, a pipe or a device. It is listed as skipped.
+    NotAFile,
+    /// The agent would read it, but it lies out of reach. It is listed as skipped.
+    Untrusted,
+    /// The agent would try to read it. The dialect adds a source in state `error`.
+    Unreadable(Fault),
+}
+
+impl<'a> Loader<'a> {
+    pub(crate) fn new(
+        view: &'a View,
+        env: &'a Environment<'a>,
+        place: &'a Place,
+        options: &'a Map<String, Value>,
+    ) -> Self {
+        Self { view, env, place, options, sources: Vec::new(), skipped: Vec::new(), visited: Vec::new() }
+    }
+
+    /// The query's options. `T` should deny unknown fields, and every dialect must call this.
+    pub fn options<T: DeserializeOwned>(&self) -> Result<T> {
+        decode(self.options, Some("options"))
+    }
+
+    /// The reach of the files that `folder` gives: a folder of the worktree, an ancestor or an added one.
+    pub fn reach(&self, folder: &Path) -> Reach {
+        let Place { trusted, root, real_root, .. } = self.place;
+        if *trusted {
+            return Reach::Anywhere;
+        }
+        // A folder that is reached through the worktree belongs to it, wherever its symlinks lead.
+        let in_worktree =
+            |it: &Path| it == root || self.view.real_path(it).is_some_and(|it| it.starts_with(real_root));
+        if folder.starts_with(real_root) || folder.ancestors().any(in_worktree) {
+            return Reach::Within(real_root.clone());
+        }
+        Reach::Within(self.view.real_path(folder).unwrap_or_else(|| folder.to_owned()))
+    }
+
+    /// Reads a candidate, if trust allows.
+    pub fn open(&mut self, path: &Path, reach: &Reach) -> Opened {
+        let read = match self.view.find(path) {
+            Ok(found) if !reach.allows(&found.real) => {
+                self.skip(Self::untrusted(path));
+                return Opened::Untrusted;
+            }
+            found => found.and_then(|_| self.view.read(path)),
+        };
+        match read {
+            Ok(file) => Opened::File(file),
+            Err(Fault::Absent) => Opened::Absent,
+            Err(fault @ (Fault::Dangling | Fault::Loop)) => {
+                self.skip(Skipped::new(path, Reason::BrokenLink, fault.to_string()));
+                Opened::Absent
+            }
+            Err(fault @ Fault::NotAFile(_)) => {
+                self.skip(Skipped::new(path, Reason::NotAFile, fault.to_string()));
+                Opened::NotAFile
+            }
+            Err(fault) => Opened::Unreadable(fault),
+        }
+    }
+
+    /// Like `open`, where only the bytes matter: an unreadable file becomes a source in state `error`.
+    pub fn read(&mut self, path: &Path, scope: Scope, reach: &Reach) -> Option<File> {
+        match self.open(path, reach) {
+            Opened::File(file) => return Some(file),
+            Opened::Unreadable(fault) => self.push(Source::new(Some(path), scope).failed(fault)),
+            Opened::Absent | Opened::NotAFile | Opened::Untrusted => {}
+        }
+        None
+    }
+
+    /// The entry for a path that leads out of reach.
+    pub fn untrusted(path: &Path) -> Skipped {
+        let message = "it leads out of the worktree, or into .git; `instructd trust` allows that";
+        Skipped::new(path, Reason::Untrusted, message)
+    }
+
+    pub fn push(&mut self, source: Source) {
+        self.sources.push(source);
+    }
+
+    /// Lists a file as passed over. Equal entries are merged at the end.
+    pub fn skip(&mut self, entry: Skipped) {
+        self.skipped.push(entry);
+    }
+
+    /// Lists `path` as shadowed by `by`, if it is a file.
+    pub fn shadow(&mut self, path: &Path, by: &Path, message: &str) {
+        if self.view.is_file(path) {
+            self.skip(Skipped::new(path, Reason::Shadowed, message).by(by));
+        }
+    }
+
+    /// Says that the agent looked in this folder. At the end, each other agent's file or rule folder
+    /// there that got no verdict is listed as `not_read`. Folders outside the worktree are ignored.
+    pub fn visit(&mut self, folder: &Path) {
+        if folder.starts_with(&self.place.real_root) || folder.starts_with(&self.place.root) {
+            self.visited.push(folder.to_owned());
+        }
+    }
+}
+
+impl File {
+    /// An `empty` source for this file, to be given its text.
+    pub fn source(&self, scope: Scope) -> Source {
+        let real_path = (self.real != self.path).then(|| AbsPath::assert(&self.real));
+        Source { real_path, ..Source::new(Some(&self.path), scope) }
+    }
+}
+
+/// The options of a dialect that has none.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NoOptions {}

@@ -1,0 +1,40 @@
+//! The names that some agent takes for instructions.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+/// Files, relative to the folder that they apply to.
+pub const FILES: [&str; 14] = [
+    "AGENTS.override.md",
+    "AGENTS.md",
+    "AGENT.md",
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    ".claude/AGENTS.md",
+    "GEMINI.md",
+    "CONTEXT.md",
+    ".github/copilot-instructions.md",
+    ".rules",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    "CLAUDE.local.md",
+];
+
+/// Folders of rules, relative to the folder that they apply to.
+pub const RULE_FOLDERS: [&str; 5] =
+    [".claude/rules", ".cursor/rules", ".github/instructions", ".windsurf/rules", ".clinerules"];
+
+/// Whether a path inside a worktree bears one of these names, in any letter case.
+pub fn is_instruction_path(relative: &Path) -> bool {
+    FILES.iter().any(|name| ends_with(relative, name))
+        || (relative.ancestors().skip(1))
+            .any(|folder| RULE_FOLDERS.iter().any(|name| ends_with(folder, name)))
+}
+
+fn ends_with(path: &Path, suffix: &str) -> bool {
+    let mut names = path.iter().rev();
+    suffix
+        .rsplit('/')
+        .all(|wanted| names.next().is_some_and(|name: &OsStr| name.eq_ignore_ascii_case(wanted)))
+}

@@ -1,0 +1,63 @@
+//! What a template sees.
+
+use std::path::{Path, PathBuf};
+
+use instructd_proto::{Answer, Dialect, PromptOptions, Result, Scope, Source, State};
+use serde_json::{Value, json};
+
+use crate::dialect::zed;
+use crate::loader::Loader;
+
+/// What a prompt needs besides the answer.
+pub(crate) struct Extras {
+    cwd: PathBuf,
+    worktrees: Vec<PathBuf>,
+    available_tools: Vec<String>,
+}
+
+impl Extras {
+    /// Runs after the dialect, so that what this reads or skips is part of the answer.
+    pub(crate) fn gather(loader: &mut Loader<'_>, dialect: Dialect, options: &PromptOptions) -> Result<Self> {
+        let worktrees = match dialect {
+            Dialect::Zed => zed::worktrees(loader)?,
+            _ => vec![loader.place.root.clone()],
+        };
+        Ok(Self {
+            cwd: loader.place.cwd.clone(),
+            worktrees,
+            available_tools: options.tools.clone().unwrap_or_default(),
+        })
+    }
+}
+
+pub(super) fn build(answer: &Answer, extras: &Extras, options: &PromptOptions) -> Value {
+    let loaded: Vec<&Source> = answer.sources.iter().filter(|source| source.state == State::Loaded).collect();
+    let personal = loaded.iter().find(|source| source.scope == Scope::Personal);
+    let worktrees: Vec<Value> = extras.worktrees.iter().map(|root| worktree(root, extras, &loaded)).collect();
+    json!({
+        "dialect": answer.dialect,
+        "root": answer.root,
+        "cwd": extras.cwd.to_string_lossy(),
+        "sources": loaded,
+        "user_agents_md": personal.map(|source| &source.content),
+        "has_rules": worktrees.iter().any(|worktree| !worktree["rules_file"].is_null()),
+        "worktrees": worktrees,
+        "available_tools": extras.available_tools,
+        "vars": options.vars,
+    })
+}
+
+fn worktree(root: &Path, extras: &Extras, loaded: &[&Source]) -> Value {
+    let rules_file = loaded.iter().filter(|source| source.scope == Scope::Project).find_map(|source| {
+        let path = source.path.as_deref()?;
+        // One worktree may lie inside another.
+        let owner = path.ancestors().find(|folder| extras.worktrees.iter().any(|root| root == folder))?;
+        let relative = path.strip_prefix(root).ok().filter(|_| owner == root)?;
+        Some(json!({"path_in_worktree": relative.to_string_lossy(), "text": source.content}))
+    });
+    json!({
+        "root_name": root.file_name().unwrap_or(root.as_os_str()).to_string_lossy(),
+        "abs_path": root.to_string_lossy(),
+        "rules_file": rules_file,
+    })
+}

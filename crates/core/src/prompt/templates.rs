@@ -1,0 +1,138 @@
+//! Finds a template and its partials, and refuses one that could overflow the stack or never end.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use handlebars::Handlebars;
+use handlebars::template::{Parameter, Template, TemplateElement};
+use instructd_proto::{Dialect, Error, Result, limits};
+
+use super::broken;
+use crate::view::{Fault, View};
+use crate::{Host, dialect, text};
+
+/// Lets a user's template build on the built-in one that it replaces.
+const BUILT_IN: &str = "builtin/";
+
+pub(super) fn register(registry: &mut Handlebars<'_>, view: &View, host: &Host, name: &str) -> Result<()> {
+    let mut templates = Templates { view, host, compiled: HashMap::new(), elements: 0 };
+    let top = templates.get(name)?.ok_or_else(|| {
+        let folder = host.config_dir.join("templates");
+        Error::param("template", format!("{name:?} is not built in, and not in {}", folder.display()))
+    })?;
+    templates.measure(name, &top, 0, 0)?;
+    for (name, template) in templates.compiled {
+        registry.register_template(&name, Rc::unwrap_or_clone(template));
+    }
+    Ok(())
+}
+
+struct Templates<'a> {
+    view: &'a View,
+    host: &'a Host,
+    compiled: HashMap<String, Rc<Template>>,
+    elements: usize,
+}
+
+impl Templates<'_> {
+    fn get(&mut self, name: &str) -> Result<Option<Rc<Template>>> {
+        if !self.compiled.contains_key(name) {
+            let Some(source) = self.source(name)? else { return Ok(None) };
+            if written_depth(&source) > limits::TEMPLATE_DEPTH {
+                return Err(too_deep(name));
+            }
+            let template = Template::compile_with_name(source, name.to_owned()).map_err(|error| {
+                let line = error.pos().map(|(line, _)| format!("line {line}: ")).unwrap_or_default();
+                broken(name, format!("{line}{}", error.reason()))
+            })?;
+            self.compiled.insert(name.to_owned(), Rc::new(template));
+        }
+        Ok(self.compiled.get(name).cloned())
+    }
+
+    fn source(&self, name: &str) -> Result<Option<String>> {
+        let built_in =
+            |name: &str| name.parse::<Dialect>().ok().map(|it| dialect::rules(it).template.to_owned());
+        if let Some(name) = name.strip_prefix(BUILT_IN) {
+            return Ok(built_in(name));
+        }
+        if name.contains('/') {
+            return Ok(None);
+        }
+        match self.view.read(&self.host.config_dir.join(format!("templates/{name}.hbs"))) {
+            Ok(file) if file.bytes.len() > limits::TEMPLATE_BYTES => Err(broken(
+                name,
+                format!("it is larger than the limit of {} KiB", limits::TEMPLATE_BYTES >> 10),
+            )),
+            Ok(file) => Ok(Some(
+                text::by_mark(&file.bytes).map_err(|cause| broken(name, cause))?.replace("\r\n", "\n"),
+            )),
+            Err(Fault::Absent) => Ok(built_in(name)),
+            Err(fault) => Err(broken(name, fault)),
+        }
+    }
+
+    /// Walks a template as rendering could, through every branch and partial.
+    fn measure(&mut self, name: &str, template: &Template, depth: usize, loops: usize) -> Result<()> {
+        self.elements += 1 + template.elements.len();
+        if depth > limits::TEMPLATE_DEPTH {
+            return Err(too_deep(name));
+        } else if loops > limits::TEMPLATE_LOOPS {
+            return Err(broken(
+                name,
+                format!("its loops nest deeper than the limit of {}", limits::TEMPLATE_LOOPS),
+            ));
+        } else if self.elements > limits::TEMPLATE_ELEMENTS {
+            return Err(broken(
+                name,
+                format!("it grows past the limit of {} elements", limits::TEMPLATE_ELEMENTS),
+            ));
+        }
+        for element in &template.elements {
+            match element {
+                TemplateElement::HelperBlock(block) => {
+                    let loops = loops + usize::from(block.name.as_name() == Some("each"));
+                    for branch in block.template.iter().chain(&block.inverse) {
+                        self.measure(name, branch, depth + 1, loops)?;
+                    }
+                }
+                TemplateElement::PartialExpression(partial)
+                    if !matches!(partial.name, Parameter::Subexpression(_)) =>
+                {
+                    let other = partial.name.as_name().unwrap_or_default();
+                    let found =
+                        self.get(other)?.ok_or_else(|| broken(name, format!("no partial {other:?}")))?;
+                    self.measure(other, &found, depth + 1, loops)?;
+                }
+                TemplateElement::PartialExpression(_)
+                | TemplateElement::PartialBlock(_)
+                | TemplateElement::DecoratorBlock(_)
+                | TemplateElement::DecoratorExpression(_) => {
+                    return Err(broken(name, "a partial must be a template of its own, named as {{> NAME}}"));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn too_deep(name: &str) -> Error {
+    let limit = limits::TEMPLATE_DEPTH;
+    broken(name, format!("it nests deeper than the limit of {limit}; do partials include each other?"))
+}
+
+/// How deep blocks and brackets nest. The parser recurses, so this comes before it.
+fn written_depth(source: &str) -> usize {
+    let (mut blocks, mut deepest) = (0usize, 0);
+    for tag in source.split("{{").skip(1).map(|rest| rest.split("}}").next().unwrap_or(rest)) {
+        match tag.trim_start_matches(['~', ' ']).chars().next() {
+            Some('#' | '^') => blocks += 1,
+            Some('/') => blocks = blocks.saturating_sub(1),
+            Some('!') => continue,
+            _ => {}
+        }
+        deepest = deepest.max(blocks + tag.matches(['(', '[', '{']).count());
+    }
+    deepest
+}

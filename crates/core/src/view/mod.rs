@@ -1,0 +1,271 @@
+//! The file system as one computation sees it, with every probe recorded.
+//!
+//! The view resolves paths itself, a name at a time, so the record holds each folder and symlink
+//! on the way. Within one view, a probe gives the same result each time.
+
+mod disk;
+mod record;
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+use std::time::SystemTime;
+
+use instructd_proto::limits;
+use rustix::io::Errno;
+
+use disk::{Entry, Stamp};
+pub use record::{Freshness, Input, Names, Record};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    File,
+    Folder,
+    /// Only in a listing: everything else follows links.
+    Link,
+    /// A pipe, a socket or a device.
+    Special,
+}
+
+/// Why a path gave nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("it does not exist")]
+    Absent,
+    #[error("it is a symlink that leads nowhere")]
+    Dangling,
+    #[error("it is a symlink that loops")]
+    Loop,
+    #[error("it is {}, not a file", if *.0 == Kind::Folder { "a folder" } else { "a pipe, socket or device" })]
+    NotAFile(Kind),
+    #[error("it is not a folder")]
+    NotAFolder,
+    #[error("it is larger than the limit of {} MiB", limits::FILE_BYTES >> 20)]
+    TooLarge,
+    #[error("it passes the limit on what is read for one answer")]
+    OverLimit,
+    #[error("{0}")]
+    Io(Errno),
+}
+
+/// Where a path leads.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub real: PathBuf,
+    pub kind: Kind,
+}
+
+/// A file that was read.
+#[derive(Clone, Debug)]
+pub struct File {
+    /// As it was asked for.
+    pub path: PathBuf,
+    pub real: PathBuf,
+    /// Device and inode: equal for hard links.
+    pub identity: (u64, u64),
+    pub bytes: Rc<Vec<u8>>,
+}
+
+/// A folder's entries, sorted by the bytes of their names.
+pub type Listing = Rc<[(OsString, Kind)]>;
+
+#[derive(Default)]
+struct SeenFolder {
+    stamp: Option<Stamp>,
+    entries: BTreeMap<OsString, Entry>,
+    listing: Option<Result<Listing, Fault>>,
+    /// Whether the whole listing matters, or only the spellings of `any_case`.
+    listed: bool,
+    any_case: Vec<OsString>,
+}
+
+struct SeenFile {
+    stamp: Option<Stamp>,
+    bytes: Result<Rc<Vec<u8>>, Fault>,
+}
+
+pub struct View {
+    began: SystemTime,
+    /// Both by real path.
+    folders: RefCell<HashMap<OsString, SeenFolder>>,
+    files: RefCell<HashMap<OsString, SeenFile>>,
+    /// Stamps from lookups, which come before any probe of what they stamp.
+    stamps: RefCell<HashMap<OsString, Stamp>>,
+    probes_left: Cell<usize>,
+    bytes_left: Cell<usize>,
+    exhausted: Cell<bool>,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self {
+            began: SystemTime::now(),
+            folders: RefCell::default(),
+            files: RefCell::default(),
+            stamps: RefCell::default(),
+            probes_left: Cell::new(limits::ANSWER_PROBES),
+            bytes_left: Cell::new(limits::ANSWER_BYTES),
+            exhausted: Cell::new(false),
+        }
+    }
+}
+
+impl View {
+    /// Follows an absolute path as the kernel does.
+    pub fn find(&self, path: &Path) -> Result<Found, Fault> {
+        debug_assert!(path.is_absolute(), "{path:?}");
+        let mut at = Found { real: PathBuf::from("/"), kind: Kind::Folder };
+        self.follow(&mut at, path, &mut 0)?;
+        Ok(at)
+    }
+
+    pub fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        self.find(path).ok().map(|found| found.real)
+    }
+
+    pub fn exists(&self, path: &Path) -> bool {
+        self.find(path).is_ok()
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.find(path).is_ok_and(|found| found.kind == Kind::File)
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.find(path).is_ok_and(|found| found.kind == Kind::Folder)
+    }
+
+    /// What the last name of `path` points to, if it is a symlink.
+    pub fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        let folder = self.folder(path.parent()?).ok()?;
+        match self.lookup(&folder, path.file_name()?) {
+            Ok(Entry::Link(target)) => Some(target.into()),
+            _ => None,
+        }
+    }
+
+    /// Reads a regular file. This knows nothing of trust: a dialect calls `Loader::open`.
+    pub fn read(&self, path: &Path) -> Result<File, Fault> {
+        let Found { real, kind } = self.find(path)?;
+        if kind != Kind::File {
+            return Err(Fault::NotAFile(kind));
+        }
+        let mut files = self.files.borrow_mut();
+        let seen = files.entry(real.clone().into()).or_insert_with(|| {
+            let bytes = disk::read(&real, self.bytes_left.get()).map(Rc::new);
+            self.bytes_left.update(|left| left - bytes.as_ref().map_or(0, |bytes| bytes.len()));
+            SeenFile { stamp: self.stamps.borrow().get(real.as_os_str()).copied(), bytes }
+        });
+        let bytes = seen.bytes.clone().inspect_err(|fault| self.note(*fault))?;
+        let identity = seen.stamp.map_or((0, 0), |stamp| (stamp.device, stamp.inode));
+        Ok(File { path: path.to_owned(), real, identity, bytes })
+    }
+
+    /// Lists a folder. Any name that comes or goes there makes the answer stale.
+    pub fn list(&self, path: &Path) -> Result<Listing, Fault> {
+        self.listing(path, |folder| folder.listed = true)
+    }
+
+    /// The names in a folder that equal `name` but for ASCII letter case, sorted.
+    /// Unlike `list`, this does not depend on the folder's other names.
+    pub fn spellings(&self, folder: &Path, name: &str) -> Vec<OsString> {
+        let listing = self.listing(folder, |folder| {
+            if !folder.any_case.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+                folder.any_case.push(name.into());
+            }
+        });
+        let names = listing.iter().flat_map(|listing| listing.iter()).map(|(name, _)| name);
+        names.filter(|other| other.eq_ignore_ascii_case(name)).cloned().collect()
+    }
+
+    /// Whether a limit has refused a probe.
+    pub fn is_exhausted(&self) -> bool {
+        self.exhausted.get()
+    }
+
+    pub fn into_record(self) -> Record {
+        Record::new(self.began, self.folders.into_inner(), self.files.into_inner())
+    }
+
+    fn folder(&self, path: &Path) -> Result<PathBuf, Fault> {
+        let found = self.find(path)?;
+        if found.kind == Kind::Folder { Ok(found.real) } else { Err(Fault::NotAFolder) }
+    }
+
+    fn listing(&self, path: &Path, mark: impl FnOnce(&mut SeenFolder)) -> Result<Listing, Fault> {
+        let real = self.folder(path)?;
+        self.in_folder(&real, |folder| {
+            mark(folder);
+            folder.listing.get_or_insert_with(|| disk::list(&real).map(Listing::from)).clone()
+        })
+        .inspect_err(|fault| self.note(*fault))
+    }
+
+    fn follow(&self, at: &mut Found, path: &Path, hops: &mut usize) -> Result<(), Fault> {
+        let mut components = path.components();
+        while let Some(component) = components.next() {
+            if at.kind != Kind::Folder {
+                return Err(Fault::Absent);
+            }
+            match component {
+                Component::RootDir => at.real = PathBuf::from("/"),
+                Component::ParentDir => drop(at.real.pop()),
+                Component::CurDir | Component::Prefix(_) => {}
+                Component::Normal(name) => match self.lookup(&at.real, name)? {
+                    Entry::Missing => return Err(Fault::Absent),
+                    Entry::Failed(errno) => return Err(Fault::Io(errno)),
+                    Entry::Is(kind) => {
+                        at.real.push(name);
+                        at.kind = kind;
+                    }
+                    Entry::Link(_) if *hops == limits::SYMLINK_HOPS => return Err(Fault::Loop),
+                    Entry::Link(target) => {
+                        *hops += 1;
+                        // A broken link on the way only means that the path is not there.
+                        let is_last = components.clone().next().is_none();
+                        self.follow(at, &target, hops).map_err(|fault| match fault {
+                            Fault::Absent if is_last => Fault::Dangling,
+                            Fault::Dangling | Fault::Loop if !is_last => Fault::Absent,
+                            other => other,
+                        })?;
+                    }
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn lookup(&self, folder: &Path, name: &OsStr) -> Result<Entry, Fault> {
+        self.in_folder(folder, |seen| {
+            if let Some(entry) = seen.entries.get(name) {
+                return Ok(entry.clone());
+            }
+            self.probes_left.set(self.probes_left.get().checked_sub(1).ok_or(Fault::OverLimit)?);
+            let path = folder.join(name);
+            let (entry, stamp) = disk::probe(&path);
+            if let Some(stamp) = stamp {
+                self.stamps.borrow_mut().insert(path.into(), stamp);
+            }
+            seen.entries.insert(name.to_owned(), entry.clone());
+            Ok(entry)
+        })
+        .inspect_err(|fault| self.note(*fault))
+    }
+
+    fn in_folder<T>(&self, real: &Path, work: impl FnOnce(&mut SeenFolder) -> T) -> T {
+        let mut folders = self.folders.borrow_mut();
+        if let Some(seen) = folders.get_mut(real.as_os_str()) {
+            return work(seen);
+        }
+        let stamp = self.stamps.borrow().get(real.as_os_str()).copied().or_else(|| disk::stamp(real));
+        work(folders.entry(real.into()).or_insert(SeenFolder { stamp, ..SeenFolder::default() }))
+    }
+
+    fn note(&self, fault: Fault) {
+        if fault == Fault::OverLimit {
+            self.exhausted.set(true);
+        }
+    }
+}

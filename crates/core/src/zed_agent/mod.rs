@@ -1,0 +1,1 @@
+//! Zed's profiles, tool permissions and skills, and the migration from its Rules.

@@ -1,0 +1,3 @@
+//! Explain and doctor.
+
+methods! {}

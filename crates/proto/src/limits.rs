@@ -1,0 +1,57 @@
+//! Every limit of the product. Each lies well above real use; past it, the refusal is quick.
+
+use std::time::Duration;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// The largest file that is read.
+pub const FILE_BYTES: usize = 16 * MIB;
+/// The most that is read, and the most text that is returned, for one answer.
+pub const ANSWER_BYTES: usize = 64 * MIB;
+/// The most names that are looked up for one answer.
+pub const ANSWER_PROBES: usize = 500_000;
+/// The most entries in a folder that has to be listed.
+pub const LISTING_ENTRIES: usize = 250_000;
+/// The most folders that one glob or one rules folder may span.
+pub const GLOB_FOLDERS: usize = 1_000;
+/// The most symlinks followed for one path, as in Linux.
+pub const SYMLINK_HOPS: usize = 40;
+/// The most imports followed for one answer.
+pub const IMPORTS: usize = 2_000;
+/// The largest settings file that is parsed.
+pub const SETTINGS_BYTES: usize = 4 * MIB;
+
+/// The largest template.
+pub const TEMPLATE_BYTES: usize = 256 * KIB;
+/// How deep blocks, subexpressions and partials may nest.
+pub const TEMPLATE_DEPTH: usize = 32;
+/// How deep `#each` loops may nest.
+pub const TEMPLATE_LOOPS: usize = 4;
+/// The most elements in a template, with its partials put in.
+pub const TEMPLATE_ELEMENTS: usize = 100_000;
+
+/// The largest request, or batch.
+pub const REQUEST_BYTES: usize = 4 * MIB;
+/// The most calls in a batch.
+pub const BATCH_CALLS: usize = 1_000;
+/// The most `paths` and `mentions` in a query or a conversation.
+pub const QUERY_PATHS: usize = 10_000;
+/// The longest path in a query, as in Linux.
+pub const PATH_BYTES: usize = 4 * KIB;
+/// The most open connections.
+pub const CONNECTIONS: usize = 4_096;
+/// The most unanswered requests on a connection; the next one waits.
+pub const REQUESTS_IN_FLIGHT: usize = 64;
+/// The most subscriptions on one connection.
+pub const CONNECTION_SUBSCRIPTIONS: usize = 4_096;
+/// The most different queries that are subscribed to or registered at once.
+pub const WATCHED_QUERIES: usize = 10_000;
+/// The most cached answers that nobody subscribes to.
+pub const CACHE_ENTRIES: usize = 1_024;
+/// The most memory that those answers take.
+pub const CACHE_BYTES: usize = 64 * MIB;
+/// The most threads that wait on the file system for one worktree.
+pub const ROOT_THREADS: usize = 4;
+/// How long an answer may wait for the file system.
+pub const ANSWER_TIME: Duration = Duration::from_secs(10);

@@ -1,0 +1,52 @@
+//! Ties each method's name to its params and result, for the daemon, the clients and the schema alike.
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Error, Result};
+
+/// One JSON-RPC method.
+pub trait Method: 'static {
+    const NAME: &'static str;
+    type Params: Serialize + DeserializeOwned + JsonSchema + Send;
+    type Result: Serialize + DeserializeOwned + JsonSchema + Clone + Send;
+}
+
+/// Declares a module's methods, and the `describe` function that adds them to the OpenRPC document.
+macro_rules! methods {
+    ($($(#[doc = $doc:literal])+ $type:ident = $name:literal: $params:ty => $result:ty;)*) => {
+        $(
+            $(#[doc = $doc])+
+            pub enum $type {}
+
+            impl $crate::Method for $type {
+                const NAME: &'static str = $name;
+                type Params = $params;
+                type Result = $result;
+            }
+        )*
+
+        pub(crate) fn describe(_document: &mut $crate::openrpc::Document) {
+            $(_document.add::<$type>(concat!($($doc),+));)*
+        }
+    };
+}
+
+/// The params of a method that takes none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoParams {}
+
+/// Reads params or options, and names the field at fault. `within` is the field that holds them, if any.
+pub fn decode<'de, T: Deserialize<'de>>(input: impl Deserializer<'de>, within: Option<&str>) -> Result<T> {
+    serde_path_to_error::deserialize(input).map_err(|error| {
+        let full = error.inner().to_string();
+        let problem = full.rsplit_once(" at line ").map_or(full.as_str(), |(problem, _)| problem);
+        let path = error.path().iter().next().map(|_| error.path().to_string());
+        // Serde reports a missing field at its parent.
+        let missing = problem.strip_prefix("missing field `").and_then(|name| name.strip_suffix('`'));
+        let parts: Vec<&str> = [within, path.as_deref(), missing].into_iter().flatten().collect();
+        Error::param(if parts.is_empty() { "params".to_owned() } else { parts.join(".") }, problem)
+    })
+}

@@ -1,0 +1,3 @@
+//! Profiles, tool permissions and skills.
+
+methods! {}
