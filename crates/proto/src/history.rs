@@ -1,1 +1,208 @@
 //! Checkpoints, diff and rewind.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::AbsPath;
+
+/// The params of `checkpoint.create`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckpointCreateParams {
+    /// The worktree.
+    pub root: AbsPath,
+    /// A few words to know the checkpoint by. A long one is cut.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+/// The result of `checkpoint.create`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CheckpointCreated {
+    /// The id that `diff` and `rewind` take.
+    pub checkpoint: String,
+    /// How many files and symlinks it holds.
+    pub files: u64,
+    /// What it does not hold, apart from ignored paths.
+    pub skipped: Vec<SkippedPath>,
+    pub warnings: Vec<String>,
+}
+
+/// The params of `checkpoint.list`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckpointListParams {
+    /// The worktree.
+    pub root: AbsPath,
+    /// Lists only the checkpoints with this label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+/// The result of `checkpoint.list`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CheckpointList {
+    /// Newest first.
+    pub checkpoints: Vec<CheckpointInfo>,
+    /// The bare git repository that holds them, once there is one.
+    pub store: Option<AbsPath>,
+}
+
+/// One checkpoint of a worktree.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CheckpointInfo {
+    /// The id that `diff` and `rewind` take.
+    pub checkpoint: String,
+    pub label: Option<String>,
+    /// When it was taken, in seconds since 1970.
+    pub created: i64,
+    /// Whether a rewind took it. These expire by age alone.
+    pub undo: bool,
+    /// How many files and symlinks it holds.
+    pub files: u64,
+    /// The commit that `HEAD` named.
+    pub head: Option<String>,
+}
+
+/// Narrows a diff or a rewind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Only {
+    /// Instruction files, and the files that linked ones lead to.
+    Instructions,
+}
+
+/// The params of `diff`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DiffParams {
+    /// The worktree.
+    pub root: AbsPath,
+    /// A checkpoint's id, `latest` (the newest that is no undo), `uncommitted` or `branch`.
+    pub baseline: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub only: Option<Only>,
+}
+
+/// The result of `diff`: what has changed from the baseline to now.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Diff {
+    /// The checkpoint or commit that the baseline stood for. Null before the first commit.
+    pub baseline: Option<String>,
+    /// Sorted by path.
+    pub files: Vec<FileDiff>,
+    /// What could not be compared, apart from ignored paths.
+    pub skipped: Vec<SkippedPath>,
+    pub warnings: Vec<String>,
+}
+
+/// The change to one file.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FileDiff {
+    pub path: AbsPath,
+    /// Set if the change is to the text behind a link: the file that `path` leads to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub real_path: Option<AbsPath>,
+    pub status: FileStatus,
+    /// Lines added.
+    pub added: u64,
+    /// Lines removed.
+    pub removed: u64,
+    /// In git's unified format. Bytes that are not UTF-8 become U+FFFD.
+    pub patch: String,
+    /// Why `patch` has only a header.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub omitted: Option<PatchOmitted>,
+}
+
+/// What became of a file since the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileStatus {
+    Added,
+    Modified,
+    Deleted,
+    /// A status from a newer daemon.
+    #[serde(other)]
+    Unknown,
+}
+
+/// Why a change is not shown line by line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PatchOmitted {
+    Binary,
+    /// The file, or the diff as a whole, is past its limit.
+    TooLarge,
+    /// A reason from a newer daemon.
+    #[serde(other)]
+    Unknown,
+}
+
+/// The params of `rewind`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RewindParams {
+    /// The worktree.
+    pub root: AbsPath,
+    /// A checkpoint's id, or `latest`: the newest that is no undo.
+    pub checkpoint: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub only: Option<Only>,
+    /// Says what would happen, and writes nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+/// The result of `rewind`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Rewound {
+    /// The checkpoint that the worktree went back to.
+    pub checkpoint: String,
+    /// Each path that was put back as the checkpoint has it, or removed.
+    pub restored: Vec<AbsPath>,
+    /// Those of `restored` that were removed.
+    pub removed: Vec<AbsPath>,
+    /// Each path that was left as it is.
+    pub skipped: Vec<SkippedPath>,
+    /// The checkpoint that takes this rewind back. Null in a dry run.
+    pub undo: Option<String>,
+    /// Whether `HEAD` names another commit than at the checkpoint. A rewind never moves it.
+    pub head_moved: bool,
+    pub warnings: Vec<String>,
+}
+
+/// A path that a checkpoint, a diff or a rewind passed over.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SkippedPath {
+    pub path: AbsPath,
+    pub reason: PathSkipReason,
+    pub message: String,
+}
+
+/// Why a path was passed over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PathSkipReason {
+    Ignored,
+    TooLarge,
+    TooDeep,
+    NestedRepository,
+    Submodule,
+    /// A socket, a pipe or a device.
+    NotAFile,
+    Unreadable,
+    /// The text behind a link, in a worktree that is not trusted.
+    Untrusted,
+    /// The link no longer leads to the same file.
+    LinkMoved,
+    /// Something that must stay is in the way.
+    Blocked,
+    /// It changed while the rewind ran.
+    Changed,
+    /// It could not be written, as on a full disk.
+    Failed,
+    /// A reason from a newer daemon.
+    #[serde(other)]
+    Unknown,
+}

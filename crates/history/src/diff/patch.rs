@@ -1,0 +1,105 @@
+//! One file's change, in git's unified format.
+
+use std::fmt::Write;
+use std::time::Instant;
+
+use gix::bstr::{BStr, ByteSlice};
+use instructd_proto::history::PatchOmitted;
+use similar::udiff::UnifiedHunkHeader;
+use similar::{Algorithm, ChangeTag};
+
+use crate::limits::{DIFF_EFFORT, MAX_DIFFED_FILE_BYTES};
+
+const CONTEXT_LINES: usize = 3;
+/// Git calls a file binary if it has a NUL this early.
+const BINARY_PROBE_BYTES: usize = 8_000;
+
+/// A file or a symlink on one side of a diff.
+#[derive(PartialEq)]
+pub struct Version {
+    pub mode: u32,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Default)]
+pub struct Patch {
+    pub text: String,
+    pub added: u64,
+    pub removed: u64,
+    pub omitted: Option<PatchOmitted>,
+}
+
+/// Without `with_lines`, the lines are only counted.
+pub fn patch(path: &BStr, old: Option<&Version>, new: Option<&Version>, with_lines: bool) -> Patch {
+    let (old_name, new_name) = (quoted("a/", path), quoted("b/", path));
+    let mut patch = Patch { text: format!("diff --git {old_name} {new_name}\n"), ..Patch::default() };
+    patch.text += &match (old.map(|old| old.mode), new.map(|new| new.mode)) {
+        (None, Some(mode)) => format!("new file mode {mode:o}\n"),
+        (Some(mode), None) => format!("deleted file mode {mode:o}\n"),
+        (Some(old), Some(new)) if old != new => format!("old mode {old:o}\nnew mode {new:o}\n"),
+        _ => String::new(),
+    };
+    let old_name = if old.is_some() { &old_name } else { "/dev/null" };
+    let new_name = if new.is_some() { &new_name } else { "/dev/null" };
+    let [old, new] = [old, new].map(|side| side.map_or(&[][..], |side| &side.bytes));
+    if old == new {
+        return patch;
+    }
+
+    if [old, new].iter().any(|bytes| bytes[..bytes.len().min(BINARY_PROBE_BYTES)].contains(&0)) {
+        patch.omitted = Some(PatchOmitted::Binary);
+        _ = writeln!(patch.text, "Binary files {old_name} and {new_name} differ");
+        return patch;
+    }
+    if old.len().max(new.len()) <= MAX_DIFFED_FILE_BYTES {
+        let hunks = hunks(old, new, &mut patch);
+        if with_lines {
+            _ = write!(patch.text, "--- {old_name}\n+++ {new_name}\n{hunks}");
+            return patch;
+        }
+    }
+    patch.omitted = Some(PatchOmitted::TooLarge);
+    _ = writeln!(patch.text, "Files {old_name} and {new_name} differ, and are too large to show");
+    patch
+}
+
+/// Lines are compared as bytes, so that a change shows in any encoding.
+fn hunks(old: &[u8], new: &[u8], counts: &mut Patch) -> String {
+    let [old, new] = [old, new].map(|bytes| bytes.lines_with_terminator().collect::<Vec<_>>());
+    let edits = similar::capture_diff_slices_deadline(
+        Algorithm::Myers,
+        &old,
+        &new,
+        Some(Instant::now() + DIFF_EFFORT),
+    );
+    let mut text = String::new();
+    for hunk in similar::group_diff_ops(edits, CONTEXT_LINES) {
+        _ = writeln!(text, "{}", UnifiedHunkHeader::new(&hunk));
+        for change in hunk.iter().flat_map(|edit| edit.iter_changes(&old, &new)) {
+            counts.added += u64::from(change.tag() == ChangeTag::Insert);
+            counts.removed += u64::from(change.tag() == ChangeTag::Delete);
+            _ = write!(text, "{}{}", change.tag(), change.value().to_str_lossy());
+            if !text.ends_with('\n') {
+                text += "\n\\ No newline at end of file\n";
+            }
+        }
+    }
+    text
+}
+
+/// Quoted where git would, so that no name can pass for a line of the patch.
+fn quoted(prefix: &str, path: &BStr) -> String {
+    match path.to_str() {
+        Ok(name) if !name.contains(|c: char| c.is_control() || c == '"' || c == '\\') => {
+            format!("{prefix}{name}")
+        }
+        _ => {
+            let escape = |byte: &u8| match byte {
+                b'"' | b'\\' => format!("\\{}", char::from(*byte)),
+                b' '..=b'~' => char::from(*byte).to_string(),
+                _ => format!("\\{byte:03o}"),
+            };
+            format!("\"{prefix}{}\"", path.iter().map(escape).collect::<String>())
+        }
+    }
+}

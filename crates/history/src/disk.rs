@@ -1,0 +1,170 @@
+//! Reading the file system by folder handle, never through a symlink.
+
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use gix::bstr::{BStr, BString, ByteSlice};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, StatxFlags, StatxTimestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::limits::{CLOCK_TICK, COARSE_CLOCK_TICK, MAX_FILE_BYTES};
+
+pub const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+/// Names one file, under all its names. File systems reuse numbers at once, hence the second part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Inode {
+    pub number: u64,
+    /// The birth time, or the device where that is not kept.
+    origin: i64,
+}
+
+/// What `stat` says. Times are in nanoseconds since 1970.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stat {
+    pub inode: Inode,
+    pub mode: u32,
+    pub uid: u32,
+    pub gid: u32,
+    pub names: u32,
+    pub size: u64,
+    pub modified: i64,
+    pub changed: i64,
+}
+
+impl Stat {
+    pub fn at(folder: impl AsFd, name: &[u8]) -> io::Result<Self> {
+        let flags = AtFlags::SYMLINK_NOFOLLOW | AtFlags::EMPTY_PATH;
+        let stat = rustix::fs::statx(folder, name, flags, StatxFlags::BASIC_STATS | StatxFlags::BTIME)?;
+        let nanos = |time: StatxTimestamp| {
+            time.tv_sec.wrapping_mul(NANOS_PER_SECOND).wrapping_add(time.tv_nsec.into())
+        };
+        let origin = match stat.stx_mask & StatxFlags::BTIME.bits() {
+            0 => rustix::fs::makedev(stat.stx_dev_major, stat.stx_dev_minor).cast_signed(),
+            _ => nanos(stat.stx_btime),
+        };
+        Ok(Self {
+            inode: Inode { number: stat.stx_ino, origin },
+            mode: stat.stx_mode.into(),
+            uid: stat.stx_uid,
+            gid: stat.stx_gid,
+            names: stat.stx_nlink,
+            size: stat.stx_size,
+            modified: nanos(stat.stx_mtime),
+            changed: nanos(stat.stx_ctime),
+        })
+    }
+
+    pub fn of(file: impl AsFd) -> io::Result<Self> {
+        Self::at(file, b"")
+    }
+
+    pub fn kind(&self) -> FileType {
+        FileType::from_raw_mode(self.mode)
+    }
+
+    pub fn permissions(&self) -> u32 {
+        self.mode & 0o7777
+    }
+
+    /// Whether any write after `moment` is sure to give the file another change time.
+    pub fn settled_before(&self, moment: i64) -> bool {
+        let tick = if self.changed % NANOS_PER_SECOND == 0 { COARSE_CLOCK_TICK } else { CLOCK_TICK };
+        self.changed < moment - tick.as_nanos() as i64
+    }
+}
+
+/// Nanoseconds since 1970.
+pub fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_nanos() as i64)
+}
+
+pub fn open_folder(parent: impl AsFd, name: &[u8]) -> io::Result<OwnedFd> {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    Ok(rustix::fs::openat(parent, name, flags, Mode::empty())?)
+}
+
+pub fn open_real_folder(path: &Path) -> io::Result<OwnedFd> {
+    open_folder(rustix::fs::CWD, as_bytes(path))
+}
+
+/// Opens the folder that holds `path`, and gives the last name with it.
+pub fn open_parent<'p>(root: &OwnedFd, path: &'p BStr) -> io::Result<(OwnedFd, &'p [u8])> {
+    let mut folder = root.try_clone()?;
+    let (parents, name) = path.rsplit_once_str("/").unwrap_or((b"", path));
+    for parent in parents.split_str("/").filter(|parent| !parent.is_empty()) {
+        folder = open_folder(&folder, parent)?;
+    }
+    Ok((folder, name))
+}
+
+/// The names in a folder, in no order, up to `limit` of them. Some file systems give no types.
+pub fn names_in(folder: &OwnedFd, limit: usize) -> io::Result<Vec<(Vec<u8>, FileType)>> {
+    let mut buffer = Vec::with_capacity(32 * 1024);
+    rustix::fs::seek(folder, rustix::fs::SeekFrom::Start(0))?;
+    let mut entries = rustix::fs::RawDir::new(folder, buffer.spare_capacity_mut());
+    let mut names = Vec::new();
+    while names.len() < limit
+        && let Some(entry) = entries.next()
+    {
+        let entry = entry?;
+        let name = entry.file_name().to_bytes();
+        if name != b"." && name != b".." {
+            names.push((name.to_vec(), entry.file_type()));
+        }
+    }
+    Ok(names)
+}
+
+/// A regular file's bytes, and its `stat` from before they were read.
+pub fn read_file(folder: impl AsFd, name: &[u8]) -> io::Result<(Vec<u8>, Stat)> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let file = std::fs::File::from(rustix::fs::openat(folder, name, flags, Mode::empty())?);
+    let stat = Stat::of(&file)?;
+    if stat.kind() != FileType::RegularFile {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
+    }
+    if stat.size <= MAX_FILE_BYTES {
+        let mut bytes = Vec::with_capacity(stat.size as usize + 1);
+        if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_FILE_BYTES {
+            return Ok((bytes, stat));
+        }
+    }
+    Err(io::ErrorKind::FileTooLarge.into())
+}
+
+pub fn read_link(folder: impl AsFd, name: &[u8]) -> io::Result<Vec<u8>> {
+    Ok(rustix::fs::readlinkat(folder, name, Vec::new())?.into_bytes())
+}
+
+pub fn is_full(error: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge)
+}
+
+pub fn is_in_git_folder(path: &Path) -> bool {
+    path.components().any(|part| part.as_os_str() == ".git")
+}
+
+pub fn as_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+pub fn as_bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+/// Joins relative paths, of which either may be empty.
+pub fn join(folder: &[u8], name: &[u8]) -> BString {
+    let slash: &[u8] = if folder.is_empty() || name.is_empty() { b"" } else { b"/" };
+    [folder, slash, name].concat().into()
+}
+
+/// The folders above a relative path, nearest first, without the root.
+pub fn ancestors(path: &BStr) -> impl Iterator<Item = &BStr> {
+    path.rfind_iter("/").map(|slash| path[..slash].as_bstr())
+}

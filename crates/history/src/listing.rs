@@ -1,0 +1,182 @@
+//! What a checkpoint knows about one folder.
+//!
+//! A git tree has no room for full modes, inodes, empty folders or what was left out, so each folder
+//! also gets a listing. The listings of the newest checkpoint are the stat cache of the next.
+//! These types are a stored format: any change to them needs a new store version.
+
+use std::collections::BTreeMap;
+
+use gix::ObjectId;
+use gix::bstr::{BStr, BString};
+use instructd_proto::history::PathSkipReason;
+use serde::{Deserialize, Serialize};
+
+use crate::disk::{self, Stat};
+use crate::limits::{MAX_DEPTH, MAX_FILE_BYTES, MIB};
+
+/// The id of a git object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Id([u8; 20]);
+
+impl Id {
+    pub fn of(kind: gix::objs::Kind, bytes: &[u8]) -> std::io::Result<Self> {
+        let id =
+            gix::objs::compute_hash(gix::hash::Kind::Sha1, kind, bytes).map_err(std::io::Error::other)?;
+        Ok(id.as_ref().into())
+    }
+
+    pub fn to_git(self) -> ObjectId {
+        self.0.into()
+    }
+}
+
+impl From<&gix::oid> for Id {
+    fn from(id: &gix::oid) -> Self {
+        Self(id.as_bytes().try_into().expect("SHA-1 is the only hash that is compiled in"))
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    /// A hash of the ignore rules in force. While it holds, so does each entry's `ignored`.
+    pub rules: u64,
+    /// Sorted by name.
+    pub entries: Vec<Entry>,
+}
+
+impl Listing {
+    pub fn get(&self, name: &[u8]) -> Option<&Entry> {
+        let found = self.entries.binary_search_by(|entry| entry.name.as_slice().cmp(name));
+        found.ok().map(|index| &self.entries[index])
+    }
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: Vec<u8>,
+    pub is_folder: bool,
+    /// What the ignore rules say. A tracked file or an instruction file is held all the same.
+    pub ignored: bool,
+    pub node: Node,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Node {
+    File(File),
+    Link(Link),
+    Folder(Folder),
+    LeftOut(LeftOut),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct File {
+    pub id: Id,
+    pub stat: Stat,
+}
+
+impl File {
+    /// Whether the bytes and the mode are equal.
+    pub fn same_as(&self, other: &Self) -> bool {
+        self.id == other.id && self.stat.mode == other.stat.mode
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub id: Id,
+    pub target: Vec<u8>,
+    /// The instruction files that the link leads to.
+    pub texts: Vec<LinkedText>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LinkedText {
+    /// The path below the link, if that leads to a folder. Otherwise empty.
+    pub below: Vec<u8>,
+    /// Absolute, with no link in it.
+    pub real_path: Vec<u8>,
+    pub file: File,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Folder {
+    pub permissions: u32,
+    /// An ignored folder that was entered only for its instruction files.
+    pub searched_only: bool,
+    pub objects: FolderObjects,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FolderObjects {
+    pub listing: Id,
+    /// The plain git tree of the files, if any are held.
+    pub files: Option<Id>,
+    /// A tree of the listings and linked texts from here down, through which git can reach them.
+    pub records: Id,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LeftOut {
+    Ignored,
+    TooLarge,
+    TooDeep,
+    NestedRepository,
+    Submodule,
+    NotAFile,
+    Unreadable,
+}
+
+impl LeftOut {
+    /// The reason on the wire, and words that follow "it is" or "it was".
+    pub fn describe(self) -> (PathSkipReason, String) {
+        match self {
+            Self::Ignored => (PathSkipReason::Ignored, "ignored".into()),
+            Self::TooLarge => (PathSkipReason::TooLarge, format!("larger than {} MiB", MAX_FILE_BYTES / MIB)),
+            Self::TooDeep => (PathSkipReason::TooDeep, format!("more than {MAX_DEPTH} folders deep")),
+            Self::NestedRepository => (PathSkipReason::NestedRepository, "a nested repository".into()),
+            Self::Submodule => (PathSkipReason::Submodule, "a submodule".into()),
+            Self::NotAFile => (PathSkipReason::NotAFile, "a socket, a pipe or a device".into()),
+            Self::Unreadable => (PathSkipReason::Unreadable, "not readable".into()),
+        }
+    }
+}
+
+impl Node {
+    /// Why nothing at or below this path is held, if so.
+    pub fn left_out(&self) -> Option<LeftOut> {
+        match self {
+            Self::LeftOut(why) => Some(*why),
+            Self::Folder(folder) if folder.searched_only && folder.objects.files.is_none() => {
+                Some(LeftOut::Ignored)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn as_folder(&self) -> Option<&Folder> {
+        if let Self::Folder(folder) = self { Some(folder) } else { None }
+    }
+
+    pub fn as_file(&self) -> Option<&File> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
+    pub fn linked_texts(&self) -> &[LinkedText] {
+        if let Self::Link(link) = self { &link.texts } else { &[] }
+    }
+}
+
+/// A whole worktree by relative path. A folder sorts before all that is in it.
+pub type Snapshot = BTreeMap<BString, Node>;
+
+/// Why a snapshot cannot tell whether `path` existed, or what it held, if so.
+pub fn blind_spot(snapshot: &Snapshot, path: &BStr, is_instruction: bool) -> Option<LeftOut> {
+    if let Some(node) = snapshot.get(path) {
+        return node.left_out();
+    }
+    match disk::ancestors(path).find_map(|folder| snapshot.get(folder))? {
+        Node::LeftOut(why) => Some(*why),
+        Node::Folder(folder) if folder.searched_only && !is_instruction => Some(LeftOut::Ignored),
+        _ => None,
+    }
+}

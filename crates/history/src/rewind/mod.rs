@@ -1,0 +1,125 @@
+//! Puts a worktree back as a checkpoint has it: take an undo checkpoint, plan, then apply.
+
+mod apply;
+mod plan;
+
+use std::collections::{BTreeSet, HashSet};
+
+use gix::bstr::{BStr, ByteSlice};
+use instructd_proto::history::{Only, PathSkipReason, Rewound};
+use instructd_proto::{Error, Result};
+
+use self::apply::{Fault, Writer};
+use self::plan::{Action, Step};
+use crate::comparison::Comparison;
+use crate::repository::Repository;
+use crate::scan::Scan;
+use crate::store::Rewinding;
+use crate::{History, Progress, disk};
+
+const TEMPORARY_PREFIX: &str = ".instructd-rewind-";
+
+pub fn is_temporary(path: &BStr) -> bool {
+    path.rsplit_str("/").next().is_some_and(|name| name.starts_with(TEMPORARY_PREFIX.as_bytes()))
+}
+
+impl History<'_> {
+    /// Goes back to `checkpoint`. An error means that no file was changed; a path that cannot be
+    /// restored is named in the result.
+    pub fn rewind(&self, checkpoint: &str, only: Option<Only>, dry_run: bool) -> Result<Rewound> {
+        let (mut store, target) = self.find(checkpoint)?;
+        let repository = Repository::open(&self.real_root);
+        let then = store.snapshot(&target)?;
+        let root = disk::open_real_folder(&self.real_root).map_err(|cause| Error::io(&self.root, cause))?;
+        let cut_short = store.rewinding().filter(|rewinding| rewinding.to == target.id());
+        let first_undo = cut_short.and_then(|rewinding| store.find(&rewinding.undo)).cloned();
+
+        let (undo, now) = if dry_run {
+            (None, Scan { baseline: Some(&then), ..Scan::new(self, &repository, Some(&store)) }.run()?)
+        } else {
+            let label = format!("before the rewind to {}", target.id());
+            let (undo, now) = self.record(&mut store, &repository, Some(&label), Some(&then))?;
+            let first = first_undo.as_ref().unwrap_or(&undo).id();
+            store.set_rewinding(Some(Rewinding { to: target.id(), undo: first }))?;
+            (Some(undo.id()), now)
+        };
+        let comparison = Comparison::new(self, &then, &now.snapshot, only);
+        let first_state = first_undo.as_ref().map(|first| store.snapshot(first)).transpose()?;
+        let plan::Plan { mut steps, mut skipped } = plan::plan(&comparison, first_state.as_ref());
+
+        let mut warnings = repository.warnings();
+        if let Some(undo) = &undo {
+            let temporary = format!("{TEMPORARY_PREFIX}{undo}");
+            let writer = Writer { history: self, root, objects: &store.objects, temporary };
+            let (mut done, total) = (0, steps.len());
+            let mut failed = false;
+            steps.retain(|step| {
+                (self.settings.progress)(Progress::Restoring { done, total });
+                done += 1;
+                let Err(fault) = writer.apply(step) else { return true };
+                failed |= matches!(fault, Fault::Io(_));
+                let (reason, message) = describe(fault);
+                skipped.push(comparison.skipped(step.path.as_ref(), reason, message));
+                false
+            });
+            if !failed && let Err(error) = store.set_rewinding(None) {
+                warnings.push(format!("the end of this rewind could not be recorded: {}", error.message));
+            }
+        }
+
+        let head = repository.head().map(|id| id.to_string());
+        let head_moved = head != target.record.head;
+        if head_moved {
+            let short = |id: &Option<String>| format!("{:.12}", id.as_deref().unwrap_or("no commit"));
+            let (then, now) = (short(&target.record.head), short(&head));
+            warnings
+                .push(format!("HEAD has moved from {then} to {now}; a rewind restores files, not commits"));
+        }
+        if let Some(first) = first_undo {
+            let first = first.id();
+            warnings.push(format!(
+                "this rewind was cut short before; checkpoint {first} has the files from before that"
+            ));
+        }
+        skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        skipped.dedup_by(|a, b| a.path == b.path && a.reason == b.reason);
+        let restored = changed_paths(&steps);
+        let gone = |path: &&BStr| !then.contains_key(*path) && now.snapshot.contains_key(*path);
+        Ok(Rewound {
+            checkpoint: target.id(),
+            removed: restored.iter().copied().filter(gone).map(|path| self.absolute(path)).collect(),
+            restored: restored.into_iter().map(|path| self.absolute(path)).collect(),
+            skipped,
+            undo,
+            head_moved,
+            warnings,
+        })
+    }
+}
+
+/// The paths worth naming: a folder that comes or goes with its files is not one.
+fn changed_paths<'s>(steps: &'s [Step]) -> BTreeSet<&'s BStr> {
+    let parents: HashSet<_> =
+        steps.iter().filter_map(|step| disk::ancestors(step.path.as_ref()).next()).collect();
+    let made: HashSet<_> = steps
+        .iter()
+        .filter(|step| matches!(step.action, Action::MakeFolder { .. }))
+        .map(|step| &step.path)
+        .collect();
+    let named = steps.iter().filter(|step| match step.action {
+        Action::MakeFolder { .. } | Action::RemoveFolder => !parents.contains(step.path.as_bstr()),
+        Action::SetFolderPermissions { .. } => !made.contains(&step.path),
+        _ => true,
+    });
+    named.map(|step| step.path.as_ref()).collect()
+}
+
+fn describe(fault: Fault) -> (PathSkipReason, String) {
+    match fault {
+        Fault::Changed => (PathSkipReason::Changed, "it changed after the undo checkpoint was taken".into()),
+        Fault::Io(error) if disk::is_full(&error) => {
+            (PathSkipReason::Failed, "the disk is full: free some space, then rewind again".into())
+        }
+        Fault::Io(error) => (PathSkipReason::Failed, format!("it could not be restored: {error}")),
+    }
+}

@@ -1,0 +1,55 @@
+//! The instruction texts behind a symlink.
+
+use gix::bstr::{BStr, BString, ByteSlice};
+use instructd_proto::Result;
+use instructd_proto::history::PathSkipReason;
+
+use super::{Walk, search};
+use crate::disk;
+use crate::listing::{LinkedText, Node};
+
+impl Walk<'_> {
+    /// The instruction files that the link at `path` leads to, as far as trust allows.
+    pub(super) fn linked_texts(&self, path: &BStr) -> Result<Vec<LinkedText>> {
+        let history = self.scan.history;
+        // Agents keep their rule folders under names such as `.claude`; other linked folders are not searched.
+        let hidden = path.split_str("/").any(|name| name.starts_with(b"."));
+        if !hidden && !history.is_instruction(path) {
+            return Ok(Vec::new());
+        }
+        let Ok(real) = history.real_root.join(disk::as_path(path)).canonicalize() else {
+            return Ok(Vec::new());
+        };
+        let mut candidates = match disk::open_real_folder(&real) {
+            Ok(folder) => search::files_below(&folder).unwrap_or_default(),
+            Err(_) => vec![BString::default()],
+        };
+        candidates.sort();
+
+        let mut texts = Vec::new();
+        for below in candidates {
+            let spelled = disk::join(path, &below);
+            if !history.is_instruction(spelled.as_ref()) {
+                continue;
+            }
+            let Ok(real) = history.real_root.join(disk::as_path(&spelled)).canonicalize() else { continue };
+            if disk::is_in_git_folder(&real) || !real.is_file() {
+                continue;
+            }
+            if !history.settings.trusted && !real.starts_with(&history.real_root) {
+                // The link is named, since what lies outside is none of this worktree's business.
+                let message = "the link is held, but not the text outside the worktree that it leads to: \
+                               that needs `instructd trust`";
+                self.skip(path, PathSkipReason::Untrusted, message.into());
+                continue;
+            }
+            let real_path = disk::as_bytes(&real).to_vec();
+            match self.read(rustix::fs::CWD, &real_path, spelled.as_ref())? {
+                Some(Node::File(file)) => texts.push(LinkedText { below: below.into(), real_path, file }),
+                Some(Node::LeftOut(why)) => self.note_left_out(spelled.as_ref(), why),
+                _ => {}
+            }
+        }
+        Ok(texts)
+    }
+}

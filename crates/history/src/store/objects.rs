@@ -1,0 +1,87 @@
+//! Reads the objects of a store, all of which lie in packs.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use gix::objs::Kind;
+use gix::odb::pack::{Bundle, cache};
+
+use crate::disk;
+use crate::listing::{FolderObjects, Id, Listing, Node, Snapshot};
+
+pub struct Objects {
+    pub(super) folder: PathBuf,
+    /// The largest first, as it answers most lookups.
+    pub(super) packs: Vec<Bundle>,
+}
+
+impl Objects {
+    pub fn open(folder: PathBuf) -> io::Result<Self> {
+        let mut objects = Self { folder, packs: Vec::new() };
+        for entry in std::fs::read_dir(&objects.folder)? {
+            let path = entry?.path();
+            if path.extension().is_some_and(|extension| extension == "idx") {
+                objects.add_pack(&path)?;
+            }
+        }
+        objects.packs.sort_by_key(|pack| std::cmp::Reverse(pack.index.num_objects()));
+        Ok(objects)
+    }
+
+    pub(super) fn add_pack(&mut self, index: &Path) -> io::Result<()> {
+        self.packs.push(Bundle::at(index, gix::hash::Kind::Sha1).map_err(damaged)?);
+        Ok(())
+    }
+
+    pub fn contains(&self, id: Id) -> bool {
+        let id = id.to_git();
+        self.packs.iter().any(|pack| pack.index.lookup(id).is_some())
+    }
+
+    pub fn read(&self, id: Id) -> io::Result<(Kind, Vec<u8>)> {
+        let id = id.to_git();
+        let (mut bytes, mut inflate) = (Vec::new(), gix::zlib::Inflate::default());
+        for pack in &self.packs {
+            if let Some((object, _)) =
+                pack.find(&id, &mut bytes, &mut inflate, &mut cache::Never).map_err(damaged)?
+            {
+                let (kind, length) = (object.kind, object.data.len());
+                bytes.truncate(length);
+                return Ok((kind, bytes));
+            }
+        }
+        Err(damaged(format!("object {id} is missing")))
+    }
+
+    /// A file's bytes, checked against their id.
+    pub fn blob(&self, id: Id) -> io::Result<Vec<u8>> {
+        let (_, bytes) = self.read(id)?;
+        match Id::of(Kind::Blob, &bytes)? == id {
+            true => Ok(bytes),
+            false => Err(damaged(format!("object {} does not match its id", id.to_git()))),
+        }
+    }
+
+    pub fn listing(&self, folder: FolderObjects) -> io::Result<Listing> {
+        postcard::from_bytes(&self.read(folder.listing)?.1).map_err(damaged)
+    }
+
+    pub fn snapshot(&self, root: FolderObjects) -> io::Result<Snapshot> {
+        let mut nodes = Vec::new();
+        let mut pending = vec![(gix::bstr::BString::default(), root)];
+        while let Some((folder, objects)) = pending.pop() {
+            for entry in self.listing(objects)?.entries {
+                let path = disk::join(&folder, &entry.name);
+                if let Node::Folder(inner) = &entry.node {
+                    pending.push((path.clone(), inner.objects));
+                }
+                nodes.push((path, entry.node));
+            }
+        }
+        Ok(nodes.into_iter().collect())
+    }
+}
+
+pub(super) fn damaged(cause: impl std::fmt::Display) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause.to_string())
+}
