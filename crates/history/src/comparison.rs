@@ -81,11 +81,14 @@ impl<'a> Comparison<'a> {
                 node => node.left_out().is_none(),
             })
         };
+        let is_folder =
+            |snapshot: &Snapshot, path: &BStr| snapshot.get(path).and_then(Node::as_folder).is_some();
         let mut named = HashSet::new();
         let mut skipped = Vec::new();
         for path in paths {
             let (why, words) = match (self.unknown_then(path), self.unknown_now(path)) {
                 (Some(LeftOut::Ignored), _) if !holds(self.now, path) => continue,
+                (None, _) if is_folder(self.then, path) && is_folder(self.now, path) => continue,
                 (Some(why), _) => (why, "the checkpoint does not hold it, as it was"),
                 (None, Some(why)) => (why, "no checkpoint can hold it now, as it is"),
                 (None, None) => continue,

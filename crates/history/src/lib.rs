@@ -14,6 +14,8 @@ mod repository;
 mod rewind;
 mod scan;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

@@ -51,6 +51,11 @@ impl Repository {
         self.git()?.head().ok()?.id().map(gix::Id::detach)
     }
 
+    /// Where git keeps its data, which need not be `.git`.
+    pub fn own_folders(&self) -> Vec<PathBuf> {
+        self.git().map_or_else(Vec::new, |git| vec![git.git_dir().into(), git.common_dir().into()])
+    }
+
     pub fn setting(&self, key: &str) -> Option<bool> {
         self.git()?.config_snapshot().boolean(key)
     }

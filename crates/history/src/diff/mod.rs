@@ -5,6 +5,7 @@ mod patch;
 use std::collections::BTreeSet;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::path::PathBuf;
 
 use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::EntryKind;
@@ -14,7 +15,7 @@ use instructd_proto::{AbsPath, Error, Result};
 use self::patch::Version;
 use crate::comparison::Comparison;
 use crate::limits::MAX_PATCH_BYTES;
-use crate::listing::{Id, Node, blind_spot};
+use crate::listing::{Id, Node, Snapshot, blind_spot};
 use crate::repository::{Commits, Repository};
 use crate::scan::Scan;
 use crate::{History, disk};
@@ -141,7 +142,7 @@ impl Differ<'_> {
     }
 
     /// The files in the worktree that linked instruction files lead to.
-    fn linked_instructions(&self, now: &crate::listing::Snapshot) -> BTreeSet<std::path::PathBuf> {
+    fn linked_instructions(&self, now: &Snapshot) -> BTreeSet<PathBuf> {
         let root = &self.history.real_root;
         now.iter()
             .filter(|(path, node)| {

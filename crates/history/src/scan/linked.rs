@@ -12,9 +12,13 @@ impl Walk<'_> {
     /// The instruction files that the link at `path` leads to, as far as trust allows.
     pub(super) fn linked_texts(&self, path: &BStr) -> Result<Vec<LinkedText>> {
         let history = self.scan.history;
-        // Agents keep their rule folders under names such as `.claude`; other linked folders are not searched.
-        let hidden = path.split_str("/").any(|name| name.starts_with(b"."));
-        if !hidden && !history.is_instruction(path) {
+        // A folder such as `.claude`, or a rule folder. Any other linked folder is some other project's.
+        let hidden =
+            disk::as_path(path).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        if !hidden
+            && !history.is_instruction(path)
+            && !history.is_instruction(disk::join(path, b"any").as_bstr())
+        {
             return Ok(Vec::new());
         }
         let Ok(real) = history.real_root.join(disk::as_path(path)).canonicalize() else {
@@ -29,7 +33,8 @@ impl Walk<'_> {
         let mut texts = Vec::new();
         for below in candidates {
             let spelled = disk::join(path, &below);
-            if !history.is_instruction(spelled.as_ref()) {
+            let of_a_deeper_folder = below.contains(&b'/') && history.is_instruction(below.as_bstr());
+            if of_a_deeper_folder || !history.is_instruction(spelled.as_bstr()) {
                 continue;
             }
             let Ok(real) = history.real_root.join(disk::as_path(&spelled)).canonicalize() else { continue };

@@ -27,6 +27,9 @@ use crate::{History, Progress};
 /// Work stealing stacks several descents on one thread.
 const STACK_BYTES: usize = 32 << 20;
 
+/// Rewinding these would undo commits.
+const OTHER_VERSION_CONTROL: [&[u8]; 4] = [b".hg", b".jj", b".sl", b".svn"];
+
 /// What to scan, and how.
 pub struct Scan<'a> {
     pub history: &'a History<'a>,
@@ -59,8 +62,14 @@ impl<'a> Scan<'a> {
         let failed = |cause| Error::io(&history.root, cause);
         let started = disk::now();
         let newest = self.store.and_then(|store| store.checkpoints().last()).map(|newest| &newest.record);
-        let stores = history.stores.canonicalize().ok();
-        let own_folder = stores.as_deref().and_then(|stores| stores.strip_prefix(&history.real_root).ok());
+        let off_limits = ([history.settings.state.to_owned(), history.stores.clone()].into_iter())
+            .chain(self.repository.own_folders())
+            .filter_map(|folder| {
+                Some(
+                    disk::as_bytes(folder.canonicalize().ok()?.strip_prefix(&history.real_root).ok()?).into(),
+                )
+            })
+            .collect();
         let rules = Rules::outermost(self.repository).map_err(failed)?;
         let root = disk::open_real_folder(&history.real_root).map_err(failed)?;
         let names = disk::names_in(&root, MAX_PATHS as usize + 1).map_err(failed)?;
@@ -68,7 +77,7 @@ impl<'a> Scan<'a> {
         let walk = Walk {
             scan: self,
             cached_at: newest.map_or(0, |record| record.started),
-            own_folder: own_folder.map(|path| disk::as_bytes(path).into()),
+            off_limits,
             counts: Counts::default(),
             skipped: Mutex::default(),
             nodes: Mutex::default(),
@@ -99,8 +108,8 @@ struct Walk<'a> {
     scan: Scan<'a>,
     /// When the checkpoint that serves as the stat cache was begun.
     cached_at: i64,
-    /// The folder of the stores, if it lies inside the worktree.
-    own_folder: Option<BString>,
+    /// Our own folders and git's, where they lie inside the worktree.
+    off_limits: Vec<BString>,
     counts: Counts,
     skipped: Mutex<Vec<SkippedPath>>,
     nodes: Mutex<Vec<(BString, Node)>>,
@@ -245,7 +254,8 @@ impl Walk<'_> {
     ) -> Result<Option<Node>> {
         let left_out = |why| Ok(Some(Node::LeftOut(if held { why } else { LeftOut::Ignored })));
         let needed = held || self.in_baseline(path).is_some_and(|node| node.as_folder().is_some());
-        if self.own_folder.as_ref().is_some_and(|own| own == path)
+        if self.off_limits.iter().any(|folder| folder == path)
+            || OTHER_VERSION_CONTROL.contains(&name)
             || (!needed && (self.scan.as_git || search::is_never_searched(name)))
         {
             return Ok(Some(Node::LeftOut(LeftOut::Ignored)));
