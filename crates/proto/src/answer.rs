@@ -165,6 +165,8 @@ pub enum Reason {
     Excluded,
     /// A mode, a flag or a variable turns it off.
     Disabled,
+    /// This version of the agent cannot load it, or not as it is set up. Nobody chose that.
+    Unsupported,
     /// The agent's own trust or approval is missing.
     NeedsApproval,
     /// A symlink that dangles or loops.

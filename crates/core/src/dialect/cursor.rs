@@ -1,13 +1,71 @@
-//! Cursor.
+//! Cursor, from its documentation alone: it cannot be run against a stand-in model.
 
-use instructd_proto::{Error, Result};
+use std::path::Path;
+
+use instructd_proto::{Reason, Result, Scope, Skipped, Why};
 
 use super::Rules;
-use crate::loader::Loader;
+use super::rule::{Applies, Format, Rule};
+use super::workspace::{Stop, Workspace};
+use crate::loader::{Loader, NoOptions};
+use crate::syntax::frontmatter;
+use crate::text;
 
-pub const RULES: Rules =
-    Rules { agent: "Cursor", env: &[], template: include_str!("../../templates/cursor.hbs"), load };
+pub const RULES: Rules = Rules { agent: "Cursor", env: &[], template: include_str!("../../templates/cursor.hbs"), load };
 
-fn load(_: &mut Loader<'_>) -> Result<()> {
-    Err(Error::param("dialect", "cursor is not built"))
+fn load(loader: &mut Loader<'_>) -> Result<()> {
+    let NoOptions {} = loader.options()?;
+    let workspace = Workspace::of(loader.place);
+    for stop @ (folder, ..) in workspace.folders(workspace.root) {
+        loader.visit(folder);
+        let reach = loader.reach(folder);
+        for path in loader.files_below(&folder.join(".cursor/rules"), &reach) {
+            rule(loader, &workspace, &path, stop);
+        }
+        let legacy = folder.join(".cursorrules");
+        if folder == workspace.root {
+            plain(loader, &legacy, stop);
+        } else {
+            pass_over(loader, &legacy, Reason::OutOfReach, "Cursor reads it only in the workspace's root");
+        }
+        plain(loader, &folder.join("AGENTS.md"), stop);
+        pass_over(loader, &folder.join("CLAUDE.md"), Reason::NotRead, "it is not known whether Cursor loads it");
+    }
+    Ok(())
+}
+
+fn plain(loader: &mut Loader<'_>, path: &Path, (folder, why, by): Stop<'_>) {
+    let Some(file) = loader.read(path, Scope::Project, &loader.reach(folder)) else { return };
+    let source = file.source(Scope::Project).because(why, by);
+    loader.push(match text::by_mark(&file.bytes) {
+        Ok(text) => source.text(text.replace("\r\n", "\n").trim()),
+        Err(cause) => source.failed(cause),
+    });
+}
+
+fn rule(loader: &mut Loader<'_>, workspace: &Workspace<'_>, path: &Path, (folder, why, by): Stop<'_>) {
+    if path.extension().is_none_or(|extension| extension != "mdc") {
+        let message = "it is not known whether Cursor loads a rule with this ending: .mdc is the safe one";
+        return pass_over(loader, path, Reason::WrongExtension, message);
+    }
+    let Some(file) = loader.read(path, Scope::Project, &loader.reach(folder)) else { return };
+    let source = file.source(Scope::Project).because(why, by);
+    let text = match text::by_mark(&file.bytes) {
+        Ok(text) => text.replace("\r\n", "\n"),
+        Err(cause) => return loader.push(source.failed(cause)),
+    };
+    let document = frontmatter::split(&text);
+    let rule = Rule::of(Format::Cursor, &document);
+    let source = match (&rule.applies, rule.trigger(folder, workspace)) {
+        (Applies::Always, _) => source,
+        (_, Some(file)) => source.because(Why::Glob, Some(file)),
+        (_, None) => return rule.pass_over(loader, path),
+    };
+    loader.push(source.text(document.body.trim()).notes(rule.notes));
+}
+
+fn pass_over(loader: &mut Loader<'_>, path: &Path, reason: Reason, message: &str) {
+    if loader.view.is_file(path) {
+        loader.skip(Skipped::new(path, reason, message));
+    }
 }

@@ -6,7 +6,9 @@ pub mod copilot;
 pub mod cursor;
 pub mod gemini;
 pub mod opencode;
+mod rule;
 pub mod universal;
+mod workspace;
 pub mod zed;
 pub mod zett;
 

@@ -1,17 +1,246 @@
-//! The universal dialect.
+//! All that the user and the team have written, once, whatever agent it was written for.
 
-use instructd_proto::{Error, Result};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
-use super::Rules;
-use crate::loader::Loader;
+use instructd_proto::{Reason, Result, Scope, Skipped, Source, Why};
+use serde::Deserialize;
 
-pub const RULES: Rules = Rules {
-    agent: "The universal dialect",
-    env: &[],
-    template: include_str!("../../templates/universal.hbs"),
-    load,
-};
+use super::rule::{Applies, Format, Rule};
+use super::workspace::{Stop, Workspace};
+use super::{Rules, zed};
+use crate::loader::{Loader, Reach};
+use crate::syntax::frontmatter;
+use crate::text;
+use crate::view::Fault;
 
-fn load(_: &mut Loader<'_>) -> Result<()> {
-    Err(Error::param("dialect", "universal is not built"))
+pub const RULES: Rules =
+    Rules { agent: "The universal dialect", env: &[], template: include_str!("../../templates/universal.hbs"), load };
+
+/// After `AGENTS.md` and before the rules.
+const NAMES: [&str; 9] = [
+    "AGENT.md",
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "GEMINI.md",
+    ".github/copilot-instructions.md",
+    ".rules",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+];
+
+/// Each with the endings of its rules.
+const RULE_FOLDERS: [(&str, Format, &[&str]); 5] = [
+    (".claude/rules", Format::Claude, &[".md"]),
+    (".cursor/rules", Format::Cursor, &[".mdc", ".md"]),
+    (".github/instructions", Format::Copilot, &[".instructions.md"]),
+    (".windsurf/rules", Format::Windsurf, &[".md"]),
+    (".clinerules", Format::Cline, &[".md", ".txt"]),
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    max_bytes: Option<usize>,
+}
+
+fn load(loader: &mut Loader<'_>) -> Result<()> {
+    let options: Options = loader.options()?;
+    let workspace = Workspace::of(loader.place);
+    let mut gatherer = Gatherer { loader, workspace: &workspace, given: HashMap::new(), ranks: Vec::new() };
+    gatherer.personal();
+    for stop in workspace.folders(&workspace.cwd) {
+        gatherer.folder(stop);
+    }
+    let ranks = gatherer.ranks;
+    let loaded: HashSet<_> = loader.sources.iter().filter_map(|source| source.path.clone()).collect();
+    loader.skipped.retain(|entry| !loaded.contains(&entry.path) || matches!(entry.reason, Reason::Remote | Reason::TooBroad));
+    if let Some(max_bytes) = options.max_bytes {
+        fit(loader, &ranks, max_bytes);
+    }
+    Ok(())
+}
+
+struct Gatherer<'g, 'a> {
+    loader: &'g mut Loader<'a>,
+    workspace: &'g Workspace<'a>,
+    /// By real path: each folder that has given the file, and the path by which it did.
+    given: HashMap<PathBuf, Vec<(Option<&'g Path>, PathBuf)>>,
+    /// For each source, how specific it is: the depth of its folder, and 0 if it is personal.
+    ranks: Vec<usize>,
+}
+
+/// The files of one folder, or the personal ones.
+struct Group<'g> {
+    folder: Option<&'g Path>,
+    reach: Reach,
+    /// Each line that they have given, with the first file that had it.
+    lines: HashMap<String, usize>,
+    files: Vec<PathBuf>,
+}
+
+struct Candidate {
+    path: PathBuf,
+    scope: Scope,
+    format: Option<Format>,
+    why: Why,
+    by: Option<PathBuf>,
+}
+
+impl<'g> Gatherer<'g, '_> {
+    fn personal(&mut self) {
+        let folders = [self.loader.env.own_config(), zed::config_dir(self.loader.env)];
+        let mut paths = folders.iter().flatten().filter_map(|folder| self.spelled(folder, "AGENTS.md"));
+        let (Some(path), other) = (paths.next(), paths.next()) else { return };
+        if let Some(other) = other {
+            self.loader.shadow(&other, &path, "instructd's own personal file takes its place");
+        }
+        let mut group = Group { folder: None, reach: Reach::Anywhere, lines: HashMap::new(), files: Vec::new() };
+        self.take(&mut group, Candidate { path, scope: Scope::Personal, format: None, why: Why::Start, by: None });
+    }
+
+    fn folder(&mut self, (folder, why, by): Stop<'g>) {
+        self.loader.visit(folder);
+        let reach = self.loader.reach(folder);
+        let mut paths: Vec<(PathBuf, Scope, Option<Format>)> = Vec::new();
+        let overriding = self.spelled(folder, "AGENTS.override.md");
+        let mut agents = self.spelled(folder, "AGENTS.md");
+        if let Some(overriding) = overriding.as_ref().filter(|path| self.loader.view.is_file(path))
+            && let Some(plain) = agents.take()
+        {
+            self.loader.shadow(&plain, overriding, "AGENTS.override.md takes its place");
+        }
+        let named = NAMES.iter().filter_map(|name| self.spelled(folder, name));
+        let is_rule_folder = |path: &PathBuf| has_ending(path, "/.clinerules") && self.loader.view.is_folder(path);
+        let named = overriding.into_iter().chain(agents).chain(named.filter(|path| !is_rule_folder(path)));
+        paths.extend(named.map(|path| (path, Scope::Project, None)));
+        for (name, format, endings) in RULE_FOLDERS {
+            let Some(top) = self.spelled(folder, name) else { continue };
+            let mut rules = self.loader.files_below(&top, &reach);
+            rules.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            for path in rules {
+                if endings.iter().any(|ending| has_ending(&path, ending)) {
+                    paths.push((path, Scope::Project, Some(format)));
+                } else {
+                    let message = format!("a rule in {name} ends in {}", endings.join(" or "));
+                    self.loader.skip(Skipped::new(&path, Reason::WrongExtension, message));
+                }
+            }
+        }
+        paths.extend(self.spelled(folder, "CLAUDE.local.md").map(|path| (path, Scope::Local, None)));
+
+        let mut group = Group { folder: Some(folder), reach, lines: HashMap::new(), files: Vec::new() };
+        for (path, scope, format) in paths {
+            self.take(&mut group, Candidate { path, scope, format, why, by: by.map(Path::to_owned) });
+        }
+    }
+
+    /// The path of `name` in `folder`, if there is one: in other letter case where the exact name is absent.
+    fn spelled(&self, folder: &Path, name: &str) -> Option<PathBuf> {
+        let view = self.loader.view;
+        name.split('/').try_fold(folder.to_owned(), |folder, name| {
+            let exact = folder.join(name);
+            if view.find(&exact).err() != Some(Fault::Absent) {
+                return Some(exact);
+            }
+            view.spellings(&folder, name).first().map(|other| folder.join(other))
+        })
+    }
+
+    /// Adds a file, and then its imports, depth first.
+    fn take(&mut self, group: &mut Group<'g>, first: Candidate) {
+        let mut pending = vec![first];
+        while let Some(candidate) = pending.pop() {
+            pending.extend(self.add(group, candidate).into_iter().flatten().rev());
+            self.ranks.resize(self.loader.sources.len(), group.folder.map_or(0, |folder| folder.iter().count()));
+        }
+    }
+
+    /// Adds one file, and gives its imports.
+    fn add(&mut self, group: &mut Group<'g>, candidate: Candidate) -> Option<Vec<Candidate>> {
+        let Candidate { path, scope, format, why, by } = candidate;
+        let file = self.loader.read(&path, scope, &group.reach)?;
+        // A file from a sibling folder applies only there, so it comes again; an import comes once.
+        let is_in_force = |giver: Option<&Path>| {
+            why == Why::Import || giver.is_none_or(|giver| group.folder.is_some_and(|folder| folder.starts_with(giver)))
+        };
+        if let Some((_, first)) = self.given.get(&file.real).into_iter().flatten().find(|(giver, _)| is_in_force(*giver)) {
+            if *first != path {
+                self.loader.skip(Skipped::new(&path, Reason::Duplicate, "it is the same file as one before").by(first));
+            }
+            return None;
+        }
+        let mut source = file.source(scope).because(why, by.as_deref());
+        let text = text::by_mark(&file.bytes).map(|text| text.replace("\r\n", "\n"));
+        let document = frontmatter::split(text.as_deref().unwrap_or_default());
+        if let Some((format, folder)) = format.zip(group.folder).filter(|_| text.is_ok()) {
+            let rule = Rule::of(format, &document);
+            match (&rule.applies, rule.trigger(folder, self.workspace)) {
+                (Applies::Always, _) => {}
+                (_, Some(file)) => source = source.because(Why::Glob, Some(file)),
+                (_, None) => {
+                    rule.pass_over(self.loader, &path);
+                    return None;
+                }
+            }
+            source = source.notes(rule.notes);
+        }
+        self.given.entry(file.real.clone()).or_default().push((group.folder, path.clone()));
+        let imports = self.loader.imports(&file, &document, &group.reach);
+        let import_lines: HashSet<usize> = imports.iter().map(|it| it.line - document.lines_before_body).collect();
+        match &text {
+            Err(cause) => self.loader.push(source.failed(cause)),
+            Ok(_) => match group.repeats(&path, document.body, &import_lines) {
+                Some(entry) => self.loader.skip(entry),
+                None => self.loader.push(source.text(document.body.trim())),
+            },
+        }
+        let candidate = |path: PathBuf| Candidate { path, scope, format: None, why: Why::Import, by: Some(file.path.clone()) };
+        Some(imports.into_iter().map(|import| candidate(import.path)).collect())
+    }
+}
+
+impl Group<'_> {
+    /// Takes note of the lines of `body`. If it has lines but adds none, this is the entry that says so.
+    fn repeats(&mut self, path: &Path, body: &str, import_lines: &HashSet<usize>) -> Option<Skipped> {
+        let (own, known) = (self.files.len(), self.lines.len());
+        self.files.push(path.to_owned());
+        let mut first_giver = None;
+        for (number, line) in (1..).zip(body.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()) {
+            let is_one_word = !line.replace("\\ ", "").contains(char::is_whitespace);
+            // An import that repeats an earlier one in this file, or leads nowhere, has no line of its own.
+            let is_import = line.starts_with('@') && is_one_word && (import_lines.contains(&number) || line.ends_with(".md"));
+            if !is_import {
+                first_giver.get_or_insert(*self.lines.entry(line.to_owned()).or_insert(own));
+            }
+        }
+        if self.lines.len() > known || body.trim().is_empty() {
+            return None;
+        }
+        Some(match first_giver {
+            Some(giver) => Skipped::new(path, Reason::Duplicate, "its folder has given all its lines").by(&self.files[giver]),
+            None => Skipped::new(path, Reason::Duplicate, "it holds nothing but imports"),
+        })
+    }
+}
+
+fn has_ending(path: &Path, ending: &str) -> bool {
+    path.to_string_lossy().to_ascii_lowercase().ends_with(ending)
+}
+
+/// Drops whole files, the most general first, until the rest fits.
+fn fit(loader: &mut Loader<'_>, ranks: &[usize], max_bytes: usize) {
+    let mut total: usize = loader.sources.iter().map(|source| source.bytes).sum();
+    let mut sources: Vec<Option<Source>> = loader.sources.drain(..).map(Some).collect();
+    let mut order: Vec<usize> = (0..sources.len()).collect();
+    order.sort_by_key(|&index| ranks[index]);
+    for index in order {
+        if let Some(Source { path: Some(path), bytes, .. }) = sources[index].take_if(|it| total > max_bytes && it.bytes > 0) {
+            total -= bytes;
+            let message = format!("its {bytes} bytes do not fit into the {max_bytes} that are allowed");
+            loader.skip(Skipped::new(&path, Reason::OverBudget, message).key("max_bytes"));
+        }
+    }
+    loader.sources = sources.into_iter().flatten().collect();
 }

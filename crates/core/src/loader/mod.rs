@@ -1,8 +1,10 @@
 //! What a dialect works with: its inputs, the trust boundary, and the answer that it fills.
 
 mod finish;
+mod imports;
 pub mod walk;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_proto::{AbsPath, Reason, Result, Scope, Skipped, Source, decode};
@@ -10,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub(crate) use finish::seal;
+pub use imports::Imported;
 
 use crate::environment::Environment;
 use crate::place::Place;
@@ -25,6 +28,9 @@ pub struct Loader<'a> {
     pub skipped: Vec<Skipped>,
     /// Folders in which the agent looked; see `visit`.
     visited: Vec<PathBuf>,
+    /// Keeps `skipped` short while an agent passes the same files on every read.
+    listed: HashSet<Skipped>,
+    imports_followed: usize,
 }
 
 /// How far a file may lead, by symlink, import or configured path.
@@ -64,7 +70,7 @@ impl<'a> Loader<'a> {
         place: &'a Place,
         options: &'a Map<String, Value>,
     ) -> Self {
-        Self { view, env, place, options, sources: Vec::new(), skipped: Vec::new(), visited: Vec::new() }
+        Self { view, env, place, options, sources: Vec::new(), skipped: Vec::new(), visited: Vec::new(), listed: HashSet::new(), imports_followed: 0 }
     }
 
     /// The query's options. `T` should deny unknown fields, and every dialect must call this.
@@ -131,9 +137,11 @@ impl<'a> Loader<'a> {
         self.sources.push(source);
     }
 
-    /// Lists a file as passed over. Equal entries are merged at the end.
+    /// Lists a file as passed over. Equal entries are merged.
     pub fn skip(&mut self, entry: Skipped) {
-        self.skipped.push(entry);
+        if self.listed.insert(entry.clone()) {
+            self.skipped.push(entry);
+        }
     }
 
     /// Lists `path` as shadowed by `by`, if it is a file.

@@ -11,7 +11,7 @@ pub struct Document<'a> {
     pub head: Option<&'a str>,
     pub body: &'a str,
     /// The number of lines that come before `body` in the file.
-    pub lines_before_body: u32,
+    pub lines_before_body: usize,
 }
 
 /// Parts `text` at its fences. A byte-order mark, CRLF and spaces after a fence are fine; without a
@@ -60,9 +60,9 @@ impl Fields {
     }
 
     fn line_by_line(head: &str) -> (Self, Option<Problem>) {
-        let mut fields: Vec<(&str, u32, Vec<&str>)> = Vec::new();
+        let mut fields: Vec<(&str, usize, Vec<&str>)> = Vec::new();
         let mut problem = None;
-        let mut complain = |line: u32, message: String| {
+        let mut complain = |line: usize, message: String| {
             problem.get_or_insert(Problem { message, line: Some(line) });
         };
         for (number, line) in (2..).zip(head.lines()) {

@@ -12,7 +12,7 @@ use regex::Regex;
 use super::line_feeds;
 
 static IMPORT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?:^|\s)@((?:[^\s\\]|\\ )+)").expect("a valid pattern"));
+    LazyLock::new(|| Regex::new(r"(?:^|[\s\x{feff}])@((?:[^\s\\]|\\ )+)").expect("a valid pattern"));
 
 /// An `@word` outside code. Only the file system can say whether it names a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub struct Import {
     /// The path as written, without its `#fragment`.
     pub target: String,
     /// Counted from 1.
-    pub line: u32,
+    pub line: usize,
 }
 
 impl Import {
@@ -62,7 +62,7 @@ pub fn imports(text: &str) -> Vec<Import> {
             let target = word.as_str().split('#').next().unwrap_or_default().replace("\\ ", " ");
             if starts_like_a_path(&target) && seen.insert(target.clone()) {
                 let above = line_ends.partition_point(|&end| end < span.start + word.start());
-                found.push(Import { target, line: u32::try_from(above + 1).unwrap_or(u32::MAX) });
+                found.push(Import { target, line: above + 1 });
             }
         }
     }
@@ -79,9 +79,9 @@ fn starts_like_a_path(target: &str) -> bool {
 fn prose(text: &str) -> Vec<Range<usize>> {
     let mut spans: Vec<Range<usize>> = Vec::new();
     let mut blocks: Vec<TagEnd> = Vec::new();
-    // The text of a tight list item is also searched as it is written, code spans and all.
+    // The text of a list item is also searched as it is written, code spans and all.
     let mut item_span: Option<usize> = None;
-    let mut after_text = false;
+    let (mut after_text, mut image_end) = (false, 0);
     for (event, mut range) in Parser::new(text).into_offset_iter() {
         let joins = std::mem::take(&mut after_text);
         match &event {
@@ -100,14 +100,18 @@ fn prose(text: &str) -> Vec<Range<usize>> {
             }
             _ => {}
         }
-        if blocks.last() == Some(&TagEnd::Item) {
+        if matches!(blocks[..], [.., TagEnd::Item] | [.., TagEnd::Item, TagEnd::Paragraph]) {
             let index = *item_span.get_or_insert_with(|| {
                 spans.push(range.start - usize::from(text[..range.start].ends_with('\\'))..range.end);
                 spans.len() - 1
             });
             spans[index].end = spans[index].end.max(range.end);
         }
+        if matches!(event, Event::Start(Tag::Image { .. })) {
+            image_end = image_end.max(range.end);
+        }
         if matches!(event, Event::Text(_))
+            && range.start >= image_end
             && !matches!(blocks.last(), Some(TagEnd::CodeBlock | TagEnd::HtmlBlock))
         {
             after_text = true;
@@ -145,37 +149,33 @@ fn outside_comments(text: &str, mut rest: Range<usize>) -> Vec<Range<usize>> {
     spans
 }
 
-/// `text` without the comments that start a block of their own. Line ends become line feeds in a
-/// text that has any comment.
+/// `text` without the comments that start a block of their own. Claude Code puts a text that has any
+/// comment together again from its blocks, so that one also loses link definitions and carriage returns.
 pub fn strip_comments(text: &str) -> Cow<'_, str> {
     if !text.contains("<!--") {
         return text.into();
     }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let (mut kept, mut copied, mut depth) = (String::new(), 0, 0);
+    let (mut kept, mut end, mut depth) = (String::new(), 0, 0_usize);
     for (event, range) in Parser::new(&text).into_offset_iter() {
-        match event {
-            Event::Start(tag) => {
-                if depth == 0 && tag == Tag::HtmlBlock && is_comment(&text[range.clone()]) {
-                    let start = text[..range.start].trim_end_matches(' ').len().max(copied);
-                    let end = text.len() - text[range.end..].trim_start_matches('\n').len();
-                    let rest: String =
-                        outside_comments(&text, start..end).into_iter().map(|span| &text[span]).collect();
-                    kept += &text[copied..start];
-                    kept += if rest.trim().is_empty() { "" } else { &rest };
-                    copied = end;
-                }
-                depth += 1;
+        if depth == 0 {
+            let start = text[..range.start].trim_end_matches([' ', '\t']).len().max(end);
+            kept += Some(&text[end..start]).filter(|gap| gap.trim().is_empty()).unwrap_or_default();
+            end = (text.len() - text[range.end..].trim_start_matches('\n').len()).max(start);
+            if event == Event::Start(Tag::HtmlBlock) && is_comment(&text[start..end]) {
+                let rest: String = outside_comments(&text, start..end).into_iter().map(|span| &text[span]).collect();
+                kept += if rest.trim().is_empty() { "" } else { &rest };
+            } else {
+                kept += &text[start..end];
             }
-            Event::End(_) => depth -= 1,
-            _ => {}
         }
+        depth = depth + usize::from(matches!(event, Event::Start(_))) - usize::from(matches!(event, Event::End(_)));
     }
-    (kept + &text[copied..]).into()
+    kept.into()
 }
 
 /// The line, counted from 1, on which `needle` first stands in `text`.
-pub fn line_of(text: &str, needle: &str) -> Option<u32> {
+pub fn line_of(text: &str, needle: &str) -> Option<usize> {
     text.find(needle).map(|at| line_feeds(&text[..at]) + 1)
 }
 
@@ -189,13 +189,13 @@ mod tests {
 
     #[test]
     fn finds_imports_in_prose_alone() {
-        let text = "# @a\n\n`@no` me@no (@no) \\@no **@b** @my\\ c#part @a\n\n```\n@no\n```\n\n<div>\n@no\n</div>\n\n<!-- @no --> @d_e*f\n";
+        let text = "# @a\n\n`@no` me@no (@no) \\@no ![@no](x) **@b** @my\\ c#part @a\n\n```\n@no\n```\n\n<div>\n@no\n</div>\n\n<!-- @no --> @d_e*f\n";
         assert_eq!(targets(text), ["a", "b", "my c", "d_e*f"]);
         assert_eq!(imports(text).iter().map(|import| import.line).collect::<Vec<_>>(), [1, 3, 3, 13]);
     }
 
     #[test]
-    fn a_tight_list_item_is_also_read_as_written() {
+    fn a_list_item_is_also_read_as_written() {
         assert_eq!(targets("- `see @a ` **@b**\n  - @c\n- \\@no\n"), ["a", "b", "c"]);
     }
 
@@ -215,7 +215,7 @@ mod tests {
     #[test]
     fn strips_block_comments() {
         let text =
-            "a\r\n\r\n <!-- x\n\ny -->\n\n<!-- x --> b\n\nc <!-- stays -->\n\n> <!-- stays -->\n\n<!-- open";
+            "a\r\n\r\n <!-- x\n\ny -->\n\n<!-- x --> b\n\n[r]: gone\n\nc <!-- stays -->\n\n> <!-- stays -->\n\n<!-- open";
         assert_eq!(strip_comments(text), "a\n\n b\n\nc <!-- stays -->\n\n> <!-- stays -->\n\n<!-- open");
     }
 }

@@ -12,7 +12,7 @@ pub mod yaml;
 pub struct Problem {
     pub message: String,
     /// Counted from 1.
-    pub line: Option<u32>,
+    pub line: Option<usize>,
 }
 
 impl Problem {
@@ -22,8 +22,8 @@ impl Problem {
 }
 
 /// The number of line feeds in `text`.
-pub fn line_feeds(text: &str) -> u32 {
-    u32::try_from(text.bytes().filter(|&byte| byte == b'\n').count()).unwrap_or(u32::MAX)
+pub fn line_feeds(text: &str) -> usize {
+    text.bytes().filter(|&byte| byte == b'\n').count()
 }
 
 /// The start of a user's text, short enough to quote in a message.

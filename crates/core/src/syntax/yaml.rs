@@ -28,7 +28,7 @@ pub fn parse(text: &str) -> Result<Value, Problem> {
     };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| Problem {
         message: error.to_string(),
-        line: error.location().and_then(|at| u32::try_from(at.line()).ok()),
+        line: error.location().and_then(|at| usize::try_from(at.line()).ok()),
     })
 }
 

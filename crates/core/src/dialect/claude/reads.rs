@@ -1,0 +1,119 @@
+//! What a read or a mention of a file brings in.
+
+use std::path::{Path, PathBuf};
+
+use instructd_proto::{Reason, Scope, Why};
+
+use super::checkout::InnerWorktree;
+use super::files::{Entry, Pass};
+use super::setup::Cause;
+use super::{Session, text};
+use crate::loader::walk;
+
+/// What the default model gets of a file that comes on a read.
+const NESTED_CHARS: usize = 150_000;
+const NOT_TEXT: [&str; 7] = ["gif", "ipynb", "jpeg", "jpg", "pdf", "png", "webp"];
+
+impl Session<'_, '_> {
+    pub(super) fn mentions_and_reads(&mut self) {
+        let (place, view) = (self.loader.place, self.loader.view);
+        let at_start = self.loader.sources.len();
+        let mentions: Vec<&PathBuf> = place.mentions.iter().filter(|path| !view.is_folder(path)).collect();
+        for file in &mentions {
+            self.plugin_sees(file, false);
+        }
+        for file in &mentions {
+            self.nested_files(file);
+        }
+        for file in &place.paths {
+            self.nested_files(file);
+            let is_text = file.extension().is_none_or(|it| !NOT_TEXT.iter().any(|other| it.eq_ignore_ascii_case(other)));
+            self.plugin_sees(file, is_text);
+        }
+        if let Some(cause) = &self.setup.nested_off {
+            super::report::turn_off(self.loader, at_start, cause);
+        }
+    }
+
+    fn plugin_sees(&mut self, file: &Path, is_text_read: bool) {
+        if file.starts_with(self.cwd) {
+            let message = "in this version of Claude Code only the read of a text file brings it in";
+            let unnoticed = self.setup.has_first_plugin && !is_text_read;
+            self.nested_agents_md(file, unnoticed.then(|| Cause::new(Reason::Unsupported, message).key("version")));
+        } else if let Ok(rest) = file.strip_prefix(&self.loader.place.cwd) {
+            let message = "Claude Code misses it when a file is read through a symlink to its working folder";
+            self.nested_agents_md(&self.cwd.join(rest), Some(Cause::new(Reason::Unsupported, message)));
+        }
+    }
+
+    fn nested_files(&mut self, trigger: &Path) {
+        let Some(file) = &self.in_a_working_folder(trigger) else { return };
+        let setup = self.setup;
+        let worktree = InnerWorktree::around(file, self.cwd);
+        // Outside such a worktree, its files stand for the same paths of the checkout.
+        let in_checkout = &worktree.as_ref().map_or_else(|| file.clone(), |it| it.to_checkout(file));
+        let mut pass = Pass::default();
+        let mut found = self.matching_rules(&mut pass, &setup.managed, Scope::Managed, in_checkout);
+        if let Some(personal) = &setup.personal {
+            found.extend(self.matching_rules(&mut pass, personal, Scope::Personal, in_checkout));
+        }
+        for folder in walk::down(self.cwd, in_checkout.parent().unwrap_or(in_checkout)).into_iter().skip(1) {
+            let mapped = worktree.as_ref().and_then(|it| it.to_worktree(folder));
+            let (folder, file) = mapped.as_deref().map_or((folder, in_checkout), |folder| (folder, file));
+            found.extend(self.nested_folder(&mut pass, folder, file));
+        }
+        for folder in self.folders_to_cwd() {
+            found.extend(self.matching_rules(&mut pass, folder, Scope::Project, in_checkout));
+        }
+        for (entry, why) in found {
+            let twin = worktree.as_ref().map(|it| it.to_checkout(&entry.name));
+            let is_twin = |old: &Entry| Some(&old.name) == twin.as_ref() && old.text.trimmed() == entry.text.trimmed();
+            if !self.sent.contains(&entry.name) && !self.opening.iter().any(is_twin) {
+                self.send_nested(&entry, why, trigger);
+            }
+        }
+    }
+
+    /// The path that the agent works with, if `file` lies in its working folders by name and in fact.
+    fn in_a_working_folder(&self, file: &Path) -> Option<PathBuf> {
+        let view = self.loader.view;
+        let is_inside = |path: &Path| self.setup.working_folders.iter().any(|folder| path.starts_with(folder));
+        let real = |path: &Path| {
+            path.ancestors().find_map(|known| Some(view.real_path(known)?.join(path.strip_prefix(known).ok()?)))
+        };
+        if !is_inside(file) || !is_inside(&real(file)?) {
+            return None;
+        }
+        if file.starts_with(self.cwd) { Some(file.to_owned()) } else { Some(real(file.parent()?)?.join(file.file_name()?)) }
+    }
+
+    fn nested_folder(&mut self, pass: &mut Pass, folder: &Path, file: &Path) -> Vec<(Entry, Why)> {
+        self.loader.visit(folder);
+        let mut entries = self.file(pass, &folder.join("CLAUDE.md"), Scope::Project, folder);
+        entries.extend(self.file(pass, &folder.join(".claude/CLAUDE.md"), Scope::Project, folder));
+        entries.extend(self.file(pass, &folder.join("CLAUDE.local.md"), Scope::Local, folder));
+        let mut scoped = self.rules(pass, folder, Scope::Project);
+        entries.extend(scoped.extract_if(.., |rule| rule.text.paths.is_none()));
+        entries.into_iter().map(|entry| (entry, Why::Nested)).chain(matching(scoped, folder, file)).collect()
+    }
+
+    fn matching_rules(&mut self, pass: &mut Pass, folder: &Path, scope: Scope, file: &Path) -> Vec<(Entry, Why)> {
+        let base = if scope == Scope::Project { folder } else { self.cwd };
+        matching(self.rules(pass, folder, scope), base, file)
+    }
+
+    fn send_nested(&mut self, entry: &Entry, why: Why, trigger: &Path) {
+        let mut source = entry.source_with(&entry.text.content, why, Some(trigger));
+        if entry.scope != Scope::Managed && text::length(entry.text.trimmed()) > NESTED_CHARS {
+            let cause = format!("Claude Code sends {NESTED_CHARS} characters of a file that comes on a read");
+            source = text::cut(source, entry.text.trimmed(), (0, NESTED_CHARS), &cause);
+        }
+        self.send(entry, source);
+    }
+}
+
+fn matching(rules: Vec<Entry>, base: &Path, file: &Path) -> Vec<(Entry, Why)> {
+    let Ok(relative) = file.strip_prefix(base) else { return Vec::new() };
+    let matches = |rule: &Entry| rule.text.paths.as_ref().is_some_and(|paths| paths.globs.matches(relative));
+    rules.into_iter().filter(matches).map(|rule| (rule, Why::Glob)).collect()
+}

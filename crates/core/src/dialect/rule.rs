@@ -1,0 +1,120 @@
+//! When a rule applies, by its frontmatter and the habits of the agent that it was written for.
+
+use std::path::{Path, PathBuf};
+
+use instructd_proto::{Note, NoteCode, Reason, Skipped};
+
+use super::claude::text::Paths;
+use super::workspace::Workspace;
+use crate::loader::Loader;
+use crate::syntax::frontmatter::{Document, Fields};
+use crate::syntax::glob::Globs;
+use crate::syntax::markdown::line_of;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Claude,
+    Cursor,
+    Copilot,
+    Windsurf,
+    Cline,
+}
+
+pub(super) enum Applies {
+    Always,
+    OnRead(Scoped),
+    /// With the reason.
+    OnRequest(&'static str),
+}
+
+pub(super) struct Scoped {
+    written: Vec<String>,
+    globs: Globs,
+}
+
+pub(super) struct Rule {
+    format: Format,
+    pub applies: Applies,
+    /// What is wrong with its frontmatter.
+    pub notes: Vec<Note>,
+}
+
+impl Rule {
+    pub fn of(format: Format, document: &Document<'_>) -> Self {
+        let head = document.head.unwrap_or_default();
+        let (fields, problem) = Fields::loose(head);
+        let broken = problem.map(|it| Note::new(NoteCode::InvalidFrontmatter, format!("in its frontmatter, {it}")).line(it.line));
+        let key = match format {
+            Format::Claude | Format::Cline => "paths",
+            Format::Cursor | Format::Windsurf => "globs",
+            Format::Copilot if fields.get("applyTo").is_none() => "paths",
+            Format::Copilot => "applyTo",
+        };
+        let applies = applies(format, &fields, fields.patterns(key));
+        let mut notes = Vec::from_iter(broken);
+        if let Applies::OnRead(scoped) = &applies {
+            let line = line_of(head, &format!("{key}:")).map(|line| line + 1);
+            notes.extend(scoped.globs.problems.iter().map(|it| Note::new(NoteCode::InvalidGlob, &it.message).line(line)));
+        }
+        Self { format, applies, notes }
+    }
+
+    /// The first file below `folder` that brings in this rule of that folder. Claude Code starts its
+    /// globs there and Copilot at the root; for the others, either counts.
+    pub fn trigger<'w>(&self, folder: &Path, workspace: &'w Workspace<'_>) -> Option<&'w Path> {
+        let Applies::OnRead(Scoped { globs, .. }) = &self.applies else { return None };
+        let bases: &[&Path] = match self.format {
+            Format::Claude => &[folder],
+            Format::Copilot => &[workspace.root],
+            _ => &[folder, workspace.root],
+        };
+        let mut below = workspace.files.iter().map(PathBuf::as_path).filter(|file| file.starts_with(folder));
+        below.find(|file| bases.iter().any(|base| file.strip_prefix(base).is_ok_and(|rest| globs.matches(rest))))
+    }
+
+    /// Lists a rule that does not apply now, and what is wrong with it.
+    pub fn pass_over(&self, loader: &mut Loader<'_>, path: &Path) {
+        loader.skip(match &self.applies {
+            Applies::Always => return,
+            Applies::OnRequest(message) => Skipped::new(path, Reason::OnRequest, *message),
+            Applies::OnRead(scoped) => {
+                let message = "it loads when a file that matches its globs is read";
+                Skipped::new(path, Reason::OnRead, message).globs(scoped.written.clone())
+            }
+        });
+        for note in &self.notes {
+            let reason = if note.code == NoteCode::InvalidGlob { Reason::InvalidGlob } else { Reason::InvalidFrontmatter };
+            loader.skip(Skipped::new(path, reason, &note.message).line(note.line));
+        }
+    }
+}
+
+fn applies(format: Format, fields: &Fields, written: Vec<String>) -> Applies {
+    const BY_MODEL: &str = "it loads when the model asks for it, by its description";
+    const BY_USER: &str = "it loads when the user names it";
+    let is_everything = |glob: &String| ["**", "**/*", "*"].contains(&glob.as_str());
+    match (format, fields.text("trigger")) {
+        (Format::Claude, _) => {
+            Paths::of(written).map_or(Applies::Always, |Paths { written, globs }| Applies::OnRead(Scoped { written, globs }))
+        }
+        (Format::Cursor, _) if fields.is_true("alwaysApply") => Applies::Always,
+        (Format::Cursor, _) if written.is_empty() => {
+            Applies::OnRequest(if fields.text("description").is_some() { BY_MODEL } else { BY_USER })
+        }
+        (Format::Windsurf, Some("always_on")) => Applies::Always,
+        (Format::Windsurf, Some("model_decision")) => Applies::OnRequest(BY_MODEL),
+        (Format::Windsurf, Some("manual")) => Applies::OnRequest(BY_USER),
+        (Format::Windsurf, Some("glob")) if written.is_empty() => Applies::OnRequest(BY_USER),
+        (Format::Copilot, _) if written.iter().any(is_everything) => Applies::Always,
+        _ if written.is_empty() => Applies::Always,
+        (Format::Cline, _) => Applies::OnRead(Scoped { globs: Globs::paths(&written), written }),
+        _ => Applies::OnRead(Scoped { globs: Globs::paths(&Vec::from_iter(written.iter().map(|it| anchored(it)))), written }),
+    }
+}
+
+/// A bare name matches at any depth, and a folder with all below it.
+fn anchored(glob: &str) -> String {
+    let start = if glob.contains('/') { "" } else { "**/" };
+    let end = if glob.ends_with('/') { "**" } else { "" };
+    format!("{start}{}{end}", glob.trim_start_matches("./").trim_start_matches('/'))
+}

@@ -1,0 +1,44 @@
+//! The folders and files of a query, for the dialects that stay inside its root.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use instructd_proto::Why;
+
+use crate::loader::walk;
+use crate::place::Place;
+
+/// A folder, with why it counts and the file that makes it count.
+pub(super) type Stop<'a> = (&'a Path, Why, Option<&'a Path>);
+
+pub(super) struct Workspace<'a> {
+    pub root: &'a Path,
+    /// The root, if the real `cwd` lies outside it.
+    pub cwd: PathBuf,
+    /// Mentions, then reads: those inside the root, spelled as `root` is.
+    pub files: Vec<PathBuf>,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn of(place: &'a Place) -> Self {
+        let root = &place.root;
+        let cwd = place.real_cwd.strip_prefix(&place.real_root).ok().map(|rest| root.iter().chain(rest).collect());
+        let spellings = [(&place.cwd, cwd.as_ref()), (root, Some(root)), (&place.real_root, Some(root))];
+        let respell = |file: &PathBuf| {
+            spellings.iter().find_map(|(from, to)| Some((*to)?.join(file.strip_prefix(from).ok()?)))
+        };
+        let files = place.mentions.iter().chain(&place.paths).filter_map(respell).collect();
+        Self { root, cwd: cwd.unwrap_or_else(|| root.clone()), files }
+    }
+
+    /// Each folder from the root down to `start`, then each further one down to each file.
+    pub fn folders<'w>(&'w self, start: &'w Path) -> Vec<Stop<'w>> {
+        let mut stops: Vec<Stop<'w>> = walk::down(self.root, start).into_iter().map(|it| (it, Why::Start, None)).collect();
+        let mut seen: HashSet<&Path> = stops.iter().map(|(folder, ..)| *folder).collect();
+        for file in &self.files {
+            let folders = walk::down(self.root, file.parent().unwrap_or(file)).into_iter();
+            stops.extend(folders.filter(|folder| seen.insert(folder)).map(|it| (it, Why::Nested, Some(file.as_path()))));
+        }
+        stops
+    }
+}

@@ -1,0 +1,76 @@
+//! From the `@path` words of a Markdown file to the files that they name.
+
+use std::path::{Path, PathBuf};
+
+use instructd_proto::{Reason, Skipped, limits};
+use path_clean::PathClean;
+
+use super::{Loader, Reach};
+use crate::syntax::frontmatter::Document;
+use crate::syntax::markdown::{self, Import};
+use crate::view::{Fault, File, Kind};
+
+/// A file that an import names.
+#[derive(Debug)]
+pub struct Imported {
+    pub path: PathBuf,
+    /// The line of the import in its importer.
+    pub line: usize,
+}
+
+impl Loader<'_> {
+    /// The files that `document` imports, relative to the real path of `file`. An import that leads
+    /// nowhere or out of reach is listed as skipped, unless it is only a word such as `@alice`.
+    pub fn imports(&mut self, file: &File, document: &Document<'_>, reach: &Reach) -> Vec<Imported> {
+        let folder = file.real.parent().unwrap_or(&file.real);
+        let mut found = Vec::new();
+        for import in markdown::imports(document.body) {
+            let line = document.lines_before_body + import.line;
+            let outcome = if import.is_url() {
+                Err(Skipped::new(&file.path, Reason::Remote, "it imports a URL, and nothing is fetched"))
+            } else if let Some(outcome) = self.locate(&import, folder, reach) {
+                outcome.map_err(|entry| entry.by(&file.path))
+            } else {
+                continue;
+            };
+            self.imports_followed += 1;
+            if self.imports_followed > limits::IMPORTS {
+                let message = format!("its imports from here on pass the limit of {}", limits::IMPORTS);
+                self.skip(Skipped::new(&file.path, Reason::TooBroad, message).line(line));
+                break;
+            }
+            match outcome {
+                Ok(path) => found.push(Imported { path, line }),
+                Err(entry) => self.skip(entry.line(line)),
+            }
+        }
+        found
+    }
+
+    #[allow(clippy::result_large_err, reason = "the entry goes straight into the answer")]
+    fn locate(&self, import: &Import, folder: &Path, reach: &Reach) -> Option<Result<PathBuf, Skipped>> {
+        let absolute = |target: &str| match target.strip_prefix("~/") {
+            Some(rest) => self.env.home().map(|home| home.join(rest).clean()),
+            None => Some(folder.join(target).clean()),
+        };
+        let path = absolute(&import.target)?;
+        let found = self.view.find(&path);
+        let is_file = found.as_ref().is_ok_and(|found| found.kind == Kind::File);
+        // The answer must not tell whether a file out of reach exists.
+        if !reach.allows(found.as_ref().map_or(&path, |found| &found.real)) {
+            let is_meant = import.is_meant_as_a_file() || is_file && reach.allows(&path);
+            return is_meant.then(|| Err(Self::untrusted(&path)));
+        }
+        let bare = import.without_punctuation();
+        let cause = match found {
+            _ if is_file => return Some(Ok(path)),
+            _ if !import.is_meant_as_a_file() => return None,
+            Ok(found) => Fault::NotAFile(found.kind).to_string(),
+            Err(Fault::Absent) if bare != import.target => {
+                "it does not exist; an import runs to the next space, punctuation included".into()
+            }
+            Err(fault) => fault.to_string(),
+        };
+        Some(Err(Skipped::new(&path, Reason::BrokenImport, format!("it is imported, but {cause}"))))
+    }
+}
