@@ -11,7 +11,8 @@ use crate::loader::{Loader, NoOptions};
 use crate::syntax::frontmatter;
 use crate::text;
 
-pub const RULES: Rules = Rules { agent: "Cursor", env: &[], template: include_str!("../../templates/cursor.hbs"), load };
+pub const RULES: Rules =
+    Rules { agent: "Cursor", env: &[], template: include_str!("../../templates/cursor.hbs"), load };
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let NoOptions {} = loader.options()?;
@@ -29,7 +30,12 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
             pass_over(loader, &legacy, Reason::OutOfReach, "Cursor reads it only in the workspace's root");
         }
         plain(loader, &folder.join("AGENTS.md"), stop);
-        pass_over(loader, &folder.join("CLAUDE.md"), Reason::NotRead, "it is not known whether Cursor loads it");
+        pass_over(
+            loader,
+            &folder.join("CLAUDE.md"),
+            Reason::NotRead,
+            "it is not known whether Cursor loads it",
+        );
     }
     Ok(())
 }

@@ -43,7 +43,9 @@ impl Rule {
     pub fn of(format: Format, document: &Document<'_>) -> Self {
         let head = document.head.unwrap_or_default();
         let (fields, problem) = Fields::loose(head);
-        let broken = problem.map(|it| Note::new(NoteCode::InvalidFrontmatter, format!("in its frontmatter, {it}")).line(it.line));
+        let broken = problem.map(|it| {
+            Note::new(NoteCode::InvalidFrontmatter, format!("in its frontmatter, {it}")).line(it.line)
+        });
         let key = match format {
             Format::Claude | Format::Cline => "paths",
             Format::Cursor | Format::Windsurf => "globs",
@@ -54,7 +56,13 @@ impl Rule {
         let mut notes = Vec::from_iter(broken);
         if let Applies::OnRead(scoped) = &applies {
             let line = line_of(head, &format!("{key}:")).map(|line| line + 1);
-            notes.extend(scoped.globs.problems.iter().map(|it| Note::new(NoteCode::InvalidGlob, &it.message).line(line)));
+            notes.extend(
+                scoped
+                    .globs
+                    .problems
+                    .iter()
+                    .map(|it| Note::new(NoteCode::InvalidGlob, &it.message).line(line)),
+            );
         }
         Self { format, applies, notes }
     }
@@ -69,7 +77,9 @@ impl Rule {
             _ => &[folder, workspace.root],
         };
         let mut below = workspace.files.iter().map(PathBuf::as_path).filter(|file| file.starts_with(folder));
-        below.find(|file| bases.iter().any(|base| file.strip_prefix(base).is_ok_and(|rest| globs.matches(rest))))
+        below.find(|file| {
+            bases.iter().any(|base| file.strip_prefix(base).is_ok_and(|rest| globs.matches(rest)))
+        })
     }
 
     /// Lists a rule that does not apply now, and what is wrong with it.
@@ -83,7 +93,11 @@ impl Rule {
             }
         });
         for note in &self.notes {
-            let reason = if note.code == NoteCode::InvalidGlob { Reason::InvalidGlob } else { Reason::InvalidFrontmatter };
+            let reason = if note.code == NoteCode::InvalidGlob {
+                Reason::InvalidGlob
+            } else {
+                Reason::InvalidFrontmatter
+            };
             loader.skip(Skipped::new(path, reason, &note.message).line(note.line));
         }
     }
@@ -94,9 +108,8 @@ fn applies(format: Format, fields: &Fields, written: Vec<String>) -> Applies {
     const BY_USER: &str = "it loads when the user names it";
     let is_everything = |glob: &String| ["**", "**/*", "*"].contains(&glob.as_str());
     match (format, fields.text("trigger")) {
-        (Format::Claude, _) => {
-            Paths::of(written).map_or(Applies::Always, |Paths { written, globs }| Applies::OnRead(Scoped { written, globs }))
-        }
+        (Format::Claude, _) => Paths::of(written)
+            .map_or(Applies::Always, |Paths { written, globs }| Applies::OnRead(Scoped { written, globs })),
         (Format::Cursor, _) if fields.is_true("alwaysApply") => Applies::Always,
         (Format::Cursor, _) if written.is_empty() => {
             Applies::OnRequest(if fields.text("description").is_some() { BY_MODEL } else { BY_USER })
@@ -108,7 +121,10 @@ fn applies(format: Format, fields: &Fields, written: Vec<String>) -> Applies {
         (Format::Copilot, _) if written.iter().any(is_everything) => Applies::Always,
         _ if written.is_empty() => Applies::Always,
         (Format::Cline, _) => Applies::OnRead(Scoped { globs: Globs::paths(&written), written }),
-        _ => Applies::OnRead(Scoped { globs: Globs::paths(&Vec::from_iter(written.iter().map(|it| anchored(it)))), written }),
+        _ => Applies::OnRead(Scoped {
+            globs: Globs::paths(&Vec::from_iter(written.iter().map(|it| anchored(it)))),
+            written,
+        }),
     }
 }
 

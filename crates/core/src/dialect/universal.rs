@@ -14,8 +14,12 @@ use crate::syntax::frontmatter;
 use crate::text;
 use crate::view::Fault;
 
-pub const RULES: Rules =
-    Rules { agent: "The universal dialect", env: &[], template: include_str!("../../templates/universal.hbs"), load };
+pub const RULES: Rules = Rules {
+    agent: "The universal dialect",
+    env: &[],
+    template: include_str!("../../templates/universal.hbs"),
+    load,
+};
 
 /// After `AGENTS.md` and before the rules.
 const NAMES: [&str; 9] = [
@@ -55,7 +59,9 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     }
     let ranks = gatherer.ranks;
     let loaded: HashSet<_> = loader.sources.iter().filter_map(|source| source.path.clone()).collect();
-    loader.skipped.retain(|entry| !loaded.contains(&entry.path) || matches!(entry.reason, Reason::Remote | Reason::TooBroad));
+    loader.skipped.retain(|entry| {
+        !loaded.contains(&entry.path) || matches!(entry.reason, Reason::Remote | Reason::TooBroad)
+    });
     if let Some(max_bytes) = options.max_bytes {
         fit(loader, &ranks, max_bytes);
     }
@@ -96,8 +102,12 @@ impl<'g> Gatherer<'g, '_> {
         if let Some(other) = other {
             self.loader.shadow(&other, &path, "instructd's own personal file takes its place");
         }
-        let mut group = Group { folder: None, reach: Reach::Anywhere, lines: HashMap::new(), files: Vec::new() };
-        self.take(&mut group, Candidate { path, scope: Scope::Personal, format: None, why: Why::Start, by: None });
+        let mut group =
+            Group { folder: None, reach: Reach::Anywhere, lines: HashMap::new(), files: Vec::new() };
+        self.take(
+            &mut group,
+            Candidate { path, scope: Scope::Personal, format: None, why: Why::Start, by: None },
+        );
     }
 
     fn folder(&mut self, (folder, why, by): Stop<'g>) {
@@ -112,7 +122,8 @@ impl<'g> Gatherer<'g, '_> {
             self.loader.shadow(&plain, overriding, "AGENTS.override.md takes its place");
         }
         let named = NAMES.iter().filter_map(|name| self.spelled(folder, name));
-        let is_rule_folder = |path: &PathBuf| has_ending(path, "/.clinerules") && self.loader.view.is_folder(path);
+        let is_rule_folder =
+            |path: &PathBuf| has_ending(path, "/.clinerules") && self.loader.view.is_folder(path);
         let named = overriding.into_iter().chain(agents).chain(named.filter(|path| !is_rule_folder(path)));
         paths.extend(named.map(|path| (path, Scope::Project, None)));
         for (name, format, endings) in RULE_FOLDERS {
@@ -153,7 +164,8 @@ impl<'g> Gatherer<'g, '_> {
         let mut pending = vec![first];
         while let Some(candidate) = pending.pop() {
             pending.extend(self.add(group, candidate).into_iter().flatten().rev());
-            self.ranks.resize(self.loader.sources.len(), group.folder.map_or(0, |folder| folder.iter().count()));
+            self.ranks
+                .resize(self.loader.sources.len(), group.folder.map_or(0, |folder| folder.iter().count()));
         }
     }
 
@@ -163,11 +175,16 @@ impl<'g> Gatherer<'g, '_> {
         let file = self.loader.read(&path, scope, &group.reach)?;
         // A file from a sibling folder applies only there, so it comes again; an import comes once.
         let is_in_force = |giver: Option<&Path>| {
-            why == Why::Import || giver.is_none_or(|giver| group.folder.is_some_and(|folder| folder.starts_with(giver)))
+            why == Why::Import
+                || giver.is_none_or(|giver| group.folder.is_some_and(|folder| folder.starts_with(giver)))
         };
-        if let Some((_, first)) = self.given.get(&file.real).into_iter().flatten().find(|(giver, _)| is_in_force(*giver)) {
+        if let Some((_, first)) =
+            self.given.get(&file.real).into_iter().flatten().find(|(giver, _)| is_in_force(*giver))
+        {
             if *first != path {
-                self.loader.skip(Skipped::new(&path, Reason::Duplicate, "it is the same file as one before").by(first));
+                self.loader.skip(
+                    Skipped::new(&path, Reason::Duplicate, "it is the same file as one before").by(first),
+                );
             }
             return None;
         }
@@ -188,7 +205,8 @@ impl<'g> Gatherer<'g, '_> {
         }
         self.given.entry(file.real.clone()).or_default().push((group.folder, path.clone()));
         let imports = self.loader.imports(&file, &document, &group.reach);
-        let import_lines: HashSet<usize> = imports.iter().map(|it| it.line - document.lines_before_body).collect();
+        let import_lines: HashSet<usize> =
+            imports.iter().map(|it| it.line - document.lines_before_body).collect();
         match &text {
             Err(cause) => self.loader.push(source.failed(cause)),
             Ok(_) => match group.repeats(&path, document.body, &import_lines) {
@@ -196,7 +214,13 @@ impl<'g> Gatherer<'g, '_> {
                 None => self.loader.push(source.text(document.body.trim())),
             },
         }
-        let candidate = |path: PathBuf| Candidate { path, scope, format: None, why: Why::Import, by: Some(file.path.clone()) };
+        let candidate = |path: PathBuf| Candidate {
+            path,
+            scope,
+            format: None,
+            why: Why::Import,
+            by: Some(file.path.clone()),
+        };
         Some(imports.into_iter().map(|import| candidate(import.path)).collect())
     }
 }
@@ -210,7 +234,9 @@ impl Group<'_> {
         for (number, line) in (1..).zip(body.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()) {
             let is_one_word = !line.replace("\\ ", "").contains(char::is_whitespace);
             // An import that repeats an earlier one in this file, or leads nowhere, has no line of its own.
-            let is_import = line.starts_with('@') && is_one_word && (import_lines.contains(&number) || line.ends_with(".md"));
+            let is_import = line.starts_with('@')
+                && is_one_word
+                && (import_lines.contains(&number) || line.ends_with(".md"));
             if !is_import {
                 first_giver.get_or_insert(*self.lines.entry(line.to_owned()).or_insert(own));
             }
@@ -219,7 +245,8 @@ impl Group<'_> {
             return None;
         }
         Some(match first_giver {
-            Some(giver) => Skipped::new(path, Reason::Duplicate, "its folder has given all its lines").by(&self.files[giver]),
+            Some(giver) => Skipped::new(path, Reason::Duplicate, "its folder has given all its lines")
+                .by(&self.files[giver]),
             None => Skipped::new(path, Reason::Duplicate, "it holds nothing but imports"),
         })
     }
@@ -236,7 +263,9 @@ fn fit(loader: &mut Loader<'_>, ranks: &[usize], max_bytes: usize) {
     let mut order: Vec<usize> = (0..sources.len()).collect();
     order.sort_by_key(|&index| ranks[index]);
     for index in order {
-        if let Some(Source { path: Some(path), bytes, .. }) = sources[index].take_if(|it| total > max_bytes && it.bytes > 0) {
+        if let Some(Source { path: Some(path), bytes, .. }) =
+            sources[index].take_if(|it| total > max_bytes && it.bytes > 0)
+        {
             total -= bytes;
             let message = format!("its {bytes} bytes do not fit into the {max_bytes} that are allowed");
             loader.skip(Skipped::new(&path, Reason::OverBudget, message).key("max_bytes"));

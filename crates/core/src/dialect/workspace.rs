@@ -22,7 +22,8 @@ pub(super) struct Workspace<'a> {
 impl<'a> Workspace<'a> {
     pub fn of(place: &'a Place) -> Self {
         let root = &place.root;
-        let cwd = place.real_cwd.strip_prefix(&place.real_root).ok().map(|rest| root.iter().chain(rest).collect());
+        let cwd =
+            place.real_cwd.strip_prefix(&place.real_root).ok().map(|rest| root.iter().chain(rest).collect());
         let spellings = [(&place.cwd, cwd.as_ref()), (root, Some(root)), (&place.real_root, Some(root))];
         let respell = |file: &PathBuf| {
             spellings.iter().find_map(|(from, to)| Some((*to)?.join(file.strip_prefix(from).ok()?)))
@@ -33,11 +34,16 @@ impl<'a> Workspace<'a> {
 
     /// Each folder from the root down to `start`, then each further one down to each file.
     pub fn folders<'w>(&'w self, start: &'w Path) -> Vec<Stop<'w>> {
-        let mut stops: Vec<Stop<'w>> = walk::down(self.root, start).into_iter().map(|it| (it, Why::Start, None)).collect();
+        let mut stops: Vec<Stop<'w>> =
+            walk::down(self.root, start).into_iter().map(|it| (it, Why::Start, None)).collect();
         let mut seen: HashSet<&Path> = stops.iter().map(|(folder, ..)| *folder).collect();
         for file in &self.files {
             let folders = walk::down(self.root, file.parent().unwrap_or(file)).into_iter();
-            stops.extend(folders.filter(|folder| seen.insert(folder)).map(|it| (it, Why::Nested, Some(file.as_path()))));
+            stops.extend(
+                folders
+                    .filter(|folder| seen.insert(folder))
+                    .map(|it| (it, Why::Nested, Some(file.as_path()))),
+            );
         }
         stops
     }

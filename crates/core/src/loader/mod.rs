@@ -1,7 +1,12 @@
 //! What a dialect works with: its inputs, the trust boundary, and the answer that it fills.
 
+pub mod configured;
 mod finish;
+pub mod git;
 mod imports;
+pub mod inline;
+mod repeats;
+pub mod search;
 pub mod walk;
 
 use std::collections::HashSet;
@@ -70,7 +75,17 @@ impl<'a> Loader<'a> {
         place: &'a Place,
         options: &'a Map<String, Value>,
     ) -> Self {
-        Self { view, env, place, options, sources: Vec::new(), skipped: Vec::new(), visited: Vec::new(), listed: HashSet::new(), imports_followed: 0 }
+        Self {
+            view,
+            env,
+            place,
+            options,
+            sources: Vec::new(),
+            skipped: Vec::new(),
+            visited: Vec::new(),
+            listed: HashSet::new(),
+            imports_followed: 0,
+        }
     }
 
     /// The query's options. `T` should deny unknown fields, and every dialect must call this.

@@ -163,13 +163,15 @@ pub fn strip_comments(text: &str) -> Cow<'_, str> {
             kept += Some(&text[end..start]).filter(|gap| gap.trim().is_empty()).unwrap_or_default();
             end = (text.len() - text[range.end..].trim_start_matches('\n').len()).max(start);
             if event == Event::Start(Tag::HtmlBlock) && is_comment(&text[start..end]) {
-                let rest: String = outside_comments(&text, start..end).into_iter().map(|span| &text[span]).collect();
+                let rest: String =
+                    outside_comments(&text, start..end).into_iter().map(|span| &text[span]).collect();
                 kept += if rest.trim().is_empty() { "" } else { &rest };
             } else {
                 kept += &text[start..end];
             }
         }
-        depth = depth + usize::from(matches!(event, Event::Start(_))) - usize::from(matches!(event, Event::End(_)));
+        depth = depth + usize::from(matches!(event, Event::Start(_)))
+            - usize::from(matches!(event, Event::End(_)));
     }
     kept.into()
 }
@@ -214,8 +216,7 @@ mod tests {
 
     #[test]
     fn strips_block_comments() {
-        let text =
-            "a\r\n\r\n <!-- x\n\ny -->\n\n<!-- x --> b\n\n[r]: gone\n\nc <!-- stays -->\n\n> <!-- stays -->\n\n<!-- open";
+        let text = "a\r\n\r\n <!-- x\n\ny -->\n\n<!-- x --> b\n\n[r]: gone\n\nc <!-- stays -->\n\n> <!-- stays -->\n\n<!-- open";
         assert_eq!(strip_comments(text), "a\n\n b\n\nc <!-- stays -->\n\n> <!-- stays -->\n\n<!-- open");
     }
 }

@@ -32,7 +32,8 @@ impl Session<'_, '_> {
                     && self.cwd.starts_with(folder_of(&entry.name))
             };
             let rival = entries.iter().find(is_rival).cloned();
-            let rival = rival.or_else(|| self.search(&folders, &CLAUDE_NAMES).into_iter().find(Entry::has_text));
+            let rival =
+                rival.or_else(|| self.search(&folders, &CLAUDE_NAMES).into_iter().find(Entry::has_text));
             self.rival = rival.map(|entry| entry.path);
         }
         if let Some(cause) = self.agents_md_off() {
@@ -43,7 +44,8 @@ impl Session<'_, '_> {
         for group in fresh.chunk_by(|a, b| folder_of(&a.origin) == folder_of(&b.origin)) {
             let folder = folder_of(&group[0].origin);
             let is_deeper = |other: &Path| other.starts_with(folder) && other != folder;
-            let first_deeper = entries.iter().position(|it| it.is_of_the_project() && is_deeper(folder_of(&it.origin)));
+            let first_deeper =
+                entries.iter().position(|it| it.is_of_the_project() && is_deeper(folder_of(&it.origin)));
             let at = first_deeper.unwrap_or(entries.len());
             entries.splice(at..at, group.iter().cloned());
         }
@@ -66,7 +68,10 @@ impl Session<'_, '_> {
             for rival in rivals.iter().filter(|rival| rival.importer.is_none() && rival.has_text()) {
                 let folder = holder(&rival.path);
                 found.retain(|entry| holder(&entry.origin) != folder);
-                let cause = Cause::new(Reason::Shadowed, "Claude Code loads it only where its folder has no CLAUDE.md");
+                let cause = Cause::new(
+                    Reason::Shadowed,
+                    "Claude Code loads it only where its folder has no CLAUDE.md",
+                );
                 self.pass_over_agents_md(&[folder], &cause.by(Some(&rival.path)));
             }
         }
@@ -80,7 +85,12 @@ impl Session<'_, '_> {
             let mut source = entry.source_with(content, Why::Nested, Some(file));
             if heading + text::length(content) > room.min(FILE_CHARS) {
                 let kept = (PREVIEW_CHARS.0.saturating_sub(heading), PREVIEW_CHARS.1.saturating_sub(heading));
-                source = text::cut(source, content, kept, "Claude Code sends a preview of so long a nested AGENTS.md");
+                source = text::cut(
+                    source,
+                    content,
+                    kept,
+                    "Claude Code sends a preview of so long a nested AGENTS.md",
+                );
             }
             room = room.saturating_sub(heading + source.content.as_deref().map_or(0, text::length));
             self.send(&entry, source);
@@ -89,7 +99,8 @@ impl Session<'_, '_> {
 
     fn agents_md_off(&self) -> Option<Cause> {
         let shadowed = || {
-            let message = "Claude Code loads it only if no CLAUDE.md loads from the folder where it starts, or above";
+            let message =
+                "Claude Code loads it only if no CLAUDE.md loads from the folder where it starts, or above";
             Some(Cause::new(Reason::Shadowed, message).by(Some(self.rival.as_deref()?)))
         };
         let by_mode = match &self.setup.mode {
@@ -113,12 +124,17 @@ impl Session<'_, '_> {
         for folder in self.setup.personal.iter().chain([&self.setup.managed]) {
             pass.pass_over(folder.join("CLAUDE.md"));
         }
-        let candidates = folders.iter().flat_map(|folder| names.iter().map(move |name| (folder.join(name), folder)));
+        let candidates =
+            folders.iter().flat_map(|folder| names.iter().map(move |name| (folder.join(name), folder)));
         candidates.flat_map(|(path, folder)| self.file(&mut pass, &path, Scope::Project, folder)).collect()
     }
 
     /// Drops what `known` has already: by name, or a project's file by its text.
-    fn without_known<'e>(&mut self, mut found: Vec<Entry>, known: impl Iterator<Item = &'e Entry>) -> Vec<Entry> {
+    fn without_known<'e>(
+        &mut self,
+        mut found: Vec<Entry>,
+        known: impl Iterator<Item = &'e Entry>,
+    ) -> Vec<Entry> {
         let mut names: HashSet<&Path> = HashSet::new();
         let mut texts: HashMap<&str, &PathBuf> = HashMap::new();
         for entry in known {
@@ -128,7 +144,8 @@ impl Session<'_, '_> {
         found.retain(|entry| {
             let twin = texts.get(entry.text.trimmed()).filter(|_| !names.contains(entry.name.as_path()));
             if let Some(twin) = twin {
-                self.loader.skip(Skipped::new(&entry.path, Reason::Duplicate, "its text is there already").by(twin));
+                self.loader
+                    .skip(Skipped::new(&entry.path, Reason::Duplicate, "its text is there already").by(twin));
             }
             twin.is_none() && !names.contains(entry.name.as_path())
         });

@@ -20,7 +20,9 @@ impl Checkout {
 
     /// Whether `folder` belongs to a main checkout that has this worktree inside it.
     pub fn is_outer(&self, folder: &Path) -> bool {
-        self.root.starts_with(&self.main_root) && folder.starts_with(&self.main_root) && !folder.starts_with(&self.root)
+        self.root.starts_with(&self.main_root)
+            && folder.starts_with(&self.main_root)
+            && !folder.starts_with(&self.root)
     }
 }
 

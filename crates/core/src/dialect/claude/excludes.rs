@@ -28,14 +28,17 @@ impl Excludes {
     pub fn of(loader: &mut Loader<'_>, layers: &[Layer]) -> Self {
         let mut lists = Vec::new();
         for layer in layers {
-            let (negated, plain): (Vec<&str>, Vec<&str>) = layer.strings(&[KEY]).partition(|it| it.starts_with('!'));
+            let (negated, plain): (Vec<&str>, Vec<&str>) =
+                layer.strings(&[KEY]).partition(|it| it.starts_with('!'));
             let mut plain: Vec<String> = plain.iter().map(|pattern| pattern.replace('\\', "/")).collect();
             plain.extend(plain.clone().iter().filter_map(|pattern| under_real_path(loader, pattern)));
             let cause = Cause::new(Reason::Excluded, format!("{KEY} leaves it out")).setting(layer, KEY);
             let mut problems = Vec::from_iter(
-                (negated.len() > MAX_NEGATED).then(|| format!("more than the limit of {MAX_NEGATED} patterns start with `!`")),
+                (negated.len() > MAX_NEGATED)
+                    .then(|| format!("more than the limit of {MAX_NEGATED} patterns start with `!`")),
             );
-            let negated = negated.iter().take(MAX_NEGATED).map(|pattern| (vec![pattern[1..].to_owned()], true));
+            let negated =
+                negated.iter().take(MAX_NEGATED).map(|pattern| (vec![pattern[1..].to_owned()], true));
             for (patterns, is_negated) in negated.chain((!plain.is_empty()).then_some((plain, false))) {
                 let globs = Globs::paths(&patterns);
                 problems.extend(globs.problems.iter().map(ToString::to_string));
@@ -43,14 +46,17 @@ impl Excludes {
             }
             for message in problems {
                 let path = layer.path.as_deref().unwrap_or(&loader.place.cwd);
-                loader.skip(Skipped::new(path, Reason::InvalidGlob, message).key(KEY).line(layer.line_of(KEY)));
+                loader
+                    .skip(Skipped::new(path, Reason::InvalidGlob, message).key(KEY).line(layer.line_of(KEY)));
             }
         }
         Self(lists)
     }
 
     pub fn cause(&self, path: &Path) -> Option<&Cause> {
-        let matches = |list: &List| list.globs.matches(path) || list.literals.iter().any(|it| path.as_os_str() == &**it);
+        let matches = |list: &List| {
+            list.globs.matches(path) || list.literals.iter().any(|it| path.as_os_str() == &**it)
+        };
         self.0.iter().find(|list| matches(list) != list.is_negated).map(|list| &list.cause)
     }
 }

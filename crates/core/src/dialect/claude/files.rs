@@ -107,7 +107,10 @@ impl Session<'_, '_> {
             return Vec::new();
         }
         let reach = &self.reach(folder, scope);
-        self.take(pass, &Candidate { path, name: path, origin: path, scope, reach, imported_at: None, hops: 0 })
+        self.take(
+            pass,
+            &Candidate { path, name: path, origin: path, scope, reach, imported_at: None, hops: 0 },
+        )
     }
 
     /// The rules of `folder` that always apply. The others are listed as waiting.
@@ -124,13 +127,16 @@ impl Session<'_, '_> {
             return Vec::new();
         }
         let reach = &self.reach(folder, scope);
-        let files = self.rule_files.entry(top.clone()).or_insert_with(|| self.loader.files_below(&top, reach).into());
+        let files =
+            self.rule_files.entry(top.clone()).or_insert_with(|| self.loader.files_below(&top, reach).into());
         let mut entries = Vec::new();
         for path in Rc::clone(files).iter() {
             let name = &self.loader.view.real_path(path).unwrap_or_else(|| path.clone());
             let rule = Candidate { path, name, origin: name, scope, reach, imported_at: None, hops: 0 };
             if !path.as_os_str().as_encoded_bytes().ends_with(b".md") {
-                self.loader.skip(rule.skipped(Reason::WrongExtension, "Claude Code reads only rules that end in .md"));
+                self.loader.skip(
+                    rule.skipped(Reason::WrongExtension, "Claude Code reads only rules that end in .md"),
+                );
             } else if self.is_left_out(pass, path, scope, folder) {
                 continue;
             } else if name != path && self.leaves_cwd(path, folder) && !self.may_leave_cwd(pass, scope) {
@@ -146,7 +152,11 @@ impl Session<'_, '_> {
     }
 
     fn reach(&self, folder: &Path, scope: Scope) -> Reach {
-        if matches!(scope, Scope::Managed | Scope::Personal) { Reach::Anywhere } else { self.loader.reach(folder) }
+        if matches!(scope, Scope::Managed | Scope::Personal) {
+            Reach::Anywhere
+        } else {
+            self.loader.reach(folder)
+        }
     }
 
     /// Whether a setting, or the place of its folder, keeps the agent from even looking at `path`.
@@ -154,10 +164,13 @@ impl Session<'_, '_> {
         let is_project = scope == Scope::Project && !pass.in_added_folder;
         let entry = if let Some(entry) = self.setup.exclusion(path, scope) {
             entry
-        } else if let Some(cause) = self.setup.source_off(scope).filter(|_| is_project || scope != Scope::Project) {
+        } else if let Some(cause) =
+            self.setup.source_off(scope).filter(|_| is_project || scope != Scope::Project)
+        {
             cause.skips(path)
         } else if is_project && self.setup.checkout.is_outer(folder) {
-            let message = "it belongs to the main checkout around this worktree, which Claude Code passes over";
+            let message =
+                "it belongs to the main checkout around this worktree, which Claude Code passes over";
             Skipped::new(path, Reason::Duplicate, message)
         } else {
             return false;
@@ -172,7 +185,8 @@ impl Session<'_, '_> {
         // The agent checks `.claude` itself only in the folders that it starts with.
         let is_nested = folder.starts_with(self.cwd) && folder != self.cwd;
         let stop = if is_nested { folder.join(".claude") } else { folder.to_owned() };
-        let mut links = rule.ancestors().take_while(|step| *step != stop).filter(|step| view.link_target(step).is_some());
+        let mut links =
+            rule.ancestors().take_while(|step| *step != stop).filter(|step| view.link_target(step).is_some());
         links.any(|link| view.real_path(link).is_some_and(|real| !real.starts_with(self.cwd)))
     }
 
@@ -183,9 +197,11 @@ impl Session<'_, '_> {
     fn outside(&self, pass: &Pass, candidate: &Candidate<'_>) -> Skipped {
         let place = "it lies outside the folder where Claude Code starts";
         if pass.heeds_approval {
-            candidate.skipped(Reason::NeedsApproval, format!("{place}, and external imports are not approved"))
+            candidate
+                .skipped(Reason::NeedsApproval, format!("{place}, and external imports are not approved"))
         } else {
-            candidate.skipped(Reason::OutOfReach, format!("{place}, and what comes on a read never leads there"))
+            candidate
+                .skipped(Reason::OutOfReach, format!("{place}, and what comes on a read never leads there"))
         }
     }
 
@@ -211,7 +227,8 @@ impl Session<'_, '_> {
         }];
         for import in &text.imports {
             let (imported_at, hops) = (Some((path, import.line)), hops + 1);
-            let import = Candidate { path: &import.path, name: &import.path, imported_at, hops, ..*candidate };
+            let import =
+                Candidate { path: &import.path, name: &import.path, imported_at, hops, ..*candidate };
             entries.extend(self.take(pass, &import));
         }
         entries
@@ -227,7 +244,10 @@ impl Session<'_, '_> {
         } else if let Some(first) = pass.seen.get(name).or_else(|| pass.seen.get(real)) {
             Some(Skipped::new(path, Reason::Duplicate, "it is the same file as one met before").by(first))
         } else if hops > IMPORT_HOPS {
-            Some(candidate.skipped(Reason::TooDeep, format!("Claude Code follows {IMPORT_HOPS} hops of imports")))
+            Some(
+                candidate
+                    .skipped(Reason::TooDeep, format!("Claude Code follows {IMPORT_HOPS} hops of imports")),
+            )
         } else {
             None
         }
@@ -247,7 +267,8 @@ impl Session<'_, '_> {
                 Text::parse(self.loader, &file, candidate.reach)
             }
             Opened::File(_) | Opened::Unreadable(Fault::TooLarge) => {
-                self.loader.skip(candidate.skipped(Reason::TooLarge, "Claude Code skips a file of more than 4 MiB"));
+                self.loader
+                    .skip(candidate.skipped(Reason::TooLarge, "Claude Code skips a file of more than 4 MiB"));
                 return None;
             }
             Opened::Unreadable(fault) => Text { error: Some(fault.to_string()), ..Text::default() },
@@ -262,7 +283,9 @@ fn waiting(rule: &Entry) -> Option<Skipped> {
     let globs = rule.text.paths.as_ref()?.written.clone();
     let entry = match rule.text.notes.iter().find(|note| note.code == NoteCode::InvalidGlob) {
         Some(note) => Skipped::new(&rule.path, Reason::InvalidGlob, &note.message).line(note.line),
-        None => Skipped::new(&rule.path, Reason::OnRead, "it loads when a file that matches its `paths` is read"),
+        None => {
+            Skipped::new(&rule.path, Reason::OnRead, "it loads when a file that matches its `paths` is read")
+        }
     };
     Some(entry.globs(globs))
 }

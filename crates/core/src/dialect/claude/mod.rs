@@ -24,8 +24,12 @@ use self::text::Text;
 use super::Rules;
 use crate::loader::Loader;
 
-pub const RULES: Rules =
-    Rules { agent: "Claude Code", env: &setup::ENV, template: include_str!("../../../templates/claude.hbs"), load };
+pub const RULES: Rules = Rules {
+    agent: "Claude Code",
+    env: &setup::ENV,
+    template: include_str!("../../../templates/claude.hbs"),
+    load,
+};
 
 /// One run of the agent.
 struct Session<'s, 'a> {
@@ -48,7 +52,8 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     let setup = Setup::read(loader)?;
     let cwd = &loader.place.real_cwd;
     let (texts, rule_files, sent) = Default::default();
-    let mut session = Session { loader, setup: &setup, cwd, texts, rule_files, sent, opening: Vec::new(), rival: None };
+    let mut session =
+        Session { loader, setup: &setup, cwd, texts, rule_files, sent, opening: Vec::new(), rival: None };
     session.start();
     session.mentions_and_reads();
     report::settle(&mut session);

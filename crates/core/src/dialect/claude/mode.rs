@@ -32,7 +32,9 @@ impl Mode {
         match (Self::chosen(loader, layers), unavailable(loader, layers, version)) {
             (mode, None) => mode,
             // What the user has chosen outranks what the agent lacks.
-            (Self::NoAgentsMd(cause) | Self::ManagedOnly(cause), Some(_)) | (_, Some(cause)) => Self::NoAgentsMd(cause),
+            (Self::NoAgentsMd(cause) | Self::ManagedOnly(cause), Some(_)) | (_, Some(cause)) => {
+                Self::NoAgentsMd(cause)
+            }
         }
     }
 
@@ -47,7 +49,13 @@ impl Mode {
                 Some("claude-md-and-agents-md") => return Self::Both,
                 Some(mode @ "claude-md") => return Self::NoAgentsMd(cause(layer, KEY, mode)),
                 Some(mode @ "managed-only") => return Self::ManagedOnly(cause(layer, KEY, mode)),
-                _ => complain(loader, layer, KEY, Reason::InvalidSettings, "names no mode, so the default applies"),
+                _ => complain(
+                    loader,
+                    layer,
+                    KEY,
+                    Reason::InvalidSettings,
+                    "names no mode, so the default applies",
+                ),
             }
         }
         match old.map(|(layer, value)| (layer, value.as_str())) {
@@ -56,7 +64,13 @@ impl Mode {
             Some((layer, Some("none"))) => Self::ManagedOnly(cause(layer, OLD_KEY, "managed-only")),
             Some((layer, value)) => {
                 if value != Some("claude") {
-                    complain(loader, layer, OLD_KEY, Reason::InvalidSettings, "names no mode, so no AGENTS.md loads");
+                    complain(
+                        loader,
+                        layer,
+                        OLD_KEY,
+                        Reason::InvalidSettings,
+                        "names no mode, so no AGENTS.md loads",
+                    );
                 }
                 Self::NoAgentsMd(cause(layer, OLD_KEY, "claude-md"))
             }
@@ -70,7 +84,8 @@ fn option<'l>(loader: &mut Loader<'_>, layers: &'l [Layer], key: &str) -> Option
     for layer in layers {
         match PLUGIN_IDS.iter().find_map(|id| layer.get(&["pluginConfigs", id, "options", key])) {
             Some(_) if layer.level == Level::Project => {
-                let problem = "has no effect in a project's settings: it counts in the user's, or in managed ones";
+                let problem =
+                    "has no effect in a project's settings: it counts in the user's, or in managed ones";
                 complain(loader, layer, key, Reason::IgnoredSetting, problem);
             }
             Some(value) => strongest = Some((layer, value)),
@@ -96,11 +111,16 @@ fn unavailable(loader: &Loader<'_>, layers: &[Layer], version: &Version) -> Opti
     }
     let what = "AGENTS.md in this version of Claude Code";
     let by_setting = |key: &str, counts: fn(&&Layer) -> bool| {
-        let (layer, value) = layers.iter().rev().filter(counts).find_map(|layer| Some((layer, layer.get(&[key])?)))?;
-        (*value == true).then(|| Cause::new(Reason::Unsupported, format!("{key} turns off {what}")).setting(layer, key))
+        let (layer, value) =
+            layers.iter().rev().filter(counts).find_map(|layer| Some((layer, layer.get(&[key])?)))?;
+        (*value == true)
+            .then(|| Cause::new(Reason::Unsupported, format!("{key} turns off {what}")).setting(layer, key))
     };
-    let without_flags = ["DISABLE_TELEMETRY", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+    let without_flags =
+        ["DISABLE_TELEMETRY", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
     by_setting("disableAllHooks", |_| true)
         .or_else(|| by_setting("allowManagedHooksOnly", |layer| layer.level == Level::Managed))
-        .or_else(|| without_flags.iter().find_map(|name| switch(loader, layers, name, Reason::Unsupported, what)))
+        .or_else(|| {
+            without_flags.iter().find_map(|name| switch(loader, layers, name, Reason::Unsupported, what))
+        })
 }

@@ -27,7 +27,9 @@ impl Session<'_, '_> {
         }
         for file in &place.paths {
             self.nested_files(file);
-            let is_text = file.extension().is_none_or(|it| !NOT_TEXT.iter().any(|other| it.eq_ignore_ascii_case(other)));
+            let is_text = file
+                .extension()
+                .is_none_or(|it| !NOT_TEXT.iter().any(|other| it.eq_ignore_ascii_case(other)));
             self.plugin_sees(file, is_text);
         }
         if let Some(cause) = &self.setup.nested_off {
@@ -39,7 +41,10 @@ impl Session<'_, '_> {
         if file.starts_with(self.cwd) {
             let message = "in this version of Claude Code only the read of a text file brings it in";
             let unnoticed = self.setup.has_first_plugin && !is_text_read;
-            self.nested_agents_md(file, unnoticed.then(|| Cause::new(Reason::Unsupported, message).key("version")));
+            self.nested_agents_md(
+                file,
+                unnoticed.then(|| Cause::new(Reason::Unsupported, message).key("version")),
+            );
         } else if let Ok(rest) = file.strip_prefix(&self.loader.place.cwd) {
             let message = "Claude Code misses it when a file is read through a symlink to its working folder";
             self.nested_agents_md(&self.cwd.join(rest), Some(Cause::new(Reason::Unsupported, message)));
@@ -67,7 +72,8 @@ impl Session<'_, '_> {
         }
         for (entry, why) in found {
             let twin = worktree.as_ref().map(|it| it.to_checkout(&entry.name));
-            let is_twin = |old: &Entry| Some(&old.name) == twin.as_ref() && old.text.trimmed() == entry.text.trimmed();
+            let is_twin =
+                |old: &Entry| Some(&old.name) == twin.as_ref() && old.text.trimmed() == entry.text.trimmed();
             if !self.sent.contains(&entry.name) && !self.opening.iter().any(is_twin) {
                 self.send_nested(&entry, why, trigger);
             }
@@ -77,14 +83,20 @@ impl Session<'_, '_> {
     /// The path that the agent works with, if `file` lies in its working folders by name and in fact.
     fn in_a_working_folder(&self, file: &Path) -> Option<PathBuf> {
         let view = self.loader.view;
-        let is_inside = |path: &Path| self.setup.working_folders.iter().any(|folder| path.starts_with(folder));
+        let is_inside =
+            |path: &Path| self.setup.working_folders.iter().any(|folder| path.starts_with(folder));
         let real = |path: &Path| {
-            path.ancestors().find_map(|known| Some(view.real_path(known)?.join(path.strip_prefix(known).ok()?)))
+            path.ancestors()
+                .find_map(|known| Some(view.real_path(known)?.join(path.strip_prefix(known).ok()?)))
         };
         if !is_inside(file) || !is_inside(&real(file)?) {
             return None;
         }
-        if file.starts_with(self.cwd) { Some(file.to_owned()) } else { Some(real(file.parent()?)?.join(file.file_name()?)) }
+        if file.starts_with(self.cwd) {
+            Some(file.to_owned())
+        } else {
+            Some(real(file.parent()?)?.join(file.file_name()?))
+        }
     }
 
     fn nested_folder(&mut self, pass: &mut Pass, folder: &Path, file: &Path) -> Vec<(Entry, Why)> {
@@ -97,7 +109,13 @@ impl Session<'_, '_> {
         entries.into_iter().map(|entry| (entry, Why::Nested)).chain(matching(scoped, folder, file)).collect()
     }
 
-    fn matching_rules(&mut self, pass: &mut Pass, folder: &Path, scope: Scope, file: &Path) -> Vec<(Entry, Why)> {
+    fn matching_rules(
+        &mut self,
+        pass: &mut Pass,
+        folder: &Path,
+        scope: Scope,
+        file: &Path,
+    ) -> Vec<(Entry, Why)> {
         let base = if scope == Scope::Project { folder } else { self.cwd };
         matching(self.rules(pass, folder, scope), base, file)
     }

@@ -26,7 +26,8 @@ const VERDICTS: [Reason; 9] = [
 pub(super) fn settle(session: &mut Session<'_, '_>) {
     if let Some(cause) = &session.setup.all_off {
         turn_off(session.loader, 0, cause);
-        let is_moot = |entry: &&mut Skipped| entry.reason != Reason::Excluded && VERDICTS.contains(&entry.reason);
+        let is_moot =
+            |entry: &&mut Skipped| entry.reason != Reason::Excluded && VERDICTS.contains(&entry.reason);
         session.loader.skipped.iter_mut().filter(is_moot).for_each(|entry| *entry = cause.skips(&entry.path));
     }
     note_repeats(session.loader);
@@ -45,7 +46,9 @@ fn note_repeats(loader: &mut Loader<'_>) {
     let mut first_paths: HashMap<AbsPath, AbsPath> = HashMap::new();
     for source in loader.sources.iter_mut().filter(|source| source.state == State::Loaded) {
         let Some(path) = &source.path else { continue };
-        let first = first_paths.entry(source.real_path.as_ref().unwrap_or(path).clone()).or_insert_with(|| path.clone());
+        let first = first_paths
+            .entry(source.real_path.as_ref().unwrap_or(path).clone())
+            .or_insert_with(|| path.clone());
         if first != path {
             let message = "the model has this file already, under another name";
             source.notes.push(Note::new(NoteCode::LoadsTwice, message).related(first));
@@ -56,9 +59,12 @@ fn note_repeats(loader: &mut Loader<'_>) {
 /// An `AGENTS.md` is no loss where a link to it or a copy of it has loaded.
 fn acquit_copies(session: &mut Session<'_, '_>) {
     let Loader { sources, skipped, view, .. } = &mut *session.loader;
-    let loaded = sources.iter().filter_map(|source| Some((source.content.as_deref()?, source.path.as_ref()?)));
+    let loaded =
+        sources.iter().filter_map(|source| Some((source.content.as_deref()?, source.path.as_ref()?)));
     let texts: HashMap<&str, &AbsPath> = loaded.map(|(text, path)| (text.trim(), path)).collect();
-    for entry in skipped.iter_mut().filter(|entry| matches!(entry.reason, Reason::Shadowed | Reason::Unsupported)) {
+    for entry in
+        skipped.iter_mut().filter(|entry| matches!(entry.reason, Reason::Shadowed | Reason::Unsupported))
+    {
         let text = view.real_path(&entry.path).and_then(|real| session.texts.get(&real));
         if let Some(twin) = text.and_then(|text| texts.get(text.trimmed())) {
             *entry = Skipped::new(&entry.path, Reason::Duplicate, "its text is there already").by(twin);
@@ -72,7 +78,8 @@ fn keep_strongest(loader: &mut Loader<'_>) {
     for (entry, rank) in loader.skipped.iter().filter_map(|entry| Some((entry, rank(entry)?))) {
         strongest.entry(entry.path.to_path_buf()).and_modify(|best| *best = rank.min(*best)).or_insert(rank);
     }
-    let mut settled: HashSet<AbsPath> = loader.sources.iter().filter_map(|source| source.path.clone()).collect();
+    let mut settled: HashSet<AbsPath> =
+        loader.sources.iter().filter_map(|source| source.path.clone()).collect();
     loader.skipped.retain(|entry| match rank(entry) {
         Some(rank) => strongest[&*entry.path] == rank && settled.insert(entry.path.clone()),
         // A rule that loads has its bad glob as a note.

@@ -32,7 +32,9 @@ type Check = (&'static str, &'static str, fn(&Value) -> bool);
 const TYPES: [Check; 9] = [
     ("allowManagedHooksOnly", "true or false", Value::is_boolean),
     ("claudeMd", "a string", Value::is_string),
-    ("claudeMdExcludes", "a list of strings", |it| it.as_array().is_some_and(|all| all.iter().all(Value::is_string))),
+    ("claudeMdExcludes", "a list of strings", |it| {
+        it.as_array().is_some_and(|all| all.iter().all(Value::is_string))
+    }),
     ("disableAllHooks", "true or false", Value::is_boolean),
     ("enabledPlugins", "an object", Value::is_object),
     ("env", "an object", Value::is_object),
@@ -66,7 +68,8 @@ impl Layer {
             }
             Opened::File(file) => {
                 let text = encoding_rs::UTF_8.decode(&file.bytes).0.into_owned();
-                let values = if text.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(&text) };
+                let values =
+                    if text.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(&text) };
                 values.map(|values| (text, values)).map_err(|error| {
                     // A type error would quote the file.
                     let cause = if error.is_data() { "it is no object".into() } else { error.to_string() };
@@ -80,7 +83,9 @@ impl Layer {
         for (key, wanted) in mistyped(&values) {
             let lost = if level == Level::Managed { "that key" } else { "the whole file" };
             let message = format!("`{key}` must be {wanted}, so Claude Code ignores {lost}");
-            loader.skip(Skipped::new(path, Reason::InvalidSettings, message).key(key).line(line_of_key(&text, key)));
+            loader.skip(
+                Skipped::new(path, Reason::InvalidSettings, message).key(key).line(line_of_key(&text, key)),
+            );
             if level != Level::Managed {
                 return None;
             }
@@ -95,7 +100,8 @@ impl Layer {
         let listing = loader.view.list(&drop_ins).unwrap_or_default();
         let names = listing.iter().filter_map(|(name, _)| name.to_str());
         let names = names.filter(|name| name.ends_with(".json") && !name.starts_with('.'));
-        let paths = [folder.join("managed-settings.json")].into_iter().chain(names.map(|name| drop_ins.join(name)));
+        let paths =
+            [folder.join("managed-settings.json")].into_iter().chain(names.map(|name| drop_ins.join(name)));
         paths.filter_map(|path| Self::read(loader, &path, Level::Managed, &Reach::Anywhere)).collect()
     }
 

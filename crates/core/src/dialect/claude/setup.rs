@@ -113,7 +113,8 @@ impl Setup {
         let version = version.map_err(|error| Error::param("options.version", error))?;
         let (place, view) = (loader.place, loader.view);
         let chosen = loader.env.get("CLAUDE_CONFIG_DIR").map(|folder| place.real_cwd.join(folder).clean());
-        let state_file = chosen.clone().or_else(|| loader.env.home()).map(|folder| folder.join(".claude.json"));
+        let state_file =
+            chosen.clone().or_else(|| loader.env.home()).map(|folder| folder.join(".claude.json"));
         let personal = chosen.or_else(|| Some(loader.env.home()?.join(".claude")));
         let managed = match loader.env.path("INSTRUCTD_ETC_DIR") {
             None if cfg!(target_os = "macos") => PathBuf::from("/Library/Application Support/ClaudeCode"),
@@ -129,13 +130,17 @@ impl Setup {
         let all_off = bare.or_else(|| switches.iter().find_map(|name| off(name, "every instruction file")));
         let nested_off = off("CLAUDE_CODE_DISABLE_ATTACHMENTS", "all that comes on a read");
         let added: Vec<PathBuf> = options.add_dirs.iter().map(|folder| folder.clean()).collect();
-        let added_give_files = !added.is_empty() && off("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "").is_some();
+        let added_give_files =
+            !added.is_empty() && off("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "").is_some();
 
-        let permitted = layers.iter().flat_map(|layer| layer.strings(&["permissions", "additionalDirectories"]));
+        let permitted =
+            layers.iter().flat_map(|layer| layer.strings(&["permissions", "additionalDirectories"]));
         let permitted = permitted.map(|folder| place.real_cwd.join(folder).clean());
-        let mut working_folders: Vec<PathBuf> = added.iter().cloned().chain([place.cwd.clone()]).chain(permitted).collect();
+        let mut working_folders: Vec<PathBuf> =
+            added.iter().cloned().chain([place.cwd.clone()]).chain(permitted).collect();
         if !place.paths.is_empty() || !place.mentions.is_empty() {
-            working_folders.extend(working_folders.clone().iter().filter_map(|folder| view.real_path(folder)));
+            working_folders
+                .extend(working_folders.clone().iter().filter_map(|folder| view.real_path(folder)));
         }
         let sources = [SettingSource::User, SettingSource::Project, SettingSource::Local];
         let sources_off = sources.into_iter().zip([Scope::Personal, Scope::Project, Scope::Local]);
@@ -151,7 +156,10 @@ impl Setup {
             has_first_plugin: version < NEWEST,
             all_off,
             nested_off,
-            sources_off: sources_off.filter(|(it, _)| !options.has(*it)).map(|(_, it)| (it, cause.clone())).collect(),
+            sources_off: sources_off
+                .filter(|(it, _)| !options.has(*it))
+                .map(|(_, it)| (it, cause.clone()))
+                .collect(),
             excludes: Excludes::of(loader, &layers),
             state_file,
             approved: OnceCell::new(),
@@ -169,15 +177,22 @@ impl Setup {
     /// Whether the user has let this project import from outside the folder where the agent starts.
     pub fn is_approved(&self, view: &View) -> bool {
         let read = || {
-            let state: Value = serde_json::from_slice(&view.read(self.state_file.as_ref()?).ok()?.bytes).ok()?;
-            state["projects"][self.checkout.main_root.to_str()?]["hasClaudeMdExternalIncludesApproved"].as_bool()
+            let state: Value =
+                serde_json::from_slice(&view.read(self.state_file.as_ref()?).ok()?.bytes).ok()?;
+            state["projects"][self.checkout.main_root.to_str()?]["hasClaudeMdExternalIncludesApproved"]
+                .as_bool()
         };
         *self.approved.get_or_init(|| read() == Some(true))
     }
 }
 
 /// All but the managed settings, the weakest first.
-fn layers(loader: &mut Loader<'_>, options: &Options, personal: Option<&Path>, checkout: &Checkout) -> Result<Vec<Layer>> {
+fn layers(
+    loader: &mut Loader<'_>,
+    options: &Options,
+    personal: Option<&Path>,
+    checkout: &Checkout,
+) -> Result<Vec<Layer>> {
     let cwd = &loader.place.real_cwd;
     let mut files = Vec::new();
     if let Some(folder) = personal.filter(|_| options.has(SettingSource::User)) {
@@ -199,7 +214,9 @@ fn layers(loader: &mut Loader<'_>, options: &Options, personal: Option<&Path>, c
         None => {}
         Some(Value::String(path)) => files.push((cwd.join(path).clean(), Level::Flag, Reach::Anywhere)),
         Some(Value::Object(values)) => inline = Some(values.clone()),
-        Some(_) => return Err(Error::param("options.settings", "it must be an object, or the path of a file")),
+        Some(_) => {
+            return Err(Error::param("options.settings", "it must be an object, or the path of a file"));
+        }
     }
     if let Some((key, wanted)) = inline.iter().flat_map(settings::mistyped).next() {
         return Err(Error::param(format!("options.settings.{key}"), format!("it must be {wanted}")));
@@ -209,10 +226,19 @@ fn layers(loader: &mut Loader<'_>, options: &Options, personal: Option<&Path>, c
 }
 
 /// The cause, if the variable `name` is on. The `env` of the settings overrides the process's.
-pub(super) fn switch(loader: &Loader<'_>, layers: &[Layer], name: &str, reason: Reason, what: &str) -> Option<Cause> {
+pub(super) fn switch(
+    loader: &Loader<'_>,
+    layers: &[Layer],
+    name: &str,
+    reason: Reason,
+    what: &str,
+) -> Option<Cause> {
     let cause = Cause::new(reason, format!("{name} turns off {what}")).key(name);
-    let (value, cause) = match layers.iter().rev().find_map(|layer| Some((layer, layer.get(&["env", name])?))) {
-        Some((layer, value)) => (value.as_str().map_or_else(|| value.to_string(), String::from), cause.setting(layer, name)),
+    let (value, cause) = match layers.iter().rev().find_map(|layer| Some((layer, layer.get(&["env", name])?)))
+    {
+        Some((layer, value)) => {
+            (value.as_str().map_or_else(|| value.to_string(), String::from), cause.setting(layer, name))
+        }
         None => (loader.env.get(name)?.to_owned(), cause),
     };
     ["1", "true", "yes", "on"].iter().any(|on| value.trim().eq_ignore_ascii_case(on)).then_some(cause)
@@ -221,11 +247,14 @@ pub(super) fn switch(loader: &Loader<'_>, layers: &[Layer], name: &str, reason: 
 fn managed_text(loader: &mut Loader<'_>, layers: &[Layer]) -> Option<(PathBuf, String)> {
     let mut text = None;
     for layer in layers {
-        let (Some(path), Some(Value::String(value))) = (&layer.path, layer.get(&["claudeMd"])) else { continue };
+        let (Some(path), Some(Value::String(value))) = (&layer.path, layer.get(&["claudeMd"])) else {
+            continue;
+        };
         if layer.level == Level::Managed {
             text = Some((path.clone(), value.clone()));
         } else {
-            let entry = Skipped::new(path, Reason::IgnoredSetting, "`claudeMd` counts only in managed settings");
+            let entry =
+                Skipped::new(path, Reason::IgnoredSetting, "`claudeMd` counts only in managed settings");
             loader.skip(entry.key("claudeMd").line(layer.line_of("claudeMd")));
         }
     }

@@ -54,7 +54,9 @@ impl Text {
         });
         let paths = Paths::of(fields.patterns("paths"));
         for problem in paths.iter().flat_map(|paths| &paths.globs.problems) {
-            notes.push(Note::new(NoteCode::InvalidGlob, &problem.message).line(markdown::line_of(&text, "paths")));
+            notes.push(
+                Note::new(NoteCode::InvalidGlob, &problem.message).line(markdown::line_of(&text, "paths")),
+            );
         }
         notes.extend(link_as_text(loader, file, &text, reach));
         let content = markdown::strip_comments(document.body).into_owned();
@@ -88,7 +90,8 @@ fn in_git_spelling(line: &str) -> String {
 }
 
 pub(super) fn has_text_extension(path: &Path) -> bool {
-    path.extension().is_none_or(|found| TEXT_EXTENSIONS.split(' ').any(|known| found.eq_ignore_ascii_case(known)))
+    path.extension()
+        .is_none_or(|found| TEXT_EXTENSIONS.split(' ').any(|known| found.eq_ignore_ascii_case(known)))
 }
 
 /// The first `---` ends the frontmatter, wherever it stands.
@@ -102,8 +105,9 @@ fn split(text: &str) -> Document<'_> {
 
 /// What is not YAML gets a second try, with top-level values quoted and tabs made spaces.
 fn fields(head: &str) -> Result<Fields, Problem> {
-    static TO_MEND: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^([a-zA-Z_-]+):[ \t]+(\S[^\r\n]*)$|^\t+").expect("a valid pattern"));
+    static TO_MEND: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^([a-zA-Z_-]+):[ \t]+(\S[^\r\n]*)$|^\t+").expect("a valid pattern")
+    });
     Fields::strict(head).or_else(|problem| {
         let mended = TO_MEND.replace_all(head, |found: &Captures<'_>| match found.get(2) {
             None => "  ".repeat(found[0].len()),
@@ -123,7 +127,8 @@ fn needs_quotes(value: &str) -> bool {
 }
 
 fn link_as_text(loader: &Loader<'_>, file: &File, text: &str, reach: &Reach) -> Option<Note> {
-    let target = Some(text.trim_end()).filter(|text| text.ends_with(".md") && !text.contains(['\n', ' ', '@']))?;
+    let target =
+        Some(text.trim_end()).filter(|text| text.ends_with(".md") && !text.contains(['\n', ' ', '@']))?;
     let real = loader.view.real_path(&file.path.with_file_name(target)).filter(|real| reach.allows(real))?;
     let message = "it holds only the path of another file, as a symlink does that git checked out as text";
     Some(Note::new(NoteCode::LinkAsText, message).line(1).related(&real))
@@ -143,7 +148,8 @@ pub(super) fn cut(source: Source, text: &str, (least, most): (usize, usize), cau
         units > most
     });
     let end = beyond.unwrap_or(text.len());
-    let line_end = text[..text.ceil_char_boundary(end + 1)].rfind('\n').filter(|&at| length(&text[..at]) > least);
+    let line_end =
+        text[..text.ceil_char_boundary(end + 1)].rfind('\n').filter(|&at| length(&text[..at]) > least);
     let (kept, lost) = text.split_at(line_end.unwrap_or(end));
     let note = Note::new(NoteCode::Cut, format!("{cause}; the last {} bytes are lost", lost.len()));
     let source = source.text(format!("{kept}\n\n[cut here; the file has the rest]")).notes([note]);

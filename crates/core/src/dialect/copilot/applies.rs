@@ -1,0 +1,153 @@
+//! What a rule's frontmatter says about when it applies.
+
+use std::path::Path;
+
+use instructd_proto::{Note, NoteCode};
+use serde_json::Value;
+
+use crate::syntax::frontmatter::Fields;
+use crate::syntax::glob::Globs;
+
+const KEYS: [&str; 2] = ["applyTo", "paths"];
+const EVERYTHING: [&str; 3] = ["**", "**/*", "*"];
+/// The most faults that are noted for one rule's globs, and the most negated globs that are tried.
+const MAX_EACH: usize = 16;
+
+pub enum Applies {
+    Always,
+    Never { line: Option<usize> },
+    To(Box<Patterns>),
+}
+
+pub struct Patterns {
+    pub written: Vec<String>,
+    pub line: Option<usize>,
+    plain: Globs,
+    negated: Vec<Globs>,
+}
+
+impl Patterns {
+    /// Each glob is tried alone, on the path from the root and on the bare name. So `!x` takes
+    /// nothing from its neighbours, and matches nearly every file.
+    pub fn matches(&self, relative: &Path) -> bool {
+        [relative, Path::new(relative.file_name().unwrap_or_default())]
+            .into_iter()
+            .any(|path| self.plain.matches(path) || self.negated.iter().any(|glob| !glob.matches(path)))
+    }
+
+    fn new(written: Vec<String>, line: Option<usize>) -> (Self, Vec<Note>) {
+        let (negated, plain): (Vec<&str>, Vec<&str>) =
+            written.iter().map(|glob| glob.trim_start_matches("./")).partition(|glob| glob.starts_with('!'));
+        let slashed =
+            plain.iter().filter(|glob| glob.starts_with('/') || glob.ends_with('/') && **glob != "**/");
+        let mut faults: Vec<_> = slashed
+            .map(|glob| format!("`{glob:.80}` matches no file: it starts or ends with a slash"))
+            .collect();
+        faults.extend(
+            negated.iter().map(|glob| format!("`{glob:.80}` excludes nothing: it matches nearly every file")),
+        );
+        let plain = Globs::paths(&plain);
+        faults.extend(plain.problems.iter().map(|problem| problem.message.clone()));
+        let negated = negated.iter().take(MAX_EACH).map(|glob| Globs::paths(&[&glob[1..]])).collect();
+        let notes = faults
+            .into_iter()
+            .take(MAX_EACH)
+            .map(|it| Note::new(NoteCode::InvalidGlob, it).line(line))
+            .collect();
+        (Self { written, line, plain, negated }, notes)
+    }
+}
+
+/// When the rule with this text applies, and what its author is likely to have got wrong.
+pub fn read(text: &str) -> (Applies, Vec<Note>) {
+    let fault =
+        |message: String, line: Option<usize>| Note::new(NoteCode::InvalidFrontmatter, message).line(line);
+    let Some(head) = head(text) else {
+        let is_near_miss =
+            text.trim_start().starts_with("---") && KEYS.iter().any(|key| field(text, key).is_some());
+        let message =
+            "its frontmatter is not closed, or does not start on the first line, so the rule always loads";
+        return (Applies::Always, Vec::from_iter(is_near_miss.then(|| fault(message.into(), Some(1)))));
+    };
+    let line_of = |key: &str| field(head, key).map(|(line, _)| line);
+    let line = KEYS.into_iter().find_map(line_of);
+    let repeats =
+        KEYS.iter().any(|key| head.lines().filter(|line| value_of(line, key).is_some()).count() > 1);
+    let (written, problem) = match Fields::strict(head) {
+        Ok(fields) if is_excluded(&fields) => {
+            return (Applies::Never { line: line_of("excludeAgent") }, Vec::new());
+        }
+        Ok(fields) if !repeats => {
+            (KEYS.iter().find_map(|key| fields.get(key)).map(globs).unwrap_or_default(), None)
+        }
+        // What is no YAML is searched for the key's own line, so an unquoted glob works.
+        parsed => {
+            let value = KEYS.iter().find_map(|key| field(head, key)).map_or("", |(_, value)| unquote(value));
+            let is_garbled = value.is_empty() || value.starts_with('[') || value.contains(['"', '\'']);
+            (split(value), parsed.err().filter(|_| is_garbled))
+        }
+    };
+    let is_always = written.iter().all(|glob| EVERYTHING.contains(&glob.as_str()));
+    let effect = if is_always { "always loads" } else { "gets garbled globs" };
+    let mut notes = Vec::from_iter(problem.map(|problem| {
+        let message = format!("its frontmatter is no valid YAML, and the rule {effect}: {problem}");
+        fault(message, problem.line)
+    }));
+    if is_always {
+        let other = line_of("globs").or(line_of("applyto")).filter(|_| line.is_none());
+        let message = "Copilot CLI knows only `applyTo` and `paths`, so the rule always loads";
+        notes.extend(other.map(|line| fault(message.into(), Some(line))));
+        return (Applies::Always, notes);
+    }
+    let (patterns, faults) = Patterns::new(written, line);
+    (Applies::To(Box::new(patterns)), if notes.is_empty() { faults } else { notes })
+}
+
+/// What stands between a first line of `---` and the next line that starts with `---`.
+fn head(text: &str) -> Option<&str> {
+    let (opening, rest) = text.split_once('\n')?;
+    let end = if rest.starts_with("---") { 0 } else { rest.find("\n---")? + 1 };
+    (opening.trim_end() == "---").then(|| &rest[..end])
+}
+
+fn is_excluded(fields: &Fields) -> bool {
+    let names_it = |value: &Value| matches!(value.as_str(), Some("coding-agent" | "cloud-agent"));
+    fields
+        .get("excludeAgent")
+        .is_some_and(|it| names_it(it) || it.as_array().is_some_and(|all| all.iter().any(names_it)))
+}
+
+/// Commas part a text, but not an item of a list.
+fn globs(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => split(text),
+        Value::Array(items) => {
+            items.iter().filter_map(Value::as_str).map(|glob| glob.trim().to_owned()).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn split(text: &str) -> Vec<String> {
+    let mut depth = 0_usize;
+    let parts = text.split(|c: char| {
+        depth =
+            (depth + usize::from(matches!(c, '{' | '['))).saturating_sub(usize::from(matches!(c, '}' | ']')));
+        c == ',' && depth == 0
+    });
+    parts.map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
+}
+
+fn value_of<'t>(line: &'t str, key: &str) -> Option<&'t str> {
+    line.strip_prefix(key)?.strip_prefix(':')
+}
+
+/// The first line of `head` that sets `key`: its number in the file, and its value.
+fn field<'t>(head: &'t str, key: &str) -> Option<(usize, &'t str)> {
+    (2..).zip(head.lines()).find_map(|(number, line)| Some((number, value_of(line, key)?)))
+}
+
+fn unquote(value: &str) -> &str {
+    let value = value.split(" #").next().unwrap_or_default().trim();
+    ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value)
+}

@@ -1,0 +1,230 @@
+//! GitHub Copilot CLI: every agent's file from the root to `cwd`, and rules that wait for their globs.
+
+mod applies;
+mod imports;
+mod rules;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use instructd_proto::{AbsPath, Reason, Result, Scope, Skipped, Source, Why};
+use serde::Deserialize;
+
+use super::Rules;
+use crate::loader::inline::Allowance;
+use crate::loader::{Loader, Reach, git, walk};
+use crate::text;
+use crate::view::{File, Kind, View};
+use rules::Rule;
+
+pub const RULES: Rules = Rules {
+    agent: "Copilot CLI",
+    env: &["COPILOT_HOME", EXTRA_FOLDERS],
+    template: include_str!("../../../templates/copilot.hbs"),
+    load,
+};
+
+const EXTRA_FOLDERS: &str = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS";
+const GITHUB: &str = ".github/copilot-instructions.md";
+const DOT_CLAUDE: &str = ".claude/CLAUDE.md";
+const AGENT_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+/// What any folder but the root and `cwd` gives.
+const NESTED_FILES: [&str; 5] = [GITHUB, "AGENTS.md", "CLAUDE.md", DOT_CLAUDE, "GEMINI.md"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    no_custom_instructions: bool,
+    #[serde(rename = "add_dirs")]
+    _add_dirs: Vec<AbsPath>,
+}
+
+/// Files by real path, each with the path under which it came first.
+#[derive(Default)]
+struct Seen(HashMap<PathBuf, PathBuf>);
+
+impl Seen {
+    fn admits(&mut self, loader: &mut Loader<'_>, file: &File) -> bool {
+        let Some(first) = self.0.get(&file.real) else {
+            self.0.insert(file.real.clone(), file.path.clone());
+            return true;
+        };
+        if *first != file.path {
+            loader.skip(Skipped::new(&file.path, Reason::Duplicate, "it is the same file").by(first));
+        }
+        false
+    }
+}
+
+struct Session<'l, 'a> {
+    loader: &'l mut Loader<'a>,
+    root: &'a Path,
+    allowance: Allowance,
+    /// The texts of the start, each with its file.
+    texts: HashMap<String, AbsPath>,
+    /// In the order in which they were found.
+    waiting: Vec<Rule>,
+    /// What a read has found, and the rules that have waited since the start.
+    met: Seen,
+    searched: HashSet<PathBuf>,
+}
+
+fn load(loader: &mut Loader<'_>) -> Result<()> {
+    let options: Options = loader.options()?;
+    let place = loader.place;
+    let root = root(loader.view, &place.real_cwd);
+    let mut session = Session {
+        loader,
+        root,
+        allowance: Allowance::default(),
+        texts: HashMap::new(),
+        waiting: Vec::new(),
+        met: Seen::default(),
+        searched: place.real_cwd.ancestors().map(Path::to_owned).collect(),
+    };
+    session.start();
+    place.paths.iter().for_each(|path| session.on_read(path));
+    session.list_waiting();
+    if options.no_custom_instructions {
+        let off = |path: AbsPath| {
+            Skipped::new(&path, Reason::Disabled, "all instructions are turned off")
+                .key("no_custom_instructions")
+        };
+        let waiting =
+            loader.skipped.extract_if(.., |entry| entry.reason == Reason::OnRead).map(|entry| entry.path);
+        let paths: Vec<_> =
+            loader.sources.drain(..).filter_map(|source| source.path).chain(waiting).collect();
+        loader.skipped.extend(paths.into_iter().map(off));
+    }
+    loader.note_repeats();
+    Ok(())
+}
+
+/// Any `.git` file makes a root, but a `.git` folder must be a repository.
+fn root<'p>(view: &View, cwd: &'p Path) -> &'p Path {
+    let is_root = |folder: &&Path| {
+        view.find(&folder.join(".git"))
+            .is_ok_and(|it| it.kind == Kind::File || git::is_repository(view, &it.real))
+    };
+    cwd.ancestors().find(is_root).unwrap_or(cwd)
+}
+
+impl Session<'_, '_> {
+    fn start(&mut self) {
+        let (env, cwd) = (self.loader.env, &*self.loader.place.real_cwd);
+        let home =
+            env.get("COPILOT_HOME").map(|it| cwd.join(it)).or_else(|| Some(env.home()?.join(".copilot")));
+        let chain = walk::down(self.root, cwd);
+        chain.iter().for_each(|folder| self.loader.visit(folder));
+        let (ends, between): (Vec<&Path>, Vec<&Path>) =
+            chain.iter().partition(|it| [self.root, cwd].contains(it));
+
+        if let Some(home) = &home
+            && let Some(file) = self.find(home, "copilot-instructions.md", Scope::Personal, &Reach::Anywhere)
+        {
+            let source = imports::expand(self.loader, &mut self.allowance, &file, &file.path, home, None);
+            self.push_once(source);
+        }
+        for folder in &ends {
+            self.start_files(folder, &[GITHUB], None);
+        }
+        for folder in &ends {
+            self.start_files(folder, &AGENT_FILES, Some(Seen::default()));
+            let message = "Copilot CLI reads .claude/CLAUDE.md neither in the root nor where it starts";
+            let path = folder.join(DOT_CLAUDE);
+            let lost =
+                self.loader.view.is_file(&path).then(|| Skipped::new(&path, Reason::OutOfReach, message));
+            self.loader.skipped.extend(lost);
+        }
+        for folder in between.iter().rev() {
+            self.start_files(folder, &NESTED_FILES, None);
+        }
+        self.start_rules(home.as_deref(), &ends, &between);
+    }
+
+    /// With `seen`, two names of one real file count once.
+    fn start_files(&mut self, folder: &Path, names: &[&str], mut seen: Option<Seen>) {
+        let reach = self.loader.reach(folder);
+        for name in names {
+            if let Some(file) = self.find(folder, name, Scope::Project, &reach)
+                && seen.as_mut().is_none_or(|seen| seen.admits(self.loader, &file))
+            {
+                let source = self.source(&file, name, &file.path, &reach);
+                self.push_once(source);
+            }
+        }
+    }
+
+    fn push_once(&mut self, source: Source) {
+        if let (Some(path), Some(text)) = (&source.path, &source.content) {
+            if let Some(first) = self.texts.get(text) {
+                return self
+                    .loader
+                    .skip(Skipped::new(path, Reason::Duplicate, "it has the same text").by(first));
+            }
+            self.texts.insert(text.clone(), path.clone());
+        }
+        self.loader.push(source);
+    }
+
+    fn on_read(&mut self, read: &Path) {
+        let real = self.loader.real_as_far_as_it_exists(read);
+        let Ok(relative) = real.strip_prefix(self.root) else { return };
+        self.release(relative, read);
+        for folder in real.ancestors().skip(1) {
+            if !self.searched.insert(folder.to_owned()) {
+                break;
+            }
+            self.loader.visit(folder);
+            let reach = self.loader.reach(folder);
+            for name in NESTED_FILES {
+                if let Some(file) = self.find(folder, name, Scope::Project, &reach)
+                    && self.is_new_on_read(&file)
+                {
+                    let source = self.source(&file, name, &file.real, &reach);
+                    self.loader.push(source.because(Why::Nested, Some(read)));
+                }
+            }
+            self.nested_rules(folder, relative, read);
+        }
+    }
+
+    fn is_new_on_read(&mut self, file: &File) -> bool {
+        if !file.real.starts_with(self.root) {
+            let message = "on a read, Copilot CLI follows no link out of the repository";
+            self.loader.skip(Skipped::new(&file.path, Reason::OutOfReach, message));
+            return false;
+        }
+        self.met.admits(self.loader, file)
+    }
+
+    /// Reads `name` in `folder`. Its last part may be in any letter case.
+    fn find(&mut self, folder: &Path, name: &str, scope: Scope, reach: &Reach) -> Option<File> {
+        let exact = folder.join(name);
+        let (parent, name) = (exact.parent()?, name.rsplit('/').next()?);
+        let mut spellings: Vec<_> =
+            self.loader.view.spellings(parent, name).iter().map(|it| parent.join(it)).collect();
+        spellings.sort_by_key(|path| (!self.loader.view.is_file(path), *path != exact));
+        let (first, others) = spellings.split_first().unwrap_or((&exact, &[]));
+        others
+            .iter()
+            .for_each(|path| self.loader.shadow(path, first, "its name differs only in letter case"));
+        self.loader.read(first, scope, reach)
+    }
+
+    /// `importer` is the path that imports are relative to.
+    fn source(&mut self, file: &File, name: &str, importer: &Path, reach: &Reach) -> Source {
+        if name == "GEMINI.md" {
+            let source = plain(file, Scope::Project);
+            imports::list_unexpanded(self.loader, &source, "Copilot CLI expands no import in a GEMINI.md");
+            return source;
+        }
+        imports::expand(self.loader, &mut self.allowance, file, importer, self.root, Some(reach))
+    }
+}
+
+/// A file's text as it is, but for a byte-order mark.
+fn plain(file: &File, scope: Scope) -> Source {
+    let (text, garbled) = text::lossy(&file.bytes);
+    file.source(scope).text(text.strip_prefix('\u{feff}').unwrap_or(&text)).notes(garbled)
+}
