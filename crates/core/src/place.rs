@@ -48,6 +48,11 @@ impl Place {
     }
 }
 
+/// The place of a query, for a caller that reads no variables of its own.
+pub fn locate(view: &View, host: &Host, query: &Query) -> Result<Place> {
+    Place::of(view, host, &Environment::new(&query.env, host), query)
+}
+
 /// The path as spelled and the real one, of a folder that a param names.
 pub(crate) fn folder(view: &View, field: &str, path: &Path) -> Result<(PathBuf, PathBuf)> {
     check_length(field, path)?;

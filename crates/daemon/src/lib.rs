@@ -1,1 +1,41 @@
-//! The instructd daemon: transport, cache, watcher and subscriptions.
+//! The instructd daemon: transport, cache, watcher, subscriptions and conversations.
+//!
+//! This crate knows no dialect's rules: it sees an answer only as JSON and a record. One thread runs
+//! all tasks, and never blocks; whatever may wait on a file system goes through `Workers`.
+//! Instruction text is never logged.
+
+mod cache;
+mod listener;
+mod methods;
+mod server;
+pub mod transport;
+mod watch;
+mod workers;
+
+use std::sync::Arc;
+
+use instructd_core::Host;
+use instructd_proto::AbsPath;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+pub use server::{Options, serve};
+
+/// What every connection and task shares.
+struct Daemon {
+    host: Arc<Host>,
+    socket: AbsPath,
+    workers: Arc<workers::Workers>,
+    cache: Arc<cache::Cache>,
+    hub: Arc<watch::Hub>,
+    /// One permit for each connection that may still open.
+    seats: Arc<Semaphore>,
+    max_connections: usize,
+    shutdown: CancellationToken,
+}
+
+impl Daemon {
+    fn connections(&self) -> usize {
+        self.max_connections - self.seats.available_permits()
+    }
+}

@@ -22,6 +22,8 @@ pub struct Error {
 pub enum ErrorKind {
     ParseError,
     InvalidRequest,
+    /// The request is larger than the limit.
+    TooLarge,
     MethodNotFound,
     InvalidParams,
     /// The folder, conversation, checkpoint, profile or skill does not exist.
@@ -48,7 +50,7 @@ impl ErrorKind {
     pub fn code(self) -> i32 {
         match self {
             Self::ParseError => -32700,
-            Self::InvalidRequest => -32600,
+            Self::InvalidRequest | Self::TooLarge => -32600,
             Self::MethodNotFound => -32601,
             Self::InvalidParams => -32602,
             Self::Internal => -32603,

@@ -50,7 +50,7 @@ pub const WATCHED_QUERIES: usize = 10_000;
 /// The most cached answers that nobody subscribes to.
 pub const CACHE_ENTRIES: usize = 1_024;
 /// The most memory that those answers take.
-pub const CACHE_BYTES: usize = 64 * MIB;
+pub const CACHE_BYTES: usize = 32 * MIB;
 /// The most threads that wait on the file system for one worktree.
 pub const ROOT_THREADS: usize = 4;
 /// How long an answer may wait for the file system.

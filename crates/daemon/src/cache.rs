@@ -1,0 +1,173 @@
+//! Answers, kept as JSON with their records. Each use checks the record first, so none is stale.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use instructd_core::Host;
+use instructd_core::view::{Freshness, Record, View};
+use instructd_proto::instructions::Rendered;
+use instructd_proto::{AbsPath, Answer, Dialect, PromptOptions, Query, Result, limits};
+use lru::LruCache;
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::workers::{Workers, in_time, panicked};
+
+pub type Resolver = fn(&View, &Host, &Query, Option<&PromptOptions>) -> Result<Answer>;
+
+/// All that an answer depends on, besides files.
+#[derive(PartialEq, Eq, Hash, Serialize)]
+pub struct Question {
+    pub query: Query,
+    pub prompt: Option<PromptOptions>,
+}
+
+impl Question {
+    /// The root, as far as it is known without asking the file system.
+    pub fn place(&self) -> &AbsPath {
+        self.query.root.as_ref().unwrap_or(&self.query.cwd)
+    }
+}
+
+/// An answer, ready to send.
+pub struct Reply {
+    pub revision: String,
+    pub dialect: Dialect,
+    pub root: AbsPath,
+    pub answer: Arc<RawValue>,
+    /// The result of `render_prompt`, if the question has a prompt.
+    pub rendered: Option<Arc<RawValue>>,
+}
+
+impl From<Answer> for Reply {
+    fn from(answer: Answer) -> Self {
+        let json = raw(&answer);
+        let Answer { revision, dialect, root, prompt, .. } = answer;
+        let rendered = prompt.map(|prompt| raw(&Rendered { revision: revision.clone(), prompt }));
+        Self { revision, dialect, root, answer: json, rendered }
+    }
+}
+
+pub fn raw(value: &impl Serialize) -> Arc<RawValue> {
+    to_raw_value(value).expect("wire types are plain data").into()
+}
+
+pub struct Computed {
+    pub record: Record,
+    pub outcome: Result<Arc<Reply>>,
+}
+
+/// One question's place in the cache. Its lock makes those who ask at once share one computation.
+pub struct Slot {
+    pub question: Arc<Question>,
+    computed: Arc<tokio::sync::Mutex<Option<Computed>>>,
+}
+
+struct Slots {
+    /// With each slot's size in bytes.
+    recent: LruCache<Arc<Question>, (Arc<Slot>, usize)>,
+    bytes: usize,
+}
+
+impl Slots {
+    fn trim(&mut self) {
+        while self.recent.len() > limits::CACHE_ENTRIES
+            || (self.bytes > limits::CACHE_BYTES && self.recent.len() > 1)
+        {
+            self.bytes -= self.recent.pop_lru().map_or(0, |(_, (_, bytes))| bytes);
+        }
+    }
+}
+
+pub struct Cache {
+    host: Arc<Host>,
+    workers: Arc<Workers>,
+    resolver: Resolver,
+    slots: Mutex<Slots>,
+    computations: AtomicU64,
+}
+
+impl Cache {
+    pub fn new(host: Arc<Host>, workers: Arc<Workers>, resolver: Resolver) -> Self {
+        let slots = Mutex::new(Slots { recent: LruCache::unbounded(), bytes: 0 });
+        Self { host, workers, resolver, slots, computations: AtomicU64::new(0) }
+    }
+
+    pub fn slot(&self, question: Question) -> Arc<Slot> {
+        let mut slots = self.slots.lock().unwrap();
+        if let Some((slot, _)) = slots.recent.get(&question) {
+            return slot.clone();
+        }
+        let slot = Arc::new(Slot { question: Arc::new(question), computed: Arc::default() });
+        slots.recent.put(slot.question.clone(), (slot.clone(), 0));
+        slots.trim();
+        slot
+    }
+
+    /// The present answer. A warm one costs a few `stat` calls on this thread, and no wait.
+    pub async fn answer(self: &Arc<Self>, slot: &Arc<Slot>) -> Result<Arc<Reply>> {
+        if let Ok(mut computed) = slot.computed.try_lock()
+            && let Some(Computed { record, outcome }) = computed.as_mut()
+            && record.glance() == Freshness::Current
+        {
+            return outcome.clone();
+        }
+        Box::pin(self.with_current(slot, |computed| computed.outcome.clone())).await?
+    }
+
+    /// Brings a slot up to date on a worker thread, and runs `then` there.
+    pub async fn with_current<T: Send + 'static>(
+        self: &Arc<Self>,
+        slot: &Arc<Slot>,
+        then: impl FnOnce(&mut Computed) -> T + Send + 'static,
+    ) -> Result<T> {
+        let place: &Path = slot.question.place();
+        in_time(place, async {
+            let mut computed = slot.computed.clone().lock_owned().await;
+            let (cache, question) = (self.clone(), slot.question.clone());
+            let job = move || {
+                computed.take_if(|computed| !computed.record.verify());
+                Ok(then(computed.get_or_insert_with(|| cache.compute(&question))))
+            };
+            self.workers.run(place, job).await
+        })
+        .await
+    }
+
+    fn compute(&self, question: &Question) -> Computed {
+        self.computations.fetch_add(1, Ordering::Relaxed);
+        let view = View::default();
+        let resolve = || (self.resolver)(&view, &self.host, &question.query, question.prompt.as_ref());
+        // The record up to a panic is still what decides whether it would panic again.
+        let answer = catch_unwind(AssertUnwindSafe(resolve)).unwrap_or_else(|_| Err(panicked()));
+        let computed =
+            Computed { record: view.into_record(), outcome: answer.map(|answer| Arc::new(answer.into())) };
+        let size = |reply: &Arc<Reply>| {
+            reply.answer.get().len() + reply.rendered.as_ref().map_or(0, |it| it.get().len())
+        };
+        let bytes =
+            raw(question).get().len() + computed.record.bytes() + computed.outcome.as_ref().map_or(0, size);
+
+        let slots = &mut *self.slots.lock().unwrap();
+        if let Some((_, known)) = slots.recent.peek_mut(question) {
+            slots.bytes = slots.bytes - std::mem::replace(known, bytes) + bytes;
+            slots.trim();
+        }
+        computed
+    }
+
+    /// Forgets every answer but those that a subscription holds.
+    pub fn clear(&self) {
+        *self.slots.lock().unwrap() = Slots { recent: LruCache::unbounded(), bytes: 0 };
+    }
+
+    pub fn entries(&self) -> usize {
+        self.slots.lock().unwrap().recent.len()
+    }
+
+    pub fn computations(&self) -> u64 {
+        self.computations.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,5 @@
+//! `conversation.*`.
+
+use super::Table;
+
+pub(super) fn register(_: &mut Table) {}

@@ -1,0 +1,71 @@
+//! `resolve`, `render_prompt`, `subscribe` and `unsubscribe`.
+
+use std::sync::Arc;
+
+use instructd_proto::instructions::{
+    RenderParams, RenderPrompt, Resolve, ResolveParams, Resolved, Subscribe, SubscribeParams, SubscriptionId,
+    Unsubscribe, UnsubscribeParams,
+};
+use instructd_proto::{Error, ErrorKind, Result};
+use jsonrpsee::types::Params;
+use serde_json::value::RawValue;
+
+use super::{Table, named};
+use crate::Daemon;
+use crate::cache::{Question, raw};
+use crate::transport::Exchange;
+
+pub(super) fn register(table: &mut Table) {
+    table.add_raw::<Resolve, _, _>(resolve);
+    table.add_raw::<RenderPrompt, _, _>(render_prompt);
+    table.add_raw::<Subscribe, _, _>(subscribe);
+    table.add_raw::<Unsubscribe, _, _>(unsubscribe);
+}
+
+async fn resolve(daemon: Arc<Daemon>, _: Arc<Exchange>, params: Params<'static>) -> Result<Arc<RawValue>> {
+    let mut params: ResolveParams = named(&params)?;
+    let known = params.if_revision.take();
+    let slot = daemon.cache.slot(Question { query: params.into_query(), prompt: None });
+    let reply = daemon.cache.answer(&slot).await?;
+    Ok(match known {
+        Some(revision) if revision == reply.revision => {
+            raw(&Resolved::Unchanged { revision, unchanged: true })
+        }
+        _ => reply.answer.clone(),
+    })
+}
+
+async fn render_prompt(
+    daemon: Arc<Daemon>,
+    _: Arc<Exchange>,
+    params: Params<'static>,
+) -> Result<Option<Arc<RawValue>>> {
+    let (query, options) = named::<RenderParams>(&params)?.split();
+    let slot = daemon.cache.slot(Question { query, prompt: Some(options) });
+    Ok(daemon.cache.answer(&slot).await?.rendered.clone())
+}
+
+async fn subscribe(
+    daemon: Arc<Daemon>,
+    exchange: Arc<Exchange>,
+    params: Params<'static>,
+) -> Result<SubscriptionId> {
+    let mut params: SubscribeParams = named(&params)?;
+    let prompt = params.prompt.take();
+    let slot = daemon.cache.slot(Question { query: params.into_query(), prompt });
+    let root = match daemon.cache.answer(&slot).await {
+        Ok(reply) => reply.root.clone(),
+        Err(error @ Error { kind: ErrorKind::InvalidParams | ErrorKind::Timeout, .. }) => return Err(error),
+        // A broken template can be mended: its error is the first push.
+        Err(_) => slot.question.place().clone(),
+    };
+    exchange.subscribe(|| daemon.hub.subscribe(slot, &root))
+}
+
+async fn unsubscribe(_: Arc<Daemon>, exchange: Arc<Exchange>, params: Params<'static>) -> Result<bool> {
+    let id = match params.parse::<[SubscriptionId; 1]>() {
+        Ok([id]) => id,
+        Err(_) => named::<UnsubscribeParams>(&params)?.subscription,
+    };
+    Ok(exchange.unsubscribe(id))
+}

@@ -1,0 +1,75 @@
+//! `worktree.*`, `trust.*`, `server.*` and `rpc.discover`.
+
+use std::sync::Arc;
+
+use instructd_core::view::View;
+use instructd_core::{dialect, trust};
+use instructd_proto::server::{
+    Discover, Info, ListTrust, ListWorktrees, RegisterWorktree, ServerInfo, SetTrust, Shutdown, TrustList,
+    UnregisterWorktree, Worktrees,
+};
+use instructd_proto::{Dialect, Method, PROTOCOL, Result, VERSION, openrpc};
+
+use super::Table;
+use crate::Daemon;
+use crate::watch::personal;
+
+/// This comes last, since `server.info` lists the methods before it.
+pub(super) fn register(table: &mut Table) {
+    table.add::<RegisterWorktree, _>(|daemon, params| async move {
+        personal::register(&daemon, params.root, true).await.map(|_| true)
+    });
+    table.add::<UnregisterWorktree, _>(|daemon, params| async move {
+        personal::register(&daemon, params.root, false).await
+    });
+    table.add::<ListWorktrees, _>(|daemon, _| async move {
+        // A registry that does not parse is a fault in `server.info`; subscriptions are still listed.
+        let _ = personal::apply_registry(&daemon).await;
+        Ok(Worktrees { worktrees: daemon.hub.worktrees() })
+    });
+    table.add::<SetTrust, _>(|daemon, params| async move {
+        let host = daemon.host.clone();
+        daemon.workers.run(&params.root.clone(), move || trust::set(&host, params)).await
+    });
+    table.add::<ListTrust, _>(|daemon, _| async move {
+        let host = daemon.host.clone();
+        let folders =
+            daemon.workers.run(&daemon.host.state_dir, move || trust::list(&View::default(), &host));
+        Ok(TrustList { folders: folders.await? })
+    });
+    table.add::<Shutdown, _>(|daemon, _| async move {
+        daemon.shutdown.cancel();
+        Ok(true)
+    });
+    table.add::<Discover, _>(|_, _| async { Ok(openrpc::document()) });
+
+    let mut methods: Vec<&'static str> = table.0.method_names().chain([ServerInfo::NAME]).collect();
+    methods.sort_unstable();
+    table.add::<ServerInfo, _>(move |daemon, _| info(daemon, methods.clone()));
+}
+
+async fn info(daemon: Arc<Daemon>, methods: Vec<&'static str>) -> Result<Info> {
+    let host = daemon.host.clone();
+    let faults =
+        daemon.workers.run(&daemon.host.state_dir, move || Ok(personal::faults(&View::default(), &host)));
+    let mut faults = faults.await.unwrap_or_else(|error| vec![error.message]);
+    let worktrees = daemon.hub.worktrees();
+    faults.extend(
+        worktrees.iter().filter_map(|it| Some(format!("{} is polled: {}", it.root, it.polled.as_ref()?))),
+    );
+    Ok(Info {
+        version: VERSION.to_owned(),
+        protocol: PROTOCOL,
+        pid: std::process::id(),
+        socket: daemon.socket.clone(),
+        methods: methods.into_iter().map(String::from).collect(),
+        dialects: Dialect::ALL.iter().map(ToString::to_string).collect(),
+        env: dialect::usual_env().into_iter().map(String::from).collect(),
+        connections: daemon.connections(),
+        subscriptions: worktrees.iter().map(|worktree| worktree.subscriptions).sum(),
+        watches: daemon.hub.watches(),
+        entries: daemon.cache.entries(),
+        computations: daemon.cache.computations(),
+        faults,
+    })
+}

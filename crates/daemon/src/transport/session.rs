@@ -1,0 +1,69 @@
+//! What a connection remembers between calls: its subscriptions.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use futures_util::StreamExt;
+use futures_util::stream::{self, AbortHandle, BoxStream};
+use instructd_proto::instructions::{CHANGED, SubscriptionId};
+use instructd_proto::{Error, ErrorKind, Result, limits};
+
+use crate::watch::Subscriber;
+
+/// The `changed` notifications of one subscription.
+pub type Pushes = BoxStream<'static, String>;
+
+#[derive(Default)]
+pub struct Session {
+    last_id: SubscriptionId,
+    subscriptions: HashMap<SubscriptionId, AbortHandle>,
+}
+
+/// One message on its way through a connection.
+pub struct Exchange {
+    session: Arc<Mutex<Session>>,
+    /// Held back until the reply is out, so that an id comes before its first push.
+    opened: Mutex<Vec<Pushes>>,
+}
+
+impl Exchange {
+    pub(super) fn new(session: Arc<Mutex<Session>>) -> Self {
+        Self { session, opened: Mutex::default() }
+    }
+
+    pub fn subscribe(&self, join: impl FnOnce() -> Result<Subscriber>) -> Result<SubscriptionId> {
+        let mut session = self.session.lock().unwrap();
+        if session.subscriptions.len() >= limits::CONNECTION_SUBSCRIPTIONS {
+            let limit = limits::CONNECTION_SUBSCRIPTIONS;
+            return Err(Error::new(
+                ErrorKind::Limit,
+                format!("this connection has its limit of {limit} subscriptions"),
+            ));
+        }
+        let subscriber = join()?;
+        session.last_id += 1;
+        let id = session.last_id;
+        let (pushes, handle) =
+            stream::abortable(stream::unfold(subscriber, move |mut subscriber| async move {
+                let reply = subscriber.next().await?;
+                let (head, result) =
+                    (format_args!(r#""jsonrpc":"2.0","method":"{CHANGED}""#), reply.answer.get());
+                Some((
+                    format!(r#"{{{head},"params":{{"subscription":{id},"result":{result}}}}}"#),
+                    subscriber,
+                ))
+            }));
+        session.subscriptions.insert(id, handle);
+        self.opened.lock().unwrap().push(pushes.boxed());
+        Ok(id)
+    }
+
+    /// Whether this connection had such a subscription.
+    pub fn unsubscribe(&self, id: SubscriptionId) -> bool {
+        self.session.lock().unwrap().subscriptions.remove(&id).inspect(|handle| handle.abort()).is_some()
+    }
+
+    pub(super) fn take_opened(&self) -> Vec<Pushes> {
+        std::mem::take(&mut self.opened.lock().unwrap())
+    }
+}

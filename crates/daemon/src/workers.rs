@@ -1,0 +1,80 @@
+//! Runs blocking work off the runtime's thread, so that one dead mount cannot freeze the rest.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, Weak};
+
+use instructd_proto::{Error, ErrorKind, Result, limits};
+use tokio::sync::Semaphore;
+
+/// Long jobs have threads of their own, so they never hold up an answer.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Pace {
+    Quick,
+    Long,
+}
+
+#[derive(Default)]
+pub struct Workers {
+    lanes: Mutex<HashMap<(Pace, PathBuf), Weak<Semaphore>>>,
+}
+
+impl Workers {
+    /// Runs `job`, which reads below `root`, and gives up on it at the deadline for an answer.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        root: &Path,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        in_time(root, self.run_in_lane(Pace::Quick, root, job)).await
+    }
+
+    /// Runs a job that walks a whole worktree, for as long as it takes.
+    pub async fn run_long<T: Send + 'static>(
+        &self,
+        root: &Path,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.run_in_lane(Pace::Long, root, job).await
+    }
+
+    async fn run_in_lane<T: Send + 'static>(
+        &self,
+        pace: Pace,
+        root: &Path,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let place = self.lane(pace, root).acquire_owned().await;
+        // A job that hangs keeps its place, so a root never takes more threads than its lane has.
+        let thread = tokio::task::spawn_blocking(move || {
+            let _place = place;
+            job()
+        });
+        thread.await.unwrap_or_else(|_| Err(panicked()))
+    }
+
+    fn lane(&self, pace: Pace, root: &Path) -> Arc<Semaphore> {
+        let mut lanes = self.lanes.lock().unwrap();
+        if lanes.len() == lanes.capacity() {
+            lanes.retain(|_, lane| lane.strong_count() > 0);
+        }
+        let known = lanes.entry((pace, root.to_owned())).or_default();
+        known.upgrade().unwrap_or_else(|| {
+            let lane = Arc::new(Semaphore::new(limits::ROOT_THREADS));
+            *known = Arc::downgrade(&lane);
+            lane
+        })
+    }
+}
+
+/// Gives up on `work` at the deadline for an answer.
+pub async fn in_time<T>(root: &Path, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(limits::ANSWER_TIME, work).await.unwrap_or_else(|_| {
+        let (root, seconds) = (root.display(), limits::ANSWER_TIME.as_secs());
+        Err(Error::new(ErrorKind::Timeout, format!("no answer for {root} in {seconds} s; is a mount dead?")))
+    })
+}
+
+pub fn panicked() -> Error {
+    Error::new(ErrorKind::Internal, "a bug in instructd ended this call; the daemon's log says where")
+}
