@@ -1,0 +1,142 @@
+//! Finds the daemon's socket, and starts a daemon where none listens.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use directories::BaseDirs;
+use instructd_proto::server::{ServerInfo, Shutdown};
+use instructd_proto::{NoParams, VERSION};
+use semver::Version;
+
+use crate::{BlockingClient, Error, Result};
+
+/// A daemon that a client started exits after this many seconds without a connection.
+const IDLE_SECONDS: &str = "600";
+const START_TIME: Duration = Duration::from_secs(5);
+/// How long to go on after our daemon has failed: another may be starting, or still stopping.
+const RIVAL_TIME: Duration = Duration::from_millis(100);
+
+/// Where the daemon is, and how to start one.
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    socket: PathBuf,
+    program: Option<PathBuf>,
+}
+
+impl Endpoint {
+    pub fn at(socket: impl Into<PathBuf>) -> Self {
+        Self { socket: socket.into(), program: None }
+    }
+
+    /// `$INSTRUCTD_SOCKET`, else `instructd/instructd.sock` in the runtime folder, else in the state folder.
+    pub fn from_env() -> Result<Self> {
+        if let Some(socket) = std::env::var_os("INSTRUCTD_SOCKET").filter(|socket| !socket.is_empty()) {
+            return Ok(Self::at(std::path::absolute(socket)?));
+        }
+        let folders = BaseDirs::new().ok_or_else(|| io::Error::other("no home folder: set HOME"))?;
+        let base = folders.runtime_dir().or(folders.state_dir()).unwrap_or(folders.data_local_dir());
+        Ok(Self::at(base.join("instructd/instructd.sock")))
+    }
+
+    /// Makes a connection start this `instructd` program if no daemon listens.
+    #[must_use]
+    pub fn starting(self, program: impl Into<PathBuf>) -> Self {
+        Self { program: Some(program.into()), ..self }
+    }
+
+    pub fn socket(&self) -> &Path {
+        &self.socket
+    }
+
+    /// Stops a daemon that is older than this library, so that the next connection starts a new one.
+    /// Returns whether it did.
+    pub fn retire_older(&self) -> Result<bool> {
+        let mut client = match BlockingClient::connect(&Self::at(&self.socket)) {
+            Err(Error::NotRunning(_)) => return Ok(false),
+            connected => connected?,
+        };
+        let running = client.call::<ServerInfo>(&NoParams {})?.version;
+        if Version::parse(&running).ok() >= Version::parse(VERSION).ok() {
+            return Ok(false);
+        }
+        client.call::<Shutdown>(&NoParams {})?;
+        client.wait_for_close();
+        Ok(true)
+    }
+
+    pub(crate) fn open(&self) -> Result<UnixStream> {
+        match (self.try_open(), &self.program) {
+            (Err(Error::NotRunning(_)), Some(program)) => self.start(program),
+            (result, _) => result,
+        }
+    }
+
+    fn try_open(&self) -> Result<UnixStream> {
+        let stream = UnixStream::connect(&self.socket).map_err(|error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::ConnectionRefused => Error::NotRunning(self.socket.clone()),
+            kind => io::Error::new(kind, format!("{}: {error}", self.socket.display())).into(),
+        })?;
+        if fs::metadata(&self.socket)?.uid() != rustix::process::geteuid().as_raw() {
+            return Err(io::Error::other(format!("{} belongs to another user", self.socket.display())).into());
+        }
+        Ok(stream)
+    }
+
+    fn start(&self, program: &Path) -> Result<UnixStream> {
+        let log = self.socket.with_added_extension("log");
+        let spawn = || {
+            self.spawn(program, &log).map_err(|error| Error::Start(format!("{}: {error}", program.display())))
+        };
+        let (mut child, began) = (spawn()?, Instant::now());
+        let (mut spawned, mut tries_left) = (began, 3);
+        loop {
+            match self.try_open() {
+                Err(Error::NotRunning(_)) if began.elapsed() < START_TIME && tries_left > 0 => {}
+                result => {
+                    // Nobody else would reap it.
+                    thread::spawn(move || child.wait());
+                    return result.map_err(|error| match fs::read_to_string(&log) {
+                        Ok(said) if !said.trim().is_empty() => Error::Start(said.trim().to_owned()),
+                        _ => error,
+                    });
+                }
+            }
+            if spawned.elapsed() > RIVAL_TIME && child.try_wait()?.is_some() {
+                tries_left -= 1;
+                if tries_left > 0 {
+                    (child, spawned) = (spawn()?, Instant::now());
+                }
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    fn spawn(&self, program: &Path, log: &Path) -> io::Result<Child> {
+        DirBuilder::new().recursive(true).mode(0o700).create(self.socket.parent().unwrap_or(&self.socket))?;
+        let no_follow = rustix::fs::OFlags::NOFOLLOW.bits().cast_signed();
+        let log = File::options()
+            .create(true)
+            .write(true)
+            .truncate(true)
+            .mode(0o600)
+            .custom_flags(no_follow)
+            .open(log)?;
+        Command::new(program)
+            .args(["serve", "--exit-when-idle", IDLE_SECONDS, "--socket"])
+            .arg(std::path::absolute(&self.socket)?)
+            .current_dir("/")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(log)
+            // Ctrl-C in the terminal of the client is not meant for the daemon.
+            .process_group(0)
+            .spawn()
+    }
+}
