@@ -1,1 +1,37 @@
-fn main() {}
+//! The `instructd` program: arguments and printing. How an answer is made is not known here.
+//!
+//! A command that needs no memory calls the daemon's own code in this process.
+//! Exit 0 is fine, 1 is findings or failure, 2 is wrong usage.
+
+mod args;
+mod commands;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use instructd_proto::ErrorKind;
+
+use terminal::{BAD, Plain};
+
+fn main() -> ExitCode {
+    match commands::Cli::parse().run() {
+        Ok(code) => code,
+        // Whoever reads our output has had enough.
+        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(terminal::is_closed_pipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            anstream::eprintln!("{BAD}error:{BAD:#} {}", Plain::lines(format!("{error:#}")));
+            ExitCode::from(if is_wrong_usage(&error) { 2 } else { 1 })
+        }
+    }
+}
+
+fn is_wrong_usage(error: &anyhow::Error) -> bool {
+    let refusal = match error.downcast_ref() {
+        Some(instructd_client::Error::Call(refusal)) => Some(refusal),
+        _ => error.downcast_ref::<instructd_proto::Error>(),
+    };
+    refusal.is_some_and(|refusal| refusal.kind == ErrorKind::InvalidParams)
+}

@@ -1,0 +1,124 @@
+//! The arguments that several commands share, and how they become params.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use instructd_client::Endpoint;
+use instructd_core::dialect;
+use instructd_proto::{AbsPath, Answer, Dialect, Env, PromptOptions, Query};
+use serde_json::Value;
+
+/// A folder from the command line; the current one if none is given.
+pub fn folder(given: Option<&Path>) -> Result<AbsPath> {
+    let path = std::path::absolute(given.unwrap_or(Path::new("."))).context("the current folder is gone")?;
+    Ok(path.try_into()?)
+}
+
+pub fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
+    PossibleValuesParser::new(Dialect::ALL.map(Dialect::name)).try_map(|name| name.parse::<Dialect>())
+}
+
+/// This process's values of the variables that dialects usually read.
+pub fn usual_env() -> Env {
+    dialect::usual_env().into_iter().map(|name| (name.to_owned(), std::env::var(name).ok())).collect()
+}
+
+/// Adds the variables that an answer has read and `env` lacks. Returns whether to ask again.
+pub fn learn_env(env: &mut Env, answer: &Answer) -> bool {
+    let lacking = answer.env_read.iter().filter(|name| !env.contains_key(*name));
+    let learnt: Env =
+        lacking.filter_map(|name| Some((name.clone(), Some(std::env::var(name).ok()?)))).collect();
+    let ask_again = !learnt.is_empty();
+    env.extend(learnt);
+    ask_again
+}
+
+/// The daemon's socket, with this program as the one to start.
+pub fn endpoint() -> Result<Endpoint> {
+    Ok(Endpoint::from_env()?.starting(std::env::current_exe()?))
+}
+
+#[derive(Args)]
+pub struct TrustArgs {
+    /// Treat the worktree as trusted, whatever `instructd trust` has stored
+    #[arg(long)]
+    trusted: bool,
+    /// Treat the worktree as not trusted
+    #[arg(long, conflicts_with = "trusted")]
+    untrusted: bool,
+}
+
+impl TrustArgs {
+    pub fn value(&self) -> Option<bool> {
+        (self.trusted || self.untrusted).then_some(self.trusted)
+    }
+}
+
+#[derive(Args)]
+pub struct QueryArgs {
+    /// Where the agent runs [default: the current folder]
+    dir: Option<PathBuf>,
+    /// Whose rules apply [default: zed, or default_dialect in the config]
+    #[arg(long, short, value_parser = dialect_parser())]
+    dialect: Option<Dialect>,
+    /// The worktree [default: the nearest folder with .git]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// A file that the agent has read; may be repeated
+    #[arg(long = "read", visible_alias = "path", value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// A file that the prompt names with @; may be repeated
+    #[arg(long = "mention", value_name = "FILE")]
+    mentions: Vec<PathBuf>,
+    /// An option of the dialect, with a JSON or plain value; may be repeated
+    #[arg(long = "option", short, value_name = "NAME=VALUE", value_parser = assignment)]
+    options: Vec<(String, Value)>,
+    #[command(flatten)]
+    trust: TrustArgs,
+}
+
+impl QueryArgs {
+    pub fn into_query(self) -> Result<Query> {
+        let absolute =
+            |paths: Vec<PathBuf>| paths.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>();
+        Ok(Query {
+            root: self.root.map(|root| folder(Some(&root))).transpose()?,
+            dialect: self.dialect,
+            paths: absolute(self.paths)?,
+            mentions: absolute(self.mentions)?,
+            options: self.options.into_iter().collect(),
+            env: usual_env(),
+            trusted: self.trust.value(),
+            ..Query::new(folder(self.dir.as_deref())?)
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct PromptArgs {
+    /// A built-in template, or NAME of templates/NAME.hbs in the config folder [default: the dialect's]
+    #[arg(long, short, value_name = "NAME")]
+    template: Option<String>,
+    /// The profile that decides which tools are available
+    #[arg(long, value_name = "ID")]
+    profile: Option<String>,
+    /// The tools that the client has
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    tools: Option<Vec<String>>,
+    /// A value for the template, as vars.NAME; may be repeated
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
+    vars: Option<Vec<(String, Value)>>,
+}
+
+impl From<PromptArgs> for PromptOptions {
+    fn from(PromptArgs { template, profile, tools, vars }: PromptArgs) -> Self {
+        Self { template, profile, tools, vars: vars.map(FromIterator::from_iter) }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, Value), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+}

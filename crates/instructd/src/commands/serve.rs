@@ -1,0 +1,40 @@
+//! `serve`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use instructd_client::Endpoint;
+use instructd_core::Host;
+use instructd_daemon::Options;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+#[derive(Args)]
+pub struct Serve {
+    /// [default: $INSTRUCTD_SOCKET, else instructd/instructd.sock in $XDG_RUNTIME_DIR]
+    #[arg(long, value_name = "PATH")]
+    socket: Option<PathBuf>,
+    /// Exit after this long without a connection
+    #[arg(long, value_name = "SECONDS")]
+    exit_when_idle: Option<u64>,
+    /// How much goes to standard error: off, error, warn, info, debug or trace
+    #[arg(long, env = "INSTRUCTD_LOG", value_name = "LEVEL", default_value = "info")]
+    log: LevelFilter,
+}
+
+impl Serve {
+    pub fn run(self) -> Result<()> {
+        // Only our own lines: libraries log whole messages, and with them instruction text.
+        let ours = Targets::new().with_target("instructd", self.log);
+        let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+        tracing_subscriber::registry().with(lines).with(ours).init();
+
+        let endpoint = self.socket.map_or_else(Endpoint::from_env, |socket| Ok(Endpoint::at(socket)))?;
+        let socket = std::path::absolute(endpoint.socket())?.try_into()?;
+        let options = Options { socket, exit_when_idle: self.exit_when_idle.map(Duration::from_secs) };
+        Ok(instructd_daemon::serve(Host::from_process()?, &options)?)
+    }
+}

@@ -1,0 +1,115 @@
+//! `service install` and `service uninstall`.
+
+mod launchd;
+mod systemd;
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, Subcommand};
+use directories::BaseDirs;
+use instructd_client::{BlockingClient, Endpoint};
+use instructd_core::atomic;
+use instructd_proto::NoParams;
+use instructd_proto::server::Shutdown;
+
+use crate::terminal::{self, BOLD, Plain};
+
+#[derive(Subcommand)]
+pub enum Service {
+    /// Write the systemd user units (on macOS, a launchd agent) and start them
+    Install(Flags),
+    /// Stop the service and remove its files
+    Uninstall(Flags),
+}
+
+#[derive(Args)]
+pub struct Flags {
+    /// Show what would be done, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+enum Step {
+    Write(PathBuf, String),
+    Remove(PathBuf),
+    /// A daemon that a command started holds the socket that the service needs.
+    StopDaemon,
+    Run(Vec<String>),
+    /// A command that fails if there is nothing to undo.
+    Try(Vec<String>),
+}
+
+fn words(line: &str) -> Vec<String> {
+    line.split(' ').map(String::from).collect()
+}
+
+impl Service {
+    pub fn run(self) -> Result<()> {
+        let folders = BaseDirs::new().context("no home folder: set HOME")?;
+        let program = std::env::current_exe()?;
+        let program = program.to_str().context("this program's path is not UTF-8")?;
+        let (steps, Flags { dry_run }) = match (self, cfg!(target_os = "macos")) {
+            (Self::Install(flags), false) => (systemd::install(&folders, program), flags),
+            (Self::Uninstall(flags), false) => (systemd::uninstall(&folders), flags),
+            (Self::Install(flags), true) => (launchd::install(&folders, program)?, flags),
+            (Self::Uninstall(flags), true) => (launchd::uninstall(&folders), flags),
+        };
+        for step in steps {
+            step.show(dry_run)?;
+            if !dry_run {
+                step.take()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Step {
+    fn show(&self, dry_run: bool) -> Result<()> {
+        let (verb, object) = match self {
+            Self::Write(path, _) => ("write", path.display().to_string()),
+            Self::Remove(path) => ("remove", path.display().to_string()),
+            Self::StopDaemon => ("stop", "any running daemon".to_owned()),
+            Self::Run(command) | Self::Try(command) => ("run", command.join(" ")),
+        };
+        let mut out = terminal::stdout();
+        writeln!(out, "{BOLD}{}{verb}{BOLD:#} {}", if dry_run { "would " } else { "" }, Plain::line(object))?;
+        if let (Self::Write(_, text), true) = (self, dry_run) {
+            writeln!(out, "{}", Plain::lines(text))?;
+        }
+        Ok(())
+    }
+
+    fn take(self) -> Result<()> {
+        match self {
+            Self::Write(path, text) => drop(atomic::update(&path, |_| Ok(Some(text.clone().into_bytes())))?),
+            Self::Remove(path) => match std::fs::remove_file(&path) {
+                Err(error) if error.kind() != ErrorKind::NotFound => bail!("{}: {error}", path.display()),
+                _ => {}
+            },
+            Self::StopDaemon => {
+                if let Ok(mut client) = BlockingClient::connect(&Endpoint::from_env()?) {
+                    client.call::<Shutdown>(&NoParams {})?;
+                    client.wait_for_close();
+                }
+            }
+            Self::Try(command) => drop(Command::new(&command[0]).args(&command[1..]).output()),
+            Self::Run(command) => {
+                if !Command::new(&command[0])
+                    .args(&command[1..])
+                    .status()
+                    .is_ok_and(|status| status.success())
+                {
+                    bail!(
+                        "`{}` failed. Without a service manager, commands start the daemon themselves.",
+                        command.join(" ")
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! `status`.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use instructd_client::{BlockingClient, Endpoint, Error};
+use instructd_proto::server::{Info, ListWorktrees, ServerInfo, Worktree};
+use instructd_proto::{NoParams, VERSION};
+
+use crate::terminal::{self, BOLD, Plain, WARN, count};
+
+#[derive(Args)]
+pub struct Status {
+    /// Print the result of server.info
+    #[arg(long)]
+    json: bool,
+}
+
+impl Status {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut client = match BlockingClient::connect(&Endpoint::from_env()?) {
+            Err(error @ Error::NotRunning(_)) => {
+                bail!(
+                    "{error}\nA command that needs one starts it; `instructd service install` keeps one at hand."
+                )
+            }
+            connected => connected?,
+        };
+        let info = client.call::<ServerInfo>(&NoParams {})?;
+        if self.json {
+            terminal::print_json(&info)?;
+        } else {
+            print(&info, &client.call::<ListWorktrees>(&NoParams {})?.worktrees)?;
+        }
+        Ok(if info.faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn print(info: &Info, worktrees: &[Worktree]) -> Result<()> {
+    let mut out = terminal::stdout();
+    let (version, socket) = (Plain::line(&info.version), Plain::line(&info.socket));
+    writeln!(out, "{BOLD}instructd {version}{BOLD:#} runs as process {} on {socket}", info.pid)?;
+    let counts = [
+        count(info.connections, "connection"),
+        count(info.subscriptions, "subscription"),
+        count(info.watches, "watched path"),
+        count(info.entries, "cached answer"),
+    ];
+    writeln!(out, "{}", counts.join(", "))?;
+    for worktree in worktrees {
+        let registered = if worktree.registered { ", registered" } else { "" };
+        let subscriptions = count(worktree.subscriptions, "subscription");
+        writeln!(out, "  {}  {subscriptions}{registered}", Plain::line(&worktree.root))?;
+    }
+    if info.version != VERSION {
+        writeln!(
+            out,
+            "{WARN}note:{WARN:#} this program is {VERSION}; to run that, end process {}",
+            info.pid
+        )?;
+    }
+    for fault in &info.faults {
+        writeln!(out, "{WARN}fault:{WARN:#} {}", Plain::line(fault))?;
+    }
+    Ok(())
+}

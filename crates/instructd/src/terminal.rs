@@ -1,0 +1,111 @@
+//! Output for people: colour only on a terminal, and nobody's text as control characters.
+
+use std::fmt::{self, Display, Write as _};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anstyle::{AnsiColor, Style};
+use bytesize::ByteSize;
+use serde::Serialize;
+
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const BOLD: Style = Style::new().bold();
+
+/// Standard output, which drops styles unless it is a terminal.
+pub fn stdout() -> impl Write {
+    anstream::stdout().lock()
+}
+
+pub fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}
+
+/// Shows text from outside with its control and bidirectional characters spelled out.
+pub struct Plain<T> {
+    text: T,
+    keeps_lines: bool,
+}
+
+impl<T: Display> Plain<T> {
+    /// For a name or a message: one line.
+    pub fn line(text: T) -> Self {
+        Self { text, keeps_lines: false }
+    }
+
+    /// For a file's text: line ends and tabs stay.
+    pub fn lines(text: T) -> Self {
+        Self { text, keeps_lines: true }
+    }
+}
+
+fn steers_a_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+impl<T: Display> Display for Plain<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = self.text.to_string();
+        let mut shown = String::with_capacity(text.len());
+        for (at, c) in text.char_indices() {
+            let is_layout = self.keeps_lines && (matches!(c, '\n' | '\t') || text[at..].starts_with("\r\n"));
+            if steers_a_terminal(c) && !is_layout {
+                write!(shown, "{}", c.escape_default())?;
+            } else {
+                shown.push(c);
+            }
+        }
+        f.pad(&shown)
+    }
+}
+
+/// Prints a file's text: exactly for a program, and harmless for a terminal.
+pub fn print_text(text: &str) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    if out.is_terminal() { write!(out, "{}", Plain::lines(text)) } else { out.write_all(text.as_bytes()) }
+}
+
+/// Prints a result as JSON: indented on a terminal, else on one line.
+pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
+    let mut out = io::stdout().lock();
+    let json =
+        if out.is_terminal() { serde_json::to_string_pretty(value)? } else { serde_json::to_string(value)? };
+    // JSON escapes only the lowest control characters by itself.
+    let mut shown = String::with_capacity(json.len() + 1);
+    for c in json.chars().chain(['\n']) {
+        if c > '~' && steers_a_terminal(c) {
+            write!(shown, "\\u{:04x}", u32::from(c))?;
+        } else {
+            shown.push(c);
+        }
+    }
+    Ok(out.write_all(shown.as_bytes())?)
+}
+
+pub fn size(bytes: usize) -> String {
+    ByteSize::b(bytes as u64).display().iec().to_string()
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Shortens paths: relative inside the worktree, with `~` inside the home folder.
+pub struct Paths<'a> {
+    pub root: &'a Path,
+    pub home: &'a Path,
+}
+
+impl Paths<'_> {
+    pub fn show(&self, path: &Path) -> String {
+        let short: PathBuf = match (path.strip_prefix(self.root), path.strip_prefix(self.home)) {
+            (Ok(inside), _) if inside != Path::new("") => inside.into(),
+            (_, Ok(inside)) => Path::new("~").join(inside).components().collect(),
+            _ => path.into(),
+        };
+        Plain::line(short.display()).to_string()
+    }
+}

@@ -1,0 +1,1 @@
+//! Bad input and limits for claude, cursor and universal.

@@ -1,0 +1,3 @@
+mod first;
+mod second;
+mod zed_and_zett;

@@ -1,0 +1,1 @@
+//! Bad input and limits for codex, gemini, opencode and copilot.

@@ -1,0 +1,1 @@
+//! Checkpoints, diff and rewind.

@@ -1,0 +1,1 @@
+//! Profiles, permissions, skills and the migration from Rules.
