@@ -232,12 +232,11 @@ impl Group<'_> {
         self.files.push(path.to_owned());
         let mut first_giver = None;
         for (number, line) in (1..).zip(body.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()) {
-            let is_one_word = !line.replace("\\ ", "").contains(char::is_whitespace);
-            // An import that repeats an earlier one in this file, or leads nowhere, has no line of its own.
-            let is_import = line.starts_with('@')
-                && is_one_word
-                && (import_lines.contains(&number) || line.ends_with(".md"));
-            if !is_import {
+            // An import that repeats an earlier one in this file, or leads nowhere, is not in `import_lines`.
+            let is_import = |word: &str| {
+                word.starts_with('@') && (import_lines.contains(&number) || word.ends_with(".md"))
+            };
+            if !line.replace("\\ ", "").split_whitespace().all(is_import) {
                 first_giver.get_or_insert(*self.lines.entry(line.to_owned()).or_insert(own));
             }
         }

@@ -59,7 +59,7 @@ impl Session<'_, '_> {
             return self.pass_over_agents_md(&folders, &cause);
         }
         let mut found = self.search(&folders, &AGENTS_NAMES);
-        found.retain(|entry| !self.sent.contains(&entry.name));
+        found.retain(|entry| !self.sent_by_plugin.contains(&entry.name));
         if found.is_empty() {
             return;
         }
@@ -93,7 +93,8 @@ impl Session<'_, '_> {
                 );
             }
             room = room.saturating_sub(heading + source.content.as_deref().map_or(0, text::length));
-            self.send(&entry, source);
+            self.sent_by_plugin.insert(entry.name.clone());
+            self.attach(&entry, source);
         }
     }
 

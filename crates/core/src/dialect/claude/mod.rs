@@ -40,38 +40,49 @@ struct Session<'s, 'a> {
     /// Every read walks the same files again, so these keep what was found: by real path, and by folder.
     texts: HashMap<PathBuf, Rc<Text>>,
     rule_files: HashMap<PathBuf, Rc<[PathBuf]>>,
-    /// The names of all that the model has.
-    sent: HashSet<PathBuf>,
-    /// What the model got at the start.
+    /// What the model gets at the start.
     opening: Vec<Entry>,
+    /// The names of what was sent. The agent and its plugin each keep their own list.
+    sent: HashSet<PathBuf>,
+    sent_by_plugin: HashSet<PathBuf>,
     /// The `CLAUDE.md` that turns every `AGENTS.md` off.
     rival: Option<PathBuf>,
 }
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let setup = Setup::read(loader)?;
-    let cwd = &loader.place.real_cwd;
-    let (texts, rule_files, sent) = Default::default();
-    let mut session =
-        Session { loader, setup: &setup, cwd, texts, rule_files, sent, opening: Vec::new(), rival: None };
-    session.start();
-    session.mentions_and_reads();
+    let mut session = Session {
+        cwd: &loader.place.real_cwd,
+        loader,
+        setup: &setup,
+        texts: HashMap::new(),
+        rule_files: HashMap::new(),
+        opening: Vec::new(),
+        sent: HashSet::new(),
+        sent_by_plugin: HashSet::new(),
+        rival: None,
+    };
+    session.opening = session.find_opening();
+    if setup.has_first_plugin {
+        session.send_opening();
+        session.mentions();
+    } else {
+        // What the first prompt's mentions bring stands first, and the opening may repeat it.
+        session.mentions();
+        session.send_opening();
+    }
+    session.reads();
     report::settle(&mut session);
     Ok(())
 }
 
 impl<'a> Session<'_, 'a> {
-    fn start(&mut self) {
+    fn find_opening(&mut self) -> Vec<Entry> {
         let setup = self.setup;
         let mut pass = Pass::at_start();
-        for entry in self.file(&mut pass, &setup.managed.join("CLAUDE.md"), Scope::Managed, &setup.managed) {
-            self.send(&entry, entry.source());
-        }
-        if let Some((file, text)) = &setup.managed_text {
-            let source = Source::new(Some(file), Scope::Managed).key("claudeMd").because(Why::Setting, None);
-            self.loader.push(source.text(text.trim()));
-        }
-        let mut entries = self.unscoped_rules(&mut pass, &setup.managed, Scope::Managed);
+        let mut entries =
+            self.file(&mut pass, &setup.managed.join("CLAUDE.md"), Scope::Managed, &setup.managed);
+        entries.extend(self.unscoped_rules(&mut pass, &setup.managed, Scope::Managed));
         if let Some(personal) = &setup.personal {
             entries.extend(self.file(&mut pass, &personal.join("CLAUDE.md"), Scope::Personal, personal));
             entries.extend(self.unscoped_rules(&mut pass, personal, Scope::Personal));
@@ -89,10 +100,20 @@ impl<'a> Session<'_, 'a> {
             }
         }
         self.add_agents_md(&mut entries);
-        for entry in &entries {
-            self.send(entry, entry.source());
+        entries
+    }
+
+    fn send_opening(&mut self) {
+        let entries = &self.opening;
+        let mut sources: Vec<Source> = entries.iter().map(Entry::source).collect();
+        if let Some((file, text)) = &self.setup.managed_text {
+            let source = Source::new(Some(file), Scope::Managed).key("claudeMd").because(Why::Setting, None);
+            let managed_file = self.setup.managed.join("CLAUDE.md");
+            let after_it = entries.iter().take_while(|entry| entry.origin == managed_file).count();
+            sources.insert(after_it, source.text(text.trim()));
         }
-        self.opening = entries;
+        self.loader.sources.extend(sources);
+        self.sent.extend(entries.iter().map(|entry| entry.name.clone()));
     }
 
     fn project_folder(&mut self, pass: &mut Pass, folder: &Path) -> Vec<Entry> {
@@ -109,9 +130,11 @@ impl<'a> Session<'_, 'a> {
         crate::loader::walk::down(Path::new("/"), self.cwd).split_off(1)
     }
 
-    fn send(&mut self, entry: &Entry, source: Source) {
-        if self.sent.insert(entry.name.clone()) {
-            self.loader.push(source);
+    /// Sends what a read or a mention has brought.
+    fn attach(&mut self, entry: &Entry, source: Source) {
+        match &self.setup.nested_off {
+            Some(cause) => self.loader.skip(cause.skips(&entry.path)),
+            None => self.loader.push(source),
         }
     }
 }

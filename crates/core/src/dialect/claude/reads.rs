@@ -15,25 +15,20 @@ const NESTED_CHARS: usize = 150_000;
 const NOT_TEXT: [&str; 7] = ["gif", "ipynb", "jpeg", "jpg", "pdf", "png", "webp"];
 
 impl Session<'_, '_> {
-    pub(super) fn mentions_and_reads(&mut self) {
+    pub(super) fn mentions(&mut self) {
         let (place, view) = (self.loader.place, self.loader.view);
-        let at_start = self.loader.sources.len();
-        let mentions: Vec<&PathBuf> = place.mentions.iter().filter(|path| !view.is_folder(path)).collect();
-        for file in &mentions {
-            self.plugin_sees(file, false);
-        }
-        for file in &mentions {
-            self.nested_files(file);
-        }
-        for file in &place.paths {
+        let files = place.mentions.iter().filter(|path| !view.is_folder(path));
+        files.clone().for_each(|file| self.plugin_sees(file, false));
+        files.for_each(|file| self.nested_files(file));
+    }
+
+    pub(super) fn reads(&mut self) {
+        for file in &self.loader.place.paths {
             self.nested_files(file);
             let is_text = file
                 .extension()
                 .is_none_or(|it| !NOT_TEXT.iter().any(|other| it.eq_ignore_ascii_case(other)));
             self.plugin_sees(file, is_text);
-        }
-        if let Some(cause) = &self.setup.nested_off {
-            super::report::turn_off(self.loader, at_start, cause);
         }
     }
 
@@ -74,7 +69,7 @@ impl Session<'_, '_> {
             let twin = worktree.as_ref().map(|it| it.to_checkout(&entry.name));
             let is_twin =
                 |old: &Entry| Some(&old.name) == twin.as_ref() && old.text.trimmed() == entry.text.trimmed();
-            if !self.sent.contains(&entry.name) && !self.opening.iter().any(is_twin) {
+            if !self.sent.contains(&entry.name) && (twin.is_none() || !self.opening.iter().any(is_twin)) {
                 self.send_nested(&entry, why, trigger);
             }
         }
@@ -126,7 +121,8 @@ impl Session<'_, '_> {
             let cause = format!("Claude Code sends {NESTED_CHARS} characters of a file that comes on a read");
             source = text::cut(source, entry.text.trimmed(), (0, NESTED_CHARS), &cause);
         }
-        self.send(entry, source);
+        self.sent.insert(entry.name.clone());
+        self.attach(entry, source);
     }
 }
 

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use instructd_proto::{AbsPath, Note, NoteCode, Reason, Skipped, State};
 
 use super::Session;
-use super::setup::Cause;
 use crate::loader::Loader;
 
 /// Reasons of which only one can hold for a file, the strongest first. A loss on purpose outranks
@@ -25,7 +24,9 @@ const VERDICTS: [Reason; 9] = [
 
 pub(super) fn settle(session: &mut Session<'_, '_>) {
     if let Some(cause) = &session.setup.all_off {
-        turn_off(session.loader, 0, cause);
+        for path in std::mem::take(&mut session.loader.sources).into_iter().filter_map(|source| source.path) {
+            session.loader.skip(cause.skips(&path));
+        }
         let is_moot =
             |entry: &&mut Skipped| entry.reason != Reason::Excluded && VERDICTS.contains(&entry.reason);
         session.loader.skipped.iter_mut().filter(is_moot).for_each(|entry| *entry = cause.skips(&entry.path));
@@ -35,23 +36,16 @@ pub(super) fn settle(session: &mut Session<'_, '_>) {
     keep_strongest(session.loader);
 }
 
-/// Turns the sources from `first` on into skipped entries.
-pub(super) fn turn_off(loader: &mut Loader<'_>, first: usize, cause: &Cause) {
-    for path in loader.sources.split_off(first).into_iter().filter_map(|source| source.path) {
-        loader.skip(cause.skips(&path));
-    }
-}
-
 fn note_repeats(loader: &mut Loader<'_>) {
-    let mut first_paths: HashMap<AbsPath, AbsPath> = HashMap::new();
+    let mut earlier_paths: HashMap<AbsPath, AbsPath> = HashMap::new();
     for source in loader.sources.iter_mut().filter(|source| source.state == State::Loaded) {
         let Some(path) = &source.path else { continue };
-        let first = first_paths
-            .entry(source.real_path.as_ref().unwrap_or(path).clone())
-            .or_insert_with(|| path.clone());
-        if first != path {
-            let message = "the model has this file already, under another name";
-            source.notes.push(Note::new(NoteCode::LoadsTwice, message).related(first));
+        if let Some(earlier) =
+            earlier_paths.insert(source.real_path.as_ref().unwrap_or(path).clone(), path.clone())
+        {
+            source
+                .notes
+                .push(Note::new(NoteCode::LoadsTwice, "the model has this file already").related(&earlier));
         }
     }
 }
