@@ -141,6 +141,9 @@ impl<'g> Gatherer<'g, '_> {
         }
         paths.extend(self.spelled(folder, "CLAUDE.local.md").map(|path| (path, Scope::Local, None)));
 
+        for (path, ..) in paths.iter().filter(|(.., format)| format.is_none()) {
+            self.shadow_other_spellings(path);
+        }
         let mut group = Group { folder: Some(folder), reach, lines: HashMap::new(), files: Vec::new() };
         for (path, scope, format) in paths {
             self.take(&mut group, Candidate { path, scope, format, why, by: by.map(Path::to_owned) });
@@ -157,6 +160,15 @@ impl<'g> Gatherer<'g, '_> {
             }
             view.spellings(&folder, name).first().map(|other| folder.join(other))
         })
+    }
+
+    fn shadow_other_spellings(&mut self, path: &Path) {
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else { return };
+        let spellings = self.loader.view.spellings(folder, &name.to_string_lossy());
+        // Where letter case does not matter, the one spelling is the file itself.
+        for other in spellings.iter().filter(|other| spellings.len() > 1 && *other != name) {
+            self.loader.shadow(&folder.join(other), path, "its name differs only in letter case");
+        }
     }
 
     /// Adds a file, and then its imports, depth first.
