@@ -1,1 +1,114 @@
-//! x
+//! The everyday commands, as a person or a script uses them.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+use crate::support::{BINARY, Ran, Sandbox, texts};
+
+#[test]
+fn resolve_shows_what_loaded_and_why_the_rest_did_not() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("repo/.cursorrules", "Use tabs.")
+        .write("repo/AGENTS.md", "Use spaces.")
+        .write("repo/src/x", "");
+    let shown = sandbox.run(&["resolve", "src"]).ok().replace(sandbox.root.to_str().unwrap(), "");
+    let wanted = "\
+zed in /repo
+  empty    ~/.config/zed/AGENTS.md  personal
+  loaded   .cursorrules             9 B, project
+  skipped  AGENTS.md                shadowed (.cursorrules)
+           Zed loads only the first file of its list
+1 source loaded, 9 B
+";
+    assert_eq!(shown, wanted);
+    assert!(!sandbox.socket().exists(), "it needs no daemon");
+    let daemon = sandbox.daemon();
+    assert_eq!(
+        sandbox.run(&["resolve", "--json"]).json(),
+        daemon.client().call("resolve", &sandbox.query("zed"))
+    );
+}
+
+#[test]
+fn a_terminal_gets_colour_but_no_control_character_of_a_name_or_a_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/a\x1b]0;name\x07/AGENTS.md", "\x1b]0;text\x07 \u{9b}2J \u{202e}");
+    let on_terminal = |command: &str| {
+        let line = format!("'{BINARY}' {command} -d zett a*");
+        Ran::from(
+            sandbox
+                .program("script")
+                .env("TERM", "xterm")
+                .args(["-qec", &line, "/dev/null"])
+                .output()
+                .unwrap(),
+        )
+        .ok()
+    };
+    assert!(on_terminal("resolve").contains("\x1b[32mloaded"));
+    for command in ["resolve", "resolve --json", "render"] {
+        let shown = on_terminal(command);
+        assert!(
+            shown.contains("]0;name")
+                && !shown.contains("\x1b]")
+                && !shown.contains(['\x07', '\u{9b}', '\u{202e}']),
+            "{shown:?}"
+        );
+    }
+}
+
+#[test]
+fn wrong_usage_exits_2_and_a_failure_1() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.run(&["resolve", "--dialect", "emacs"]).failure(2).contains("universal"));
+    assert!(
+        sandbox.run(&["resolve", "-o", "worktree=1"]).failure(2).contains("options.worktree: unknown field")
+    );
+    assert!(sandbox.run(&["resolve", "gone"]).failure(2).contains("does not exist"));
+    assert!(sandbox.run(&["status"]).failure(1).contains("no daemon listens"));
+}
+
+#[test]
+fn trust_names_the_worktree_and_can_be_taken_back() {
+    let sandbox = Sandbox::new();
+    let mut from_below = sandbox.command(&["trust"]);
+    from_below.current_dir(sandbox.place("repo/src/x").parent().unwrap());
+    assert!(Ran::from(from_below.output().unwrap()).ok().ends_with("/repo\n"));
+    assert_eq!(sandbox.run(&["resolve", "--json"]).json()["trusted"], true);
+    sandbox.run(&["trust", "--revoke"]).ok();
+    assert_eq!(sandbox.run(&["trust", "--list"]).ok(), "");
+}
+
+#[test]
+fn watch_starts_a_daemon_and_carries_on_after_it_is_killed() {
+    let sandbox = Sandbox::new();
+    let mut watch = sandbox.command(&["watch", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(watch.stdout.take().unwrap()).lines();
+    let mut answers = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    assert_eq!(texts(&answers.next().unwrap()), [""; 0]);
+    for text in ["one", "two"] {
+        sandbox.write("repo/AGENTS.md", text);
+        assert_eq!(texts(&answers.next().unwrap()), [text]);
+        assert!(sandbox.run(&["status"]).ok().contains("/repo  1 subscription"));
+        let pid = sandbox.run(&["status", "--json"]).json()["pid"].as_i64().unwrap();
+        if text == "two" {
+            watch.kill().unwrap();
+        }
+        kill_process(Pid::from_raw(pid as i32).unwrap(), Signal::KILL).unwrap();
+    }
+    watch.wait().unwrap();
+}
+
+#[test]
+fn completions_and_man_pages_know_the_commands() {
+    let sandbox = Sandbox::new();
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(sandbox.run(&["completions", shell]).ok().contains("opencode"), "{shell}");
+    }
+    sandbox.run(&["man", "pages"]).ok();
+    assert!(sandbox.read("repo/pages/instructd-service-install.1").contains(r"dry\-run"));
+}

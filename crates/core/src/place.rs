@@ -54,7 +54,7 @@ pub fn locate(view: &View, host: &Host, query: &Query) -> Result<Place> {
 }
 
 /// The path as spelled and the real one, of a folder that a param names.
-pub(crate) fn folder(view: &View, field: &str, path: &Path) -> Result<(PathBuf, PathBuf)> {
+fn folder(view: &View, field: &str, path: &Path) -> Result<(PathBuf, PathBuf)> {
     check_length(field, path)?;
     let found =
         view.find(path).and_then(|it| if it.kind == Kind::Folder { Ok(it) } else { Err(Fault::NotAFolder) });

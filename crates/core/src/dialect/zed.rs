@@ -1,15 +1,17 @@
 //! The Zed Agent: one personal file, and the first match of a fixed list in each worktree's root.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_proto::{AbsPath, Result, Scope, Source};
+use path_clean::PathClean;
 use serde::Deserialize;
 
 use super::Rules;
 use crate::environment::Environment;
 use crate::loader::{Loader, Opened};
+use crate::text;
 use crate::view::Fault;
-use crate::{place, text};
 
 pub const RULES: Rules = Rules {
     agent: "Zed",
@@ -52,11 +54,10 @@ pub fn config_dir(env: &Environment<'_>) -> Option<PathBuf> {
 pub(crate) fn worktrees(loader: &Loader<'_>) -> Result<Vec<PathBuf>> {
     let mut roots = vec![loader.place.root.clone()];
     for root in loader.options::<Options>()?.worktrees {
-        let (root, _) = place::folder(loader.view, "options.worktrees", &root)?;
-        if !roots.contains(&root) {
-            roots.push(root);
-        }
+        roots.push(root.clean());
     }
+    let mut seen = HashSet::new();
+    roots.retain(|root| seen.insert(root.clone()));
     Ok(roots)
 }
 

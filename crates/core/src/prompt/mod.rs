@@ -6,14 +6,13 @@ mod templates;
 use std::io;
 
 use handlebars::{Handlebars, handlebars_helper, no_escape};
-use instructd_proto::{Error, ErrorKind, PromptOptions, Result, limits};
+use instructd_proto::{Answer, Error, ErrorKind, PromptOptions, Result, limits};
 use serde_json::Value;
 
 pub(crate) use context::Extras;
 
 use crate::Host;
 use crate::view::View;
-use instructd_proto::Answer;
 
 handlebars_helper!(contains: |list: Json, item: Json| list.as_array().is_some_and(|list| list.contains(item)));
 
@@ -26,12 +25,16 @@ pub(crate) fn render(
 ) -> Result<String> {
     let name = options.template.as_deref().unwrap_or(answer.dialect.name());
     let mut registry = Handlebars::new();
+    // Users' text stays as it is, also in a partial that stands indented.
     registry.register_escape_fn(no_escape);
+    registry.set_prevent_indent(true);
     registry.register_helper("contains", Box::new(contains));
     // It would put instruction text into a log.
     registry.unregister_helper("log");
     templates::register(&mut registry, view, host, name)?;
-    let context: Value = context::build(answer, extras, options);
+    let mut context: Value = context::build(answer, extras, options);
+    // Queries that differ only in the order of `vars` share a cached prompt.
+    context["vars"].sort_all_objects();
     let mut output = Bounded(Vec::new());
     registry.render_to_write(name, &context, &mut output).map_err(|error| broken(name, error))?;
     String::from_utf8(output.0).map_err(|error| broken(name, error))

@@ -14,20 +14,22 @@ use crate::{Host, dialect, text};
 /// Lets a user's template build on the built-in one that it replaces.
 const BUILT_IN: &str = "builtin/";
 
-pub(super) fn register(registry: &mut Handlebars<'_>, view: &View, host: &Host, name: &str) -> Result<()> {
-    let mut templates = Templates { view, host, compiled: HashMap::new(), elements: 0 };
+pub(super) fn register(
+    registry: &mut Handlebars<'static>,
+    view: &View,
+    host: &Host,
+    name: &str,
+) -> Result<()> {
+    let mut templates = Templates { registry, view, host, compiled: HashMap::new(), elements: 0 };
     let top = templates.get(name)?.ok_or_else(|| {
         let folder = host.config_dir.join("templates");
         Error::param("template", format!("{name:?} is not built in, and not in {}", folder.display()))
     })?;
-    templates.measure(name, &top, 0, 0)?;
-    for (name, template) in templates.compiled {
-        registry.register_template(&name, Rc::unwrap_or_clone(template));
-    }
-    Ok(())
+    templates.measure(name, &top, 0, 0)
 }
 
 struct Templates<'a> {
+    registry: &'a mut Handlebars<'static>,
     view: &'a View,
     host: &'a Host,
     compiled: HashMap<String, Rc<Template>>,
@@ -41,11 +43,12 @@ impl Templates<'_> {
             if written_depth(&source) > limits::TEMPLATE_DEPTH {
                 return Err(too_deep(name));
             }
-            let template = Template::compile_with_name(source, name.to_owned()).map_err(|error| {
+            self.registry.register_template_string(name, source).map_err(|error| {
                 let line = error.pos().map(|(line, _)| format!("line {line}: ")).unwrap_or_default();
                 broken(name, format!("{line}{}", error.reason()))
             })?;
-            self.compiled.insert(name.to_owned(), Rc::new(template));
+            self.compiled
+                .extend(self.registry.get_template(name).map(|it| (name.to_owned(), Rc::new(it.clone()))));
         }
         Ok(self.compiled.get(name).cloned())
     }

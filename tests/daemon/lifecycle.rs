@@ -1,0 +1,133 @@
+//! Starting and stopping, by hand and under systemd.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixDatagram;
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{BINARY, PATIENCE, Ran, Sandbox, texts};
+
+#[test]
+fn one_daemon_has_a_socket_and_a_dead_ones_is_replaced() {
+    let sandbox = Sandbox::new();
+    let first = sandbox.daemon();
+    assert!(sandbox.run(&["serve"]).failure(1).contains("already running"));
+    assert_eq!(first.client().info()["pid"], first.child.id());
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!((mode(&sandbox.socket()), mode(sandbox.socket().parent().unwrap())), (0o600, 0o700));
+
+    drop(first);
+    assert!(sandbox.socket().exists());
+    let second = sandbox.daemon();
+    assert_eq!(second.client().info()["pid"], second.child.id());
+}
+
+#[test]
+fn sigterm_and_shutdown_end_it_cleanly_with_a_subscriber_attached() {
+    let sandbox = Sandbox::new();
+    for by_signal in [true, false] {
+        let mut daemon = sandbox.daemon();
+        let mut client = daemon.client();
+        client.subscribe(&sandbox.query("zed"));
+        if by_signal {
+            daemon.signal(Signal::TERM);
+        } else {
+            assert_eq!(client.call("server.shutdown", &json!({})), true);
+        }
+        assert!(daemon.wait().success());
+        assert!(!sandbox.socket().exists());
+    }
+}
+
+#[test]
+fn it_exits_when_idle_if_told_to_and_when_its_socket_is_gone() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["serve", "--exit-when-idle", "0"]).ok();
+    let mut daemon = sandbox.daemon();
+    fs::remove_file(sandbox.socket()).unwrap();
+    daemon.wait();
+    assert!(sandbox.log().contains("no longer leads to this daemon"));
+}
+
+#[test]
+fn an_unsafe_folder_is_refused_and_a_file_in_the_sockets_place_is_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/notes", "mine");
+    assert!(sandbox.run(&["serve", "--socket", "notes"]).failure(1).contains("not a socket"));
+    assert_eq!(sandbox.read("repo/notes"), "mine");
+    for folder in ["run/instructd", "state/instructd"].map(|name| sandbox.base.join(name)) {
+        fs::create_dir(&folder).unwrap();
+        fs::set_permissions(&folder, Permissions::from_mode(0o777)).unwrap();
+        assert!(sandbox.run(&["serve"]).failure(1).contains("chmod go-w"));
+        fs::remove_dir(folder).unwrap();
+    }
+}
+
+#[test]
+fn the_log_holds_no_instruction_text_at_any_level() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "SECRET_TEXT");
+    let mut daemon = sandbox.daemon_from(sandbox.command(&["serve", "--log", "trace"]));
+    assert_eq!(texts(&daemon.client().subscribe(&sandbox.query("zed")).1), ["SECRET_TEXT"]);
+    daemon.client().call("render_prompt", &sandbox.query("zed"));
+    daemon.signal(Signal::TERM);
+    daemon.wait();
+    assert!(sandbox.log().contains("listens on") && !sandbox.log().contains("SECRET_TEXT"));
+}
+
+#[test]
+fn socket_activation_hands_over_the_socket_and_hears_of_readiness() {
+    let sandbox = Sandbox::new();
+    let manager = UnixDatagram::bind(sandbox.base.join("notify")).unwrap();
+    manager.set_read_timeout(Some(PATIENCE)).unwrap();
+    let mut command = sandbox.program("systemd-socket-activate");
+    command.env("NOTIFY_SOCKET", sandbox.base.join("notify")).arg("--listen").arg(sandbox.socket());
+    command.args(["-E", "HOME", "-E", "XDG_STATE_HOME", "-E", "NOTIFY_SOCKET", BINARY, "serve"]);
+    let mut daemon = sandbox.daemon_from(command);
+    assert_eq!(daemon.client().info()["socket"], json!(sandbox.socket()));
+
+    let mut said = [0; 256];
+    while !manager.recv(&mut said).map(|length| said[..length].starts_with(b"READY=1")).unwrap() {}
+    daemon.signal(Signal::TERM);
+    assert!(daemon.wait().success());
+    assert!(sandbox.socket().exists(), "the socket is the service manager's");
+}
+
+#[test]
+fn service_install_writes_units_that_systemd_accepts_and_uninstall_removes_them() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.place("my 100% bin/instructd");
+    fs::hard_link(BINARY, &program).or_else(|_| fs::copy(BINARY, &program).map(drop)).unwrap();
+    // Stands in for the user's service manager, which a test must not touch.
+    sandbox.write("bin/systemctl", "#!/bin/sh\necho \"$@\" >> \"$HOME/calls\"\n");
+    fs::set_permissions(sandbox.path("bin/systemctl"), Permissions::from_mode(0o755)).unwrap();
+    let service = |args: &[&str]| {
+        Ran::from(
+            sandbox
+                .program(&program)
+                .env("PATH", sandbox.path("bin"))
+                .arg("service")
+                .args(args)
+                .output()
+                .unwrap(),
+        )
+        .ok()
+    };
+    let units =
+        ["socket", "service"].map(|kind| sandbox.path(format!("home/.config/systemd/user/instructd.{kind}")));
+
+    assert!(service(&["install", "--dry-run"]).contains("ListenStream=%t/instructd/instructd.sock"));
+    assert_eq!(fs::read_dir(sandbox.path("home")).unwrap().count(), 0);
+    service(&["install"]);
+    assert_eq!(sandbox.read("home/calls"), "--user daemon-reload\n--user enable --now instructd.socket\n");
+    let verified = Ran::from(
+        sandbox.program("systemd-analyze").args(["--user", "verify"]).args(&units).output().unwrap(),
+    );
+    assert!(!verified.stderr.contains("instructd"), "{verified:?}");
+    verified.ok();
+
+    service(&["uninstall"]);
+    assert!(units.iter().all(|unit| !unit.exists()));
+}

@@ -1,0 +1,69 @@
+//! What is watched, and for how long.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Daemon, Sandbox, wait_until};
+
+/// The kernel's own count.
+fn inotify_watches(daemon: &Daemon) -> usize {
+    let descriptors = fs::read_dir(format!("/proc/{}/fdinfo", daemon.child.id())).unwrap();
+    let infos = descriptors.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok());
+    infos.map(|info| info.matches("inotify wd:").count()).sum()
+}
+
+#[test]
+fn watches_do_not_follow_the_size_of_the_repository_and_leave_with_the_client() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "rules");
+    let daemon = sandbox.daemon();
+    let mut observer = daemon.client();
+    wait_until("the personal folders are watched", || {
+        let watches = inotify_watches(&daemon);
+        watches > 0 && observer.info()["watches"] == watches
+    });
+    let idle = inotify_watches(&daemon);
+    let while_subscribed = || {
+        let mut client = daemon.client();
+        client.subscribe(&sandbox.query("zed"));
+        let watches = inotify_watches(&daemon);
+        drop(client);
+        wait_until("the watches are gone", || inotify_watches(&daemon) == idle);
+        watches
+    };
+    let small = while_subscribed();
+    for folder in 0..300 {
+        sandbox.write(format!("repo/src/{folder}/AGENTS.md"), "nested");
+    }
+    assert_eq!((while_subscribed(), small - idle), (small, 2));
+    assert_eq!(observer.call("worktree.list", &json!({})), json!({"worktrees": []}));
+}
+
+#[test]
+fn a_registered_worktree_stays_warm_across_a_restart() {
+    let sandbox = Sandbox::new();
+    let root = json!({"root": sandbox.path("repo")});
+    assert_eq!(sandbox.daemon().client().call("worktree.register", &root), true);
+
+    let daemon = sandbox.daemon();
+    let mut client = daemon.client();
+    wait_until("its answer is computed", || client.info()["computations"] == 1);
+    sandbox.write("repo/AGENTS.md", "rules");
+    wait_until("the edit is computed unasked", || client.info()["computations"] == 2);
+    let (id, _) = client.subscribe(&sandbox.query("zett"));
+    let listed = json!([{"root": sandbox.path("repo"), "registered": true, "subscriptions": 1}]);
+    assert_eq!(client.call("worktree.list", &json!({}))["worktrees"], listed);
+
+    assert_eq!(
+        [client.call("worktree.unregister", &root), client.call("worktree.unregister", &root)],
+        [true, false]
+    );
+    assert_eq!(client.call("worktree.list", &json!({}))["worktrees"][0]["registered"], false);
+    client.call("unsubscribe", &json!([id]));
+    wait_until("it is dropped", || client.call("worktree.list", &json!({}))["worktrees"] == json!([]));
+    assert_eq!(
+        client.error("worktree.register", &json!({"root": sandbox.path("gone")}))["data"]["field"],
+        "root"
+    );
+}
