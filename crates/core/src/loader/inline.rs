@@ -86,11 +86,14 @@ impl Allowance {
         self.words -= 1;
         true
     }
+
+    pub fn pay(&mut self, file: &File) {
+        self.bytes = self.bytes.saturating_sub(file.bytes.len());
+    }
 }
 
-/// Lists `file` on the source that it is put into, pays for it, and gives its text.
-pub fn take(source: &mut Source, file: &File, allowance: &mut Allowance) -> String {
-    allowance.bytes = allowance.bytes.saturating_sub(file.bytes.len());
+/// Lists `file` on the source that it is put into, and gives its text.
+pub fn take(source: &mut Source, file: &File) -> String {
     source.imports.push(AbsPath::assert(file.path.clean()));
     let (text, garbled) = text::lossy(&file.bytes);
     source.notes.extend(garbled.map(|note| in_import(note, &file.path)));

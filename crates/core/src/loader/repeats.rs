@@ -22,7 +22,11 @@ impl Loader<'_> {
                 }
             }
             if let Some((first, what)) = repeat {
-                let message = format!("the model gets {what} twice: {} brings it too", first.display());
+                let message = if first == &**path {
+                    format!("the model gets {what} twice")
+                } else {
+                    format!("the model gets {what} twice: {} brings it too", first.display())
+                };
                 notes.push((index, Note::new(NoteCode::LoadsTwice, message).related(first)));
             }
         }

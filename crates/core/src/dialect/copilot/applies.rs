@@ -71,13 +71,15 @@ pub fn read(text: &str) -> (Applies, Vec<Note>) {
     };
     let line_of = |key: &str| field(head, key).map(|(line, _)| line);
     let line = KEYS.into_iter().find_map(line_of);
+    // Our YAML parser takes a repeated key and a leading tab; Copilot's does not.
     let repeats =
         KEYS.iter().any(|key| head.lines().filter(|line| value_of(line, key).is_some()).count() > 1);
+    let is_refused = repeats || head.starts_with('\t');
     let (written, problem) = match Fields::strict(head) {
         Ok(fields) if is_excluded(&fields) => {
             return (Applies::Never { line: line_of("excludeAgent") }, Vec::new());
         }
-        Ok(fields) if !repeats => {
+        Ok(fields) if !is_refused => {
             (KEYS.iter().find_map(|key| fields.get(key)).map(globs).unwrap_or_default(), None)
         }
         // What is no YAML is searched for the key's own line, so an unquoted glob works.
@@ -139,7 +141,7 @@ fn split(text: &str) -> Vec<String> {
 }
 
 fn value_of<'t>(line: &'t str, key: &str) -> Option<&'t str> {
-    line.strip_prefix(key)?.strip_prefix(':')
+    line.strip_prefix(key)?.strip_prefix(':').filter(|value| !value.starts_with(|c: char| !c.is_whitespace()))
 }
 
 /// The first line of `head` that sets `key`: its number in the file, and its value.

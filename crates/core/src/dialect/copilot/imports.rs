@@ -67,7 +67,9 @@ impl Expansion<'_, '_> {
             if !self.allowance.admits(self.loader, &word) {
                 break;
             }
-            if let Some(tag) = self.import(&word, depth) {
+            if word.target.contains(['.', '/'])
+                && let Some(tag) = self.import(&word, depth)
+            {
                 expanded.extend([&text[copied..word.end()], "\n\n", &tag]);
                 copied = word.end();
             }
@@ -105,7 +107,8 @@ impl Expansion<'_, '_> {
     fn enter(&mut self, opening: &str, file: &File, depth: usize) -> String {
         self.seen.insert(file.real.clone());
         self.bytes_left -= file.bytes.len();
-        let text = inline::take(&mut self.source, file, self.allowance);
+        self.allowance.pay(file);
+        let text = inline::take(&mut self.source, file);
         let text = self.text(&file.real, text.strip_prefix('\u{feff}').unwrap_or(&text), depth + 1);
         format!("{opening}>\n{}\n</{TAG}>", text.trim_end())
     }
@@ -170,9 +173,9 @@ fn targets(row: &str) -> impl Iterator<Item = (usize, &str)> {
             return None;
         }
         let ends = |c: char| c.is_whitespace() || "<>\"'`".contains(c);
-        let length = after.char_indices().take(limits::PATH_BYTES).find(|(_, c)| ends(*c)).map(|(at, _)| at);
-        let length = length.or((after.len() <= limits::PATH_BYTES).then_some(after.len()))?;
-        let target = after[..length].trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']', '}']);
-        target.contains(['.', '/']).then_some((at, target))
+        let longest = &after[..after.floor_char_boundary(limits::PATH_BYTES)];
+        let target =
+            longest.split(ends).next()?.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']', '}']);
+        Some((at, target))
     })
 }

@@ -62,6 +62,8 @@ struct Session<'l, 'a> {
     allowance: Allowance,
     /// The texts of the start, each with its file.
     texts: HashMap<String, AbsPath>,
+    /// The files that gave those texts.
+    sent: Seen,
     /// In the order in which they were found.
     waiting: Vec<Rule>,
     /// What a read has found, and the rules that have waited since the start.
@@ -78,6 +80,7 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
         root,
         allowance: Allowance::default(),
         texts: HashMap::new(),
+        sent: Seen::default(),
         waiting: Vec::new(),
         met: Seen::default(),
         searched: place.real_cwd.ancestors().map(Path::to_owned).collect(),
@@ -163,6 +166,7 @@ impl Session<'_, '_> {
                     .skip(Skipped::new(path, Reason::Duplicate, "it has the same text").by(first));
             }
             self.texts.insert(text.clone(), path.clone());
+            self.sent.0.insert(source.real_path.as_ref().unwrap_or(path).to_path_buf(), path.to_path_buf());
         }
         self.loader.push(source);
     }

@@ -60,6 +60,11 @@ impl Session<'_, '_> {
             let Some(file) = self.loader.read(&path, scope, reach) else { continue };
             match seen.admits(self.loader, &file).then(|| self.judge(&file, scope)).flatten() {
                 Some((source, None)) => self.loader.push(source),
+                Some((_, Some(_))) if let Some(first) = self.sent.0.get(&file.real) => {
+                    self.loader.skip(
+                        Skipped::new(&path, Reason::Duplicate, "the start has sent the same file").by(first),
+                    );
+                }
                 Some((source, Some(patterns))) if self.met.admits(self.loader, &file) => {
                     self.waiting.push(Rule { source, patterns });
                 }

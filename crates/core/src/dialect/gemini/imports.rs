@@ -49,11 +49,11 @@ impl<'l, 'a> Expansion<'l, 'a> {
         let mut expanded = String::new();
         let mut copied = 0;
         for word in words(importer, text) {
-            if !self.is_import(&word, text) {
-                continue;
-            }
             if !self.allowance.admits(self.loader, &word) {
                 break;
+            }
+            if !self.is_import(&word, text) {
+                continue;
             }
             if chain.len() == MAX_DEPTH {
                 let message = format!("Gemini CLI follows imports only {MAX_DEPTH} deep");
@@ -63,13 +63,11 @@ impl<'l, 'a> Expansion<'l, 'a> {
             let target = word.target;
             let replacement = match self.open(&word, true) {
                 Ok(file) if chain.contains(&file.path) => {
-                    self.loader.skip(
-                        word.skipped(Reason::Duplicate, "it imports itself, through other files or not"),
-                    );
+                    self.loader.skip(word.skipped(Reason::Duplicate, "the imports lead in a circle"));
                     format!("<!-- File already processed: {target} -->")
                 }
                 Ok(file) => {
-                    let inner = inline::take(&mut self.source, &file, self.allowance);
+                    let inner = inline::take(&mut self.source, &file);
                     chain.push(file.path.clone());
                     let inner = self.tree(&file.path, &inner, chain);
                     chain.pop();
@@ -96,7 +94,7 @@ impl<'l, 'a> Expansion<'l, 'a> {
         let mut seen = HashSet::new();
         while let Some(file) = pending.pop() {
             if seen.insert(file.path.clone()) {
-                let text = inline::take(&mut self.source, &file, self.allowance);
+                let text = inline::take(&mut self.source, &file);
                 blocks.push(block(&file.path, &text));
                 pending.extend(self.imported_files(&file.path, &text));
             }
@@ -107,11 +105,11 @@ impl<'l, 'a> Expansion<'l, 'a> {
     fn imported_files(&mut self, importer: &Path, text: &str) -> Vec<File> {
         let mut files = Vec::new();
         for word in words(importer, text) {
-            if !self.is_import(&word, text) {
-                continue;
-            }
             if !self.allowance.admits(self.loader, &word) {
                 break;
+            }
+            if !self.is_import(&word, text) {
+                continue;
             }
             files.extend(self.open(&word, false));
         }
@@ -148,7 +146,10 @@ impl<'l, 'a> Expansion<'l, 'a> {
             return Err(None);
         } else {
             match view.read(&path) {
-                Ok(file) => return Ok(file),
+                Ok(file) => {
+                    self.allowance.pay(&file);
+                    return Ok(file);
+                }
                 Err(fault @ (Fault::TooLarge | Fault::OverLimit)) => {
                     self.loader.skip(word.skipped(Reason::TooBroad, fault.to_string()));
                     return Err(None);
@@ -193,6 +194,9 @@ fn trim(text: &str) -> &str {
 /// The words that start with `@`, outside backticks. Past our limit on imports, the rest is not looked for.
 fn words<'t>(importer: &'t Path, text: &'t str) -> Vec<Word<'t>> {
     const SPACES: [char; 4] = [' ', '\t', '\n', '\r'];
+    if !text.contains('@') {
+        return Vec::new();
+    }
     let mut code = code_spans(text).into_iter().peekable();
     let (mut line, mut counted) = (1, 0);
     let starts = text.match_indices('@').map(|(start, _)| start);

@@ -6,7 +6,7 @@ mod entries;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Reason, Result, Scope, Skipped, Source, Why};
+use instructd_proto::{Reason, Result, Scope, Skipped, Why, limits};
 
 use super::Rules;
 use crate::loader::{Loader, Reach, git};
@@ -42,6 +42,8 @@ struct Session<'l, 'a> {
     no_claude: Option<&'static str>,
     /// opencode tells files apart by path.
     taken: HashSet<PathBuf>,
+    /// A glob can match any number of links to one large file.
+    bytes: usize,
 }
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
@@ -56,6 +58,7 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
         no_project: is_on(NO_PROJECT, &["1", "true"]),
         no_claude: NO_CLAUDE.into_iter().find(|name| is_on(name, &["1", "true", "yes", "on", "y"])),
         taken: HashSet::new(),
+        bytes: 0,
         loader,
     };
     let entries = session.configured_entries()?;
@@ -192,7 +195,11 @@ impl Session<'_, '_> {
         if !self.taken.insert(path.to_owned()) {
             return;
         }
-        let source: Option<Source> = self.loader.read(path, scope, reach).map(|file| {
+        let source = self.loader.read(path, scope, reach).map(|file| {
+            self.bytes += file.bytes.len();
+            if self.bytes > limits::ANSWER_BYTES {
+                return file.source(scope).failed(Fault::OverLimit);
+            }
             let (text, garbled) = text::lossy(&file.bytes);
             file.source(scope).text(text.strip_prefix('\u{feff}').unwrap_or(&text)).notes(garbled)
         });
