@@ -23,7 +23,7 @@ use gix::bstr::BStr;
 use instructd_proto::history::{CheckpointCreated, CheckpointInfo, CheckpointList};
 use instructd_proto::{AbsPath, Error, ErrorKind, Result};
 
-use crate::listing::Snapshot;
+use crate::listing::Baseline;
 use crate::repository::Repository;
 use crate::scan::Scan;
 use crate::store::{Checkpoint, Record, Store};
@@ -34,7 +34,8 @@ pub struct Settings<'a> {
     pub state: &'a Path,
     /// The user's home folder, which is refused as a root.
     pub home: Option<&'a Path>,
-    pub retention: Retention,
+    /// Or why it is not known. Then nothing expires: the user may have asked for more than the defaults.
+    pub retention: Result<Retention, String>,
     /// Whether links may be followed out of the worktree.
     pub trusted: bool,
     /// Whether a path, relative to the root, is that of an instruction file.
@@ -48,7 +49,7 @@ pub struct Settings<'a> {
 pub struct Retention {
     /// How many to keep for each worktree, undo checkpoints aside.
     pub keep: usize,
-    pub days: u64,
+    pub days: u32,
 }
 
 /// How far a call has come.
@@ -105,12 +106,12 @@ impl<'a> History<'a> {
         let (checkpoint, scanned) = self.record(&mut store, &repository, label, None)?;
 
         let mut warnings = repository.warnings();
-        let retention = self.settings.retention;
-        let expired = store.expire(retention, Some(checkpoint.commit));
-        drop(store);
-        if let Err(error) = expired.and_then(|()| store::sweep(&self.stores, retention.days)) {
-            warnings.push(format!("old checkpoints could not be cleared away: {error}"));
-        }
+        let expired = self.settings.retention.clone().and_then(|retention| {
+            let expired = store.expire(retention, Some(checkpoint.commit));
+            drop(store);
+            expired.and_then(|()| store::sweep(&self.stores, retention.days)).map_err(|error| error.message)
+        });
+        warnings.extend(expired.err().map(|cause| format!("old checkpoints were not cleared away: {cause}")));
         Ok(CheckpointCreated {
             checkpoint: checkpoint.id(),
             files: scanned.files,
@@ -131,7 +132,7 @@ impl<'a> History<'a> {
                 checkpoint: checkpoint.id(),
                 label: checkpoint.record.label.clone(),
                 created: checkpoint.record.seconds(),
-                undo: checkpoint.record.undo,
+                undo: checkpoint.record.is_undo(),
                 files: checkpoint.record.files,
                 head: checkpoint.record.head.clone(),
             })
@@ -161,7 +162,7 @@ impl<'a> History<'a> {
         store: &mut Store,
         repository: &Repository,
         label: Option<&str>,
-        rewinding_to: Option<&Snapshot>,
+        rewinding_to: Option<&Baseline>,
     ) -> Result<(Checkpoint, scan::Scanned)> {
         let pack = store.new_pack()?;
         let scan =
@@ -169,7 +170,7 @@ impl<'a> History<'a> {
         let scanned = scan.run()?;
         let record = Record {
             label: label.map(cut_label),
-            undo: rewinding_to.is_some(),
+            rewound_to: rewinding_to.map(|baseline| baseline.root),
             started: scanned.started,
             head: repository.head().map(|id| id.to_string()),
             files: scanned.files,

@@ -169,6 +169,24 @@ impl Node {
 /// A whole worktree by relative path. A folder sorts before all that is in it.
 pub type Snapshot = BTreeMap<BString, Node>;
 
+/// A checkpoint that the worktree is to be compared with.
+pub struct Baseline {
+    pub root: FolderObjects,
+    pub snapshot: Snapshot,
+    /// For an undo checkpoint, what its rewind put there. That must go again, even if it is ignored.
+    pub rewound_to: Snapshot,
+}
+
+impl Baseline {
+    /// What is held at `path`, which must then be held now too.
+    pub fn held(&self, path: &BStr) -> impl Iterator<Item = &Node> {
+        [self.snapshot.get(path), self.rewound_to.get(path)]
+            .into_iter()
+            .flatten()
+            .filter(|node| node.left_out().is_none())
+    }
+}
+
 /// Why a snapshot cannot tell whether `path` existed, or what it held, if so.
 pub fn blind_spot(snapshot: &Snapshot, path: &BStr, is_instruction: bool) -> Option<LeftOut> {
     if let Some(node) = snapshot.get(path) {

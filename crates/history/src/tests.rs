@@ -37,7 +37,7 @@ impl Scratch {
         let settings = Settings {
             state: &self.base.path().join("state"),
             home: None,
-            retention: Retention { keep: 100, days: 30 },
+            retention: Ok(Retention { keep: 100, days: 30 }),
             trusted: true,
             is_instruction: &|path| path.ends_with("AGENTS.md"),
             progress,

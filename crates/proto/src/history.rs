@@ -1,9 +1,22 @@
 //! Checkpoints, diff and rewind.
 
+#![expect(dead_code, reason = "`openrpc::document` does not call `describe` yet")]
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::AbsPath;
+
+methods! {
+    /// Records a worktree's files in its private store, and lets old checkpoints expire.
+    CreateCheckpoint = "checkpoint.create": CheckpointCreateParams => CheckpointCreated;
+    /// The checkpoints of a worktree.
+    ListCheckpoints = "checkpoint.list": CheckpointListParams => CheckpointList;
+    /// What has changed since a checkpoint, the last commit, or the start of the branch.
+    GetDiff = "diff": DiffParams => Diff;
+    /// Takes an undo checkpoint, then puts the files back as a checkpoint has them.
+    Rewind = "rewind": RewindParams => Rewound;
+}
 
 /// The params of `checkpoint.create`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

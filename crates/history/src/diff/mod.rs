@@ -57,10 +57,12 @@ struct Differ<'a> {
 impl Differ<'_> {
     fn since_checkpoint(&mut self, name: &str) -> Result<()> {
         let (store, checkpoint) = self.history.find(name)?;
-        let then = store.snapshot(&checkpoint)?;
-        let scan = Scan { baseline: Some(&then), ..Scan::new(self.history, self.repository, Some(&store)) };
+        let baseline = store.baseline(&checkpoint)?;
+        let then = &baseline.snapshot;
+        let scan =
+            Scan { baseline: Some(&baseline), ..Scan::new(self.history, self.repository, Some(&store)) };
         let now = scan.run()?.snapshot;
-        let comparison = Comparison::new(self.history, &then, &now, self.only);
+        let comparison = Comparison::new(self.history, then, &now, self.only);
         let stored =
             |(mode, id)| Ok(Version { mode, bytes: store.objects.blob(id).map_err(|e| store.failure(e))? });
 

@@ -29,21 +29,22 @@ impl History<'_> {
     pub fn rewind(&self, checkpoint: &str, only: Option<Only>, dry_run: bool) -> Result<Rewound> {
         let (mut store, target) = self.find(checkpoint)?;
         let repository = Repository::open(&self.real_root);
-        let then = store.snapshot(&target)?;
+        let baseline = store.baseline(&target)?;
+        let then = &baseline.snapshot;
         let root = disk::open_real_folder(&self.real_root).map_err(|cause| Error::io(&self.root, cause))?;
         let cut_short = store.rewinding().filter(|rewinding| rewinding.to == target.id());
         let first_undo = cut_short.and_then(|rewinding| store.find(&rewinding.undo)).cloned();
 
         let (undo, now) = if dry_run {
-            (None, Scan { baseline: Some(&then), ..Scan::new(self, &repository, Some(&store)) }.run()?)
+            (None, Scan { baseline: Some(&baseline), ..Scan::new(self, &repository, Some(&store)) }.run()?)
         } else {
             let label = format!("before the rewind to {}", target.id());
-            let (undo, now) = self.record(&mut store, &repository, Some(&label), Some(&then))?;
+            let (undo, now) = self.record(&mut store, &repository, Some(&label), Some(&baseline))?;
             let first = first_undo.as_ref().unwrap_or(&undo).id();
             store.set_rewinding(Some(Rewinding { to: target.id(), undo: first }))?;
             (Some(undo.id()), now)
         };
-        let comparison = Comparison::new(self, &then, &now.snapshot, only);
+        let comparison = Comparison::new(self, then, &now.snapshot, only);
         let first_state = first_undo.as_ref().map(|first| store.snapshot(first)).transpose()?;
         let plan::Plan { mut steps, mut skipped } = plan::plan(&comparison, first_state.as_ref());
 

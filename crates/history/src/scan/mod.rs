@@ -19,7 +19,7 @@ use rustix::fs::FileType;
 use self::rules::Rules;
 use crate::disk::{self, Stat};
 use crate::limits::{MAX_DEPTH, MAX_PATHS, MAX_SEARCHED_PATHS, MAX_SPLIT_ENTRIES, MAX_THREADS};
-use crate::listing::{Entry, File, Folder, FolderObjects, LeftOut, Link, Listing, Node, Snapshot};
+use crate::listing::{Baseline, Entry, File, Folder, FolderObjects, LeftOut, Link, Listing, Node, Snapshot};
 use crate::repository::Repository;
 use crate::store::{PackWriter, Store};
 use crate::{History, Progress};
@@ -38,7 +38,7 @@ pub struct Scan<'a> {
     /// Where new objects go. Without it, files are only hashed.
     pub pack: Option<&'a PackWriter>,
     /// What the result will be compared with. The paths that it holds are held even if ignored now.
-    pub baseline: Option<&'a Snapshot>,
+    pub baseline: Option<&'a Baseline>,
     /// See the worktree as git does: an untouched file is its staged blob, and an ignored one is not there.
     pub as_git: bool,
 }
@@ -234,13 +234,14 @@ impl Walk<'_> {
         Ok(node.map(|node| Entry { name, is_folder, ignored, node }))
     }
 
-    fn in_baseline(&self, path: &BStr) -> Option<&Node> {
-        self.scan.baseline?.get(path).filter(|node| node.left_out().is_none())
+    fn in_baseline(&self, path: &BStr, fits: impl Fn(&Node) -> bool) -> bool {
+        self.scan.baseline.is_some_and(|baseline| baseline.held(path).any(fits))
     }
 
     fn baseline_holds(&self, path: &BStr, is_folder: bool) -> bool {
-        self.in_baseline(path)
-            .is_some_and(|node| !is_folder || node.as_folder().is_some_and(|f| !f.searched_only))
+        self.in_baseline(path, |node| {
+            !is_folder || node.as_folder().is_some_and(|folder| !folder.searched_only)
+        })
     }
 
     fn folder(
@@ -253,7 +254,7 @@ impl Walk<'_> {
         cached: Option<&Node>,
     ) -> Result<Option<Node>> {
         let left_out = |why| Ok(Some(Node::LeftOut(if held { why } else { LeftOut::Ignored })));
-        let needed = held || self.in_baseline(path).is_some_and(|node| node.as_folder().is_some());
+        let needed = held || self.in_baseline(path, |node| node.as_folder().is_some());
         if self.off_limits.iter().any(|folder| folder == path)
             || OTHER_VERSION_CONTROL.contains(&name)
             || (!needed && (self.scan.as_git || search::is_never_searched(name)))

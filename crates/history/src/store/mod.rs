@@ -25,7 +25,7 @@ use self::objects::damaged;
 pub use self::pack::{PackWriter, Packing};
 pub use self::retention::sweep;
 use crate::limits::LOCK_WAIT;
-use crate::listing::{FolderObjects, Id, Snapshot};
+use crate::listing::{Baseline, FolderObjects, Id, Snapshot};
 use crate::{Progress, disk};
 
 const VERSION: u32 = 1;
@@ -59,7 +59,8 @@ pub struct Rewinding {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
     pub label: Option<String>,
-    pub undo: bool,
+    /// For an undo checkpoint, the root of the checkpoint that its rewind went to.
+    pub rewound_to: Option<FolderObjects>,
     /// When the first file was looked at, in nanoseconds since 1970.
     pub started: i64,
     pub head: Option<String>,
@@ -68,6 +69,10 @@ pub struct Record {
 }
 
 impl Record {
+    pub fn is_undo(&self) -> bool {
+        self.rewound_to.is_some()
+    }
+
     pub fn seconds(&self) -> i64 {
         self.started / disk::NANOS_PER_SECOND
     }
@@ -160,7 +165,7 @@ impl Store {
     /// Takes `latest`, or a start of an id that only one checkpoint has.
     pub fn find(&self, name: &str) -> Option<&Checkpoint> {
         if name == "latest" {
-            return self.checkpoints.iter().rfind(|checkpoint| !checkpoint.record.undo);
+            return self.checkpoints.iter().rfind(|checkpoint| !checkpoint.record.is_undo());
         }
         let mut found = self.checkpoints.iter().filter(|c| c.commit.to_git().to_string().starts_with(name));
         found.next().filter(|_| name.len() >= MIN_ID_DIGITS && found.next().is_none())
@@ -168,6 +173,12 @@ impl Store {
 
     pub fn snapshot(&self, checkpoint: &Checkpoint) -> Result<Snapshot> {
         self.objects.snapshot(checkpoint.record.root).map_err(|cause| self.failure(cause))
+    }
+
+    pub fn baseline(&self, checkpoint: &Checkpoint) -> Result<Baseline> {
+        let rewound_to = checkpoint.record.rewound_to.map(|root| self.objects.snapshot(root)).transpose();
+        let rewound_to = rewound_to.map_err(|cause| self.failure(cause))?.unwrap_or_default();
+        Ok(Baseline { root: checkpoint.record.root, snapshot: self.snapshot(checkpoint)?, rewound_to })
     }
 
     pub fn new_pack(&self) -> Result<PackWriter> {
@@ -189,7 +200,8 @@ impl Store {
         let files = record.root.files.map_or_else(|| add(Kind::Tree, b""), Ok)?;
         let top =
             [(&b"files"[..], EntryKind::Tree, files), (b"records", EntryKind::Tree, record.root.records)];
-        let tree = add(Kind::Tree, &encode_tree(top)?)?.to_git();
+        let rewound_to = record.rewound_to.map(|root| (&b"rewound-to"[..], EntryKind::Tree, root.records));
+        let tree = add(Kind::Tree, &encode_tree(top.into_iter().chain(rewound_to))?)?.to_git();
 
         let number = self.checkpoints.last().map_or(1, |newest| newest.number + 1);
         let signature = format!("instructd <> {} +0000", record.seconds());

@@ -37,8 +37,8 @@ impl Store {
         let oldest = i128::from(disk::now()) - lifetime;
         let mut newer = 0;
         let (mut kept, expired): (Vec<_>, Vec<_>) = self.checkpoints.iter().rev().cloned().partition(|c| {
-            newer += usize::from(!c.record.undo);
-            let within_count = c.record.undo || newer <= retention.keep;
+            newer += usize::from(!c.record.is_undo());
+            let within_count = c.record.is_undo() || newer <= retention.keep;
             Some(c.commit) == spared || (within_count && i128::from(c.record.started) >= oldest)
         });
         kept.reverse();
@@ -182,7 +182,7 @@ fn spans(pack: &Bundle) -> Vec<(Id, std::ops::Range<u64>)> {
 }
 
 /// Now and then, expires by age in every store: a worktree that is gone takes no more checkpoints.
-pub fn sweep(stores: &Path, days: u64) -> Result<()> {
+pub fn sweep(stores: &Path, days: u32) -> Result<()> {
     let failed = |cause| Error::io(stores, cause);
     let marker = stores.join("last-sweep");
     let last = fs::metadata(&marker).and_then(|marker| marker.modified());
@@ -207,4 +207,36 @@ pub fn sweep(stores: &Path, days: u64) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+    use crate::listing::FolderObjects;
+    use crate::store::Record;
+
+    #[test]
+    fn the_daily_sweep_removes_stores_with_only_old_checkpoints() {
+        let stores = tempfile::tempdir().unwrap();
+        let store_aged = |days: i64| {
+            let mut store = Store::open_or_create(stores.path(), days.to_string().as_ref(), &|_| {}).unwrap();
+            let empty = Id::of(gix::objs::Kind::Tree, b"").unwrap();
+            let root = FolderObjects { listing: empty, files: None, records: empty };
+            let started = disk::now() - days * 24 * 60 * 60 * disk::NANOS_PER_SECOND;
+            let record = Record { label: None, rewound_to: None, started, head: None, files: 0, root };
+            store.commit(store.new_pack().unwrap(), record).unwrap();
+            store.path().to_owned()
+        };
+        sweep(stores.path(), 30).unwrap();
+        let (recent, old) = (store_aged(29), store_aged(31));
+
+        sweep(stores.path(), 30).unwrap();
+        assert!(old.exists(), "the next sweep is not due yet");
+        let marker = fs::File::open(stores.path().join("last-sweep")).unwrap();
+        marker.set_modified(SystemTime::now() - SWEEP_INTERVAL).unwrap();
+        sweep(stores.path(), 30).unwrap();
+        assert!(recent.exists() && !old.exists());
+    }
 }
