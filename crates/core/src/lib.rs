@@ -10,6 +10,7 @@ pub mod dialect;
 pub mod doctor;
 pub mod environment;
 mod host;
+pub mod jsonc;
 pub mod loader;
 pub mod names;
 pub mod place;

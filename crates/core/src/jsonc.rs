@@ -1,0 +1,60 @@
+//! Edits a JSON settings file, keeping its comments, order, line ends and byte-order mark.
+
+use std::path::Path;
+
+use instructd_proto::{Error, ErrorKind, Result};
+use jsonc_parser::ParseOptions;
+pub use jsonc_parser::cst::{CstArray, CstNode, CstObject};
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use serde_json::Value;
+
+use crate::{atomic, text};
+
+/// Comments and trailing commas, and no other liberty.
+pub const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// Runs `change` on the file's top object, as `atomic::update` does, and returns whether the file changed.
+/// A file that does not parse is never written.
+pub fn edit(path: &Path, mut change: impl FnMut(&CstObject) -> Result<()>) -> Result<bool> {
+    atomic::update(path, |bytes| {
+        let source = text::strict(bytes.unwrap_or_default()).map_err(|cause| unusable(path, cause))?;
+        let json = source.trim_start_matches('\u{feff}');
+        let root = CstRootNode::parse(json, &SYNTAX)
+            .map_err(|error| unusable(path, format!("line {}: {}", error.line_display(), error.kind())))?;
+        let object = root.object_value_or_create().ok_or_else(|| unusable(path, "it holds no JSON object"))?;
+        let before = root.to_string();
+        change(&object)?;
+        let (mark, after) = (&source[..source.len() - json.len()], root.to_string());
+        Ok((after != before).then(|| format!("{mark}{after}").into_bytes()))
+    })
+}
+
+/// The error for a file that an edit must leave alone.
+pub fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::InvalidFile, format!("{} was left as it is: {cause}", path.display()))
+}
+
+/// A value in the form that the tree takes.
+pub fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => (*value).into(),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(members) => {
+            CstInputValue::Object(members.iter().map(|(name, value)| (name.clone(), input(value))).collect())
+        }
+    }
+}
