@@ -29,7 +29,7 @@ pub(super) enum Applies {
 
 pub(super) struct Scoped {
     written: Vec<String>,
-    globs: Globs,
+    globs: Box<Globs>,
 }
 
 pub(super) struct Rule {
@@ -108,8 +108,9 @@ fn applies(format: Format, fields: &Fields, written: Vec<String>) -> Applies {
     const BY_USER: &str = "it loads when the user names it";
     let is_everything = |glob: &String| ["**", "**/*", "*"].contains(&glob.as_str());
     match (format, fields.text("trigger")) {
-        (Format::Claude, _) => Paths::of(written)
-            .map_or(Applies::Always, |Paths { written, globs }| Applies::OnRead(Scoped { written, globs })),
+        (Format::Claude, _) => Paths::of(written).map_or(Applies::Always, |Paths { written, globs }| {
+            Applies::OnRead(Scoped { written, globs: globs.into() })
+        }),
         (Format::Cursor, _) if fields.is_true("alwaysApply") => Applies::Always,
         (Format::Cursor, _) if written.is_empty() => {
             Applies::OnRequest(if fields.text("description").is_some() { BY_MODEL } else { BY_USER })
@@ -120,9 +121,9 @@ fn applies(format: Format, fields: &Fields, written: Vec<String>) -> Applies {
         (Format::Windsurf, Some("glob")) if written.is_empty() => Applies::OnRequest(BY_USER),
         (Format::Copilot, _) if written.iter().any(is_everything) => Applies::Always,
         _ if written.is_empty() => Applies::Always,
-        (Format::Cline, _) => Applies::OnRead(Scoped { globs: Globs::paths(&written), written }),
+        (Format::Cline, _) => Applies::OnRead(Scoped { globs: Globs::paths(&written).into(), written }),
         _ => Applies::OnRead(Scoped {
-            globs: Globs::paths(&Vec::from_iter(written.iter().map(|it| anchored(it)))),
+            globs: Globs::paths(&Vec::from_iter(written.iter().map(|it| anchored(it)))).into(),
             written,
         }),
     }

@@ -56,7 +56,7 @@ impl Entry {
 }
 
 /// One walk over files, in which each counts once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Pass {
     /// Names and real paths, each with the path that it was first met by.
     seen: HashMap<PathBuf, PathBuf>,
@@ -68,6 +68,10 @@ pub(super) struct Pass {
 impl Pass {
     pub fn at_start() -> Self {
         Self { heeds_approval: true, ..Self::default() }
+    }
+
+    pub fn files_met(&self) -> usize {
+        self.seen.len()
     }
 
     pub fn pass_over(&mut self, path: PathBuf) {

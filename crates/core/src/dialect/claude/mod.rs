@@ -40,6 +40,7 @@ struct Session<'s, 'a> {
     /// Every read walks the same files again, so these keep what was found: by real path, and by folder.
     texts: HashMap<PathBuf, Rc<Text>>,
     rule_files: HashMap<PathBuf, Rc<[PathBuf]>>,
+    outer_rules: reads::OuterRules,
     /// What the model gets at the start.
     opening: Vec<Entry>,
     /// The names of what was sent. The agent and its plugin each keep their own list.
@@ -57,6 +58,7 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
         setup: &setup,
         texts: HashMap::new(),
         rule_files: HashMap::new(),
+        outer_rules: reads::OuterRules::default(),
         opening: Vec::new(),
         sent: HashSet::new(),
         sent_by_plugin: HashSet::new(),

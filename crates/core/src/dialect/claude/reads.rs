@@ -1,6 +1,8 @@
 //! What a read or a mention of a file brings in.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use instructd_proto::{Reason, Scope, Why};
 
@@ -13,6 +15,18 @@ use crate::loader::walk;
 /// What the default model gets of a file that comes on a read.
 const NESTED_CHARS: usize = 150_000;
 const NOT_TEXT: [&str; 7] = ["gif", "ipynb", "jpeg", "jpg", "pdf", "png", "webp"];
+
+/// Rules with `paths`, by the folder that these start at.
+type ScopedRules = Rc<[(PathBuf, Vec<Entry>)]>;
+
+/// The rules outside the nested folders, which every read is matched against.
+#[derive(Default)]
+pub(super) struct OuterRules {
+    /// The managed and personal ones, with the pass that has met them.
+    first: Option<(Pass, ScopedRules)>,
+    /// Those of `cwd` and above, by the nested folders that have given files before them.
+    last: HashMap<Vec<PathBuf>, ScopedRules>,
+}
 
 impl Session<'_, '_> {
     pub(super) fn mentions(&mut self) {
@@ -48,23 +62,22 @@ impl Session<'_, '_> {
 
     fn nested_files(&mut self, trigger: &Path) {
         let Some(file) = &self.in_a_working_folder(trigger) else { return };
-        let setup = self.setup;
         let worktree = InnerWorktree::around(file, self.cwd);
         // Outside such a worktree, its files stand for the same paths of the checkout.
         let in_checkout = &worktree.as_ref().map_or_else(|| file.clone(), |it| it.to_checkout(file));
-        let mut pass = Pass::default();
-        let mut found = self.matching_rules(&mut pass, &setup.managed, Scope::Managed, in_checkout);
-        if let Some(personal) = &setup.personal {
-            found.extend(self.matching_rules(&mut pass, personal, Scope::Personal, in_checkout));
-        }
+        let (mut pass, first) = self.first_rules();
+        let mut found: Vec<_> =
+            first.iter().flat_map(|(base, rules)| matching(rules, base, in_checkout)).collect();
+        let mut givers = Vec::new();
         for folder in walk::down(self.cwd, in_checkout.parent().unwrap_or(in_checkout)).into_iter().skip(1) {
             let mapped = worktree.as_ref().and_then(|it| it.to_worktree(folder));
             let (folder, file) = mapped.as_deref().map_or((folder, in_checkout), |folder| (folder, file));
+            let met = pass.files_met();
             found.extend(self.nested_folder(&mut pass, folder, file));
+            givers.extend((pass.files_met() > met).then(|| folder.to_owned()));
         }
-        for folder in self.folders_to_cwd() {
-            found.extend(self.matching_rules(&mut pass, folder, Scope::Project, in_checkout));
-        }
+        let last = self.last_rules(&mut pass, givers);
+        found.extend(last.iter().flat_map(|(base, rules)| matching(rules, base, in_checkout)));
         for (entry, why) in found {
             let twin = worktree.as_ref().map(|it| it.to_checkout(&entry.name));
             let is_twin =
@@ -101,18 +114,29 @@ impl Session<'_, '_> {
         entries.extend(self.file(pass, &folder.join("CLAUDE.local.md"), Scope::Local, folder));
         let mut scoped = self.rules(pass, folder, Scope::Project);
         entries.extend(scoped.extract_if(.., |rule| rule.text.paths.is_none()));
-        entries.into_iter().map(|entry| (entry, Why::Nested)).chain(matching(scoped, folder, file)).collect()
+        entries.into_iter().map(|entry| (entry, Why::Nested)).chain(matching(&scoped, folder, file)).collect()
     }
 
-    fn matching_rules(
-        &mut self,
-        pass: &mut Pass,
-        folder: &Path,
-        scope: Scope,
-        file: &Path,
-    ) -> Vec<(Entry, Why)> {
-        let base = if scope == Scope::Project { folder } else { self.cwd };
-        matching(self.rules(pass, folder, scope), base, file)
+    fn first_rules(&mut self) -> (Pass, ScopedRules) {
+        if let Some(known) = &self.outer_rules.first {
+            return known.clone();
+        }
+        let (setup, mut pass) = (self.setup, Pass::default());
+        let mut rules = self.rules(&mut pass, &setup.managed, Scope::Managed);
+        if let Some(personal) = &setup.personal {
+            rules.extend(self.rules(&mut pass, personal, Scope::Personal));
+        }
+        self.outer_rules.first.insert((pass, [(self.cwd.to_owned(), rules)].into())).clone()
+    }
+
+    fn last_rules(&mut self, pass: &mut Pass, givers: Vec<PathBuf>) -> ScopedRules {
+        if let Some(known) = self.outer_rules.last.get(&givers) {
+            return Rc::clone(known);
+        }
+        let folders = self.folders_to_cwd().into_iter();
+        let rules =
+            folders.map(|folder| (folder.to_owned(), self.rules(pass, folder, Scope::Project))).collect();
+        Rc::clone(self.outer_rules.last.entry(givers).or_insert(rules))
     }
 
     fn send_nested(&mut self, entry: &Entry, why: Why, trigger: &Path) {
@@ -126,8 +150,8 @@ impl Session<'_, '_> {
     }
 }
 
-fn matching(rules: Vec<Entry>, base: &Path, file: &Path) -> Vec<(Entry, Why)> {
+fn matching(rules: &[Entry], base: &Path, file: &Path) -> Vec<(Entry, Why)> {
     let Ok(relative) = file.strip_prefix(base) else { return Vec::new() };
-    let matches = |rule: &Entry| rule.text.paths.as_ref().is_some_and(|paths| paths.globs.matches(relative));
-    rules.into_iter().filter(matches).map(|rule| (rule, Why::Glob)).collect()
+    let matches = |rule: &&Entry| rule.text.paths.as_ref().is_some_and(|paths| paths.globs.matches(relative));
+    rules.iter().filter(matches).map(|rule| (rule.clone(), Why::Glob)).collect()
 }
