@@ -66,9 +66,15 @@ impl Loader<'_> {
 
     /// The real path of a file that need not exist.
     pub fn real_as_far_as_it_exists(&self, path: &Path) -> PathBuf {
-        let known =
-            path.ancestors().find_map(|it| Some((self.view.real_path(it)?, path.strip_prefix(it).ok()?)));
-        known.map_or_else(|| path.to_owned(), |(real, rest)| real.iter().chain(rest).collect())
+        let mut real = PathBuf::new();
+        let mut names = path.iter();
+        for name in names.by_ref() {
+            real.push(name);
+            let Some(found) = self.view.real_path(&real) else { break };
+            real = found;
+        }
+        real.extend(names);
+        real
     }
 
     /// Reads and parses a settings file. A broken one is listed, with `effect` and the cause.

@@ -107,12 +107,12 @@ impl Session<'_, '_> {
             text += &entry.text[copied..found.get_match().start()];
             text += &self.value(&entry.origin, &found)?;
             copied = found.get_match().end();
-            if text.len() > limits::PATH_BYTES {
+            if text.len().max(copied) > limits::PATH_BYTES {
                 break;
             }
         }
         text += &entry.text[copied..];
-        if text.len() > limits::PATH_BYTES {
+        if text.len().max(entry.text.len()) > limits::PATH_BYTES {
             return Err((
                 Reason::InvalidGlob,
                 format!("it is longer than the limit of {} bytes", limits::PATH_BYTES),
