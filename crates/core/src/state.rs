@@ -12,7 +12,7 @@ use crate::atomic;
 use crate::view::{Fault, View};
 
 /// What a state file holds beside its `version`.
-pub trait Stored: Default + Serialize + DeserializeOwned {
+pub trait Stored: Serialize + DeserializeOwned {
     const FORMAT: u32;
 }
 
@@ -24,7 +24,7 @@ struct Versioned<T> {
 }
 
 /// A missing file is an empty one.
-pub fn load<T: Stored>(view: &View, path: &Path) -> Result<T> {
+pub fn load<T: Stored + Default>(view: &View, path: &Path) -> Result<T> {
     match view.read(path) {
         Ok(file) => parse(path, &file.bytes),
         Err(Fault::Absent) => Ok(T::default()),
@@ -33,7 +33,7 @@ pub fn load<T: Stored>(view: &View, path: &Path) -> Result<T> {
 }
 
 /// Changes a state file, and returns whether that made a difference. One that does not parse is left alone.
-pub fn update<T: Stored>(path: &Path, mut edit: impl FnMut(&mut T)) -> Result<bool> {
+pub fn update<T: Stored + Default>(path: &Path, mut edit: impl FnMut(&mut T)) -> Result<bool> {
     if let Some(folder) = path.parent() {
         DirBuilder::new()
             .recursive(true)
@@ -49,12 +49,12 @@ pub fn update<T: Stored>(path: &Path, mut edit: impl FnMut(&mut T)) -> Result<bo
     })
 }
 
-fn encode<T: Stored>(path: &Path, body: &T) -> Result<Vec<u8>> {
+pub fn encode<T: Stored>(path: &Path, body: &T) -> Result<Vec<u8>> {
     let json = serde_json::to_string_pretty(&Versioned { version: T::FORMAT, body });
     Ok((json.map_err(|error| Error::io(path, error))? + "\n").into_bytes())
 }
 
-fn parse<T: Stored>(path: &Path, bytes: &[u8]) -> Result<T> {
+pub fn parse<T: Stored>(path: &Path, bytes: &[u8]) -> Result<T> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,

@@ -158,6 +158,12 @@ impl Cache {
         computed
     }
 
+    /// Drops an answer that will not be asked for again.
+    pub fn forget(&self, question: &Question) {
+        let mut slots = self.slots.lock().unwrap();
+        slots.bytes -= slots.recent.pop(question).map_or(0, |(_, bytes)| bytes);
+    }
+
     /// Forgets every answer but those that a subscription holds.
     pub fn clear(&self) {
         *self.slots.lock().unwrap() = Slots { recent: LruCache::unbounded(), bytes: 0 };

@@ -5,6 +5,8 @@
 //! Instruction text is never logged.
 
 mod cache;
+mod conversation;
+mod lanes;
 mod listener;
 mod methods;
 mod server;
@@ -28,6 +30,7 @@ struct Daemon {
     workers: Arc<workers::Workers>,
     cache: Arc<cache::Cache>,
     hub: Arc<watch::Hub>,
+    conversations: conversation::Conversations,
     /// One permit for each connection that may still open.
     seats: Arc<Semaphore>,
     max_connections: usize,

@@ -16,6 +16,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::cache::Cache;
+use crate::conversation::Conversations;
 use crate::listener::{self, SocketFile};
 use crate::watch::{self, Hub};
 use crate::workers::Workers;
@@ -105,7 +106,9 @@ fn assemble(host: Host, socket: AbsPath) -> Daemon {
     let max_connections = connection_limit();
     let seats = Arc::new(Semaphore::new(max_connections));
     let hub = Arc::new(Hub::new(cache.clone()));
-    Daemon { host, socket, workers, cache, hub, seats, max_connections, shutdown: CancellationToken::new() }
+    let conversations = Conversations::new(&host, workers.clone(), cache.clone());
+    let shutdown = CancellationToken::new();
+    Daemon { host, socket, workers, cache, hub, conversations, seats, max_connections, shutdown }
 }
 
 fn connection_limit() -> usize {

@@ -1,11 +1,10 @@
 //! Runs blocking work off the runtime's thread, so that one dead mount cannot freeze the rest.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Weak};
 
 use instructd_proto::{Error, ErrorKind, Result, limits};
-use tokio::sync::Semaphore;
+
+use crate::lanes::Lanes;
 
 /// Long jobs have threads of their own, so they never hold up an answer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,7 +15,7 @@ enum Pace {
 
 #[derive(Default)]
 pub struct Workers {
-    lanes: Mutex<HashMap<(Pace, PathBuf), Weak<Semaphore>>>,
+    lanes: Lanes<(Pace, PathBuf), { limits::ROOT_THREADS }>,
 }
 
 impl Workers {
@@ -44,26 +43,13 @@ impl Workers {
         root: &Path,
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let place = self.lane(pace, root).acquire_owned().await;
+        let place = self.lanes.enter((pace, root.to_owned())).await;
         // A job that hangs keeps its place, so a root never takes more threads than its lane has.
         let thread = tokio::task::spawn_blocking(move || {
             let _place = place;
             job()
         });
         thread.await.unwrap_or_else(|_| Err(panicked()))
-    }
-
-    fn lane(&self, pace: Pace, root: &Path) -> Arc<Semaphore> {
-        let mut lanes = self.lanes.lock().unwrap();
-        if lanes.len() == lanes.capacity() {
-            lanes.retain(|_, lane| lane.strong_count() > 0);
-        }
-        let known = lanes.entry((pace, root.to_owned())).or_default();
-        known.upgrade().unwrap_or_else(|| {
-            let lane = Arc::new(Semaphore::new(limits::ROOT_THREADS));
-            *known = Arc::downgrade(&lane);
-            lane
-        })
     }
 }
 

@@ -1,7 +1,5 @@
 //! Checkpoints, diff and rewind.
 
-#![expect(dead_code, reason = "`openrpc::document` does not call `describe` yet")]
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

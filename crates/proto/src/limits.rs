@@ -55,3 +55,7 @@ pub const CACHE_BYTES: usize = 32 * MIB;
 pub const ROOT_THREADS: usize = 4;
 /// How long an answer may wait for the file system.
 pub const ANSWER_TIME: Duration = Duration::from_secs(10);
+/// The most conversations that are kept; a further one ends the one that was used longest ago.
+pub const CONVERSATIONS: usize = 1_000;
+/// A conversation that is not used for this long ends.
+pub const CONVERSATION_TIME: Duration = Duration::from_secs(30 * 24 * 3600);

@@ -44,6 +44,7 @@ pub fn document() -> Value {
     crate::profile::describe(&mut document);
     crate::doctor::describe(&mut document);
     crate::conversation::describe(&mut document);
+    crate::history::describe(&mut document);
     let changed = json!({"name": CHANGED, "params": document.params::<Changed>()});
     let error_data = document.schemas.subschema_for::<Error>();
     json!({

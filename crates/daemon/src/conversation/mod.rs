@@ -1,0 +1,129 @@
+//! Conversations: each call reads one's memory, changes it, asks the cache, and stores the difference.
+
+mod memory;
+mod store;
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use instructd_core::Host;
+use instructd_proto::conversation::Delivery;
+use instructd_proto::{Error, ErrorKind, Result, limits};
+use xxhash_rust::xxh3::xxh3_128;
+
+pub use memory::Memory;
+use store::{Store, unknown};
+
+use crate::cache::{Cache, Question};
+use crate::lanes::Lanes;
+use crate::workers::Workers;
+
+pub struct Conversations {
+    store: Store,
+    /// Calls on one conversation take turns, or two of them would deliver the same file.
+    turns: Lanes<String, 1>,
+    workers: Arc<Workers>,
+    cache: Arc<Cache>,
+}
+
+/// The same key gives the same id, and no key a new one.
+pub fn id_for(key: Option<&str>) -> String {
+    let random = || RandomState::new().hash_one(());
+    key.map_or_else(
+        || format!("{:016x}{:016x}", random(), random()),
+        |key| format!("{:032x}", xxh3_128(key.as_bytes())),
+    )
+}
+
+impl Conversations {
+    pub fn new(host: &Host, workers: Arc<Workers>, cache: Arc<Cache>) -> Self {
+        Self {
+            store: Store { folder: host.state_dir.join("conversations") },
+            turns: Lanes::default(),
+            workers,
+            cache,
+        }
+    }
+
+    /// Applies `change`, and returns what the conversation has not had. If it is unknown, it begins
+    /// as `fresh`. A call that fails changes nothing.
+    pub async fn advance(
+        &self,
+        id: &str,
+        fresh: Option<Memory>,
+        change: impl FnOnce(&mut Memory) -> Result<()>,
+    ) -> Result<Delivery> {
+        let turn = self.turns.enter(id.to_owned()).await;
+        let before = self.on_disk(id, |store, id| store.load(id)).await?;
+        let mut memory = before.clone().or(fresh).ok_or_else(|| unknown(id))?;
+        change(&mut memory)?;
+
+        let reply = self
+            .cache
+            .answer(&self.cache.slot(Question { query: memory.query.clone(), prompt: None }))
+            .await?;
+        let answer = serde_json::from_str(reply.answer.get());
+        let delivery =
+            memory.deliver(id, answer.map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))?);
+        if before.as_ref() == Some(&memory) {
+            return Ok(delivery);
+        }
+        let switched = before.as_ref().is_some_and(|before| before.profile != memory.profile);
+        let forks = if switched { memory.forks.clone() } else { Vec::new() };
+        if let Some(before) = before.filter(|before| before.query != memory.query) {
+            self.cache.forget(&Question { query: before.query, prompt: None });
+        }
+        self.on_disk(id, move |store, id| store.save(id, &memory)).await?;
+        drop(turn);
+        self.pass_profile_on(forks, delivery.profile.as_deref()).await?;
+        Ok(delivery)
+    }
+
+    pub async fn fork(&self, id: &str, key: Option<&str>) -> Result<String> {
+        let (_turn, fork) = (self.turns.enter(id.to_owned()).await, id_for(key));
+        self.on_disk(id, move |store, id| {
+            let mut memory = store.load(id)?.ok_or_else(|| unknown(id))?;
+            if store.load(&fork)?.is_some() {
+                return Err(Error::param("key", "a conversation has this key already"));
+            }
+            let mut forks = std::mem::take(&mut memory.forks);
+            store.save(&fork, &memory)?;
+            forks.drain(..forks.len().saturating_sub(limits::CONVERSATIONS));
+            memory.forks = [forks, vec![fork.clone()]].concat();
+            store.save(id, &memory).map(|()| fork)
+        })
+        .await
+    }
+
+    pub async fn close(&self, id: &str) -> Result<()> {
+        let _turn = self.turns.enter(id.to_owned()).await;
+        self.on_disk(id, |store, id| store.remove(id)).await
+    }
+
+    async fn pass_profile_on(&self, mut forks: Vec<String>, profile: Option<&str>) -> Result<()> {
+        let mut reached = HashSet::new();
+        while let Some(id) = forks.pop() {
+            if !reached.insert(id.clone()) {
+                continue;
+            }
+            let (_turn, profile) = (self.turns.enter(id.clone()).await, profile.map(String::from));
+            let switch = move |store: &Store, id: &str| {
+                let Some(mut memory) = store.load(id)? else { return Ok(Vec::new()) };
+                memory.profile = profile;
+                store.save(id, &memory).map(|()| memory.forks)
+            };
+            forks.extend(self.on_disk(&id, switch).await?);
+        }
+        Ok(())
+    }
+
+    async fn on_disk<T: Send + 'static>(
+        &self,
+        id: &str,
+        job: impl FnOnce(&Store, &str) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (store, id) = (self.store.clone(), id.to_owned());
+        self.workers.run(&self.store.folder, move || job(&store, &id)).await
+    }
+}
