@@ -1,1 +1,5 @@
-//! Conversations and the Claude Code hook.
+//! What other tools build on: conversations, the Claude Code hook and the MCP server.
+
+mod conversations;
+mod hook;
+mod hook_install;

@@ -2,7 +2,6 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
-use std::time::Duration;
 
 use instructd_proto::Method;
 use jsonrpsee::types::ErrorObjectOwned;
@@ -25,13 +24,10 @@ struct Response<'a> {
 
 impl BlockingClient {
     pub fn connect(endpoint: &Endpoint) -> Result<Self> {
-        Ok(Self { stream: BufReader::new(endpoint.open()?) })
-    }
-
-    /// Gives up on a call after this long. The client is of no use after that.
-    pub fn set_timeout(&self, timeout: Duration) -> Result<()> {
-        self.stream.get_ref().set_write_timeout(Some(timeout))?;
-        Ok(self.stream.get_ref().set_read_timeout(Some(timeout))?)
+        let stream = endpoint.open()?;
+        stream.set_read_timeout(endpoint.patience)?;
+        stream.set_write_timeout(endpoint.patience)?;
+        Ok(Self { stream: BufReader::new(stream) })
     }
 
     pub fn call<M: Method>(&mut self, params: &M::Params) -> Result<M::Result> {

@@ -28,11 +28,12 @@ const RIVAL_TIME: Duration = Duration::from_millis(100);
 pub struct Endpoint {
     socket: PathBuf,
     program: Option<PathBuf>,
+    pub(crate) patience: Option<Duration>,
 }
 
 impl Endpoint {
     pub fn at(socket: impl Into<PathBuf>) -> Self {
-        Self { socket: socket.into(), program: None }
+        Self { socket: socket.into(), program: None, patience: None }
     }
 
     /// `$INSTRUCTD_SOCKET`, else `instructd/instructd.sock` in the runtime folder, else in the state folder.
@@ -51,6 +52,12 @@ impl Endpoint {
         Self { program: Some(program.into()), ..self }
     }
 
+    /// Makes a [`BlockingClient`] give up on a call after this long. It is of no use after that.
+    #[must_use]
+    pub fn giving_up_after(self, patience: Duration) -> Self {
+        Self { patience: Some(patience), ..self }
+    }
+
     pub fn socket(&self) -> &Path {
         &self.socket
     }
@@ -58,7 +65,7 @@ impl Endpoint {
     /// Stops a daemon that is older than this library, so that the next connection starts a new one.
     /// Returns whether it did.
     pub fn retire_older(&self) -> Result<bool> {
-        let mut client = match BlockingClient::connect(&Self::at(&self.socket)) {
+        let mut client = match BlockingClient::connect(&Self { program: None, ..self.clone() }) {
             Err(Error::NotRunning(_)) => return Ok(false),
             connected => connected?,
         };

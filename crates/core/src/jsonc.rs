@@ -32,7 +32,8 @@ pub fn edit(path: &Path, mut change: impl FnMut(&CstObject) -> Result<()>) -> Re
         let json = source.trim_start_matches('\u{feff}');
         let root = CstRootNode::parse(json, &SYNTAX)
             .map_err(|error| unusable(path, format!("line {}: {}", error.line_display(), error.kind())))?;
-        let object = root.object_value_or_create().ok_or_else(|| unusable(path, "it holds no JSON object"))?;
+        let object =
+            root.object_value_or_create().ok_or_else(|| unusable(path, "it holds no JSON object"))?;
         let before = root.to_string();
         change(&object)?;
         let (mark, after) = (&source[..source.len() - json.len()], root.to_string());

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use instructd_proto::{Reason, Result, Scope, Skipped, Source, Why};
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::rule::{Applies, Format, Rule};
 use super::workspace::{Stop, Workspace};
-use super::{Rules, zed};
+use super::{Rules, claude, zed};
 use crate::loader::{Loader, Reach};
 use crate::syntax::frontmatter;
 use crate::text;
@@ -47,6 +48,15 @@ const RULE_FOLDERS: [(&str, Format, &[&str]); 5] = [
 #[serde(default, deny_unknown_fields)]
 struct Options {
     max_bytes: Option<usize>,
+    /// Keeps only what this agent loses by accident.
+    beyond: Option<Beyond>,
+}
+
+/// Each with that agent's options.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Beyond {
+    Claude(Map<String, Value>),
 }
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
@@ -64,6 +74,9 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     });
     if let Some(max_bytes) = options.max_bytes {
         fit(loader, &ranks, max_bytes);
+    }
+    if let Some(Beyond::Claude(options)) = &options.beyond {
+        claude::gap::keep_only_losses(loader, options)?;
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ mod agents_md;
 mod checkout;
 mod excludes;
 mod files;
+pub(super) mod gap;
 mod mode;
 mod reads;
 mod report;
@@ -52,10 +53,15 @@ struct Session<'s, 'a> {
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let setup = Setup::read(loader)?;
+    run(loader, &setup);
+    Ok(())
+}
+
+fn run(loader: &mut Loader<'_>, setup: &Setup) {
     let mut session = Session {
         cwd: &loader.place.real_cwd,
         loader,
-        setup: &setup,
+        setup,
         texts: HashMap::new(),
         rule_files: HashMap::new(),
         outer_rules: reads::OuterRules::default(),
@@ -75,7 +81,6 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     }
     session.reads();
     report::settle(&mut session);
-    Ok(())
 }
 
 impl<'a> Session<'_, 'a> {

@@ -1,0 +1,132 @@
+//! Adds the hook to Claude Code's settings and removes it, and leaves all else there as it is.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use instructd_core::jsonc::{self, CstArray, CstNode, CstObject};
+use serde_json::json;
+
+use super::claude::{EVENTS, Flags};
+use crate::terminal::{self, Plain};
+
+/// Seconds after which the agent ends the hook. The hook gives up sooner by itself.
+const TIMEOUT: u32 = 10;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Agent {
+    Claude,
+}
+
+#[derive(Args)]
+pub struct Target {
+    agent: Agent,
+    /// The settings file [default: settings.json in $CLAUDE_CONFIG_DIR or ~/.claude]
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+}
+
+impl Target {
+    pub fn install(self, flags: &Flags) -> Result<()> {
+        let program = std::env::current_exe()?;
+        let words = [program.to_str().context("this program's path is not UTF-8")?, "hook", "claude"];
+        let command = shlex::try_join(words.into_iter().chain(flags.checkpoints.then_some("--checkpoints")))?;
+        let path = self.path()?;
+        let changed = jsonc::edit(&path, |settings| add(settings, &command, &path))?;
+        report(if changed { "installed in" } else { "already installed in" }, &path)
+    }
+
+    pub fn uninstall(self) -> Result<()> {
+        let path = self.path()?;
+        let changed = jsonc::edit(&path, |settings| {
+            remove(settings);
+            Ok(())
+        })?;
+        report(if changed { "removed from" } else { "not installed in" }, &path)
+    }
+
+    fn path(self) -> Result<PathBuf> {
+        let Agent::Claude = self.agent;
+        let chosen =
+            std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".claude")));
+        let path = self.settings.or(folder.map(|folder| folder.join("settings.json")));
+        Ok(std::path::absolute(path.context("no home folder: set HOME")?)?)
+    }
+}
+
+fn report(what: &str, path: &Path) -> Result<()> {
+    Ok(writeln!(terminal::stdout(), "the hook is {what} {}", Plain::line(path.display()))?)
+}
+
+fn add(settings: &CstObject, command: &str, path: &Path) -> instructd_proto::Result<()> {
+    let hooks = settings
+        .object_value_or_create("hooks")
+        .ok_or_else(|| jsonc::unusable(path, "`hooks` is no object"))?;
+    for (event, matcher) in EVENTS {
+        let groups = hooks.array_value_or_create(event);
+        let groups = groups.ok_or_else(|| jsonc::unusable(path, format!("`hooks.{event}` is no list")))?;
+        let installed = our_handlers(&groups);
+        // The program may have moved, or the flags changed.
+        for (_, handler) in
+            installed.iter().filter(|(_, handler)| command_of(handler).as_deref() != Some(command))
+        {
+            handler.get("command").inspect(|member| member.set_value(command.into()));
+        }
+        if installed.is_empty() {
+            let handlers = json!([{"type": "command", "command": command, "timeout": TIMEOUT}]);
+            let group = matcher
+                .map_or(json!({"hooks": handlers}), |tool| json!({"matcher": tool, "hooks": handlers}));
+            groups.append(jsonc::input(&group));
+        }
+    }
+    Ok(())
+}
+
+/// Removes our handlers, and each list or object that this leaves empty.
+fn remove(settings: &CstObject) {
+    let Some(hooks) = settings.object_value("hooks") else { return };
+    let had_events = !hooks.properties().is_empty();
+    for event in hooks.properties() {
+        let Some(groups) = event.array_value().filter(|groups| !our_handlers(groups).is_empty()) else {
+            continue;
+        };
+        for (group, handler) in our_handlers(&groups) {
+            handler.remove();
+            if group.array_value("hooks").is_some_and(|handlers| handlers.elements().is_empty()) {
+                group.remove();
+            }
+        }
+        if groups.elements().is_empty() {
+            event.remove();
+        }
+    }
+    if let Some(member) = settings.get("hooks").filter(|_| had_events && hooks.properties().is_empty()) {
+        member.remove();
+    }
+}
+
+/// Each with its group.
+fn our_handlers(groups: &CstArray) -> Vec<(CstObject, CstObject)> {
+    let objects = |list: &CstArray| list.elements().iter().filter_map(CstNode::as_object).collect::<Vec<_>>();
+    let pairs = objects(groups).into_iter().flat_map(|group| {
+        let handlers = group.array_value("hooks").map(|handlers| objects(&handlers)).unwrap_or_default();
+        handlers.into_iter().map(move |handler| (group.clone(), handler))
+    });
+    pairs.filter(|(_, handler)| command_of(handler).is_some_and(|command| is_ours(&command))).collect()
+}
+
+fn command_of(handler: &CstObject) -> Option<String> {
+    handler.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
+}
+
+/// A command that does more than run the hook is the user's own.
+fn is_ours(command: &str) -> bool {
+    let words = shlex::split(command).unwrap_or_default();
+    let is_us = |program: &Path| {
+        program.ends_with("instructd") || std::env::current_exe().is_ok_and(|it| it == program)
+    };
+    matches!(&words[..], [program, hook, agent, flags @ ..]
+        if is_us(Path::new(program)) && hook == "hook" && agent == "claude" && flags.iter().all(|it| it.starts_with("--")))
+}

@@ -1,0 +1,44 @@
+//! `hook`: gives Claude Code the instructions that it would miss.
+
+mod claude;
+mod context;
+mod install;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Give Claude Code the instructions that it would miss
+    #[command(subcommand)]
+    Hook(Hook),
+}
+
+#[derive(Subcommand)]
+pub enum Hook {
+    /// Answer one event of Claude Code, from standard input
+    Claude(claude::Flags),
+    /// Add the hook to an agent's settings
+    Install {
+        #[command(flatten)]
+        target: install::Target,
+        #[command(flatten)]
+        flags: claude::Flags,
+    },
+    /// Remove the hook from an agent's settings
+    Uninstall(install::Target),
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        let Self::Hook(hook) = self;
+        match hook {
+            Hook::Claude(flags) => claude::run(&flags),
+            Hook::Install { target, flags } => target.install(&flags)?,
+            Hook::Uninstall(target) => target.uninstall()?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,205 @@
+//! `hook claude`, fed with events as Claude Code sends them.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use regex::Regex;
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::support::{Ran, Sandbox, with};
+
+const NOTHING: [&str; 0] = [];
+
+fn feed(sandbox: &Sandbox, flags: &[&str], input: &str) -> Ran {
+    feed_to(sandbox.command(&[&["hook", "claude"], flags].concat()), input)
+}
+
+fn feed_to(mut command: Command, input: &str) -> Ran {
+    let mut hook =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    hook.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    hook.wait_with_output().unwrap().into()
+}
+
+fn event(sandbox: &Sandbox, name: &str, fields: Value) -> String {
+    with(&json!({"session_id": "s", "cwd": sandbox.path("repo"), "hook_event_name": name}), fields)
+        .to_string()
+}
+
+/// What the hook adds for the model.
+fn context(sandbox: &Sandbox, name: &str, fields: Value) -> String {
+    let ran = feed(sandbox, &[], &event(sandbox, name, fields));
+    assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""));
+    if ran.stdout.is_empty() {
+        return String::new();
+    }
+    let output = ran.json()["hookSpecificOutput"].take();
+    assert_eq!(output["hookEventName"], name);
+    output["additionalContext"].as_str().unwrap().to_owned()
+}
+
+fn markers(text: &str) -> Vec<String> {
+    Regex::new("MARK_([a-z]+)").unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+}
+
+fn start(sandbox: &Sandbox, source: &str) -> Vec<String> {
+    markers(&context(sandbox, "SessionStart", json!({"source": source})))
+}
+
+fn read(sandbox: &Sandbox, path: &str) -> Vec<String> {
+    markers(&context(
+        sandbox,
+        "PostToolUse",
+        json!({"tool_name": "Read", "tool_input": {"file_path": sandbox.path(path)}}),
+    ))
+}
+
+fn shadowed() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/CLAUDE.local.md", "MARK_local").write("repo/AGENTS.md", "MARK_root");
+    sandbox
+        .write("repo/a/AGENTS.md", "MARK_a")
+        .write("repo/my b/AGENTS.md", "MARK_b")
+        .write("repo/my b/x.rs", "");
+    sandbox
+}
+
+#[test]
+fn what_claude_code_misses_arrives_once_at_each_kind_of_event() {
+    let sandbox = shadowed();
+    sandbox.write("repo/c/AGENTS.md", "MARK_c").write("repo/c/x.rs", "").write("repo/d/AGENTS.md", "MARK_d");
+    let prompt = |text: &str| markers(&context(&sandbox, "UserPromptSubmit", json!({"prompt": text})));
+    assert_eq!(start(&sandbox, "startup"), ["root"]);
+    assert_eq!(prompt("mail me@c/x.rs, or @alice"), NOTHING);
+    assert_eq!(prompt("see @\"my b/x.rs\" and @c/x.rs#L2-3."), ["b", "c"]);
+    assert_eq!([read(&sandbox, "repo/a/x"), read(&sandbox, "repo/a/y")], [vec!["a"], vec![]]);
+    assert_eq!(read(&sandbox, "repo/d/AGENTS.md"), NOTHING, "the model has just read it");
+    assert_eq!(start(&sandbox, "resume"), NOTHING);
+    assert_eq!(start(&sandbox, "compact"), ["root", "b", "c", "a", "d"]);
+    assert_eq!(
+        markers(&context(&sandbox, "SubagentStart", json!({"agent_id": "1", "agent_type": "Explore"}))),
+        ["root"]
+    );
+    assert_eq!(start(&sandbox, "clear"), ["root"]);
+}
+
+#[test]
+fn it_gets_an_edit_and_a_removal_and_carries_on_after_the_daemon_is_killed() {
+    let sandbox = shadowed();
+    let daemon = sandbox.daemon();
+    assert_eq!([start(&sandbox, "startup"), read(&sandbox, "repo/a/x")], [["root"], ["a"]]);
+    drop(daemon);
+    sandbox.write("repo/AGENTS.md", "MARK_edited");
+    std::fs::remove_file(sandbox.path("repo/a/AGENTS.md")).unwrap();
+    let text = context(&sandbox, "UserPromptSubmit", json!({"prompt": "go"}));
+    assert_eq!(markers(&text), ["edited"]);
+    assert!(
+        text.contains("a/AGENTS.md no longer apply") && text.contains("replaces its earlier text"),
+        "{text}"
+    );
+
+    // Claude Code loads it by itself from now on, so it still applies.
+    std::fs::remove_file(sandbox.path("repo/CLAUDE.local.md")).unwrap();
+    assert_eq!(context(&sandbox, "UserPromptSubmit", json!({"prompt": "go"})), "");
+}
+
+#[test]
+fn it_adds_nothing_that_claude_code_has_or_that_was_left_out_on_purpose() {
+    let mode =
+        |mode: &str| json!({"pluginConfigs": {"agents-md@builtin": {"options": {"instructionFiles": mode}}}});
+    let claude = ("repo/CLAUDE.md", "MARK_claude");
+    let cases: [(&[(&str, &str)], Value, &[&str]); 12] = [
+        (&[], json!({}), &["cursor"]),
+        (&[claude], json!({}), &["root", "cursor"]),
+        (&[("repo/CLAUDE.md", "@AGENTS.md")], json!({}), &["cursor"]),
+        (&[("repo/.claude/CLAUDE.md", "<!-- note -->\r\nMARK_root\r\nmore")], json!({}), &["cursor"]),
+        (&[claude], mode("claude-md-and-agents-md"), &["cursor"]),
+        (&[claude], mode("claude-md"), &["cursor"]),
+        (&[claude], mode("managed-only"), &[]),
+        (&[claude], json!({"enabledPlugins": {"agents-md@builtin": false}}), &["cursor"]),
+        (&[claude], json!({"env": {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"}}), &[]),
+        (&[claude], json!({"claudeMdExcludes": ["**/AGENTS.md", "**/.cursorrules"]}), &[]),
+        (
+            &[("repo/CLAUDE.md", "x @i.md"), ("repo/i.md", "MARK_i")],
+            json!({"claudeMdExcludes": ["**/CLAUDE.md"]}),
+            &["cursor"],
+        ),
+        (&[("repo/CLAUDE.md", "@AGENTS.md @../o.md"), ("o.md", "MARK_o")], json!({}), &["cursor"]),
+    ];
+    for (files, settings, wanted) in cases {
+        let sandbox = Sandbox::new();
+        sandbox.write("repo/AGENTS.md", "<!-- note -->\nMARK_root").write("repo/.cursorrules", "MARK_cursor");
+        sandbox.write("home/.claude/settings.json", settings.to_string()).run(&["trust"]).ok();
+        files.iter().for_each(|(path, text)| _ = sandbox.write(path, text));
+        assert_eq!(start(&sandbox, "startup"), wanted, "{files:?} {settings}");
+    }
+}
+
+#[test]
+fn started_in_a_subfolder_it_brings_the_agents_md_that_a_stub_loses() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/CLAUDE.md", "@AGENTS.md @notes.md").write("repo/AGENTS.md", "MARK_root");
+    sandbox.write("repo/notes.md", "MARK_unapproved").write("repo/app/x", "");
+    assert_eq!(
+        markers(&context(&sandbox, "SessionStart", json!({"cwd": sandbox.path("repo/app")}))),
+        ["root"]
+    );
+}
+
+#[test]
+fn it_heeds_the_agents_version_and_the_folder_that_it_started_in() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "MARK_root").write("repo/a/AGENTS.md", "MARK_a");
+    for (agent, wanted) in
+        [("claude-code_2-1-328_harness", &[][..]), ("claude-code_2-1-200_harness", &["root"])]
+    {
+        let mut command = sandbox.command(&["hook", "claude"]);
+        command.env("AI_AGENT", agent).env("CLAUDE_PROJECT_DIR", sandbox.path("repo"));
+        let input = event(&sandbox, "SessionStart", json!({"cwd": sandbox.path("repo/a")}));
+        assert_eq!(markers(&feed_to(command, &input).ok()), wanted);
+    }
+}
+
+#[test]
+fn output_stays_within_the_limit_and_names_what_does_not_fit() {
+    let sandbox = shadowed();
+    sandbox
+        .write("repo/AGENTS.md", "😀".repeat(3000) + "MARK_root")
+        .write("repo/GEMINI.md", "y".repeat(6000) + "MARK_gemini");
+    let text = context(&sandbox, "SessionStart", json!({}));
+    assert_eq!(markers(&text), ["gemini"]);
+    assert!(text.contains("repo/AGENTS.md\n\nIt is too long"), "{text}");
+
+    (0..500)
+        .for_each(|rule| _ = sandbox.write(format!("repo/.clinerules/{rule}.md"), format!("rule {rule}")));
+    let text = context(&sandbox, "SessionStart", json!({"source": "compact"}));
+    assert!(text.encode_utf16().count() <= 10_000 && text.contains("more files apply"), "{text}");
+}
+
+#[test]
+fn it_never_fails_or_holds_the_turn() {
+    let sandbox = shadowed();
+    let gone = event(&sandbox, "SessionStart", json!({"cwd": sandbox.path("gone")}));
+    let daemon = sandbox.daemon();
+    for input in ["", "{", "[]", &gone, &event(&sandbox, "Stop", json!({}))] {
+        assert_eq!(feed(&sandbox, &[], input).ok(), "");
+    }
+    daemon.signal(Signal::STOP);
+    assert_eq!(feed(&sandbox, &[], &event(&sandbox, "UserPromptSubmit", json!({}))).ok(), "");
+}
+
+#[test]
+fn with_checkpoints_each_prompt_takes_one() {
+    let sandbox = shadowed();
+    for (name, fields) in
+        [("SessionStart", json!({})), ("UserPromptSubmit", json!({"prompt": "Fix the build\nplease"}))]
+    {
+        feed(&sandbox, &["--checkpoints"], &event(&sandbox, name, fields)).ok();
+    }
+    let listed = sandbox.run(&["checkpoint", "list", "--json"]).json();
+    assert_eq!(
+        listed["checkpoints"].as_array().unwrap().iter().map(|it| &it["label"]).collect::<Vec<_>>(),
+        ["Fix the build"]
+    );
+}
