@@ -1,17 +1,8 @@
 //! What is watched, and for how long.
 
-use std::fs;
-
 use serde_json::json;
 
-use crate::support::{Daemon, Sandbox, wait_until};
-
-/// The kernel's own count.
-fn inotify_watches(daemon: &Daemon) -> usize {
-    let descriptors = fs::read_dir(format!("/proc/{}/fdinfo", daemon.child.id())).unwrap();
-    let infos = descriptors.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok());
-    infos.map(|info| info.matches("inotify wd:").count()).sum()
-}
+use crate::support::{Sandbox, inotify_watches, wait_until};
 
 #[test]
 fn watches_do_not_follow_the_size_of_the_repository_and_leave_with_the_client() {
@@ -20,16 +11,16 @@ fn watches_do_not_follow_the_size_of_the_repository_and_leave_with_the_client() 
     let daemon = sandbox.daemon();
     let mut observer = daemon.client();
     wait_until("the personal folders are watched", || {
-        let watches = inotify_watches(&daemon);
+        let watches = inotify_watches(daemon.child.id());
         watches > 0 && observer.info()["watches"] == watches
     });
-    let idle = inotify_watches(&daemon);
+    let idle = inotify_watches(daemon.child.id());
     let while_subscribed = || {
         let mut client = daemon.client();
         client.subscribe(&sandbox.query("zed"));
-        let watches = inotify_watches(&daemon);
+        let watches = inotify_watches(daemon.child.id());
         drop(client);
-        wait_until("the watches are gone", || inotify_watches(&daemon) == idle);
+        wait_until("the watches are gone", || inotify_watches(daemon.child.id()) == idle);
         watches
     };
     let small = while_subscribed();

@@ -3,6 +3,7 @@
 mod client;
 mod sandbox;
 
+use std::fs;
 use std::time::{Duration, Instant};
 
 pub use client::Client;
@@ -40,4 +41,11 @@ pub fn with(base: &Value, more: Value) -> Value {
     let mut all = base.clone();
     all.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     all
+}
+
+/// How many watches a process has, by the kernel's own count.
+pub fn inotify_watches(pid: u32) -> usize {
+    let descriptors = fs::read_dir(format!("/proc/{pid}/fdinfo")).unwrap();
+    let infos = descriptors.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok());
+    infos.map(|info| info.matches("inotify wd:").count()).sum()
 }

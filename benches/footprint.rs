@@ -1,0 +1,67 @@
+//! Memory, watches and wake-ups.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::measure::{is_installed, median, megabytes, time, verdict, wake_ups};
+use crate::support::{Sandbox, inotify_watches};
+use crate::tree;
+use crate::watchman::Watchman;
+
+const WATCHED_FOR: Duration = Duration::from_secs(10);
+
+pub fn idle() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.config/zed/AGENTS.md", tree::text(1_000));
+    for number in 0..100 {
+        sandbox
+            .write(format!("{number}/AGENTS.md"), tree::text(6_000))
+            .write(format!("{number}/.git/HEAD"), "");
+    }
+    tree::let_stamps_age();
+    let daemon = sandbox.daemon();
+    let subscribe = |number: usize| {
+        let mut client = daemon.client();
+        client.subscribe(&json!({"cwd": sandbox.path(number.to_string())}));
+        client
+    };
+    let _clients: Vec<_> = (0..100).map(subscribe).collect();
+    // Worker threads end a while after their last job.
+    std::thread::sleep(Duration::from_secs(12));
+    let (pid, before) = (daemon.child.id(), wake_ups(daemon.child.id()));
+    std::thread::sleep(WATCHED_FOR);
+    let (resident, own, woken) =
+        (megabytes(pid, "VmRSS:"), megabytes(pid, "RssAnon:"), wake_ups(pid) - before);
+    println!(
+        "  100 worktrees: {resident:.1} MB resident, {own:.1} MB of it not the program's file{}",
+        verdict(resident <= 10.0, "10 MB")
+    );
+    println!("  {woken} wake-ups in {WATCHED_FOR:?}{}", verdict(woken == 0, "none"));
+}
+
+pub fn repository_size() {
+    let has_watchman = is_installed("watchman");
+    let show = |name: &str, files: usize, pid: u32, first: Duration| {
+        let (watches, resident) = (inotify_watches(pid), megabytes(pid, "VmRSS:"));
+        println!(
+            "  {name:<9} {files:>7} files: {watches:>6} watches, {resident:>6.1} MB, first answer in {first:.1?}"
+        );
+    };
+    for files in [1_000, 200_000] {
+        let sandbox = tree::large(files);
+        let start = || {
+            let daemon = sandbox.daemon();
+            let mut client = daemon.client();
+            (time(|| drop(client.subscribe(&sandbox.query("claude")))), daemon, client)
+        };
+        let first = median((0..21).map(|_| start().0).collect());
+        let (_, daemon, _client) = start();
+        show("instructd", files, daemon.child.id(), first);
+        if has_watchman {
+            let mut watchman = Watchman::start(&sandbox);
+            let first = time(|| watchman.subscribe(&sandbox));
+            show("Watchman", files, watchman.child.id(), first);
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Measures the real binary, each figure beside its baseline in the same run.
+//!
+//! `cargo bench -- NAME…` runs only the named parts. docs/performance.md gives the method.
+
+mod footprint;
+mod measure;
+mod process;
+mod push;
+mod scale;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../tests/support/mod.rs"]
+mod support;
+mod tree;
+mod walks;
+mod warm;
+mod watchman;
+
+const PARTS: [(&str, fn()); 8] = [
+    ("warm", warm::run),
+    ("push", push::run),
+    ("process", process::run),
+    ("idle", footprint::idle),
+    ("subscribers", scale::subscribers),
+    ("scale", scale::tenfold),
+    ("size", footprint::repository_size),
+    ("walks", walks::run),
+];
+
+fn main() {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    if let [mode, socket] = &words[..]
+        && mode == warm::ECHO_MODE
+    {
+        return warm::serve_echo(socket.as_ref());
+    }
+    for (name, run) in
+        PARTS.into_iter().filter(|(name, _)| words.is_empty() || words.iter().any(|it| it == name))
+    {
+        println!("\n{name}");
+        run();
+    }
+}
