@@ -105,6 +105,11 @@ impl State {
         Self { tree, unheld, hard_links }
     }
 
+    fn has_instructions_below(&self, folder: &Path) -> bool {
+        let is_instruction = |path: &PathBuf| path.ends_with("AGENTS.md") && !self.unheld.contains(path);
+        self.tree.keys().any(|path| path != folder && path.starts_with(folder) && is_instruction(path))
+    }
+
     fn hard_links_among(&self, counts: impl Fn(&Path) -> bool) -> Vec<&(PathBuf, PathBuf)> {
         self.hard_links.iter().filter(|(a, b)| counts(a) && counts(b)).collect()
     }
@@ -114,13 +119,9 @@ impl State {
 fn check_rewound(first: &State, second: &State, rewound: &State) {
     let unknown_then = |path: &Path| path.ancestors().any(|above| first.unheld.contains(above));
     let must_stay = |path: &Path| match (first.tree.get(path), &second.tree[path]) {
-        _ if first.unheld.contains(path) => true,
+        _ if first.unheld.contains(path) => !first.has_instructions_below(path),
         (None, _) if path.ends_with("AGENTS.md") && !second.unheld.contains(path) => false,
-        (None, Item::Folder { .. })
-            if second.tree.keys().any(|p| p.starts_with(path) && p.ends_with("AGENTS.md")) =>
-        {
-            false
-        }
+        (None, _) if second.has_instructions_below(path) => false,
         (None, _) => unknown_then(path) || second.unheld.contains(path),
         (Some(_), _) => false,
     };
