@@ -1,1 +1,3 @@
-//! Zed's profiles, tool permissions and skills, and the migration from its Rules.
+//! What the Zed Agent is given besides instructions: tools, permissions and skills.
+
+pub mod skills;
