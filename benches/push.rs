@@ -12,18 +12,18 @@ use crate::support::Sandbox;
 use crate::tree;
 use crate::watchman::Watchman;
 
-/// From the start of a write to the end of `wait`.
+/// From the start of a write to the end of `wait`, which gets the file's new size.
 ///
-/// The file is written in place with one call, which gives Watchman one event to report.
-fn save(sandbox: &Sandbox, wait: impl FnOnce()) -> Duration {
+/// One call adds a line, which gives Watchman one event to report.
+fn save(sandbox: &Sandbox, wait: impl FnOnce(u64)) -> Duration {
     // Longer than anyone's wait for quiet, so each save stands alone.
     std::thread::sleep(Duration::from_millis(60));
-    let text = format!("{:<60?}\n{}", std::time::SystemTime::now(), tree::text(6_000));
-    let mut file = std::fs::File::options().write(true).open(sandbox.path("repo/AGENTS.md")).unwrap();
+    let mut file = std::fs::File::options().append(true).open(sandbox.path("repo/AGENTS.md")).unwrap();
+    let size = file.metadata().unwrap().len() + 2;
     time(|| {
-        file.write_all(text.as_bytes()).unwrap();
+        file.write_all(b"x\n").unwrap();
         drop(file);
-        wait();
+        wait(size);
     })
 }
 
@@ -45,9 +45,9 @@ pub fn run() {
     let daemon = own.daemon();
     let mut client = daemon.client();
     let (id, _) = client.subscribe(&own.query("zed"));
-    let mut ours = || save(&own, || drop(client.push(&id)));
+    let mut ours = || save(&own, |size| assert_eq!(client.push(&id)["sources"][1]["bytes"], size - 1));
     let mut bytes = bare_reader(&bare);
-    let mut floor = || save(&bare, || bytes.read_exact(&mut [0]).unwrap());
+    let mut floor = || save(&bare, |_| bytes.read_exact(&mut [0]).unwrap());
     let [push, floor] = race(40, 1, [&mut ours, &mut floor]);
     compare("write to push", push, ("a bare inotify reader", floor), None);
     if !is_installed("watchman") {
@@ -62,7 +62,9 @@ pub fn run() {
     let [push, settled, unsettled] = race(
         60,
         1,
-        [&mut ours, &mut || save(&default, || patient.push()), &mut || save(&eager, || hasty.push())],
+        [&mut ours, &mut || save(&default, |size| patient.push(size)), &mut || {
+            save(&eager, |size| hasty.push(size))
+        }],
     );
     compare("write to push", push, ("Watchman", settled), Some(0.25));
     compare("write to push", push, ("Watchman with settle 0", unsettled), Some(1.0));

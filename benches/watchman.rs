@@ -27,14 +27,15 @@ impl Watchman {
     /// Subscribes to `AGENTS.md` in `repo`, and waits for the first result.
     pub fn subscribe(&mut self, sandbox: &Sandbox) {
         let (root, query) =
-            (sandbox.path("repo"), json!({"expression": ["name", "AGENTS.md"], "fields": ["name"]}));
+            (sandbox.path("repo"), json!({"expression": ["name", "AGENTS.md"], "fields": ["size"]}));
         self.ask(&json!(["watch", root]));
         self.ask(&json!(["subscribe", root, "instructions", query]));
-        self.push();
+        self.push(root.join("AGENTS.md").metadata().unwrap().len());
     }
 
-    pub fn push(&mut self) {
-        while self.client.receive()["files"].as_array().is_none_or(Vec::is_empty) {}
+    /// Waits until it reports that the file has this size.
+    pub fn push(&mut self, size: u64) {
+        while self.client.receive()["files"][0] != size {}
     }
 
     fn ask(&mut self, command: &Value) {

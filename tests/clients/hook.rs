@@ -109,7 +109,8 @@ fn it_adds_nothing_that_claude_code_has_or_that_was_left_out_on_purpose() {
     let mode =
         |mode: &str| json!({"pluginConfigs": {"agents-md@builtin": {"options": {"instructionFiles": mode}}}});
     let claude = ("repo/CLAUDE.md", "MARK_claude");
-    let cases: [(&[(&str, &str)], Value, &[&str]); 12] = [
+    type Files<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(Files, Value, &[&str]); 12] = [
         (&[], json!({}), &["cursor"]),
         (&[claude], json!({}), &["root", "cursor"]),
         (&[("repo/CLAUDE.md", "@AGENTS.md")], json!({}), &["cursor"]),

@@ -6,6 +6,7 @@
 
 mod cache;
 mod conversation;
+mod history;
 mod lanes;
 mod listener;
 mod methods;
@@ -21,6 +22,7 @@ use instructd_proto::AbsPath;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+pub use history::with_history;
 pub use server::{Options, serve};
 
 /// What every connection and task shares.

@@ -9,6 +9,7 @@ mod record;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
@@ -93,6 +94,7 @@ pub struct View {
     files: RefCell<HashMap<OsString, SeenFile>>,
     /// Stamps from lookups, which come before any probe of what they stamp.
     stamps: RefCell<HashMap<OsString, Stamp>>,
+    ways: RefCell<HashMap<OsString, Result<(Found, usize), Fault>>>,
     probes_left: Cell<usize>,
     bytes_left: Cell<usize>,
     exhausted: Cell<bool>,
@@ -105,6 +107,7 @@ impl Default for View {
             folders: RefCell::default(),
             files: RefCell::default(),
             stamps: RefCell::default(),
+            ways: RefCell::default(),
             probes_left: Cell::new(limits::ANSWER_PROBES),
             bytes_left: Cell::new(limits::ANSWER_BYTES),
             exhausted: Cell::new(false),
@@ -115,9 +118,11 @@ impl Default for View {
 impl View {
     /// Follows an absolute path as the kernel does.
     pub fn find(&self, path: &Path) -> Result<Found, Fault> {
-        debug_assert!(path.is_absolute(), "{path:?}");
-        let mut at = Found { real: PathBuf::from("/"), kind: Kind::Folder };
-        self.follow(&mut at, path, &mut 0)?;
+        assert!(path.is_absolute(), "a relative path would depend on the daemon's own folder");
+        let bytes = path.as_os_str().as_bytes();
+        let (way, last) = bytes.split_at(bytes.iter().rposition(|byte| *byte == b'/').unwrap_or(0) + 1);
+        let (mut at, mut hops) = self.way(OsStr::from_bytes(way))?;
+        self.follow(&mut at, Path::new(OsStr::from_bytes(last)), &mut hops)?;
         Ok(at)
     }
 
@@ -201,6 +206,23 @@ impl View {
             folder.listing.get_or_insert_with(|| disk::list(&real).map(Listing::from)).clone()
         })
         .inspect_err(|fault| self.note(*fault))
+    }
+
+    /// Where the folders of a path lead, and through how many links. Many paths share them.
+    fn way(&self, way: &OsStr) -> Result<(Found, usize), Fault> {
+        if let Some(known) = self.ways.borrow().get(way) {
+            return known.clone();
+        }
+        let (mut at, mut hops) = (Found { real: PathBuf::from("/"), kind: Kind::Folder }, 0);
+        let followed = match self.follow(&mut at, Path::new(way), &mut hops) {
+            Ok(()) => Ok((at, hops)),
+            Err(Fault::Dangling | Fault::Loop) => Err(Fault::Absent),
+            Err(fault) => Err(fault),
+        };
+        if !self.is_exhausted() {
+            self.ways.borrow_mut().insert(way.to_owned(), followed.clone());
+        }
+        followed
     }
 
     fn follow(&self, at: &mut Found, path: &Path, hops: &mut usize) -> Result<(), Fault> {

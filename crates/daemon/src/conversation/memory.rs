@@ -52,6 +52,13 @@ impl Memory {
         self.query.cwd = cwd;
     }
 
+    /// Whether nothing has changed but the files that were read or mentioned.
+    pub fn is_only_touched_since(&self, before: &Self) -> bool {
+        let untouched = |query: &Query| Query { paths: Vec::new(), mentions: Vec::new(), ..query.clone() };
+        (&self.delivered, &self.profile) == (&before.delivered, &before.profile)
+            && untouched(&self.query) == untouched(&before.query)
+    }
+
     pub fn forget_deliveries(&mut self) {
         self.delivered.clear();
     }

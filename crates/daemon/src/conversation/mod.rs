@@ -71,10 +71,20 @@ impl Conversations {
         }
         let switched = before.as_ref().is_some_and(|before| before.profile != memory.profile);
         let forks = if switched { memory.forks.clone() } else { Vec::new() };
+        let only_touched = before.as_ref().is_some_and(|before| memory.is_only_touched_since(before));
         if let Some(before) = before.filter(|before| before.query != memory.query) {
             self.cache.forget(&Question { query: before.query, prompt: None });
         }
-        self.on_disk(id, move |store, id| store.save(id, &memory)).await?;
+        let saving = self.on_disk(id, move |store, id| store.save(id, &memory));
+        if only_touched {
+            // Most reads bring nothing, and the agent need not wait until that is stored.
+            tokio::spawn(async move {
+                let _ = saving.await.inspect_err(|error| tracing::warn!("{:?}", error.message));
+                drop(turn);
+            });
+            return Ok(delivery);
+        }
+        saving.await?;
         drop(turn);
         self.pass_profile_on(forks, delivery.profile.as_deref()).await?;
         Ok(delivery)
@@ -118,12 +128,12 @@ impl Conversations {
         Ok(())
     }
 
-    async fn on_disk<T: Send + 'static>(
-        &self,
-        id: &str,
-        job: impl FnOnce(&Store, &str) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (store, id) = (self.store.clone(), id.to_owned());
-        self.workers.run(&self.store.folder, move || job(&store, &id)).await
+    fn on_disk<T, J>(&self, id: &str, job: J) -> impl Future<Output = Result<T>> + use<T, J>
+    where
+        T: Send + 'static,
+        J: FnOnce(&Store, &str) -> Result<T> + Send + 'static,
+    {
+        let (workers, store, id) = (self.workers.clone(), self.store.clone(), id.to_owned());
+        async move { workers.run(&store.folder.clone(), move || job(&store, &id)).await }
     }
 }

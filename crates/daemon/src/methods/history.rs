@@ -2,15 +2,12 @@
 
 use std::sync::Arc;
 
-use instructd_core::config::Config;
-use instructd_core::view::View;
-use instructd_core::{names, trust};
-use instructd_history::{History, Retention, Settings};
+use instructd_history::History;
 use instructd_proto::history::{CreateCheckpoint, GetDiff, ListCheckpoints, Rewind};
 use instructd_proto::{AbsPath, Result};
 
 use super::Table;
-use crate::Daemon;
+use crate::{Daemon, with_history};
 
 pub(super) fn register(table: &mut Table) {
     table.add::<CreateCheckpoint, _>(|daemon, params| {
@@ -36,24 +33,5 @@ async fn run<T: Send + 'static>(
     call: impl FnOnce(&History) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let (host, lane) = (daemon.host.clone(), root.clone());
-    let job = move || {
-        let view = View::default();
-        let settings = Settings {
-            state: &host.state_dir,
-            home: Some(&host.home),
-            retention: match Config::load(&view, &host) {
-                (Config { checkpoints, .. }, None) => {
-                    Ok(Retention { keep: checkpoints.keep, days: checkpoints.days })
-                }
-                (_, Some(_)) => Err(format!("{} has an error", Config::path(&host).display())),
-            },
-            trusted: view
-                .real_path(&root)
-                .is_some_and(|real| trust::is_trusted(&view, &host, &real) == Ok(true)),
-            is_instruction: &names::is_instruction_path,
-            progress: &|_| {},
-        };
-        call(&History::open(&root, settings)?)
-    };
-    daemon.workers.run_long(&lane, job).await
+    daemon.workers.run_long(&lane, move || with_history(&host, &root, &|_| {}, call)).await
 }

@@ -28,6 +28,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Show what an agent loads here, and why it skips the rest
     Resolve(resolve::Resolve),

@@ -8,10 +8,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
-use instructd_core::config::Config;
 use instructd_core::view::View;
-use instructd_core::{Host, names, place};
-use instructd_history::{History, Retention, Settings};
+use instructd_core::{Host, place};
+use instructd_daemon::with_history;
+use instructd_history::History;
 use instructd_proto::history::{Only, PathSkipReason};
 use instructd_proto::{AbsPath, Query};
 
@@ -19,6 +19,7 @@ use self::output::ProgressLine;
 use crate::{args, terminal};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Record the worktree's files, or list the checkpoints
     Checkpoint(Checkpoint),
@@ -130,27 +131,13 @@ impl Command {
 }
 
 /// Runs `call` on the worktree around `folder`, and gives that worktree's root with the result.
-pub(super) fn in_worktree<T>(
+fn in_worktree<T>(
     folder: AbsPath,
     call: impl FnOnce(&History) -> instructd_proto::Result<T>,
 ) -> Result<(AbsPath, T)> {
-    let (host, view, line) = (Host::from_process()?, View::default(), ProgressLine::new());
-    let place = place::locate(&view, &host, &Query::new(folder))?;
-    let settings = Settings {
-        state: &host.state_dir,
-        home: Some(&host.home),
-        retention: match Config::load(&view, &host) {
-            (Config { checkpoints, .. }, None) => {
-                Ok(Retention { keep: checkpoints.keep, days: checkpoints.days })
-            }
-            (_, Some(_)) => Err(format!("{} has an error", Config::path(&host).display())),
-        },
-        trusted: place.trusted,
-        is_instruction: &names::is_instruction_path,
-        progress: &|progress| line.show(progress),
-    };
-    let root = AbsPath::assert(place.root);
-    let result = call(&History::open(&root, settings)?)?;
+    let (host, line) = (Host::from_process()?, ProgressLine::new());
+    let root = AbsPath::assert(place::locate(&View::default(), &host, &Query::new(folder))?.root);
+    let result = with_history(&host, &root, &|progress| line.show(progress), call)?;
     Ok((root, result))
 }
 

@@ -10,6 +10,7 @@ use anyhow::Result;
 use clap::Subcommand;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Give Claude Code the instructions that it would miss
     #[command(subcommand)]
@@ -17,6 +18,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Hook {
     /// Answer one event of Claude Code, from standard input
     Claude(claude::Flags),

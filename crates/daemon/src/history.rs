@@ -1,0 +1,30 @@
+//! Opens a worktree's history with the user's config and trust, for the methods and the commands alike.
+
+use instructd_core::config::Config;
+use instructd_core::view::View;
+use instructd_core::{Host, names, trust};
+use instructd_history::{History, Progress, Retention, Settings};
+use instructd_proto::{AbsPath, Result};
+
+pub fn with_history<T>(
+    host: &Host,
+    root: &AbsPath,
+    progress: &(dyn Fn(Progress) + Sync),
+    call: impl FnOnce(&History) -> Result<T>,
+) -> Result<T> {
+    let view = View::default();
+    let settings = Settings {
+        state: &host.state_dir,
+        home: Some(&host.home),
+        retention: match Config::load(&view, host) {
+            (Config { checkpoints, .. }, None) => {
+                Ok(Retention { keep: checkpoints.keep, days: checkpoints.days })
+            }
+            (_, Some(_)) => Err(format!("{} has an error", Config::path(host).display())),
+        },
+        trusted: view.real_path(root).is_some_and(|real| trust::is_trusted(&view, host, &real) == Ok(true)),
+        is_instruction: &names::is_instruction_path,
+        progress,
+    };
+    call(&History::open(root, settings)?)
+}
