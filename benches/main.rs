@@ -1,12 +1,14 @@
 //! Measures the real binary, each figure beside its baseline in the same run.
 //!
-//! `cargo bench -- NAME…` runs only the named parts. docs/performance.md gives the method.
+//! `cargo bench -- NAME…` runs only the named parts, and only that runs `soak`.
+//! docs/performance.md gives the method.
 
 mod footprint;
 mod measure;
 mod process;
 mod push;
 mod scale;
+mod soak;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -32,6 +34,9 @@ fn main() {
         && mode == warm::ECHO_MODE
     {
         return warm::serve_echo(socket.as_ref());
+    }
+    if words == ["soak"] {
+        return soak::run();
     }
     for (name, run) in
         PARTS.into_iter().filter(|(name, _)| words.is_empty() || words.iter().any(|it| it == name))

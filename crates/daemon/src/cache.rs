@@ -177,3 +177,31 @@ impl Cache {
         self.computations.load(Ordering::Relaxed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use instructd_proto::ErrorKind;
+
+    use super::*;
+
+    /// No real dialect is known to panic, so this stands in for one.
+    fn panics_on_a_bomb(view: &View, _: &Host, query: &Query, _: Option<&PromptOptions>) -> Result<Answer> {
+        assert!(!view.exists(&query.cwd.join("bomb")));
+        Ok(instructd_core::failure(Dialect::Zed, query.cwd.clone(), panicked()))
+    }
+
+    #[tokio::test]
+    async fn a_panic_costs_one_answer_for_as_long_as_its_cause_lasts() {
+        let [bad, good] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        std::fs::write(bad.path().join("bomb"), "").unwrap();
+        let cache =
+            Arc::new(Cache::new(Arc::new(Host::from_process().unwrap()), Arc::default(), panics_on_a_bomb));
+        let ask = async |folder: &Path| {
+            let slot = cache.slot(Question { query: Query::new(AbsPath::assert(folder)), prompt: None });
+            cache.answer(&slot).await.map(drop).map_err(|error| error.kind)
+        };
+        assert_eq!([ask(bad.path()).await, ask(good.path()).await], [Err(ErrorKind::Internal), Ok(())]);
+        std::fs::remove_file(bad.path().join("bomb")).unwrap();
+        assert_eq!(ask(bad.path()).await, Ok(()));
+    }
+}
