@@ -19,6 +19,8 @@ pub fn update(path: &Path, mut edit: impl FnMut(Option<&[u8]>) -> Result<Option<
     let failed = |error: io::Error| Error::io(path, error);
     let target = behind_links(path).map_err(failed)?;
     let folder = target.parent().ok_or_else(|| Error::io(path, "it is not a file"))?;
+    // Once taken, the turn is kept: no number of our own writers can use up the attempts.
+    let mut turn = None;
     for _ in 0..ATTEMPTS {
         let before = read(&target).map_err(failed)?;
         let Some(after) = edit(before.as_deref())?.filter(|after| Some(after) != before.as_ref()) else {
@@ -26,8 +28,9 @@ pub fn update(path: &Path, mut edit: impl FnMut(Option<&[u8]>) -> Result<Option<
         };
         fs::create_dir_all(folder).map_err(failed)?;
         let staged = stage(&target, folder, &after).map_err(failed)?;
-        let turn = fs::File::open(folder).map_err(failed)?;
-        turn.lock().map_err(failed)?;
+        if turn.is_none() {
+            turn.insert(fs::File::open(folder).map_err(failed)?).lock().map_err(failed)?;
+        }
         if read(&target).map_err(failed)? == before {
             staged.persist(&target).map_err(|error| failed(error.error))?;
             return Ok(true);

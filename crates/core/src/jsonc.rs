@@ -27,6 +27,11 @@ pub const SYNTAX: ParseOptions = ParseOptions {
 /// Runs `change` on the file's top object, as `atomic::update` does, and returns whether the file changed.
 /// A file that does not parse is never written.
 pub fn edit(path: &Path, mut change: impl FnMut(&CstObject) -> Result<()>) -> Result<bool> {
+    edit_with_text(path, |_, object| change(object))
+}
+
+/// Like `edit`, for a change that also needs the file's text.
+pub fn edit_with_text(path: &Path, mut change: impl FnMut(&str, &CstObject) -> Result<()>) -> Result<bool> {
     atomic::update(path, |bytes| {
         let source = text::strict(bytes.unwrap_or_default()).map_err(|cause| unusable(path, cause))?;
         let json = source.trim_start_matches('\u{feff}');
@@ -35,7 +40,7 @@ pub fn edit(path: &Path, mut change: impl FnMut(&CstObject) -> Result<()>) -> Re
         let object =
             root.object_value_or_create().ok_or_else(|| unusable(path, "it holds no JSON object"))?;
         let before = root.to_string();
-        change(&object)?;
+        change(json, &object)?;
         let (mark, after) = (&source[..source.len() - json.len()], root.to_string());
         Ok((after != before).then(|| format!("{mark}{after}").into_bytes()))
     })

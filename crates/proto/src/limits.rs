@@ -59,3 +59,16 @@ pub const ANSWER_TIME: Duration = Duration::from_secs(10);
 pub const CONVERSATIONS: usize = 1_000;
 /// A conversation that is not used for this long ends.
 pub const CONVERSATION_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// The most text in the inputs of one tool call. Linux passes no longer command to a shell.
+pub const PERMISSION_BYTES: usize = 128 * KIB;
+/// The longest pattern in a tool's permissions.
+pub const PATTERN_BYTES: usize = 16 * KIB;
+/// The most that a pattern's compiled size, times the size of the inputs, may come to.
+pub const PATTERN_WORK: u64 = 1 << 35;
+/// No further pattern is tried on a tool call after this time.
+pub const PERMISSION_TIME: Duration = Duration::from_secs(2);
+/// The most substitutions in a shell command, and the most compound commands.
+pub const SHELL_CONSTRUCTS: usize = 1_000;
+/// The most words and operators in a shell command. Each parenthesis or `case` around one counts it twice.
+pub const SHELL_WORK: usize = 250_000;

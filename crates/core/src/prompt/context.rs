@@ -2,17 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
+use instructd_proto::profile::Skill;
 use instructd_proto::{Answer, Dialect, PromptOptions, Result, Scope, Source, State};
 use serde_json::{Value, json};
 
 use crate::dialect::zed;
 use crate::loader::Loader;
+use crate::zed_agent::profiles::{self, Choice};
+use crate::zed_agent::skills;
 
 /// What a prompt needs besides the answer.
 pub(crate) struct Extras {
     cwd: PathBuf,
     worktrees: Vec<PathBuf>,
     available_tools: Vec<String>,
+    catalogue: Vec<Skill>,
 }
 
 impl Extras {
@@ -22,12 +26,40 @@ impl Extras {
             Dialect::Zed => zed::worktrees(loader)?,
             _ => vec![loader.place.root.clone()],
         };
-        Ok(Self {
-            cwd: loader.place.cwd.clone(),
-            worktrees,
-            available_tools: options.tools.clone().unwrap_or_default(),
-        })
+        let available_tools = available_tools(loader, dialect, options)?;
+        let mut catalogue = Vec::new();
+        if available_tools.iter().any(|tool| tool == "skill") {
+            let list = skills::available(loader.view, loader.env, &worktrees, loader.place.trusted);
+            catalogue.extend(list.skills.into_iter().filter(|skill| skill.in_catalogue));
+            loader.skipped.extend(list.skipped);
+        }
+        Ok(Self { cwd: loader.place.cwd.clone(), worktrees, available_tools, catalogue })
     }
+}
+
+fn available_tools(
+    loader: &mut Loader<'_>,
+    dialect: Dialect,
+    options: &PromptOptions,
+) -> Result<Vec<String>> {
+    // Zed's default profile has no say over another agent.
+    if dialect != Dialect::Zed && options.profile.is_none() {
+        return Ok(options.tools.clone().unwrap_or_default());
+    }
+    let choice = Choice {
+        profile: options.profile.as_deref(),
+        tools: options.tools.as_deref(),
+        trusted: loader.place.trusted,
+        ..Choice::default()
+    };
+    let resolved = profiles::choose(loader.view, loader.env, &choice)?;
+    loader.skipped.extend(resolved.problem);
+    Ok(resolved.tools)
+}
+
+/// The description is put on one line, so that it cannot pass for further entries or a heading.
+fn catalogue_entry(skill: &Skill) -> Value {
+    json!({"name": skill.name, "description": skills::one_line(&skill.description), "location": skill.path})
 }
 
 pub(super) fn build(answer: &Answer, extras: &Extras, options: &PromptOptions) -> Value {
@@ -43,6 +75,8 @@ pub(super) fn build(answer: &Answer, extras: &Extras, options: &PromptOptions) -
         "has_rules": worktrees.iter().any(|worktree| !worktree["rules_file"].is_null()),
         "worktrees": worktrees,
         "available_tools": extras.available_tools,
+        "has_skills": !extras.catalogue.is_empty(),
+        "skills": extras.catalogue.iter().map(catalogue_entry).collect::<Vec<_>>(),
         "vars": options.vars,
     })
 }

@@ -207,6 +207,12 @@ fn fill_catalogue(list: &mut SkillList) {
     }
 }
 
+/// `text` with one space for each run of spaces, line ends and other control characters.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
 fn folder_of(skill_file: &Path) -> &Path {
     skill_file.parent().unwrap_or(skill_file)
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use instructd_core::Host;
 use instructd_proto::conversation::Delivery;
-use instructd_proto::{Error, ErrorKind, Result, limits};
+use instructd_proto::{Env, Error, ErrorKind, Result, limits};
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use memory::Memory;
@@ -104,6 +104,11 @@ impl Conversations {
             store.save(id, &memory).map(|()| fork)
         })
         .await
+    }
+
+    /// The variables that the conversation's client has sent.
+    pub async fn env(&self, id: &str) -> Result<Env> {
+        self.on_disk(id, |store, id| Ok(store.load(id)?.ok_or_else(|| unknown(id))?.query.env)).await
     }
 
     pub async fn close(&self, id: &str) -> Result<()> {

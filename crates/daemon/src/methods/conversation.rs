@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use instructd_proto::Result;
+use instructd_core::zed_agent::profiles;
 use instructd_proto::conversation::{
     Close, Compact, Delivery, Fork, Forked, Move, Open, OpenParams, Touch, TouchParams,
 };
+use instructd_proto::{Env, Result};
 
 use super::Table;
+use super::profile::{SETTINGS, run};
 use crate::Daemon;
 use crate::conversation::{Memory, id_for};
 
@@ -40,6 +42,9 @@ pub(super) fn register(table: &mut Table) {
 
 async fn open(daemon: Arc<Daemon>, mut params: OpenParams) -> Result<Delivery> {
     let (id, profile) = (id_for(params.key.as_deref()), params.profile.take());
+    if let Some(profile) = &profile {
+        require_profile(&daemon, params.env.clone(), profile).await?;
+    }
     let fresh = Memory::new(params.cwd.clone());
     let change = |memory: &mut Memory| {
         memory.profile = profile.or(memory.profile.take());
@@ -50,9 +55,20 @@ async fn open(daemon: Arc<Daemon>, mut params: OpenParams) -> Result<Delivery> {
 
 async fn touch(daemon: Arc<Daemon>, params: TouchParams) -> Result<Delivery> {
     let TouchParams { conversation, paths, mentions, profile } = params;
+    if let Some(profile) = &profile {
+        require_profile(&daemon, daemon.conversations.env(&conversation).await?, profile).await?;
+    }
     let change = |memory: &mut Memory| {
         memory.profile = profile.or(memory.profile.take());
         memory.touch(&paths, &mentions)
     };
     daemon.conversations.advance(&conversation, None, change).await
+}
+
+async fn require_profile(daemon: &Arc<Daemon>, env: Env, id: &str) -> Result<()> {
+    let params = (env, id.to_owned());
+    run(daemon.clone(), SETTINGS.into(), params, |view, host, (env, id)| {
+        profiles::require(view, host, &env, &id)
+    })
+    .await
 }

@@ -5,20 +5,43 @@ use std::sync::Arc;
 
 use instructd_core::Host;
 use instructd_core::view::View;
-use instructd_core::zed_agent::skills;
+use instructd_core::zed_agent::{edit, permissions, profiles, skills};
 use instructd_proto::Result;
-use instructd_proto::profile::{ListSkills, ReadSkill};
+use instructd_proto::profile::{
+    CheckPermission, CreateProfile, DeleteProfile, ListProfiles, ListSkills, ReadSkill, ResolveProfile,
+    UpdateProfile,
+};
 
 use super::Table;
 use crate::Daemon;
 
+/// Calls that touch only Zed's settings belong to no worktree. These lanes are no path, so no root shares them.
+pub(super) const SETTINGS: &str = "Zed's settings";
+const PERMISSIONS: &str = "tool permissions";
+
 pub(super) fn register(table: &mut Table) {
+    table.add::<ListProfiles, _>(|daemon, params| run(daemon, SETTINGS.into(), params, profiles::list));
+    table.add::<ResolveProfile, _>(|daemon, params| {
+        run(daemon, params.cwd.to_path_buf(), params, profiles::resolve)
+    });
+    table.add::<CreateProfile, _>(|daemon, params| {
+        run(daemon, SETTINGS.into(), params, |_, host, params| edit::create(host, params))
+    });
+    table.add::<UpdateProfile, _>(|daemon, params| {
+        run(daemon, SETTINGS.into(), params, |_, host, params| edit::update(host, params))
+    });
+    table.add::<DeleteProfile, _>(|daemon, params| {
+        run(daemon, SETTINGS.into(), params, |_, host, params| edit::delete(host, params))
+    });
+    table.add::<CheckPermission, _>(|daemon, params| {
+        run(daemon, PERMISSIONS.into(), params, permissions::check)
+    });
     table.add::<ListSkills, _>(|daemon, params| run(daemon, params.cwd.to_path_buf(), params, skills::list));
     table.add::<ReadSkill, _>(|daemon, params| run(daemon, params.cwd.to_path_buf(), params, skills::read));
 }
 
 /// Runs `call` on a worker of `lane`. It reads the files anew, so its result is never stale.
-async fn run<P: Send + 'static, T: Send + 'static>(
+pub(super) async fn run<P: Send + 'static, T: Send + 'static>(
     daemon: Arc<Daemon>,
     lane: PathBuf,
     params: P,

@@ -1,0 +1,140 @@
+//! Changes profiles in Zed's `settings.json`, and nothing else in it.
+
+use heck::ToKebabCase;
+use instructd_proto::profile::{
+    Profile, ProfileCreateParams, ProfileDeleteParams, ProfileList, ProfileListParams, ProfileUpdateParams,
+    Switches,
+};
+use instructd_proto::{Env, Error, ErrorKind, Result};
+use serde_json::{Value, json};
+
+use super::profiles;
+use super::settings::{self, Settings};
+use crate::Host;
+use crate::environment::Environment;
+use crate::jsonc::{self, CstObject};
+use crate::view::View;
+
+pub fn create(host: &Host, params: ProfileCreateParams) -> Result<Profile> {
+    let (name, id) = (params.name.trim(), params.name.to_kebab_case());
+    if id.is_empty() {
+        return Err(Error::param("name", "it needs a letter or a digit"));
+    }
+    let after = change(host, &params.env, |settings, top| {
+        if settings.profile("name", &id).is_ok() {
+            return Err(Error::new(ErrorKind::Refused, format!("there is a profile {id:?} already")));
+        }
+        let blank = Profile::default();
+        let base = params.fork.as_ref().map_or(Ok(&blank), |base| settings.profile("fork", base))?;
+        let mut entry = json!({
+            "name": name,
+            "tools": base.tools,
+            "enable_all_context_servers": base.enable_all_context_servers,
+            "context_servers": base.context_servers,
+        });
+        if let Some(model) = &base.default_model {
+            entry["default_model"] = json!(model);
+        }
+        put(top, &["agent", "profiles", &id], Some(entry));
+        Ok(())
+    })?;
+    after.profile("name", &id).cloned()
+}
+
+pub fn update(host: &Host, params: ProfileUpdateParams) -> Result<Profile> {
+    if params.name.as_ref().is_some_and(|name| name.trim().is_empty()) {
+        return Err(Error::param("name", "it is blank"));
+    }
+    if params.default_model.iter().flatten().any(|model| !settings::is_model(model)) {
+        return Err(Error::param("default_model", "it needs a `provider` and a `model`"));
+    }
+    let after = change(host, &params.env, |settings, top| {
+        let profile = settings.profile("id", &params.id)?;
+        let entry = ["agent", "profiles", &params.id];
+        let set = |keys: &[&str], value: Option<Value>| {
+            // Zed requires a name in each entry, also in one that changes a built-in profile.
+            if value.is_some() && find(top, &entry).is_none_or(|entry| entry.get("name").is_none()) {
+                put(top, &[&entry[..], &["name"]].concat(), Some(json!(profile.name)));
+            }
+            put(top, &[&entry[..], keys].concat(), value);
+        };
+        let switch = |owner: &[&str], switches: &Switches| {
+            for (tool, on) in switches {
+                set(&[owner, &["tools", tool]].concat(), on.map(Value::from));
+            }
+        };
+        if let Some(name) = &params.name {
+            set(&["name"], Some(name.trim().into()));
+        }
+        switch(&[], &params.tools);
+        if let Some(all) = params.enable_all_context_servers {
+            set(&["enable_all_context_servers"], Some(all.into()));
+        }
+        for (server, switches) in &params.context_servers {
+            switch(&["context_servers", server], &switches.tools);
+        }
+        if let Some(model) = &params.default_model {
+            set(&["default_model"], model.clone().map(Value::Object));
+        }
+        if params.make_default {
+            put(top, &["agent", "default_profile"], Some(json!(params.id)));
+        }
+        Ok(())
+    })?;
+    after.profile("id", &params.id).cloned()
+}
+
+pub fn delete(host: &Host, ProfileDeleteParams { cwd, env, id }: ProfileDeleteParams) -> Result<ProfileList> {
+    change(host, &env, |settings, top| {
+        if settings.profile("id", &id)?.built_in {
+            return Err(Error::new(ErrorKind::Refused, format!("{id} is built in, and cannot be deleted")));
+        }
+        put(top, &["agent", "profiles", &id], None);
+        if settings.default_id() == id {
+            put(top, &["agent", "default_profile"], Some(super::built_in::DEFAULT.into()));
+        }
+        Ok(())
+    })?;
+    profiles::list(&View::default(), host, ProfileListParams { cwd, env })
+}
+
+/// Applies `edit` to the file as it is at the moment of writing, and returns the new settings.
+fn change(host: &Host, env: &Env, edit: impl Fn(&Settings, &CstObject) -> Result<()>) -> Result<Settings> {
+    let path = settings::path(&Environment::new(env, host));
+    let path = path.ok_or_else(|| Error::param("env", "HOME is needed to find Zed's settings"))?;
+    let parse = |text: &str| {
+        Settings::parse(text).map_err(|problem| {
+            let line = problem.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+            jsonc::unusable(&path, format!("{line}{problem}"))
+        })
+    };
+    let mut after = Settings::default();
+    jsonc::edit_with_text(&path, |text, top| {
+        edit(&parse(text)?, top)?;
+        after = parse(&top.to_string())?;
+        Ok(())
+    })?;
+    Ok(after)
+}
+
+fn find(top: &CstObject, keys: &[&str]) -> Option<CstObject> {
+    keys.iter().try_fold(top.clone(), |object, key| object.object_value(key))
+}
+
+/// Sets the member that `keys` lead to, or removes it.
+fn put(top: &CstObject, keys: &[&str], value: Option<Value>) {
+    let Some((key, owners)) = keys.split_last() else { return };
+    match (find(top, owners).and_then(|owner| owner.get(key)), value) {
+        (Some(member), None) => member.remove(),
+        (None, None) => {}
+        (Some(member), Some(value)) => {
+            if member.to_serde_value().as_ref() != Some(&value) {
+                member.set_value(jsonc::input(&value));
+            }
+        }
+        (None, Some(value)) => {
+            let owner = owners.iter().fold(top.clone(), |object, key| object.object_value_or_set(key));
+            owner.append(key, jsonc::input(&value));
+        }
+    }
+}
