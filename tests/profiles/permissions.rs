@@ -67,7 +67,7 @@ fn a_command_is_judged_by_its_parts() {
         ("allow always_allow", &[
             "ls && echo a | cat; ls &", "(ls; { echo; })", "'l's", "echo 'a; git push'", "echo '$HOME' \\$X \"\\$(x)\"",
             "echo a$ \"5$\" $'a\\'$b'", "ls 2>&1 >/dev/null", "ls >>log", "A='1' ls", "ls # $(x)", "cat <<'E'\n$(x)\nE",
-            "cat <<E\nit's plain\nE", "for a in b c; do ls; done", "! ls",
+            "cat <<E\nit's plain\nE", "for a in b c; do ls; done", "! ls", "echo a[0-9]* b['c']=d",
         ]),
         ("confirm global_default", &[
             "", "ls; make", "ls |& make", "ls\nmake", "ls > out", "ls >& out", "cat < in", "{ ls; } &> out", ">> log",
@@ -115,6 +115,8 @@ fn what_is_too_large_or_too_intricate_is_denied_and_the_daemon_lives_on() {
         "a".repeat(1 << 20),
         nested("( ", " )", 10_000),
         nested("(", "", 60),
+        nested("a[", "", 60_000),
+        nested("a[''", "", 60),
         nested("{ ", "; }", 10_000),
         nested("case a in a) ", "\nesac", 60),
         nested("case a in a) echo esac; ", "", 60),

@@ -29,10 +29,25 @@ pub fn can_parse(tokens: &[Token]) -> bool {
             "{" | "!" | "if" | "for" | "while" | "until" | "coproc" => constructs += 1,
             _ => {}
         }
-        work = work.saturating_add(2usize.saturating_pow(open.len() as u32));
+        let is_here_document = at > 1 && matches!(text(at - 2), "<<" | "<<-");
+        let cost = if is_here_document { 1 } else { subscript_cost(text(at)) };
+        work = work.saturating_add(cost.saturating_mul(2usize.saturating_pow(open.len() as u32)));
         if work > limits::SHELL_WORK || constructs > limits::SHELL_CONSTRUCTS {
             return false;
         }
     }
     true
+}
+
+/// The parser looks into one kind of word, `NAME[…`, and backtracks there too: twice for a bracket,
+/// and once for each form of `${…}`.
+fn subscript_cost(word: &str) -> usize {
+    let is_name =
+        |name: &str| !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+    let Some((_, rest)) = word.split_once('[').filter(|(name, _)| is_name(name)) else { return 1 };
+    if !rest.split(']').next().unwrap_or(rest).contains(['[', '(', '$', '`', '"', '\'', '\\']) {
+        return 1;
+    }
+    let doublings = rest.matches(['[', '(', '$']).count() + 4 * rest.matches("${").count();
+    rest.len().saturating_mul(2usize.saturating_pow(doublings as u32))
 }

@@ -68,6 +68,7 @@ struct Show {
 }
 
 #[derive(Args)]
+#[command(override_usage = "instructd profile update <ID> <OPTIONS>")]
 #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
 struct Update {
     id: String,
