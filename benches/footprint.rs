@@ -27,8 +27,9 @@ pub fn idle() {
         client
     };
     let _clients: Vec<_> = (0..100).map(subscribe).collect();
+    let busy = megabytes(daemon.child.id(), "VmRSS:");
     // Worker threads end a while after their last job.
-    std::thread::sleep(Duration::from_secs(12));
+    std::thread::sleep(Duration::from_secs(2));
     let (pid, before) = (daemon.child.id(), wake_ups(daemon.child.id()));
     std::thread::sleep(WATCHED_FOR);
     let (resident, own, woken) =
@@ -37,6 +38,7 @@ pub fn idle() {
         "  100 worktrees: {resident:.1} MB resident, {own:.1} MB of it not the program's file{}",
         verdict(resident <= 10.0, "10 MB")
     );
+    println!("  {busy:.1} MB resident right after they subscribed");
     println!("  {woken} wake-ups in {WATCHED_FOR:?}{}", verdict(woken == 0, "none"));
 }
 

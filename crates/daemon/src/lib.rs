@@ -7,6 +7,7 @@
 mod cache;
 mod conversation;
 mod history;
+mod idle;
 mod lanes;
 mod listener;
 mod methods;

@@ -9,6 +9,7 @@ use jsonrpsee::Methods;
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
 use sd_notify::NotifyState;
 use tokio::net::{UnixListener, UnixStream};
+use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
@@ -17,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cache::Cache;
 use crate::conversation::Conversations;
+use crate::idle::shrink_when_idle;
 use crate::listener::{self, SocketFile};
 use crate::watch::{self, Hub};
 use crate::workers::Workers;
@@ -44,7 +46,8 @@ pub fn serve(host: Host, options: &Options) -> Result<()> {
     listener::check_private(&host.state_dir)?;
     let (listener, claim) = listener::claim(&options.socket)?;
     let failed = |error: std::io::Error| Error::io(&options.socket, error);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
+    let runtime =
+        shrink_when_idle(&mut Builder::new_current_thread()).enable_all().build().map_err(failed)?;
     let result = runtime.block_on(run(host, listener, claim.file.clone(), options.exit_when_idle));
     // A thread that waits on a dead mount must not keep us.
     runtime.shutdown_background();

@@ -14,7 +14,7 @@ methods! {
     /// The worktrees that are registered or subscribed to.
     ListWorktrees = "worktree.list": NoParams => Worktrees;
     /// Trusts a folder and all below it, or takes that back.
-    SetTrust = "trust.set": Trust => Trust;
+    SetTrust = "trust.set": TrustParams => Trust;
     /// The folders that have a decision on trust. The nearest one above a root counts.
     ListTrust = "trust.list": NoParams => TrustList;
     /// What this daemon can do, and how it is doing.
@@ -47,8 +47,15 @@ pub struct Worktree {
     pub polled: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+pub struct TrustParams {
+    pub root: AbsPath,
+    pub trusted: bool,
+}
+
+/// A stored decision, for the real path of a folder.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Trust {
     pub root: AbsPath,
     pub trusted: bool,

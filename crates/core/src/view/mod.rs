@@ -87,6 +87,9 @@ struct SeenFile {
     bytes: Result<Rc<Vec<u8>>, Fault>,
 }
 
+/// Where the folders of a path lead, and through how many links.
+type Way = Result<(Found, usize), Fault>;
+
 pub struct View {
     began: SystemTime,
     /// Both by real path.
@@ -94,7 +97,7 @@ pub struct View {
     files: RefCell<HashMap<OsString, SeenFile>>,
     /// Stamps from lookups, which come before any probe of what they stamp.
     stamps: RefCell<HashMap<OsString, Stamp>>,
-    ways: RefCell<HashMap<OsString, Result<(Found, usize), Fault>>>,
+    ways: RefCell<HashMap<OsString, Way>>,
     probes_left: Cell<usize>,
     bytes_left: Cell<usize>,
     exhausted: Cell<bool>,
@@ -208,8 +211,8 @@ impl View {
         .inspect_err(|fault| self.note(*fault))
     }
 
-    /// Where the folders of a path lead, and through how many links. Many paths share them.
-    fn way(&self, way: &OsStr) -> Result<(Found, usize), Fault> {
+    /// Many paths share their folders, so this is kept.
+    fn way(&self, way: &OsStr) -> Way {
         if let Some(known) = self.ways.borrow().get(way) {
             return known.clone();
         }

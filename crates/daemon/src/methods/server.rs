@@ -5,8 +5,8 @@ use std::sync::Arc;
 use instructd_core::view::View;
 use instructd_core::{dialect, trust};
 use instructd_proto::server::{
-    Discover, Info, ListTrust, ListWorktrees, RegisterWorktree, ServerInfo, SetTrust, Shutdown, TrustList,
-    UnregisterWorktree, Worktrees,
+    Discover, Info, ListTrust, ListWorktrees, RegisterWorktree, ServerInfo, SetTrust, Shutdown, Trust,
+    TrustList, UnregisterWorktree, Worktrees,
 };
 use instructd_proto::{Dialect, Method, PROTOCOL, Result, VERSION, openrpc};
 
@@ -29,7 +29,12 @@ pub(super) fn register(table: &mut Table) {
     });
     table.add::<SetTrust, _>(|daemon, params| async move {
         let host = daemon.host.clone();
-        daemon.workers.run(&params.root.clone(), move || trust::set(&host, params)).await
+        daemon
+            .workers
+            .run(&params.root.clone(), move || {
+                trust::set(&host, Trust { root: params.root, trusted: params.trusted })
+            })
+            .await
     });
     table.add::<ListTrust, _>(|daemon, _| async move {
         let host = daemon.host.clone();
