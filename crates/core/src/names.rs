@@ -32,7 +32,7 @@ pub fn is_instruction_path(relative: &Path) -> bool {
             .any(|folder| RULE_FOLDERS.iter().any(|name| ends_with(folder, name)))
 }
 
-fn ends_with(path: &Path, suffix: &str) -> bool {
+pub(crate) fn ends_with(path: &Path, suffix: &str) -> bool {
     let mut names = path.iter().rev();
     suffix
         .rsplit('/')

@@ -1,3 +1,306 @@
-//! Explain and doctor.
+//! Who reads what, and each loss that no agent reports.
 
-methods! {}
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{AbsPath, Dialect, Env, Note, Reason};
+
+methods! {
+    /// What each agent does with each instruction file, and why.
+    Explain = "explain": ExplainParams => Explanation;
+    /// Walks the worktree, and reports the instructions that an agent loses without a word.
+    Doctor = "doctor": DoctorParams => Diagnosis;
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExplainParams {
+    /// Where the agents start.
+    pub cwd: AbsPath,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root: Option<AbsPath>,
+    #[serde(default, skip_serializing_if = "Env::is_empty")]
+    pub env: Env,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trusted: Option<bool>,
+    /// Default: all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialects: Option<Vec<Dialect>>,
+    /// A source file, an instruction file, or a folder to start in: absolute, or relative to `cwd`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Explanation {
+    pub root: AbsPath,
+    /// Where the agents start.
+    pub cwd: AbsPath,
+    pub subject: Subject,
+    /// The file that was asked about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<AbsPath>,
+    pub agents: Vec<Column>,
+    pub files: Vec<Row>,
+    /// False if a limit kept us from looking everywhere.
+    pub complete: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// All that applies in `cwd` or below.
+    Folder,
+    /// What applies once `path` is read.
+    SourceFile,
+    /// What becomes of `path` itself.
+    InstructionFile,
+    /// A value from a newer daemon.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Column {
+    pub dialect: Dialect,
+    /// What its users call it.
+    pub agent: String,
+    /// All that its model gets at the start; for a source file, with what the read brings.
+    pub bytes: usize,
+    /// An estimate: one for four bytes.
+    pub tokens: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Row {
+    pub path: AbsPath,
+    /// The file's size; for one out of reach, the most that an agent takes of it.
+    pub bytes: usize,
+    pub tokens: usize,
+    /// One for each of `agents`, in that order.
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Cell {
+    pub dialect: Dialect,
+    pub verdict: Verdict,
+    /// Why not, if `verdict` is `skipped`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// What the model gets, with the files that the agent puts into it. 0 for one of those.
+    pub bytes: usize,
+    pub cut_bytes: usize,
+    /// The chain of causes, the nearest first.
+    pub causes: Vec<Cause>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub globs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Loaded,
+    Cut,
+    OnRead,
+    OnRequest,
+    Empty,
+    Error,
+    Skipped,
+    /// A value from a newer daemon.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Cause {
+    /// The file that the message is about: the row's, or the `by` of the cause before.
+    pub path: AbsPath,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<AbsPath>,
+    /// The setting, option or variable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// From 1: in `by` if that is given, else in `path`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DoctorParams {
+    /// A folder of the worktree.
+    pub cwd: AbsPath,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root: Option<AbsPath>,
+    #[serde(default, skip_serializing_if = "Env::is_empty")]
+    pub env: Env,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trusted: Option<bool>,
+    /// Only these are asked, and each counts as in use. Default: all, in use if there is a sign of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialects: Option<Vec<Dialect>>,
+    /// Codes that are not reported, besides those of the config.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignore: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Diagnosis {
+    /// The gravest first, then by path.
+    pub findings: Vec<Finding>,
+    pub root: AbsPath,
+    pub in_use: Vec<Dialect>,
+    /// How many instruction files the worktree has.
+    pub files: usize,
+}
+
+/// One cause, with all that is lost by it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub code: Code,
+    pub severity: Severity,
+    pub path: AbsPath,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+    /// The file that causes it, and the others that it costs.
+    pub related: Vec<AbsPath>,
+    /// The agents affected.
+    pub dialects: Vec<Dialect>,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// As in LSP.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Range {
+    pub start: Position,
+    pub end: Position,
+}
+
+/// Both count from 0, and `character` in UTF-16 code units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Position {
+    pub line: usize,
+    pub character: usize,
+}
+
+impl Range {
+    /// All of the line with this number, from 1.
+    pub fn line(number: usize) -> Self {
+        let line = number.saturating_sub(1);
+        Self { start: Position { line, character: 0 }, end: Position { line: line + 1, character: 0 } }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Fix {
+    /// What to do.
+    pub message: String,
+    /// What `doctor --fix --write` does. None of them loses text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Edit {
+    Rename {
+        path: AbsPath,
+        to: AbsPath,
+    },
+    /// From UTF-16 to UTF-8.
+    Reencode {
+        path: AbsPath,
+    },
+    Prepend {
+        path: AbsPath,
+        text: String,
+    },
+    /// Adds a last line, to a file that need not exist.
+    Append {
+        path: AbsPath,
+        line: String,
+    },
+    /// A kind from a newer daemon.
+    #[serde(other)]
+    Unknown,
+}
+
+macro_rules! codes {
+    ($($code:ident = $name:literal, $summary:literal;)*) => {
+        /// A kind of finding.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        pub enum Code {
+            $(#[doc = $summary] #[serde(rename = $name)] $code,)*
+            /// A code from a newer daemon.
+            #[serde(other, rename = "unknown")]
+            Unknown,
+        }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$code),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$code => $name,)*
+                    Self::Unknown => "unknown",
+                }
+            }
+
+            pub fn summary(self) -> &'static str {
+                match self {
+                    $(Self::$code => $summary,)*
+                    Self::Unknown => "A finding of a newer instructd.",
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    Shadowed = "shadowed", "Another file takes its place, or turns it off.";
+    TurnedOff = "turned_off", "A setting or a missing approval leaves it out.";
+    OverBudget = "over_budget", "A budget cuts it or drops it.";
+    NotRead = "not_read", "An agent does not read files of this name.";
+    OutOfReach = "out_of_reach", "An agent reads such files, but not in this place.";
+    NeverLoaded = "never_loaded", "No agent loads it.";
+    WrongCase = "wrong_case", "Its name is in the wrong letter case.";
+    WrongExtension = "wrong_extension", "Its name has the wrong ending.";
+    Garbled = "garbled", "Its encoding is not the one that an agent assumes.";
+    Unreadable = "unreadable", "It cannot be read.";
+    BrokenLink = "broken_link", "It is a symlink that leads nowhere.";
+    BrokenImport = "broken_import", "An agent cannot follow one of its imports.";
+    FalseImport = "false_import", "An agent takes a word in prose for an import.";
+    BadGlob = "bad_glob", "A glob is invalid, or matches nothing.";
+    BadFrontmatter = "bad_frontmatter", "An agent cannot read its frontmatter.";
+    Drifted = "drifted", "Copies of one text have come to differ.";
+    LoadsTwice = "loads_twice", "The model gets a text more than once.";
+    IgnoredSetting = "ignored_setting", "A setting stands in a place where it is ignored.";
+    InvalidSettings = "invalid_settings", "A settings file or value cannot be used.";
+    Fragile = "fragile", "It loads only thanks to a setting that teammates may lack.";
+    OutdatedWorkaround = "outdated_workaround", "An old way to make Claude Code read AGENTS.md.";
+    BadSkill = "bad_skill", "A skill is not offered to the model.";
+    HiddenCharacters = "hidden_characters", "It has invisible or bidirectional characters.";
+    Unchecked = "unchecked", "Missing trust or a limit kept instructd from looking.";
+}
+
+impl Code {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|code| code.name() == name)
+    }
+}

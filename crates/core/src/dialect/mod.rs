@@ -7,6 +7,7 @@ pub mod cursor;
 pub mod gemini;
 pub mod opencode;
 mod rule;
+pub(crate) mod trigger;
 pub mod universal;
 mod workspace;
 pub mod zed;

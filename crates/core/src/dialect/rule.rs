@@ -130,7 +130,7 @@ fn applies(format: Format, fields: &Fields, written: Vec<String>) -> Applies {
 }
 
 /// A bare name matches at any depth, and a folder with all below it.
-fn anchored(glob: &str) -> String {
+pub(super) fn anchored(glob: &str) -> String {
     let start = if glob.contains('/') { "" } else { "**/" };
     let end = if glob.ends_with('/') { "**" } else { "" };
     format!("{start}{}{end}", glob.trim_start_matches("./").trim_start_matches('/'))

@@ -35,7 +35,7 @@ impl Patterns {
             .any(|path| self.plain.matches(path) || self.negated.iter().any(|glob| !glob.matches(path)))
     }
 
-    fn new(written: Vec<String>, line: Option<usize>) -> (Self, Vec<Note>) {
+    pub fn new(written: Vec<String>, line: Option<usize>) -> (Self, Vec<Note>) {
         let (negated, plain): (Vec<&str>, Vec<&str>) =
             written.iter().map(|glob| glob.trim_start_matches("./")).partition(|glob| glob.starts_with('!'));
         let slashed =

@@ -15,6 +15,7 @@ use crate::loader::inline::Allowance;
 use crate::loader::{Loader, Reach, git, walk};
 use crate::text;
 use crate::view::{File, Kind, View};
+pub(super) use applies::Patterns;
 use rules::Rule;
 
 pub const RULES: Rules = Rules {

@@ -1,0 +1,143 @@
+//! The globs of rules that no file of the worktree matches.
+//!
+//! One generous set for each folder picks the files worth trying; the agent's own matching decides.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use globset::{Candidate, Glob, GlobBuilder, GlobSetBuilder};
+use instructd_proto::Dialect;
+use instructd_proto::doctor::Code;
+
+use super::loss::{Loss, Weight};
+use super::site::Site;
+use super::walk::Tree;
+use super::{agents, inventory};
+use crate::dialect::{self, trigger::Trigger};
+use crate::syntax::braces::{self, Nesting};
+use crate::view::View;
+
+/// After this many hits on globs that are settled, the set is built again without them.
+const IDLE_HITS: usize = 2_000;
+
+struct Sought<'a> {
+    glob: &'a str,
+    dialect: Dialect,
+    generous: Vec<Glob>,
+    trigger: OnceCell<Trigger>,
+    is_found: bool,
+}
+
+pub(super) fn dead(
+    site: &Site<'_>,
+    tree: &Tree,
+    waiting: &BTreeMap<(PathBuf, Dialect), Vec<String>>,
+) -> Vec<Loss> {
+    let unexplored: HashSet<&OsStr> = tree.unexplored.iter().filter_map(|path| path.file_name()).collect();
+    let mut by_folder: BTreeMap<&Path, HashSet<(&str, Dialect)>> = BTreeMap::new();
+    for ((rule, dialect), globs) in waiting {
+        // A glob into `dist` or a linked folder may match what the walk has not seen.
+        let is_decidable = |glob: &&String| {
+            let mut folders = glob.split('/').rev().skip(usize::from(glob.contains('.')));
+            !glob.starts_with('!') && !folders.any(|name| unexplored.contains(OsStr::new(name)))
+        };
+        let globs = globs.iter().filter(is_decidable).map(|glob| (glob.as_str(), *dialect));
+        by_folder.entry(inventory::holder(rule)).or_default().extend(globs);
+    }
+    let sorted = OnceCell::new();
+    for (folder, globs) in &mut by_folder {
+        let mut sought: Vec<_> =
+            globs.iter().filter_map(|(glob, dialect)| Sought::new(glob, *dialect)).collect();
+        let prefix = folder.strip_prefix(&site.root).unwrap_or(folder).join("").into_os_string();
+        if prefix.is_empty() {
+            search(&mut sought, 0, tree.files());
+        } else {
+            let files: &Vec<&[u8]> = sorted.get_or_init(|| {
+                let mut files: Vec<_> = tree.files().collect();
+                files.sort_unstable();
+                files
+            });
+            let below = files[files.partition_point(|file| *file < prefix.as_bytes())..].iter().copied();
+            search(&mut sought, prefix.len(), below.take_while(|file| file.starts_with(prefix.as_bytes())));
+        }
+        *globs = sought.iter().filter(|it| !it.is_found).map(|it| (it.glob, it.dialect)).collect();
+    }
+    let losses = waiting.iter().filter_map(|((rule, dialect), globs)| {
+        let unmatched = &by_folder[inventory::holder(rule)];
+        let dead: Vec<_> =
+            globs.iter().filter(|glob| unmatched.contains(&(glob.as_str(), *dialect))).collect();
+        let is_whole = dead.len() == globs.iter().filter(|glob| !glob.starts_with('!')).count();
+        (!dead.is_empty()).then(|| loss(site, rule, *dialect, &dead, is_whole))
+    });
+    losses.collect()
+}
+
+fn loss(site: &Site<'_>, rule: &Path, dialect: Dialect, dead: &[&String], is_whole: bool) -> Loss {
+    let view = View::default();
+    let named: Vec<_> = dead.iter().map(|glob| format!("`{glob:.80}`")).collect();
+    let effect = if is_whole {
+        format!("so {} never loads the rule", dialect::rules(dialect).agent)
+    } else {
+        "though its other globs do".to_owned()
+    };
+    let weight = match agents::owner(rule) {
+        _ if !is_whole => Weight::Never,
+        Some(owner) if owner != dialect => Weight::IfNamed,
+        _ => Weight::IfUsed,
+    };
+    let verb = if dead.len() == 1 { "matches" } else { "match" };
+    let message = format!("{} {verb} no file, {effect}", named.join(", "));
+    let line = site.text(&view, rule).and_then(|text| crate::syntax::markdown::line_of(&text, dead[0]));
+    let loss = Loss::new(Code::BadGlob, &site.identity(&view, rule), message).related(Some(rule));
+    Loss { dialect: Some(dialect), ..loss.line(line).weight(weight) }
+}
+
+impl<'a> Sought<'a> {
+    /// None for an invalid glob, which its dialect reports.
+    fn new(glob: &'a str, dialect: Dialect) -> Option<Self> {
+        let (choices, problems) = braces::expand(&[glob], Nesting::Balanced);
+        if !problems.is_empty() || choices.iter().any(|choice| choice.contains(['{', '}'])) {
+            return None;
+        }
+        let cores =
+            choices.iter().map(|choice| choice.trim_start_matches("./").trim_matches('/').replace("//", "/"));
+        let patterns = cores.flat_map(|core| [format!("**/{core}"), format!("**/{core}/**")]);
+        let build = |pattern: String| {
+            GlobBuilder::new(&pattern).literal_separator(true).case_insensitive(true).build().ok()
+        };
+        let generous = patterns.map(build).collect::<Option<_>>()?;
+        Some(Self { glob, dialect, generous, trigger: OnceCell::new(), is_found: false })
+    }
+}
+
+/// Marks each glob that one of `files` matches. Their first `prefix` bytes name the rules' folder.
+fn search<'f>(sought: &mut [Sought<'_>], prefix: usize, mut files: impl Iterator<Item = &'f [u8]>) {
+    let path = |bytes: &'f [u8]| Path::new(OsStr::from_bytes(bytes));
+    let mut hits = Vec::new();
+    loop {
+        let (mut set, mut owners) = (GlobSetBuilder::new(), Vec::new());
+        for (index, glob) in sought.iter().enumerate().filter(|(_, it)| !it.is_found) {
+            owners.extend(glob.generous.iter().map(|pattern| (set.add(pattern.clone()), index).1));
+        }
+        // Too large a set decides nothing.
+        let Ok(set) = set.build() else { return sought.iter_mut().for_each(|it| it.is_found = true) };
+        let (mut left, mut idle) = (sought.iter().filter(|it| !it.is_found).count(), 0);
+        while idle < IDLE_HITS + owners.len() {
+            let Some(file) = files.next().filter(|_| left > 0) else { return };
+            set.matches_candidate_into(&Candidate::new(path(file)), &mut hits);
+            for hit in &hits {
+                let glob = &mut sought[owners[*hit]];
+                let trigger = || glob.trigger.get_or_init(|| Trigger::new(glob.dialect, glob.glob));
+                if glob.is_found {
+                    idle += 1;
+                } else if trigger().fires(path(&file[prefix..]), path(file)) {
+                    glob.is_found = true;
+                    left -= 1;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! A diagnosis in SARIF 2.1.0, for code scanning.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use instructd_proto::VERSION;
+use instructd_proto::doctor::{Code, Diagnosis, Finding, Range};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use serde_json::{Value, json};
+
+const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+const ROOT: &str = "SRCROOT";
+const RESERVED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub fn log(diagnosis: &Diagnosis) -> Value {
+    let rule = |code: &Code| json!({"id": code.name(), "shortDescription": {"text": code.summary()}});
+    let rules: Vec<_> = Code::ALL.iter().map(rule).collect();
+    let results: Vec<_> = diagnosis.findings.iter().map(|finding| result(finding, &diagnosis.root)).collect();
+    json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "instructd", "version": VERSION, "rules": rules}},
+            "originalUriBaseIds": {ROOT: {"uri": format!("file://{}", encode(&diagnosis.root.join("")))}},
+            "columnKind": "utf16CodeUnits",
+            "results": results,
+        }],
+    })
+}
+
+fn result(finding: &Finding, root: &Path) -> Value {
+    let fix = finding.fix.as_ref().map(|fix| format!(" Fix: {}.", fix.message)).unwrap_or_default();
+    // Braces mark a placeholder, and brackets a link.
+    let text = format!("{}.{fix}", finding.message).replace('{', "{{").replace('}', "}}");
+    let text = text.replace('[', "\\[").replace(']', "\\]");
+    let related = |(id, path): (usize, &Path)| json!({"id": id, "physicalLocation": {"artifactLocation": artifact(path, root)}});
+    let related: Vec<_> = finding.related.iter().map(|path| &**path).enumerate().map(related).collect();
+    json!({
+        "ruleId": finding.code.name(),
+        "level": finding.severity,
+        "message": {"text": text},
+        "locations": [{
+            "physicalLocation": {"artifactLocation": artifact(&finding.path, root), "region": region(finding.range)},
+        }],
+        "relatedLocations": related,
+        "properties": {"dialects": finding.dialects},
+    })
+}
+
+/// Code scanning wants a line for each result.
+fn region(range: Option<Range>) -> Value {
+    match range {
+        Some(Range { start, end }) if start.line == end.line => {
+            json!({"startLine": start.line + 1, "startColumn": start.character + 1, "endColumn": end.character + 1})
+        }
+        _ => json!({"startLine": range.map_or(1, |range| range.start.line + 1)}),
+    }
+}
+
+fn artifact(path: &Path, root: &Path) -> Value {
+    match path.strip_prefix(root) {
+        Ok(inside) => json!({"uri": encode(inside), "uriBaseId": ROOT}),
+        Err(_) => json!({"uri": format!("file://{}", encode(path))}),
+    }
+}
+
+fn encode(path: &Path) -> String {
+    percent_encode(path.as_os_str().as_bytes(), RESERVED).to_string()
+}

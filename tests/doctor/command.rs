@@ -1,0 +1,93 @@
+//! The forms of the doctor's output, its config, and its bounds.
+
+use serde_json::json;
+
+use super::*;
+
+const SHADOWED: Files = &[AGENTS, ("CLAUDE.md", "Plan first.\n")];
+
+#[test]
+fn the_method_and_the_command_agree() {
+    let sandbox = tree(SHADOWED);
+    let daemon = sandbox.daemon();
+    let (mut client, cwd) = (daemon.client(), sandbox.path("repo"));
+    assert_eq!(client.call("doctor", &json!({"cwd": cwd}))["findings"], json!(findings(&sandbox, &[])));
+    assert_eq!(client.call("doctor", &json!({"cwd": cwd, "dialects": ["codex"]}))["findings"], json!([]));
+    assert_eq!(client.error("doctor", &json!({"cwd": cwd, "ignore": ["typo"]}))["code"], -32602);
+    assert_eq!(client.call("explain", &json!({"cwd": cwd})), sandbox.run(&["explain", "--json"]).json());
+}
+
+#[test]
+fn a_code_can_be_turned_off() {
+    let sandbox = tree(SHADOWED);
+    let shown = sandbox.run(&["doctor"]);
+    assert!(shown.code == Some(1) && shown.stdout.contains("warning[shadowed] AGENTS.md\n"), "{shown:#?}");
+    assert!(shown.stdout.lines().all(|line| line.chars().count() <= 80));
+    sandbox.run(&["doctor", "--ignore", "shadowed"]).ok();
+    sandbox.run(&["doctor", "--ignore", "typo"]).failure(2);
+    sandbox.write("home/.config/instructd/config.toml", "[doctor]\nignore = ['shadowed', 'typo']\n");
+    assert_eq!(grave(&sandbox), ["error invalid_settings ~/.config/instructd/config.toml () "]);
+}
+
+#[test]
+fn sarif_has_relative_locations_and_known_rules() {
+    let sandbox = tree(&[("a b/CLAUDE.md", "\n@gone.md\n")]);
+    let log: Value = serde_json::from_str(&sandbox.run(&["doctor", "--sarif"]).stdout).unwrap();
+    let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
+    assert_eq!([&log["version"], &result["level"]], ["2.1.0", "warning"]);
+    assert!(run["tool"]["driver"]["rules"].as_array().unwrap().iter().any(|it| it["id"] == result["ruleId"]));
+    assert_eq!(
+        result["locations"][0]["physicalLocation"],
+        json!({"artifactLocation": {"uri": "a%20b/CLAUDE.md", "uriBaseId": "SRCROOT"}, "region": {"startLine": 2}})
+    );
+}
+
+#[test]
+fn no_outside_text_shows_without_trust() {
+    let secret = format!("{}# hunter2\u{202e}\n@hunter2.md\n", "x\n".repeat(20_000));
+    let sandbox = tree(&[
+        ("~/key.md", &secret),
+        ("AGENTS.md", "-> ../home/key.md"),
+        ("CLAUDE.md", "@../home/key.md\n"),
+        (".claude/settings.json", "-> ../../home/key.md"),
+        (".cursor/rules", "-> ../../home"),
+        ("pkg/agents.md", "-> ../../home/key.md"),
+        CODEX,
+    ]);
+    for args in [&["doctor", "--fix"][..], &["doctor", "--json"], &["explain", "--json"]] {
+        let shown = sandbox.run(args).stdout;
+        assert!(
+            shown.contains("AGENTS.md") && !shown.contains("hunter2") && !shown.contains("U+202E"),
+            "{shown}"
+        );
+    }
+    assert!(sandbox.run(&["doctor", "--trusted"]).stdout.contains("hunter2"));
+}
+
+#[test]
+fn names_do_not_steer_the_terminal() {
+    let sandbox = tree(&[("a\x1b[2J/claude.md", "Plan.\n")]);
+    for args in [&["doctor", "--fix"][..], &["explain"]] {
+        let shown = sandbox.run(args).stdout;
+        assert!(shown.contains("a\\u{1b}[2J/claude.md"), "{shown}");
+    }
+}
+
+#[test]
+fn many_folders_give_one_finding() {
+    let sandbox = tree(&[AGENTS, STUB]);
+    for number in 0..200 {
+        sandbox.write(format!("repo/pkg/{number}/AGENTS.md"), format!("Rule {number}.\n"));
+    }
+    let found = findings(&sandbox, &["-d", "claude"]);
+    let shadowed: Vec<_> = found.iter().filter(|it| it["code"] == "shadowed").collect();
+    assert_eq!((shadowed.len(), shadowed[0]["related"].as_array().unwrap().len()), (1, 200));
+}
+
+#[test]
+fn the_manual_lists_every_code() {
+    let manual = include_str!("../../docs/doctor.md");
+    for code in instructd_proto::doctor::Code::ALL {
+        assert!(manual.contains(&format!("| `{}` |", code.name())), "{code:?}");
+    }
+}

@@ -1,0 +1,63 @@
+//! `explain`.
+
+use serde_json::json;
+
+use super::*;
+use crate::support::entry;
+
+const PROJECT: Files = &[
+    AGENTS,
+    NESTED,
+    ("CLAUDE.md", "Plan first.\n@docs/style.md\n"),
+    ("docs/style.md", "Be brief.\n"),
+    (".cursorrules", "Use spaces.\n"),
+    (".claude/rules/rust.md", "---\npaths: ['**/*.rs']\n---\nNo unsafe.\n"),
+    (".claude/rules/python.md", "---\npaths: ['**/*.py']\n---\nType it.\n"),
+];
+
+/// What each agent does with a file, in the order of the columns.
+fn verdicts(table: &Value, suffix: &str) -> String {
+    let word = |cell: &Value| cell["reason"].as_str().or(cell["verdict"].as_str()).unwrap().to_owned();
+    entry(table, "files", suffix)["cells"].as_array().unwrap().iter().map(word).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_folder_has_a_row_for_each_file_in_it_or_below() {
+    let table = tree(PROJECT).run(&["explain", "--json", "-d", "zed,claude,codex,opencode"]).json();
+    assert_eq!(verdicts(&table, "repo/AGENTS.md"), "shadowed shadowed loaded loaded");
+    assert_eq!(verdicts(&table, "pkg/AGENTS.md"), "not_read shadowed out_of_reach on_read");
+    assert_eq!(verdicts(&table, "style.md"), "not_read loaded not_read not_read");
+    assert_eq!(verdicts(&table, "rust.md"), "not_read on_read not_read not_read");
+    let row = entry(&table, "files", "repo/AGENTS.md");
+    assert_eq!([&row["bytes"], &row["tokens"], &table["agents"][2]["bytes"]], [10, 3, 10]);
+}
+
+#[test]
+fn a_source_file_has_the_rules_that_its_read_brings() {
+    let table = tree(PROJECT).run(&["explain", "pkg/new.rs", "--json", "-d", "claude"]).json();
+    assert_eq!((&table["subject"], &*verdicts(&table, "rust.md")), (&json!("source_file"), "on_read"));
+    assert!(!table.to_string().contains("python.md"));
+}
+
+#[test]
+fn an_instruction_file_has_its_chain_of_causes() {
+    let mode = "{\"pluginConfigs\": {\"agents-md@builtin\": {\"options\": {\n\"instructionFiles\": \"claude-md\"}}}}";
+    let sandbox = tree(&[AGENTS, (".rules", ""), ("~/.claude/settings.json", mode)]);
+    let shown = sandbox.run(&["explain", "AGENTS.md"]).ok();
+    for part in ["(by .rules)\n    - .rules: it is empty\n", "(by ~/.claude/settings.json:2)"] {
+        assert!(shown.contains(part), "{shown}");
+    }
+    assert!(sandbox.run(&["explain", "CLAUDE.md", "-d", "claude"]).ok().contains("it does not exist"));
+}
+
+#[test]
+fn the_table_fits_80_columns() {
+    let sandbox = tree(PROJECT);
+    for args in
+        [&["explain"][..], &["explain", "pkg/a.rs"], &["explain", "pkg/AGENTS.md"], &["explain", "pkg"]]
+    {
+        let shown = sandbox.run(args).ok();
+        assert!(shown.contains("shadowed") && !shown.contains('\x1b'), "{shown}");
+        assert!(shown.lines().all(|line| line.chars().count() <= 80 && !line.ends_with(' ')), "{shown}");
+    }
+}

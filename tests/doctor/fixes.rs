@@ -1,0 +1,70 @@
+//! `doctor --fix`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use super::*;
+
+/// Fixes the tree, which is then healthy and has nothing left to fix.
+#[track_caller]
+fn fix(sandbox: &Sandbox) {
+    sandbox.run(&["doctor", "--fix", "--write"]).ok();
+    assert!(sandbox.run(&["doctor", "--fix", "--write"]).ok().contains("Nothing to fix"));
+}
+
+#[test]
+fn shows_a_diff_and_writes_only_when_told() {
+    let sandbox = tree(&[AGENTS, NESTED, ("CLAUDE.md", "Plan first.\r\n")]);
+    fs::set_permissions(sandbox.path("repo/CLAUDE.md"), fs::Permissions::from_mode(0o640)).unwrap();
+    let shown = sandbox.run(&["doctor", "--fix"]);
+    assert!(
+        shown.code == Some(1) && shown.stdout.contains("+++ b/pkg/CLAUDE.md\n@@ -0,0 +1 @@\n+@AGENTS.md\n"),
+        "{shown:#?}"
+    );
+    assert_eq!(sandbox.read("repo/CLAUDE.md"), "Plan first.\r\n");
+    sandbox.run(&["doctor", "--write"]).failure(2);
+
+    fix(&sandbox);
+    assert_eq!(sandbox.read("repo/CLAUDE.md"), "Plan first.\r\n\r\n@AGENTS.md\r\n");
+    assert_eq!(sandbox.read("repo/pkg/CLAUDE.md"), "@AGENTS.md\n");
+    assert_eq!(fs::metadata(sandbox.path("repo/CLAUDE.md")).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn goes_on_while_one_fix_uncovers_the_next() {
+    let sandbox = tree(&[AGENTS, (".github/instructions/a.md", "A.\n")]);
+    sandbox.write("repo/claude.md", utf16("Café.\n"));
+    fix(&sandbox);
+    assert_eq!(sandbox.read("repo/CLAUDE.md"), "Café.\n\n@AGENTS.md\n");
+    assert_eq!(sandbox.read("repo/.github/instructions/a.instructions.md"), "A.\n");
+    assert!(!sandbox.path("repo/claude.md").exists());
+}
+
+#[test]
+fn replaces_workarounds_with_an_import() {
+    for (before, after) in
+        [("AGENTS.md", "@AGENTS.md"), ("Read AGENTS.md.", "Read AGENTS.md.\n\n@AGENTS.md\n")]
+    {
+        let sandbox = tree(&[AGENTS, ("CLAUDE.md", before), GEMINI]);
+        fix(&sandbox);
+        assert_eq!([sandbox.read("repo/CLAUDE.md"), sandbox.read("repo/GEMINI.md")], [after, "@AGENTS.md\n"]);
+    }
+}
+
+#[test]
+fn leaves_alone_what_it_cannot_fix_without_loss() {
+    let trees: [Files; 5] = [
+        &[AGENTS, ("agents.md", "Other.\n")],
+        &[AGENTS, ("CLAUDE.md", "```\nnever closed\n")],
+        &[AGENTS, ("CLAUDE.md", "-> ../home/mine.md"), ("~/mine.md", "Mine.\n")],
+        &[("AGENTS.md", "a\u{200b}b\n")],
+        &[(".claude/rules/a.txt", "A.\n"), (".claude/rules/a.md", "B.\n")],
+    ];
+    for files in trees {
+        let ran = tree(files).run(&["doctor", "--fix", "--write", "--trusted"]);
+        assert!(ran.code == Some(1) && ran.stdout.contains("Nothing to fix"), "{ran:#?}");
+    }
+    let sandbox = tree(&[]);
+    sandbox.write("repo/AGENTS.md", b"Caf\xe9.\n").run(&["doctor", "--fix", "--write"]).failure(1);
+    assert_eq!(fs::read(sandbox.path("repo/AGENTS.md")).unwrap(), b"Caf\xe9.\n");
+}

@@ -1,0 +1,102 @@
+//! Trees that must give no warning.
+
+use super::*;
+
+/// For a user of every agent that reads `AGENTS.md` as it comes.
+#[track_caller]
+fn suits_everyone(files: Files) {
+    is_healthy(files);
+    is_healthy(&[files, &[ZED, CLAUDE, CODEX, OPENCODE, COPILOT, CURSOR]].concat());
+}
+
+#[test]
+fn the_usual_layouts() {
+    suits_everyone(&[]);
+    suits_everyone(&[AGENTS]);
+    suits_everyone(&[AGENTS, NESTED, ("pkg/deep/AGENTS.md", "Be brief.\n")]);
+    for claude in
+        ["@AGENTS.md\n", "@./AGENTS.md\n\nUse plan mode.\n", "See @AGENTS.md for all.", "-> AGENTS.md"]
+    {
+        suits_everyone(&[AGENTS, ("CLAUDE.md", claude)]);
+        suits_everyone(&[AGENTS, NESTED, ("CLAUDE.md", claude), ("pkg/CLAUDE.md", claude)]);
+    }
+    suits_everyone(&[("CLAUDE.md", "Use tabs.\n"), ("AGENTS.md", "-> CLAUDE.md")]);
+    suits_everyone(&[AGENTS, ("CLAUDE.md", "Use tabs.\r\n"), (".cursorrules", "-> AGENTS.md")]);
+    suits_everyone(&[AGENTS, (".claude/CLAUDE.md", "@../AGENTS.md\n")]);
+    suits_everyone(&[AGENTS, STUB, ("GEMINI.md", "@AGENTS.md\n"), GEMINI]);
+    suits_everyone(&[AGENTS, (".github/copilot-instructions.md", "-> ../AGENTS.md")]);
+}
+
+#[test]
+fn folders_of_rules() {
+    suits_everyone(&[
+        (".claude/rules/style.md", "Use tabs.\n"),
+        (".claude/rules/api.md", "---\npaths:\n  - \"src/**/*.{ts,tsx}\"\n  - lib/\n---\nValidate.\n"),
+        (".claude/rules/.gitkeep", ""),
+        (".claude/rules/flow.png", "x"),
+        (
+            ".cursor/rules/a.mdc",
+            "---\ndescription: a: b\nglobs: *.ts,*.go\nalwaysApply: false\n---\nType it.\n",
+        ),
+        (".cursor/rules/b.mdc", "On request.\n"),
+        (".github/instructions/README.md", "About these rules.\n"),
+        (".github/instructions/ts.instructions.md", "---\napplyTo: '**/*.ts'\n---\nNo any.\n"),
+        (".windsurf/rules/a.md", "Be kind.\n"),
+        (".clinerules/a.md", "Be quick.\n"),
+        ("src/api/a.ts", ""),
+    ]);
+}
+
+#[test]
+fn text_as_people_write_it() {
+    let text =
+        "\u{feff}# Rules\r\n\r\nAdd @types/node and ask @alice, or a@b.example. 👩\u{200d}💻 ⚠\u{fe0f}\r\n";
+    suits_everyone(&[("AGENTS.md", text), STUB]);
+    suits_everyone(&[("AGENTS.md", text), ("CLAUDE.md", "\u{feff}@AGENTS.md\r\n")]);
+    notes(&[("GEMINI.md", text)], "false_import GEMINI.md () gemini");
+}
+
+#[test]
+fn pages_and_prompts_that_share_a_name() {
+    suits_everyone(&[
+        AGENTS,
+        ("docs/agents.md", "About agents.\n"),
+        ("site/claude.md", "A page.\n"),
+        ("site/gemini.md", "A page.\n"),
+        ("site/other.md", "A page.\n"),
+        (".claude/commands/gemini.md", "Ask Gemini.\n"),
+        ("src/agents/mod.rs", ""),
+        ("src/claude", ""),
+        ("CONTEXT.md", "A glossary.\n"),
+    ]);
+}
+
+#[test]
+fn ignored_folders_and_other_repositories_are_not_entered() {
+    let broken = "@missing.md\n";
+    is_healthy(&[
+        (".gitignore", "node_modules/\n"),
+        ("node_modules/x/CLAUDE.md", broken),
+        ("vendor/x/.git", "gitdir: elsewhere"),
+        ("vendor/x/CLAUDE.md", broken),
+        (".claude/worktrees/x/CLAUDE.md", broken),
+    ]);
+}
+
+#[test]
+fn what_someone_chose_or_we_only_guess_is_a_note() {
+    let excludes = (".claude/settings.json", r#"{"claudeMdExcludes": ["**/pkg/CLAUDE.md"]}"#);
+    notes(
+        &[
+            excludes,
+            ("CLAUDE.md", "A.\n"),
+            ("CLAUDE.local.md", "B.\n"),
+            ("pkg/CLAUDE.md", "C.\n"),
+            ("pkg/.claude/settings.json", excludes.1),
+        ],
+        "turned_off pkg/CLAUDE.md (pkg/.claude/settings.json) claude",
+    );
+    notes(&[(".cursor/rules/a.md", "Use tabs.\n")], "wrong_extension .cursor/rules/a.md () cursor");
+    notes(&[("pkg/.cursorrules", "Use tabs.\n")], "out_of_reach pkg/.cursorrules () cursor");
+    notes(&[AGENTS, STUB, COPILOT], "loads_twice CLAUDE.md (AGENTS.md) copilot");
+}
