@@ -85,6 +85,12 @@ fn many_folders_give_one_finding() {
 }
 
 #[test]
+fn each_rule_counts_as_a_file() {
+    let sandbox = tree(&[AGENTS, (".cursor/rules/a.mdc", "A.\n"), (".cursor/rules/b.mdc", "B.\n")]);
+    assert_eq!(sandbox.run(&["doctor", "--json"]).json()["files"], 3);
+}
+
+#[test]
 fn the_manual_lists_every_code() {
     let manual = include_str!("../../docs/doctor.md");
     for code in instructd_proto::doctor::Code::ALL {

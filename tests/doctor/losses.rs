@@ -265,6 +265,16 @@ fn an_outdated_workaround() {
 }
 
 #[test]
+fn a_bad_skill() {
+    let path = ".agents/skills/deploy/SKILL.md";
+    finds(
+        &[(path, "---\nname: Deploy\ndescription: Ships it.\n---\n")],
+        &[&format!("warning bad_skill {path} () zed")],
+    );
+    is_healthy(&[(path, "---\nname: deploy\ndescription: Ships it.\n---\n")]);
+}
+
+#[test]
 fn hidden_characters() {
     let files = [("CLAUDE.md", "@a.md\n"), ("a.md", "Fine.\n😀 a\u{202e}b\u{200b}\n")];
     finds(&files, &["error hidden_characters a.md () claude copilot"]);

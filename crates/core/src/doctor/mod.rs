@@ -16,6 +16,7 @@ mod inventory;
 mod loss;
 mod orphans;
 mod site;
+mod skills;
 mod survey;
 mod verdicts;
 mod walk;
@@ -58,15 +59,12 @@ pub fn diagnose(
     losses.extend(characters::find(&site, &survey));
     losses.extend(copies::drifted(&site, &survey));
     losses.extend(workarounds::hooks(&site, &survey));
+    losses.extend(skills::bad(&site));
+    let files = survey.count_files(&site);
     losses.extend(survey.losses);
     let mut findings = findings::merge(&site, &usage, losses);
     findings.retain(|finding| !ignored.contains(&finding.code));
-    Ok(Diagnosis {
-        findings,
-        root: AbsPath::assert(&site.root),
-        in_use: usage.dialects(),
-        files: survey.folders.iter().map(|folder| folder.files.len() + folder.misnamed.len()).sum(),
-    })
+    Ok(Diagnosis { findings, root: AbsPath::assert(&site.root), in_use: usage.dialects(), files })
 }
 
 /// The codes of the params and of the config, and a loss for each that the config misspells.

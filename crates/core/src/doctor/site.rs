@@ -6,6 +6,7 @@ use instructd_proto::{AbsPath, Answer, Dialect, Query, Result};
 
 use crate::environment::Environment;
 use crate::loader::Reach;
+use crate::place::Place;
 use crate::view::{File, View};
 use crate::{Host, place, resolve, text};
 
@@ -14,6 +15,7 @@ pub(super) struct Site<'a> {
     /// Both are real paths.
     pub root: PathBuf,
     pub cwd: PathBuf,
+    pub place: Place,
     pub dialects: Vec<Dialect>,
     /// Whether the client chose `dialects`.
     pub are_named: bool,
@@ -25,14 +27,15 @@ impl<'a> Site<'a> {
     pub fn new(host: &'a Host, query: Query, named: Option<Vec<Dialect>>) -> Result<Self> {
         let place = place::locate(&View::default(), host, &query)?;
         let named = named.unwrap_or_default();
-        let root = place.real_root;
+        let root = place.real_root.clone();
         Ok(Self {
             host,
-            cwd: place.real_cwd,
+            cwd: place.real_cwd.clone(),
             dialects: Dialect::ALL.into_iter().filter(|it| named.is_empty() || named.contains(it)).collect(),
             are_named: !named.is_empty(),
             reach: if place.trusted { Reach::Anywhere } else { Reach::Within(root.clone()) },
             query: Query { root: Some(AbsPath::assert(&root)), trusted: Some(place.trusted), ..query },
+            place: Place { root: root.clone(), ..place },
             root,
         })
     }

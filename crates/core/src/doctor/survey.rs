@@ -15,6 +15,7 @@ use super::loss::Loss;
 use super::site::{Site, any_file_in};
 use super::walk::Tree;
 use super::{Progress, agents, verdicts};
+use crate::names::RULE_FOLDERS;
 use crate::view::View;
 
 /// A thread takes this many folders at a time, and reads in them with one query.
@@ -63,6 +64,15 @@ impl Survey {
 
     pub fn files_read(&self) -> impl Iterator<Item = &PathBuf> {
         self.readers.keys()
+    }
+
+    /// Those of the worktree, with its rules and what they import.
+    pub fn count_files(&self, site: &Site<'_>) -> usize {
+        let named =
+            self.folders.iter().flat_map(|it| &it.files).filter(|(_, name)| !RULE_FOLDERS.contains(name));
+        let misnamed = self.folders.iter().flat_map(|it| &it.misnamed).map(|file| &file.path);
+        let read = self.files_read().filter(|path| path.starts_with(&site.root));
+        named.map(|(path, _)| path).chain(misnamed).chain(read).collect::<BTreeSet<_>>().len()
     }
 
     fn batch(
