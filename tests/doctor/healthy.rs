@@ -84,6 +84,16 @@ fn ignored_folders_and_other_repositories_are_not_entered() {
 }
 
 #[test]
+fn only_regular_ignore_files_count_and_the_nearest_decides() {
+    let broken = ("a/out/CLAUDE.md", "@missing.md\n");
+    let wanted = ["warning broken_import a/out/CLAUDE.md (a/out/missing.md) claude copilot"];
+    is_healthy(&[broken, (".git/info/exclude", "out\n")]);
+    is_healthy(&[broken, ("a/.ignore", "\u{feff}/out\r\n")]);
+    finds(&[broken, (".gitignore", "out\n"), ("a/.gitignore", "!out\n")], &wanted);
+    finds(&[broken, (".gitignore", "-> ../home/rules"), ("~/rules", "out\n")], &wanted);
+}
+
+#[test]
 fn what_someone_chose_or_we_only_guess_is_a_note() {
     let excludes = (".claude/settings.json", r#"{"claudeMdExcludes": ["**/pkg/CLAUDE.md"]}"#);
     notes(

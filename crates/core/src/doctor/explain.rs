@@ -88,7 +88,7 @@ fn in_real_folder(view: &View, file: &Path) -> PathBuf {
 
 /// A read in each folder below `cwd` that has instructions, and whether those are all.
 fn reads_below(site: &Site<'_>, view: &View) -> (Vec<PathBuf>, bool) {
-    let tree = walk::walk(&site.cwd, &|_| {});
+    let tree = walk::walk(&site.root, &site.cwd, &|_| {});
     let folders = tree.marked.iter().map(|(path, marks)| Folder::of(view, &site.root, path, marks));
     let mut reads =
         folders.filter(|it| !it.files.is_empty() || !it.misnamed.is_empty()).map(|it| any_file_in(&it.path));

@@ -12,6 +12,7 @@ mod copies;
 mod explain;
 mod findings;
 mod globs;
+mod ignores;
 mod inventory;
 mod loss;
 mod orphans;
@@ -50,7 +51,7 @@ pub fn diagnose(
     let DoctorParams { cwd, root, env, trusted, dialects, ignore } = params.clone();
     let site = Site::new(host, Query { root, env, trusted, ..Query::new(cwd) }, dialects)?;
     let (ignored, mut losses) = ignored_codes(host, &ignore)?;
-    let tree = walk::walk(&site.root, progress);
+    let tree = walk::walk(&site.root, &site.root, progress);
     let survey = survey::survey(&site, &tree, progress)?;
     let usage = Usage::of(&site, &survey.folders);
 

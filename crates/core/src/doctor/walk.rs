@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ignore::{DirEntry, IncrementalIgnore, ParallelVisitor, ParallelVisitorBuilder, WalkBuilder, WalkState};
+use ignore::{DirEntry, ParallelVisitor, ParallelVisitorBuilder, WalkBuilder, WalkState};
 
+use super::ignores::Ignores;
 use super::{Progress, inventory};
 
 const FILES_PER_REPORT: usize = 4_096;
@@ -34,10 +35,9 @@ impl Tree {
     }
 }
 
-pub(super) fn walk(top: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Tree {
-    let mut rules = WalkBuilder::new(top);
-    rules.hidden(false).require_git(false).parents(false).current_dir(top);
-    let Some(rules) = rules.build_matchers().pop() else { return Tree::default() };
+/// Walks `top`, by the ignore rules from `root` down.
+pub(super) fn walk(root: &Path, top: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Tree {
+    let rules = Ignores::new(if top.starts_with(root) { root } else { top });
     let shared = Shared { top, rules, progress, files: AtomicUsize::new(0), tree: Mutex::default() };
     WalkBuilder::new(top).standard_filters(false).build_parallel().visit(&mut &shared);
 
@@ -54,7 +54,7 @@ pub(super) fn walk(top: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Tree {
 
 struct Shared<'a> {
     top: &'a Path,
-    rules: IncrementalIgnore,
+    rules: Ignores<'a>,
     progress: &'a (dyn Fn(Progress) + Sync),
     files: AtomicUsize,
     tree: Mutex<Tree>,
@@ -62,7 +62,7 @@ struct Shared<'a> {
 
 struct Visitor<'a> {
     shared: &'a Shared<'a>,
-    rules: IncrementalIgnore,
+    rules: Ignores<'a>,
     files: Vec<u8>,
     count: usize,
 }
@@ -96,7 +96,7 @@ impl ParallelVisitor for Visitor<'_> {
             self.record(|tree| tree.marked.entry(folder()).or_default().push(name.to_owned()));
         }
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        let is_closed = is_folder && self.rules.matched(OsStr::from_bytes(relative), true).is_ignore();
+        let is_closed = is_folder && self.rules.close(entry.path());
         if is_closed || entry.path_is_symlink() {
             self.record(|tree| tree.unexplored.push(OsStr::from_bytes(relative).into()));
         }

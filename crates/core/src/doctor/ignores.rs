@@ -1,0 +1,58 @@
+//! Which folders the ignore rules close.
+//!
+//! The walker's own rules would hide ignored files, and read a `.gitignore` that links to a device.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rustix::fs::{FileType, lstat};
+
+use crate::view::View;
+
+#[derive(Clone)]
+pub(super) struct Ignores<'a> {
+    root: &'a Path,
+    /// The repository's own excludes, then the user's.
+    last: Vec<Gitignore>,
+    by_folder: HashMap<PathBuf, Option<Gitignore>>,
+}
+
+impl<'a> Ignores<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        let global = GitignoreBuilder::new(root).build_global().0;
+        let last = read(root, &[".git/info/exclude"]).into_iter().chain([global]).collect();
+        Self { root, last, by_folder: HashMap::new() }
+    }
+
+    /// The nearest rule that speaks of `folder` decides.
+    pub fn close(&mut self, folder: &Path) -> bool {
+        let verdict = |rules: &Gitignore| {
+            Some(rules.matched(folder, true)).filter(|it| !it.is_none()).map(|it| it.is_ignore())
+        };
+        for above in folder.ancestors().skip(1).take_while(|above| above.starts_with(self.root)) {
+            if !self.by_folder.contains_key(above) {
+                self.by_folder.insert(above.to_owned(), read(above, &[".gitignore", ".ignore"]));
+            }
+            if let Some(is_closed) = self.by_folder[above].as_ref().and_then(verdict) {
+                return is_closed;
+            }
+        }
+        self.last.iter().find_map(verdict).unwrap_or(false)
+    }
+}
+
+/// As in git, only a regular file counts, and a bad line leaves the others working.
+fn read(folder: &Path, names: &[&str]) -> Option<Gitignore> {
+    let is_regular =
+        |path: &PathBuf| lstat(path).is_ok_and(|it| FileType::from_raw_mode(it.st_mode).is_file());
+    let paths = names.iter().map(|name| folder.join(name)).filter(is_regular);
+    let mut rules = None;
+    for file in paths.filter_map(|path| View::default().read(&path).ok()) {
+        let rules = rules.get_or_insert_with(|| GitignoreBuilder::new(folder));
+        for line in encoding_rs::UTF_8.decode(&file.bytes).0.lines() {
+            let _ = rules.add_line(None, line);
+        }
+    }
+    rules?.build().ok()
+}
