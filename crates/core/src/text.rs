@@ -1,4 +1,4 @@
-//! The three ways in which agents turn bytes into text.
+//! The ways in which agents turn bytes into text.
 
 use std::borrow::Cow;
 
@@ -27,6 +27,11 @@ pub fn by_mark(bytes: &[u8]) -> Result<Cow<'_, str>, Undecodable> {
             Err(Undecodable { encoding: encoding.name(), line })
         }
     }
+}
+
+/// As `by_mark`, with LF for every kind of line end.
+pub fn with_line_feeds(bytes: &[u8]) -> Result<String, Undecodable> {
+    by_mark(bytes).map(|text| text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// UTF-8 with U+FFFD for all else, and a note if that garbles it. A byte-order mark stays.

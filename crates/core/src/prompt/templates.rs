@@ -67,9 +67,7 @@ impl Templates<'_> {
                 name,
                 format!("it is larger than the limit of {} KiB", limits::TEMPLATE_BYTES >> 10),
             )),
-            Ok(file) => Ok(Some(
-                text::by_mark(&file.bytes).map_err(|cause| broken(name, cause))?.replace("\r\n", "\n"),
-            )),
+            Ok(file) => text::with_line_feeds(&file.bytes).map(Some).map_err(|cause| broken(name, cause)),
             Err(Fault::Absent) => Ok(built_in(name)),
             Err(fault) => Err(broken(name, fault)),
         }

@@ -1,0 +1,160 @@
+//! The user's own git repository, which is only read. No filter, hook or other program is run.
+
+mod commits;
+mod ownership;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use gix::ObjectId;
+use gix::bstr::BStr;
+use gix::index::entry::{Flags, Mode};
+use instructd_proto::{Error, ErrorKind, Result};
+
+pub use self::commits::Commits;
+use crate::History;
+use crate::disk::{self, NANOS_PER_SECOND, Stat};
+use crate::listing::Id;
+
+/// What git knows about a worktree, which is nothing in a folder without git.
+pub struct Repository {
+    root: PathBuf,
+    trusted: bool,
+    /// An error if there is a `.git` that cannot be read.
+    git: Result<Option<gix::ThreadSafeRepository>, String>,
+    index: OnceLock<Result<Option<gix::index::File>, String>>,
+}
+
+impl Repository {
+    pub fn open(history: &History) -> Self {
+        let root = &history.real_root;
+        let dot_git = root.join(".git");
+        let options = gix::open::Options::default().open_path_as_is(true);
+        let git = dot_git.exists().then(|| gix::ThreadSafeRepository::open_opts(dot_git, options));
+        Self {
+            root: root.to_owned(),
+            trusted: history.settings.trusted,
+            git: git.transpose().map_err(|e| e.to_string()),
+            index: OnceLock::new(),
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let faults = [self.git.as_ref().err(), self.index.get().and_then(|index| index.as_ref().err())];
+        let warn = |fault| {
+            format!("git's data cannot be read, so tracked files may count as ignored: {}", self.cause(fault))
+        };
+        faults.into_iter().flatten().map(warn).collect()
+    }
+
+    fn git(&self) -> Option<gix::Repository> {
+        Some(self.git.as_ref().ok()?.as_ref()?.to_thread_local())
+    }
+
+    pub fn head(&self) -> Option<ObjectId> {
+        let git = self.git()?;
+        // A link can make any file of 40 hex digits pass for a ref.
+        git.head().ok()?.id().map(gix::Id::detach).filter(|id| git.has_object(id))
+    }
+
+    /// Where git keeps its data, which need not be `.git`.
+    pub fn own_folders(&self) -> Vec<PathBuf> {
+        self.git().map_or_else(Vec::new, |git| vec![git.git_dir().into(), git.common_dir().into()])
+    }
+
+    pub fn setting(&self, key: &str) -> Option<bool> {
+        self.git()?.config_snapshot().boolean(key)
+    }
+
+    /// The files of ignore rules that lie outside the worktree, the weakest first.
+    pub fn exclude_files(&self) -> Vec<PathBuf> {
+        let Some(git) = self.git() else { return vec![self.root.join(".git/info/exclude")] };
+        let configured = git.config_snapshot().trusted_path("core.excludesFile").ok().flatten();
+        let personal = configured.map(|path| self.root.join(path)).or_else(|| {
+            let config = std::env::var_os("XDG_CONFIG_HOME").filter(|value| !value.is_empty());
+            let config = config.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".config")))?;
+            Some(config.join("git/ignore"))
+        });
+        personal.into_iter().chain([git.common_dir().join("info/exclude")]).collect()
+    }
+
+    fn index(&self) -> Option<&gix::index::File> {
+        let load = || {
+            // Its checksum would cost as much as the rest of a checkpoint, and git does not check it either.
+            let open = |git: gix::Repository| {
+                gix::index::File::at_or_default(git.index_path(), git.object_hash(), true, Default::default())
+            };
+            self.git().map(open).transpose().map_err(|error| error.to_string())
+        };
+        self.index.get_or_init(load).as_ref().ok()?.as_ref()
+    }
+
+    fn entry(&self, path: &BStr) -> Option<&gix::index::Entry> {
+        self.index()?.entry_by_path(path)
+    }
+
+    /// Whether git tracks this file, or any in this folder. Ignore rules do not apply to those.
+    pub fn tracks(&self, path: &BStr, is_folder: bool) -> bool {
+        match is_folder {
+            true => self.index().is_some_and(|index| index.path_is_directory(path)),
+            false => self.entry(path).is_some(),
+        }
+    }
+
+    pub fn is_submodule(&self, path: &BStr) -> bool {
+        self.entry(path).is_some_and(|entry| entry.mode == Mode::COMMIT)
+    }
+
+    /// Whether a sparse checkout leaves this path out of the worktree.
+    pub fn is_sparse(&self, path: &BStr) -> bool {
+        let skipped = |path: &BStr| self.entry(path).is_some_and(|e| e.flags.contains(Flags::SKIP_WORKTREE));
+        skipped(path)
+            || disk::ancestors(path).any(|folder| skipped([folder, &b"/"[..]].concat().as_slice().into()))
+    }
+
+    /// The blob that git has staged for a file, if the file has not been touched since.
+    pub fn staged(&self, path: &BStr, stat: &Stat) -> Option<Id> {
+        let entry = self.entry(path).filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD))?;
+        let nanos = |time: gix::index::entry::stat::Time| {
+            i64::from(time.secs) * NANOS_PER_SECOND + i64::from(time.nsecs)
+        };
+        let written = self.index()?.timestamp();
+        let untouched = u64::from(entry.stat.size) == stat.size
+            && entry.stat.ino == stat.inode.number as u32
+            && nanos(entry.stat.mtime) == stat.modified
+            && nanos(entry.stat.ctime) == stat.changed
+            && stat.changed < written.unix_seconds() * NANOS_PER_SECOND + i64::from(written.nanoseconds());
+        untouched.then(|| entry.id.as_ref().into())
+    }
+
+    /// The repository's commits, or why there are none to compare with.
+    pub fn commits(&self) -> Result<Commits<'_>> {
+        let root = self.root.display();
+        match &self.git {
+            Ok(Some(git)) if self.trusted || ownership::is_own(&git.to_thread_local(), &self.root) => {
+                Ok(Commits { repository: self, git: git.to_thread_local() })
+            }
+            Ok(Some(_)) => Err(Error::new(
+                ErrorKind::Refused,
+                format!("{root}/.git leads to commits outside the worktree; `instructd trust` allows that"),
+            )),
+            Ok(None) => Err(Error::new(
+                ErrorKind::NotFound,
+                format!("{root} is not a git repository, so only a checkpoint can be the baseline"),
+            )),
+            Err(fault) => Err(self.unreadable(fault)),
+        }
+    }
+
+    fn unreadable(&self, cause: impl std::fmt::Display) -> Error {
+        Error::io(&self.root.join(".git"), self.cause(cause))
+    }
+
+    /// The library quotes what it cannot parse, and a link in `.git` can make that any file.
+    fn cause(&self, cause: impl std::fmt::Display) -> String {
+        match self.trusted {
+            true => cause.to_string(),
+            false => "it is damaged, or no SHA-1 repository; after `instructd trust` the cause is shown".into(),
+        }
+    }
+}
