@@ -59,3 +59,12 @@ fn settings_that_cannot_take_the_hook_are_not_written() {
         assert_eq!(sandbox.read(SETTINGS), text);
     }
 }
+
+#[test]
+fn settings_that_claude_code_ignores_get_a_warning() {
+    let sandbox = Sandbox::new();
+    for (text, warns) in [("{} // mine", true), ("{\"a\": 1,}", true), ("\u{feff}{}", false), ("", false)] {
+        let ran = sandbox.write(SETTINGS, text).run(&["hook", "install", "claude"]);
+        assert_eq!((ran.code, ran.stderr.contains("Claude Code ignores")), (Some(0), warns), "{text}");
+    }
+}

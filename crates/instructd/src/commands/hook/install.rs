@@ -9,7 +9,7 @@ use instructd_core::jsonc::{self, CstArray, CstNode, CstObject};
 use serde_json::json;
 
 use super::claude::{EVENTS, Flags};
-use crate::terminal::{self, Plain};
+use crate::terminal::{self, Plain, WARN};
 
 /// Seconds after which the agent ends the hook. The hook gives up sooner by itself.
 const TIMEOUT: u32 = 10;
@@ -33,7 +33,17 @@ impl Target {
         let words = [program.to_str().context("this program's path is not UTF-8")?, "hook", "claude"];
         let command = shlex::try_join(words.into_iter().chain(flags.checkpoints.then_some("--checkpoints")))?;
         let path = self.path()?;
-        let changed = jsonc::edit(&path, |settings| add(settings, &command, &path))?;
+        let mut is_plain = true;
+        let changed = jsonc::edit_with_text(&path, |text, settings| {
+            is_plain = text.trim().is_empty() || serde_json::from_str::<serde_json::Value>(text).is_ok();
+            add(settings, &command, &path)
+        })?;
+        if !is_plain {
+            anstream::eprintln!(
+                "{WARN}warning:{WARN:#} Claude Code ignores a settings file with a comment or a trailing comma: \
+                 the hook runs once those are gone"
+            );
+        }
         report(if changed { "installed in" } else { "already installed in" }, &path)
     }
 
