@@ -4,27 +4,26 @@
 //! under `files/` and the listings under `records/`, and its message ends in a [`Record`]. Objects
 //! reach the disk before the one rename that names them, so a crash leaves at most garbage.
 
+mod files;
 mod objects;
 mod pack;
 mod retention;
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use gix::objs::tree::{EntryKind, EntryRef};
 use gix::objs::{Kind, WriteTo};
 use instructd_proto::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
+use self::files::{TEMPORARY_PREFIX, lock, sync_parent, temporary_file, try_lock, write_atomically};
 pub use self::objects::Objects;
 use self::objects::damaged;
 pub use self::pack::{PackWriter, Packing};
 pub use self::retention::sweep;
-use crate::limits::LOCK_WAIT;
 use crate::listing::{Baseline, FolderObjects, Id, Snapshot};
 use crate::{Progress, disk};
 
@@ -32,7 +31,6 @@ const VERSION: u32 = 1;
 const MANIFEST: &str = "instructd.json";
 const REFS: &str = "packed-refs";
 const REF_PREFIX: &str = "refs/checkpoints/";
-const TEMPORARY_PREFIX: &str = "tmp_";
 const ID_DIGITS: usize = 12;
 const MIN_ID_DIGITS: usize = 4;
 
@@ -309,44 +307,6 @@ fn initialise(path: &Path, root: &Path) -> io::Result<()> {
     write_atomically(&staging.join(MANIFEST), &serde_json::to_vec(&manifest)?)?;
     fs::rename(&staging, path)?;
     sync_parent(path)
-}
-
-/// The lock lies beside the store, so that it also guards making and removing it.
-fn try_lock(path: &Path) -> io::Result<Option<File>> {
-    let file = File::options().create(true).append(true).open(path.with_extension("lock"))?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => Err(error),
-    }
-}
-
-fn lock(path: &Path, progress: &dyn Fn(Progress)) -> Result<File> {
-    let deadline = Instant::now() + LOCK_WAIT;
-    while Instant::now() < deadline {
-        if let Some(lock) = try_lock(path).map_err(|cause| failure(path, cause))? {
-            return Ok(lock);
-        }
-        progress(Progress::Waiting);
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    Err(Error::new(ErrorKind::Timeout, "another checkpoint or rewind of this worktree is still running"))
-}
-
-fn temporary_file(folder: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder)
-}
-
-fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = temporary_file(path.parent().unwrap_or(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_data()?;
-    file.persist(path)?;
-    sync_parent(path)
-}
-
-fn sync_parent(path: &Path) -> io::Result<()> {
-    File::open(path.parent().unwrap_or(path))?.sync_all()
 }
 
 fn failure(store: &Path, cause: io::Error) -> Error {

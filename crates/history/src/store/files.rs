@@ -1,0 +1,53 @@
+//! The store's lock, and writes that outlast a crash.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use instructd_proto::{Error, ErrorKind, Result};
+use tempfile::NamedTempFile;
+
+use super::failure;
+use crate::Progress;
+use crate::limits::LOCK_WAIT;
+
+pub const TEMPORARY_PREFIX: &str = "tmp_";
+
+/// The lock lies beside the store, so that it also guards making and removing it.
+pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
+    let file = File::options().create(true).append(true).open(path.with_extension("lock"))?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}
+
+pub fn lock(path: &Path, progress: &dyn Fn(Progress)) -> Result<File> {
+    let deadline = Instant::now() + LOCK_WAIT;
+    while Instant::now() < deadline {
+        if let Some(lock) = try_lock(path).map_err(|cause| failure(path, cause))? {
+            return Ok(lock);
+        }
+        progress(Progress::Waiting);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Err(Error::new(ErrorKind::Timeout, "another checkpoint or rewind of this worktree is still running"))
+}
+
+pub fn temporary_file(folder: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder)
+}
+
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = temporary_file(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    file.persist(path)?;
+    sync_parent(path)
+}
+
+pub fn sync_parent(path: &Path) -> io::Result<()> {
+    File::open(path.parent().unwrap_or(path))?.sync_all()
+}
