@@ -141,3 +141,11 @@ fn patches_are_coloured_only_where_colour_is_wanted() {
     let coloured = project.command("diff").env("CLICOLOR_FORCE", "1").output().unwrap().stdout;
     assert!(String::from_utf8(coloured).unwrap().contains("\x1b[32m+new"));
 }
+
+#[test]
+fn a_folder_may_stand_in_the_place_of_the_baseline() {
+    let project = Project::committed(&[("sub/a.txt", "a\n")]);
+    project.write("sub/a.txt", "b\n");
+    assert_eq!(project.run("diff ."), project.run("diff uncommitted"));
+    assert!(project.run("diff sub/").contains("+b"));
+}

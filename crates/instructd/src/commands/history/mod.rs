@@ -18,6 +18,8 @@ use instructd_proto::{AbsPath, Query};
 use self::output::ProgressLine;
 use crate::{args, terminal};
 
+const UNCOMMITTED: &str = "uncommitted";
+
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
@@ -67,7 +69,7 @@ struct List {
 #[derive(Args)]
 pub struct Diff {
     /// A checkpoint's id, latest, uncommitted or branch
-    #[arg(default_value = "uncommitted")]
+    #[arg(default_value = UNCOMMITTED)]
     baseline: String,
     /// Compare only these files
     #[arg(long, value_name = "WHAT")]
@@ -174,7 +176,14 @@ impl List {
 impl Diff {
     fn run(self) -> Result<()> {
         let only = self.only.map(Only::from);
-        let (root, diff) = in_worktree(self.common.folder()?, |history| history.diff(&self.baseline, only))?;
+        // No baseline has a dot or a slash, so `diff .` names a folder.
+        let (baseline, folder) = match self.common.dir {
+            None if self.baseline.contains(['.', '/']) => {
+                (UNCOMMITTED, args::folder(Some(self.baseline.as_ref()))?)
+            }
+            _ => (&*self.baseline, self.common.folder()?),
+        };
+        let (root, diff) = in_worktree(folder, |history| history.diff(baseline, only))?;
         if self.common.json {
             return terminal::print_json(&diff);
         }
