@@ -9,3 +9,4 @@ mod doctor;
 mod history;
 mod profiles;
 mod support;
+mod untrusted;

@@ -102,7 +102,7 @@ impl<'a> History<'a> {
     /// Takes a checkpoint, then lets old ones expire.
     pub fn create(&self, label: Option<&str>) -> Result<CheckpointCreated> {
         let mut store = Store::open_or_create(&self.stores, &self.real_root, self.settings.progress)?;
-        let repository = Repository::open(&self.real_root);
+        let repository = Repository::open(self);
         let (checkpoint, scanned) = self.record(&mut store, &repository, label, None)?;
 
         let mut warnings = repository.warnings();

@@ -154,7 +154,9 @@ impl Repository {
     fn cause(&self, cause: impl std::fmt::Display) -> String {
         match self.trusted {
             true => cause.to_string(),
-            false => "it is damaged, or no SHA-1 repository; after `instructd trust` the cause is shown".into(),
+            false => {
+                "it is damaged, or no SHA-1 repository; after `instructd trust` the cause is shown".into()
+            }
         }
     }
 }

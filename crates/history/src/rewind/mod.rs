@@ -28,7 +28,7 @@ impl History<'_> {
     /// restored is named in the result.
     pub fn rewind(&self, checkpoint: &str, only: Option<Only>, dry_run: bool) -> Result<Rewound> {
         let (mut store, target) = self.find(checkpoint)?;
-        let repository = Repository::open(&self.real_root);
+        let repository = Repository::open(self);
         let baseline = store.baseline(&target)?;
         let then = &baseline.snapshot;
         let root = disk::open_real_folder(&self.real_root).map_err(|cause| Error::io(&self.root, cause))?;

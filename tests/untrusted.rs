@@ -1,0 +1,207 @@
+//! A worktree that somebody else made: it gets no outside text into an answer, and cannot steer a terminal.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{BINARY, Ran, Sandbox, with};
+
+const DIALECTS: [&str; 9] =
+    ["zed", "zett", "claude", "codex", "gemini", "opencode", "copilot", "cursor", "universal"];
+
+/// All that some dialect reads in a folder.
+const READ: [&str; 27] = [
+    ".agents/skills/a/SKILL.md",
+    ".claude/AGENTS.md",
+    ".claude/CLAUDE.md",
+    ".claude/rules/a.md",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".clinerules/a.md",
+    ".codex/config.toml",
+    ".cursor/rules/a.mdc",
+    ".cursorrules",
+    ".env",
+    ".gemini/.env",
+    ".gemini/settings.json",
+    ".gemini/system.md",
+    ".github/copilot-instructions.md",
+    ".github/instructions/a.instructions.md",
+    ".opencode/opencode.json",
+    ".rules",
+    ".windsurf/rules/a.md",
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.local.md",
+    "CLAUDE.md",
+    "CONTEXT.md",
+    "GEMINI.md",
+    "opencode.json",
+    "sub/AGENTS.md",
+];
+
+/// Each is quoted by some parser's error, or loads as some format.
+const SECRETS: [&str; 4] = [
+    "---\nname: a\ndescription: SECRET\nalwaysApply: true\n---\nSECRET",
+    "---\npaths: [SECRET]\nglobs: SECRET\napplyTo: SECRET\n---\n@SECRET.md",
+    r#"{"claudeMdExcludes": "SECRET", "context": "SECRET", "instructions": ["SECRET.md"]}"#,
+    "project_doc_max_bytes='SECRET'\nGEMINI_SYSTEM_MD='SECRET'",
+];
+
+/// All that the daemon says about the worktree, by any dialect and method.
+fn all_answers(sandbox: &Sandbox, trusted: bool) -> String {
+    let config = format!("[projects.{:?}]\ntrust_level = 'trusted'", sandbox.path("repo"));
+    sandbox.write("home/.codex/config.toml", config);
+    let daemon = sandbox.daemon();
+    let mut client = daemon.client();
+    let (cwd, root) = (json!({"cwd": sandbox.path("repo")}), json!({"root": sandbox.path("repo")}));
+    client.call("trust.set", &with(&root, json!({"trusted": trusted})));
+    let mut said = String::new();
+    for dialect in DIALECTS {
+        let query = with(&sandbox.query(dialect), json!({"paths": ["sub/a.py"], "mentions": ["sub/b.py"]}));
+        for method in ["resolve", "render_prompt", "conversation.open"] {
+            said += &client.call(method, &query).to_string();
+        }
+    }
+    for method in ["skill.list", "profile.resolve"] {
+        said += &client.call(method, &cwd).to_string();
+    }
+    said += &format!("{:?}", client.try_call("skill.read", &with(&cwd, json!({"name": "a"}))));
+    let checkpoint = client.call("checkpoint.create", &root)["checkpoint"].take();
+    for name in READ {
+        sandbox.write(format!("private/{name}"), "SECRET, changed");
+    }
+    said + &client.call("diff", &with(&root, json!({"baseline": checkpoint}))).to_string()
+}
+
+#[track_caller]
+fn assert_no_secret(said: &str, case: &str) {
+    let around = said.find("SECRET").map(|at| &said[said.floor_char_boundary(at.saturating_sub(300))..at]);
+    assert_eq!(around, None, "{case}");
+}
+
+#[test]
+fn no_link_to_a_file_or_a_folder_brings_in_outside_text() {
+    for (secret, depth) in SECRETS.into_iter().flat_map(|secret| [1, 2, 4].map(|depth| (secret, depth))) {
+        let sandbox = Sandbox::new();
+        for name in READ {
+            sandbox.write(format!("private/{name}"), secret);
+            let link = Vec::from_iter(name.split('/').take(depth)).join("/");
+            if !sandbox.path("repo").join(&link).exists() {
+                sandbox.link(format!("repo/{link}"), sandbox.path("private").join(&link));
+            }
+        }
+        assert_no_secret(&all_answers(&sandbox, false), &format!("links {depth} deep to {secret}"));
+        assert!(all_answers(&sandbox, true).contains("SECRET"), "trust follows the links");
+    }
+}
+
+/// An empty repository `repo` beside a repository `other`, after `script` has run in the first.
+fn beside_another_repository(script: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("other/key", "SECRET\n");
+    for args in ["init -qb main", "-C ../other init -qb main", "-C ../other add .", "-C ../other commit -m a"]
+    {
+        sandbox.git(&Vec::from_iter(args.split(' ')));
+    }
+    Ran::from(sandbox.program("sh").args(["-ec", script]).output().unwrap()).ok();
+    sandbox
+}
+
+#[test]
+fn a_git_folder_that_leads_elsewhere_shows_no_text_from_there() {
+    const BRANCH: &str = "cp ../other/.git/refs/heads/main .git/refs/heads";
+    for script in [
+        "rm -r .git; echo 'gitdir: ../other/.git' > .git",
+        "rm -r .git; ln -s ../other/.git .git",
+        "echo ../../other/.git > .git/commondir; echo \"$PWD/.git\" > .git/gitdir",
+        &format!("{BRANCH}; rm -r .git/objects; ln -s ../../other/.git/objects .git"),
+        &format!("{BRANCH}; cd .git/objects; ln -s ../../../other/.git/objects/?? ."),
+        &format!("{BRANCH}; echo ../../../other/.git/objects > .git/objects/info/alternates"),
+        "ln -s ../../other/key .git/packed-refs",
+        "ln -s ../../other/key .git/commondir",
+    ] {
+        let sandbox = beside_another_repository(script);
+        let said = || format!("{:?}", ["checkpoint", "diff"].map(|command| sandbox.run(&[command])));
+        assert_no_secret(&said(), script);
+        assert!(sandbox.run(&["diff"]).failure(1).contains("`instructd trust`"), "{script}");
+        sandbox.run(&["trust"]).ok();
+        assert!(said().contains("SECRET"), "{script}");
+    }
+}
+
+#[test]
+fn a_file_of_hex_digits_does_not_pass_for_a_commit() {
+    let sandbox = beside_another_repository("ln -sf ../../token .git/HEAD");
+    sandbox.write("token", "5ec2e7".repeat(6) + "5ec2");
+    let said = [&["checkpoint"][..], &["checkpoint", "list", "--json"], &["diff"]].map(|it| sandbox.run(it));
+    assert!(!format!("{said:?}").contains("5ec2e7"), "{said:?}");
+}
+
+#[test]
+fn a_submodule_has_a_diff_without_trust() {
+    let sandbox = beside_another_repository("git -c protocol.file.allow=always submodule add ../other inner");
+    sandbox.write("repo/inner/key", "new\n");
+    assert!(sandbox.run(&["diff", "./inner"]).ok().contains("+new"));
+}
+
+#[test]
+fn a_commit_whose_trees_multiply_meets_a_limit() {
+    let sandbox = beside_another_repository(
+        r"tree=$(git mktree < /dev/null)
+          for _ in $(seq 30); do tree=$(printf '040000 tree %s\t%0200d\n' $tree 1 $tree 2 | git mktree); done
+          git update-ref HEAD $(git -c user.name=a -c user.email=a@example.invalid commit-tree -m a $tree)",
+    );
+    assert!(sandbox.run(&["diff"]).failure(1).contains("too long a path"));
+}
+
+#[test]
+fn no_command_passes_a_control_character_to_a_terminal() {
+    const STEERS: &str = "\x1b]0;mark\x07\u{9b}\u{202e}";
+    let escaped = json!(STEERS);
+    let sandbox = Sandbox::new();
+    let folder = format!("repo/in{STEERS}");
+    let write = |name: &str, text: String| _ = sandbox.write(format!("{folder}/{name}"), text);
+    write(".git/HEAD", STEERS.into());
+    write("CLAUDE.md", format!("# {STEERS}\n@a{STEERS}.md @https://{STEERS}"));
+    write("GEMINI.md", format!("@a{STEERS} @a{STEERS}.md"));
+    write("AGENTS.md", STEERS.into());
+    write(".rules", STEERS.into());
+    write(&format!(".claude/rules/{STEERS}.md"), format!("---\npaths: {escaped}\n---\n{STEERS}"));
+    write(&format!(".cursor/rules/{STEERS}.mdc"), format!("---\nglobs: [{STEERS}\n---\n{STEERS}"));
+    write(".agents/skills/a/SKILL.md", format!("---\nname: a\ndescription: {escaped}\n---\n{STEERS}"));
+    write(&format!(".agents/skills/{STEERS}/SKILL.md"), STEERS.into());
+    write("opencode.json", json!({"instructions": [STEERS]}).to_string());
+    let profile = json!({"name": STEERS, "tools": {STEERS: true}, "context_servers": {STEERS: {"tools": {STEERS: true}}},
+        "default_model": {"provider": STEERS, "model": STEERS}});
+    let rules = json!({"tools": {"fetch": {"always_deny": [{"pattern": format!("|{STEERS}")}]}}});
+    let agent = json!({"default_profile": STEERS, "profiles": {STEERS: profile}, "tool_permissions": rules});
+    sandbox.write("home/.config/zed/settings.json", json!({"agent": agent}).to_string());
+    let daemon = sandbox.daemon();
+    daemon.client().call("worktree.register", &json!({"root": sandbox.path(&folder)}));
+
+    let check = |command: &str| {
+        let mut script = sandbox.program("script");
+        script.current_dir(sandbox.path(&folder)).envs([("TERM", "xterm"), ("PAGER", "cat"), ("X", STEERS)]);
+        let line = format!("'{BINARY}' {command}");
+        let ran = Ran::from(script.args(["-qec", &line, "/dev/null"]).output().unwrap());
+        let shown = ran.stdout;
+        assert!(ran.code < Some(2) && !shown.is_empty(), "{command}: {shown}");
+        assert!(
+            !shown.contains("\x1b]") && !shown.contains(['\x07', '\u{9b}', '\u{202e}']),
+            "{command}: {shown:?}"
+        );
+    };
+    let commands = "trust,trust --list,status,skill,skill read a,skill read \"$X\",profile,\
+        profile show,permission fetch \"$X\",checkpoint -m \"$X\",checkpoint list,diff";
+    for command in commands.split(',') {
+        check(command);
+        check(&format!("{command} --json"));
+    }
+    for dialect in DIALECTS {
+        check(&format!("resolve -d {dialect}"));
+        check(&format!("render -d {dialect}"));
+    }
+    fs::remove_dir_all(sandbox.path(&folder).join(".claude")).unwrap();
+    ["diff latest", "diff latest --json", "rewind latest"].into_iter().for_each(check);
+}
