@@ -1,0 +1,56 @@
+//! Whatever an untrusted instruction file says, each dialect answers, and with no outside text.
+#![no_main]
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use instructd_core::syntax::{line_feeds, markdown};
+use instructd_core::view::View;
+use instructd_core::{Host, resolve};
+use instructd_proto::{AbsPath, Dialect, Query};
+
+/// A NUL byte never reaches a file here, so no input can spell this.
+const SECRET: &str = "\0secret";
+
+/// A scratch home, with a worktree `r` whose instruction files all lead to `r/input`.
+static HOME: LazyLock<PathBuf> = LazyLock::new(|| {
+    let home = tempfile::tempdir().unwrap().keep();
+    fs::create_dir_all(home.join("r/.git")).unwrap();
+    for (path, text) in [("s.md", SECRET), ("r/.git/s.md", SECRET), ("r/a.md", "@input @a.md")] {
+        fs::write(home.join(path), text).unwrap();
+    }
+    for (link, target) in [("CLAUDE.md", "input"), ("GEMINI.md", "input"), ("l.md", "../s.md"), ("up", "..")]
+    {
+        symlink(target, home.join("r").join(link)).unwrap();
+    }
+    home
+});
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let text = &text.replace('\0', "");
+    for import in markdown::imports(text) {
+        let line = text.split('\n').nth(import.line - 1).expect("a line of the text");
+        assert!(line.contains('@') && !import.target.is_empty(), "{import:?}");
+    }
+    let mut letters = text.chars().filter(|c| !c.is_whitespace());
+    let stripped = markdown::strip_comments(text);
+    let mut kept = stripped.chars().filter(|c| !c.is_whitespace());
+    assert!(kept.all(|c| letters.any(|letter| letter == c)), "stripping added text");
+    assert!(text.contains('\r') || line_feeds(&stripped) <= line_feeds(text));
+
+    fs::write(HOME.join("r/input"), text).unwrap();
+    let mut host = Host::from_process().unwrap();
+    (host.config_dir, host.state_dir) = (HOME.join("config"), HOME.join("state"));
+    for dialect in [Dialect::Claude, Dialect::Gemini, Dialect::Copilot, Dialect::Universal] {
+        let env = ["HOME", "XDG_CONFIG_HOME", "INSTRUCTD_ETC_DIR"]
+            .map(|name| (name.to_owned(), Some(HOME.display().to_string())));
+        let cwd = AbsPath::assert(HOME.join("r"));
+        let query = Query { dialect: Some(dialect), env: env.into(), ..Query::new(cwd) };
+        let answer = resolve(&View::default(), &host, &query, None).unwrap();
+        let texts = answer.sources.iter().filter_map(|source| source.content.as_ref());
+        let mut texts = texts.chain(answer.skipped.iter().map(|entry| &entry.message));
+        assert!(!texts.any(|text| text.contains(SECRET)), "{dialect} left the worktree");
+    }
+});
