@@ -18,12 +18,14 @@
 mod asynchronous;
 mod blocking;
 mod endpoint;
+mod follower;
 
 use std::path::PathBuf;
 
 pub use asynchronous::{Client, Subscription};
 pub use blocking::BlockingClient;
 pub use endpoint::Endpoint;
+pub use follower::Follower;
 pub use instructd_proto as proto;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

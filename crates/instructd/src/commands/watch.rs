@@ -1,11 +1,10 @@
 //! `watch`.
 
 use std::io::Write;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use instructd_client::{Client, Error};
+use instructd_client::Follower;
 use instructd_core::Host;
 use instructd_proto::instructions::SubscribeParams;
 use instructd_proto::{Answer, PromptOptions};
@@ -13,9 +12,6 @@ use instructd_proto::{Answer, PromptOptions};
 use super::{report, resolve};
 use crate::args::{self, PromptArgs, QueryArgs};
 use crate::terminal::{self, DIM};
-
-/// The pause before a new connection, which keeps a daemon that dies at once from using a whole core.
-const RETRY: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
 pub struct Watch {
@@ -48,26 +44,9 @@ impl Watch {
 async fn follow(params: SubscribeParams, show: impl Fn(&Answer) -> Result<()>) -> Result<()> {
     let endpoint = args::endpoint()?;
     endpoint.retire_older()?;
-    let mut shown = None;
+    let mut answers = Follower::new(endpoint, params);
     loop {
-        let subscribed = async {
-            let client = Client::connect(&endpoint).await?;
-            Ok::<_, Error>((client.subscribe(params.clone()).await?, client))
-        };
-        match subscribed.await {
-            Ok((mut answers, _client)) => {
-                while let Some(answer) = answers.next().await.transpose()? {
-                    if shown.as_ref() != Some(&answer.revision) {
-                        show(&answer)?;
-                    }
-                    shown = Some(answer.revision);
-                }
-            }
-            // The daemon is still going down, or the folder is gone for now.
-            Err(Error::Connection(_) | Error::Call(_)) if shown.is_some() => {}
-            Err(error) => return Err(error.into()),
-        }
-        tokio::time::sleep(RETRY).await;
+        show(&answers.next().await?)?;
     }
 }
 
