@@ -3,3 +3,4 @@
 mod conversations;
 mod hook;
 mod hook_install;
+mod mcp;

@@ -1,0 +1,49 @@
+//! `mcp`: the daemon's answers for a model, on standard input and output.
+
+mod server;
+mod tools;
+mod worktree;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use instructd_proto::Dialect;
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+
+use crate::args;
+use server::Server;
+use worktree::Worktree;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Serve the instructions and skills of a worktree over MCP, on standard input and output
+    Mcp {
+        /// Where the agent runs [default: the current folder]
+        dir: Option<PathBuf>,
+        /// Whose rules apply
+        #[arg(long, short, value_parser = args::dialect_parser(), default_value = "universal")]
+        dialect: Dialect,
+    },
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        let Self::Mcp { dir, dialect } = self;
+        let (worktree, prompt) = Worktree::open(args::folder(dir.as_deref())?, dialect)?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let served = runtime.block_on(serve(Server::new(worktree, prompt)));
+        // A read of standard input cannot be cancelled.
+        runtime.shutdown_background();
+        served.map(|()| ExitCode::SUCCESS)
+    }
+}
+
+async fn serve(server: Server) -> Result<()> {
+    match server.serve(rmcp::transport::stdio()).await {
+        Err(ServerInitializeError::ConnectionClosed(_)) => {}
+        running => drop(running?.waiting().await?),
+    }
+    Ok(())
+}

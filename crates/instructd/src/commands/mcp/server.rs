@@ -1,0 +1,170 @@
+//! MCP's side: the tools, and the instructions as a resource.
+
+use std::time::Duration;
+
+use instructd_client::Follower;
+use instructd_proto::VERSION;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ResourceUpdatedNotificationParam,
+    ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter, UnsubscribeRequestParams,
+};
+use rmcp::service::{RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::Mutex;
+use tokio::task::JoinSet;
+
+use super::tools;
+use super::worktree::Worktree;
+use crate::terminal::Plain;
+
+const URI: &str = "instructd://instructions";
+const MARKDOWN: &str = "text/markdown";
+/// The pause after a daemon could not be started.
+const RETRY: Duration = Duration::from_secs(5);
+
+type Context = RequestContext<RoleServer>;
+type Result<T> = std::result::Result<T, ErrorData>;
+
+pub struct Server {
+    worktree: Worktree,
+    /// The resource as it was last read, or at the start. A subscriber is told once it differs from this,
+    /// so an edit that comes just before the subscription is not missed.
+    last_read: Mutex<Option<String>>,
+    /// The task of `resources/subscribe`, if any. Replacing the set ends it.
+    subscriber: Mutex<JoinSet<()>>,
+}
+
+impl Server {
+    pub fn new(worktree: Worktree, prompt: Option<String>) -> Self {
+        Self { worktree, last_read: Mutex::new(prompt), subscriber: Mutex::default() }
+    }
+
+    async fn changes(&self) -> Changes {
+        Changes { answers: self.worktree.follow(), known: self.last_read.lock().await.clone() }
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let offers =
+            ServerCapabilities::builder().enable_tools().enable_resources().enable_resources_subscribe();
+        ServerConfig::new(offers.build()).with_server_info(Implementation::new("instructd", VERSION))
+    }
+
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult> {
+        Ok(ListToolsResult::with_all_items(tools::list()))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, _: Context) -> Result<CallToolResponse> {
+        match tools::call(&self.worktree, &request.name, request.arguments.unwrap_or_default()).await {
+            Some(Ok(text)) => Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into()),
+            // The model sees this kind of error, and can mend its call.
+            Some(Err(error)) => {
+                Ok(CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]).into())
+            }
+            None => Err(ErrorData::invalid_params(format!("there is no tool {}", request.name), None)),
+        }
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourcesResult> {
+        let resource = Resource::new(URI, "instructions")
+            .with_description("The instructions that apply in the working folder, as one prompt")
+            .with_mime_type(MARKDOWN);
+        Ok(ListResourcesResult::with_all_items(vec![resource]))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceResponse> {
+        check_uri(&request.uri)?;
+        let prompt = self.worktree.prompt(self.worktree.query.clone()).await;
+        let prompt = prompt.map_err(|error| ErrorData::internal_error(format!("{error:#}"), None))?;
+        *self.last_read.lock().await = Some(prompt.clone());
+        Ok(ReadResourceResult::new(vec![ResourceContents::text(prompt, URI).with_mime_type(MARKDOWN)]).into())
+    }
+
+    // Since MCP 2026-07-28 a client listens; before that, it subscribes.
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        let mut filter = SubscriptionFilter::default();
+        filter.resource_subscriptions = Some(vec![URI.to_owned()]);
+        Some(filter)
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<()> {
+        let is_wanted = context.accepted().resource_subscriptions.iter().flatten().any(|uri| uri == URI);
+        let mut changes = self.changes().await;
+        loop {
+            tokio::select! {
+                () = context.cancelled() => return Ok(()),
+                () = changes.next(), if is_wanted => {}
+            }
+            if context.sink().notify_resource_updated(URI).await.is_err() {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<()> {
+        check_uri(&request.uri)?;
+        let (mut changes, mut task) = (self.changes().await, JoinSet::new());
+        task.spawn(async move {
+            loop {
+                changes.next().await;
+                if context
+                    .peer
+                    .notify_resource_updated(ResourceUpdatedNotificationParam::new(URI))
+                    .await
+                    .is_err()
+                {
+                    break;
+                }
+            }
+        });
+        *self.subscriber.lock().await = task;
+        Ok(())
+    }
+
+    async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Result<()> {
+        check_uri(&request.uri)?;
+        self.subscriber.lock().await.shutdown().await;
+        Ok(())
+    }
+}
+
+fn check_uri(uri: &str) -> Result<()> {
+    let unknown = || ErrorData::resource_not_found(format!("there is no resource {uri}, only {URI}"), None);
+    (uri == URI).then_some(()).ok_or_else(unknown)
+}
+
+/// The changes of the resource. An answer can change while its prompt stays.
+struct Changes {
+    answers: Follower,
+    known: Option<String>,
+}
+
+impl Changes {
+    async fn next(&mut self) {
+        loop {
+            match self.answers.next().await {
+                Ok(answer) if answer.prompt == self.known => {}
+                Ok(answer) => {
+                    self.known = answer.prompt;
+                    return;
+                }
+                Err(error) => {
+                    anstream::eprintln!("instructd: {}", Plain::lines(error.to_string()));
+                    tokio::time::sleep(RETRY).await;
+                }
+            }
+        }
+    }
+}

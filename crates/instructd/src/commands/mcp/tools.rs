@@ -1,0 +1,137 @@
+//! The tools. A model writes their arguments, so none of them can widen what is read.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use instructd_proto::doctor::{Explain, ExplainParams};
+use instructd_proto::profile::{ListSkills, ReadSkill, SkillListParams, SkillReadParams};
+use instructd_proto::{Dialect, Query};
+use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::worktree::Worktree;
+
+trait Call: DeserializeOwned + JsonSchema + 'static {
+    const NAME: &str;
+    const DESCRIPTION: &str;
+
+    async fn run(self, worktree: &Worktree) -> Result<String>;
+
+    fn describe() -> Tool {
+        Tool::new(Self::NAME, Self::DESCRIPTION, JsonObject::new())
+            .with_input_schema::<Self>()
+            .annotate(ToolAnnotations::new().read_only(true).open_world(false))
+    }
+
+    async fn call(worktree: &Worktree, arguments: JsonObject) -> Result<String> {
+        Self::deserialize(arguments).context("invalid arguments")?.run(worktree).await
+    }
+}
+
+pub fn list() -> Vec<Tool> {
+    vec![Instructions::describe(), Explanation::describe(), Skills::describe(), SkillFile::describe()]
+}
+
+/// `None` if no tool has that name.
+pub async fn call(worktree: &Worktree, name: &str, arguments: JsonObject) -> Option<Result<String>> {
+    Some(match name {
+        Instructions::NAME => Instructions::call(worktree, arguments).await,
+        Explanation::NAME => Explanation::call(worktree, arguments).await,
+        Skills::NAME => Skills::call(worktree, arguments).await,
+        SkillFile::NAME => SkillFile::call(worktree, arguments).await,
+        _ => return None,
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Instructions {
+    /// A file or folder in the worktree: absolute, or relative to the working folder. It need not exist yet.
+    path: Option<PathBuf>,
+}
+
+impl Call for Instructions {
+    const NAME: &str = "instructions";
+    const DESCRIPTION: &str = "The instructions (AGENTS.md, CLAUDE.md, rules) that apply to a file or folder, \
+        or without a path to the working folder. Call it before you change files in a folder that is new to you.";
+
+    async fn run(self, worktree: &Worktree) -> Result<String> {
+        let query = worktree.query.clone();
+        let query = match self.path.map(|path| worktree.confine(&path)).transpose()? {
+            Some(cwd) if cwd.is_dir() => Query { cwd, root: Some(worktree.root.clone()), ..query },
+            Some(file) => Query { paths: vec![file.to_path_buf()], ..query },
+            None => query,
+        };
+        let prompt = worktree.prompt(query).await?;
+        Ok(if prompt.trim().is_empty() { "No instructions apply here.".to_owned() } else { prompt })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Explanation {
+    /// A source file, an instruction file or a folder in the worktree. Default: the working folder.
+    path: Option<PathBuf>,
+    /// The agents to ask about. Default: all.
+    dialects: Option<Vec<Dialect>>,
+}
+
+impl Call for Explanation {
+    const NAME: &str = "explain";
+    const DESCRIPTION: &str = "Which coding agents load each instruction file, and why the others do not, \
+        as JSON. Call it when an instruction seems to have no effect.";
+
+    async fn run(self, worktree: &Worktree) -> Result<String> {
+        let Query { cwd, env, .. } = worktree.query.clone();
+        let path = self.path.map(|path| worktree.confine(&path)).transpose()?.map(|path| path.to_path_buf());
+        let root = Some(worktree.root.clone());
+        let params = ExplainParams { cwd, root, env, trusted: None, dialects: self.dialects, path };
+        Ok(serde_json::to_string(&worktree.call::<Explain>(params).await?)?)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Skills {}
+
+impl Call for Skills {
+    const NAME: &str = "list_skills";
+    const DESCRIPTION: &str = "The name and description of each skill that you may use here, as JSON. \
+        When one fits the task, get it with read_skill.";
+
+    async fn run(self, worktree: &Worktree) -> Result<String> {
+        let Query { cwd, env, .. } = worktree.query.clone();
+        let all =
+            worktree.call::<ListSkills>(SkillListParams { cwd, root: None, env, trusted: None }).await?;
+        let offered = all.skills.into_iter().filter(|skill| !skill.disable_model_invocation);
+        let skills: Vec<_> =
+            offered.map(|skill| json!({"name": skill.name, "description": skill.description})).collect();
+        Ok(json!({"skills": skills}).to_string())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct SkillFile {
+    /// As list_skills gives it.
+    name: String,
+    /// A file that the skill refers to, relative to its folder. Default: the skill's instructions.
+    path: Option<PathBuf>,
+}
+
+impl Call for SkillFile {
+    const NAME: &str = "read_skill";
+    const DESCRIPTION: &str = "A skill's instructions, or another file in its folder.";
+
+    async fn run(self, worktree: &Worktree) -> Result<String> {
+        let (Query { cwd, env, .. }, Self { name, path }) = (worktree.query.clone(), self);
+        // The daemon keeps `path` inside the skill's folder.
+        let params = SkillReadParams { cwd, root: None, env, trusted: None, name, path };
+        let text = worktree.call::<ReadSkill>(params).await?;
+        ensure!(!text.skill.disable_model_invocation, "only the user may call on {}", text.skill.name);
+        Ok(text.content)
+    }
+}

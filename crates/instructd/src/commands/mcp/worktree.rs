@@ -1,0 +1,88 @@
+//! The one worktree that a model may ask about, and the way to the daemon.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use instructd_client::{Client, Endpoint, Error, Follower};
+use instructd_core::Host;
+use instructd_proto::instructions::{RenderParams, RenderPrompt, SubscribeParams};
+use instructd_proto::{AbsPath, Dialect, Method, PromptOptions, Query, limits};
+
+use crate::args;
+use crate::commands::resolve;
+
+pub struct Worktree {
+    /// Set by the user alone. Its `cwd` is a real path.
+    pub query: Query,
+    /// A real path.
+    pub root: AbsPath,
+    endpoint: Endpoint,
+}
+
+impl Worktree {
+    /// Also returns the present prompt, if one can be made. No daemon is started before it is needed.
+    pub fn open(cwd: AbsPath, dialect: Dialect) -> Result<(Self, Option<String>)> {
+        let (host, endpoint) = (Host::from_process()?, args::endpoint()?);
+        let cwd = AbsPath::assert(real(&cwd));
+        let mut query = Query { dialect: Some(dialect), env: args::usual_env(), ..Query::new(cwd) };
+        let root = resolve::answer(&host, &mut query, None)?.root;
+        let prompt = resolve::answer(&host, &mut query, Some(&PromptOptions::default()));
+        match endpoint.retire_older() {
+            // It is going down by itself.
+            Ok(_) | Err(Error::Connection(_)) => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok((Self { query, root, endpoint }, prompt.ok().and_then(|answer| answer.prompt)))
+    }
+
+    /// A model's path as an absolute one in a real folder, unless it leads out of the worktree.
+    pub fn confine(&self, given: &Path) -> Result<AbsPath> {
+        let limit = limits::PATH_BYTES;
+        ensure!(given.as_os_str().len() <= limit, "the path is longer than the limit of {limit} bytes");
+        let joined = self.query.cwd.join(given);
+        let target = real(&joined);
+        // A link to a file keeps its own name, which decides what an agent does with it.
+        let named = match (joined.parent(), joined.file_name()) {
+            (Some(folder), Some(name)) if !target.is_dir() => real(folder).join(name),
+            _ => target.clone(),
+        };
+        let is_inside = |path: &Path| path.starts_with(&self.root);
+        ensure!(
+            is_inside(&target) && is_inside(&named),
+            "{} is outside the worktree {}",
+            given.display(),
+            self.root
+        );
+        Ok(AbsPath::assert(named))
+    }
+
+    pub async fn prompt(&self, query: Query) -> Result<String> {
+        Ok(self.call::<RenderPrompt>(RenderParams::of(query)).await?.prompt)
+    }
+
+    pub fn follow(&self) -> Follower {
+        let (prompt, query) = (Some(PromptOptions::default()), self.query.clone());
+        Follower::new(self.endpoint.clone(), SubscribeParams { prompt, ..SubscribeParams::of(query) })
+    }
+
+    /// For calls that only read, and so can be made again if the daemon ends meanwhile.
+    pub async fn call<M: Method<Params: Clone>>(&self, params: M::Params) -> Result<M::Result> {
+        let once = |params| async move { Client::connect(&self.endpoint).await?.call::<M>(params).await };
+        match once(params.clone()).await {
+            Err(Error::Connection(_)) => Ok(once(params).await?),
+            result => Ok(result?),
+        }
+    }
+}
+
+/// Follows links and `..` as the kernel does. Parts that do not exist are taken as they are written.
+fn real(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut folder, part| {
+        if part == Component::ParentDir {
+            folder.pop();
+            return folder;
+        }
+        let next = folder.join(part);
+        if next.is_symlink() { next.canonicalize().unwrap_or(next) } else { next }
+    })
+}

@@ -1,0 +1,229 @@
+//! `instructd mcp` on bare standard input and output. The official SDK's tests are in `proto/clients/node`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::support::{PATIENCE, Sandbox, entry, wait_until};
+
+const URI: &str = "instructd://instructions";
+
+struct Mcp {
+    child: Child,
+    messages: Receiver<Value>,
+    /// Notifications that have come, and were not awaited yet.
+    updates: usize,
+}
+
+impl Mcp {
+    fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
+        let mut command = sandbox.command(&["mcp"]);
+        let mut child = command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (lines, (sender, messages)) =
+            (BufReader::new(child.stdout.take().unwrap()).lines(), mpsc::channel());
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
+        });
+        let mut mcp = Self { child, messages, updates: 0 };
+        let client = json!({"name": "test", "version": "1"});
+        mcp.request(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+        );
+        mcp.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        mcp
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn receive(&mut self) -> Value {
+        let message = self.messages.recv_timeout(PATIENCE).unwrap();
+        if message["method"] == "notifications/resources/updated" {
+            assert_eq!(message["params"]["uri"], URI);
+            self.updates += 1;
+        }
+        message
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        std::iter::repeat_with(|| self.receive()).find(|message| message["id"] == 1).unwrap()
+    }
+
+    fn tool(&mut self, name: &str, arguments: Value) -> Result<String, String> {
+        let result = &self.request("tools/call", json!({"name": name, "arguments": arguments}))["result"];
+        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
+        if result["isError"] == true { Err(text) } else { Ok(text) }
+    }
+
+    fn read(&mut self) -> String {
+        self.request("resources/read", json!({"uri": URI}))["result"]["contents"][0]["text"].to_string()
+    }
+
+    fn await_update(&mut self) {
+        while self.updates == 0 {
+            self.receive();
+        }
+        self.updates -= 1;
+    }
+}
+
+impl Drop for Mcp {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+#[test]
+fn a_path_brings_its_nested_instructions() {
+    let sandbox = Sandbox::new();
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    assert_eq!(mcp.tool("instructions", json!({})).unwrap(), "No instructions apply here.");
+
+    sandbox.write("repo/AGENTS.md", "Use tabs.").write("repo/api/CLAUDE.md", "Check input.");
+    let top = mcp.tool("instructions", json!({})).unwrap();
+    assert!(top.contains("Use tabs.") && !top.contains("Check input."), "{top}");
+    for path in
+        [json!("api"), json!("api/new/file.rs"), json!("x/../api/a.rs"), json!(sandbox.path("repo/api"))]
+    {
+        let text = mcp.tool("instructions", json!({"path": path})).unwrap();
+        assert!(text.contains("Use tabs.") && text.contains("Check input."), "{path}: {text}");
+    }
+}
+
+#[test]
+fn the_user_chooses_the_folder_and_the_dialect() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/api/AGENTS.md", "For Codex.").write("repo/api/CLAUDE.md", "For Claude.");
+    sandbox.write("repo/web/AGENTS.md", "For the web.").link("link", "repo");
+    let mut mcp = Mcp::start(&sandbox, &["../link/api", "--dialect", "codex"]);
+    let text = mcp.read();
+    assert!(text.contains("For Codex.") && !text.contains("For Claude."), "{text}");
+    assert!(mcp.tool("instructions", json!({"path": "../web"})).unwrap().contains("For the web."));
+    assert!(sandbox.run(&["mcp", "missing"]).failure(2).contains("missing"));
+}
+
+#[test]
+fn explain_says_why() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "Use tabs.").write("repo/.cursorrules", "Use spaces.");
+    let arguments = json!({"path": "AGENTS.md", "dialects": ["zed"]});
+    let text = Mcp::start(&sandbox, &[]).tool("explain", arguments).unwrap();
+    let explanation = serde_json::from_str(&text).unwrap();
+    assert_eq!(entry(&explanation, "files", "AGENTS.md")["cells"][0]["reason"], "shadowed");
+}
+
+#[test]
+fn no_path_leads_out_of_the_worktree() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo-other/AGENTS.md", "Private.").write("repo-other/sub/a.rs", "");
+    sandbox.link("repo/out", "../repo-other/sub").link("repo/file.md", "../repo-other/AGENTS.md");
+    sandbox.write("repo/a.rs", "").link("repo-other/back.rs", "../repo/a.rs");
+    // Trust lets the worktree's own links lead anywhere, but not a model's arguments.
+    sandbox.run(&["trust"]).ok();
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    let absolute = sandbox.path("repo-other/a.rs");
+    let relative = [
+        "..",
+        "../repo-other",
+        "no/../../repo-other/a.rs",
+        "out",
+        "out/new/a.rs",
+        "out/..",
+        "no/../out/a.rs",
+    ];
+    for path in relative.into_iter().chain(["file.md", "../repo-other/back.rs", absolute.to_str().unwrap()]) {
+        for tool in ["instructions", "explain"] {
+            let refusal = mcp.tool(tool, json!({"path": path})).unwrap_err();
+            assert!(refusal.contains("outside the worktree"), "{tool} {path}: {refusal}");
+        }
+    }
+    assert!(mcp.tool("instructions", json!({"path": "a/".repeat(100_000)})).unwrap_err().contains("limit"));
+}
+
+#[test]
+fn what_is_unknown_is_refused_by_name() {
+    let sandbox = Sandbox::new();
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    let tools = mcp.request("tools/list", json!({}))["result"]["tools"].take();
+    assert_eq!(tools.as_array().unwrap().len(), 4);
+    for tool in tools.as_array().unwrap() {
+        assert_eq!(tool["inputSchema"]["additionalProperties"], false);
+        for name in ["trusted", "root", "env", "options", "cwd"] {
+            let refusal = mcp.tool(tool["name"].as_str().unwrap(), json!({name: true})).unwrap_err();
+            assert!(refusal.contains(&format!("unknown field `{name}`")), "{refusal}");
+        }
+    }
+    assert_eq!(mcp.request("tools/call", json!({"name": "other"}))["error"]["code"], -32602);
+    for method in ["resources/read", "resources/subscribe"] {
+        let reply = mcp.request(method, json!({"uri": "instructd://other"}));
+        assert!(reply["error"]["message"].to_string().contains("instructd://other"), "{reply}");
+    }
+}
+
+#[test]
+fn a_model_gets_the_skills_that_are_meant_for_it() {
+    let sandbox = Sandbox::new();
+    let skill =
+        |name: &str, more: &str| format!("---\nname: {name}\ndescription: On {name}.\n{more}---\nDo {name}.");
+    sandbox.write("repo/.agents/skills/review/SKILL.md", skill("review", ""));
+    sandbox.write("repo/.agents/skills/review/list.md", "The list.").write("private.md", "Private.");
+    sandbox.write("repo/.agents/skills/deploy/SKILL.md", skill("deploy", "disable-model-invocation: true\n"));
+    sandbox.link("repo/.agents/skills/review/link.md", sandbox.path("private.md"));
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    assert_eq!(mcp.tool("list_skills", json!({})).unwrap(), r#"{"skills":[]}"#);
+    mcp.tool("read_skill", json!({"name": "review"})).unwrap_err();
+
+    sandbox.run(&["trust"]).ok();
+    let listed = json!({"skills": [{"name": "review", "description": "On review."}]});
+    assert_eq!(mcp.tool("list_skills", json!({})).unwrap(), listed.to_string());
+    assert_eq!(mcp.tool("read_skill", json!({"name": "review"})).unwrap(), "Do review.");
+    assert_eq!(mcp.tool("read_skill", json!({"name": "review", "path": "list.md"})).unwrap(), "The list.");
+    assert!(mcp.tool("read_skill", json!({"name": "deploy"})).unwrap_err().contains("only the user"));
+    for path in [json!("../../../../private.md"), json!(sandbox.path("private.md")), json!("link.md")] {
+        mcp.tool("read_skill", json!({"name": "review", "path": path})).unwrap_err();
+    }
+}
+
+#[test]
+fn a_subscriber_hears_of_edits_and_outlasts_the_daemon() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "One.");
+    let mut daemon = sandbox.daemon();
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    assert!(mcp.read().contains("One."));
+    mcp.request("resources/subscribe", json!({"uri": URI}));
+    sandbox.write("repo/AGENTS.md", "Two.");
+    mcp.await_update();
+    assert!(mcp.read().contains("Two."));
+
+    daemon.signal(Signal::KILL);
+    daemon.wait();
+    let subscriptions = || serde_json::from_str::<Value>(&sandbox.run(&["status", "--json"]).stdout);
+    wait_until("it has subscribed again", || subscriptions().is_ok_and(|info| info["subscriptions"] == 1));
+    sandbox.write("repo/AGENTS.md", "Three.");
+    mcp.await_update();
+    assert!(mcp.read().contains("Three."));
+
+    mcp.request("resources/unsubscribe", json!({"uri": URI}));
+    wait_until("it has unsubscribed", || subscriptions().unwrap()["subscriptions"] == 0);
+    assert_eq!(mcp.updates, 0);
+}
+
+#[test]
+fn it_ends_with_its_input() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.run(&["mcp"]).ok(), "");
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    mcp.request("resources/subscribe", json!({"uri": URI}));
+    mcp.read();
+    drop(mcp.child.stdin.take());
+    wait_until("it ends", || mcp.child.try_wait().unwrap().is_some());
+    assert!(mcp.child.wait().unwrap().success());
+}
