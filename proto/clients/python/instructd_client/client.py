@@ -1,0 +1,109 @@
+"""Calls, subscriptions and conversations."""
+
+import os
+import time
+from collections.abc import Generator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack, cast
+
+from .connection import CallError, Connection
+from .endpoint import Endpoint, socket_path
+from .protocol import Answer, Delivery, OpenParams, Query, RenderParams, SubscribeParams, TouchParams
+
+# The pause before a new connection, which keeps a daemon that dies at once from using a whole core.
+RETRY_SECONDS = 0.2
+
+StrPath = str | os.PathLike[str]
+
+
+def _absolute(path: StrPath) -> str:
+    return str(Path(path).absolute())
+
+
+class Client:
+    """Starts `program` if no daemon listens, and sends the variables of `env` that dialects read.
+
+    It holds no connection between calls. So it needs no closing, threads may share it,
+    and a restart of the daemon goes unnoticed.
+    """
+
+    def __init__(
+        self,
+        *,
+        socket: StrPath | None = None,
+        program: str = "instructd",
+        env: Mapping[str, str] = os.environ,
+    ) -> None:
+        # The daemon is started in `/`.
+        program = _absolute(program) if "/" in program else program
+        self._endpoint = Endpoint(Path(socket or socket_path(env)).absolute(), program, env)
+
+    def call(self, method: str, /, **params: object) -> Any:
+        """Any method. A call is never repeated after a lost connection."""
+        with closing(Connection.open(self._endpoint)) as connection:
+            return connection.request(method, params)
+
+    def resolve(self, cwd: StrPath, **query: Unpack[Query]) -> Answer:
+        with closing(Connection.open(self._endpoint)) as connection:
+            while True:
+                answer: Answer = connection.request("resolve", {"cwd": _absolute(cwd), **query})
+                if not connection.learn(answer):
+                    return answer
+
+    def render_prompt(self, cwd: StrPath, **params: Unpack[RenderParams]) -> str:
+        return cast(str, self.call("render_prompt", cwd=_absolute(cwd), **params)["prompt"])
+
+    def subscribe(self, cwd: StrPath, **params: Unpack[SubscribeParams]) -> Generator[Answer, None, None]:
+        """The present answer, then each different one, across restarts. Closing it unsubscribes."""
+        query = {"cwd": _absolute(cwd), **params}
+        revision = None
+        while True:
+            try:
+                with closing(Connection.open(self._endpoint)) as connection:
+                    for answer in connection.subscribe(query):
+                        if answer["revision"] != revision:
+                            revision = answer["revision"]
+                            yield answer
+            except (ConnectionError, CallError):
+                # Once it has worked: the daemon is going down, or the folder is gone for now.
+                if revision is None:
+                    raise
+            time.sleep(RETRY_SECONDS)
+
+    def open_conversation(
+        self, cwd: StrPath, **params: Unpack[OpenParams]
+    ) -> tuple["Conversation", Delivery]:
+        """With a known `key`, it goes on with that conversation."""
+        delivery: Delivery = self.call("conversation.open", cwd=_absolute(cwd), **params)
+        return Conversation(self, delivery["conversation"]), delivery
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """Remembers what a model was given, so that each file reaches it once."""
+
+    client: Client
+    id: str
+
+    def touch(self, **params: Unpack[TouchParams]) -> Delivery:
+        """Adds files that were read or mentioned. Returns what is new, has changed or is gone."""
+        return cast(Delivery, self._call("touch", **params))
+
+    def compact(self) -> Delivery:
+        """Returns all that applies once more, nested files included."""
+        return cast(Delivery, self._call("compact"))
+
+    def move(self, cwd: StrPath) -> Delivery:
+        return cast(Delivery, self._call("move", cwd=_absolute(cwd)))
+
+    def fork(self, key: str | None = None) -> "Conversation":
+        """A new conversation that has had the same."""
+        return Conversation(self.client, self._call("fork", key=key)["conversation"])
+
+    def close(self) -> None:
+        self._call("close")
+
+    def _call(self, verb: str, **params: object) -> Any:
+        return self.client.call(f"conversation.{verb}", conversation=self.id, **params)

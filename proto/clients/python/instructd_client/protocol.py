@@ -1,0 +1,114 @@
+"""The wire types. `proto/openrpc.json` describes each field.
+
+Enums are `str`, since a newer daemon may send other values.
+"""
+
+from collections.abc import Mapping
+from typing import NotRequired, TypedDict
+
+
+class Query(TypedDict, total=False):
+    """A query, apart from its `cwd`."""
+
+    root: str
+    dialect: str
+    paths: list[str]
+    mentions: list[str]
+    options: Mapping[str, object]
+    env: Mapping[str, str | None]
+    content: bool
+    trusted: bool
+
+
+class PromptOptions(TypedDict, total=False):
+    template: str
+    profile: str
+    tools: list[str]
+    vars: Mapping[str, object]
+
+
+class RenderParams(Query, PromptOptions):
+    pass
+
+
+class SubscribeParams(Query, total=False):
+    prompt: PromptOptions
+
+
+class OpenParams(Query, total=False):
+    key: str
+    profile: str
+
+
+class TouchParams(TypedDict, total=False):
+    paths: list[str]
+    mentions: list[str]
+    profile: str
+
+
+class Note(TypedDict):
+    code: str
+    message: str
+    line: NotRequired[int]
+    related: NotRequired[str]
+
+
+class Source(TypedDict):
+    id: str
+    path: str | None
+    scope: str
+    state: str
+    why: str
+    bytes: int
+    cut_bytes: int
+    real_path: NotRequired[str]
+    key: NotRequired[str]
+    by: NotRequired[str]
+    content: NotRequired[str]
+    error: NotRequired[str]
+    digest: NotRequired[str]
+    imports: NotRequired[list[str]]
+    notes: NotRequired[list[Note]]
+
+
+class Skipped(TypedDict):
+    path: str
+    reason: str
+    message: str
+    by: NotRequired[str]
+    key: NotRequired[str]
+    line: NotRequired[int]
+    globs: NotRequired[list[str]]
+
+
+class ErrorData(TypedDict):
+    kind: str
+    message: str
+    field: NotRequired[str]
+
+
+class Answer(TypedDict):
+    revision: str
+    dialect: str
+    root: str
+    trusted: bool
+    sources: list[Source]
+    skipped: list[Skipped]
+    complete: bool
+    env_read: list[str]
+    prompt: NotRequired[str]
+    error: NotRequired[ErrorData]
+
+
+class Removed(TypedDict):
+    id: str
+    path: str | None
+    reason: NotRequired[str]
+
+
+class Delivery(TypedDict):
+    conversation: str
+    sources: list[Source]
+    changed: list[str]
+    removed: list[Removed]
+    profile: NotRequired[str]
