@@ -63,7 +63,7 @@ fn all_answers(sandbox: &Sandbox, trusted: bool) -> String {
             said += &client.call(method, &query).to_string();
         }
     }
-    for method in ["skill.list", "profile.resolve"] {
+    for method in ["skill.list", "profile.resolve", "explain", "doctor"] {
         said += &client.call(method, &cwd).to_string();
     }
     said += &format!("{:?}", client.try_call("skill.read", &with(&cwd, json!({"name": "a"}))));
@@ -192,7 +192,7 @@ fn no_command_passes_a_control_character_to_a_terminal() {
             "{command}: {shown:?}"
         );
     };
-    let commands = "trust,trust --list,status,skill,skill read a,skill read \"$X\",profile,\
+    let commands = "trust,trust --list,status,explain,explain CLAUDE.md,doctor,skill,skill read a,skill read \"$X\",profile,\
         profile show,permission fetch \"$X\",checkpoint -m \"$X\",checkpoint list,diff";
     for command in commands.split(',') {
         check(command);

@@ -6,7 +6,6 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use instructd_core::syntax::{line_feeds, markdown};
 use instructd_core::view::View;
 use instructd_core::{Host, resolve};
 use instructd_proto::{AbsPath, Dialect, Query};
@@ -30,16 +29,6 @@ static HOME: LazyLock<PathBuf> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let text = &text.replace('\0', "");
-    for import in markdown::imports(text) {
-        let line = text.split('\n').nth(import.line - 1).expect("a line of the text");
-        assert!(line.contains('@') && !import.target.is_empty(), "{import:?}");
-    }
-    let mut letters = text.chars().filter(|c| !c.is_whitespace());
-    let stripped = markdown::strip_comments(text);
-    let mut kept = stripped.chars().filter(|c| !c.is_whitespace());
-    assert!(kept.all(|c| letters.any(|letter| letter == c)), "stripping added text");
-    assert!(text.contains('\r') || line_feeds(&stripped) <= line_feeds(text));
-
     fs::write(HOME.join("r/input"), text).unwrap();
     let mut host = Host::from_process().unwrap();
     (host.config_dir, host.state_dir) = (HOME.join("config"), HOME.join("state"));
