@@ -68,3 +68,14 @@ fn settings_that_claude_code_ignores_get_a_warning() {
         assert_eq!((ran.code, ran.stderr.contains("Claude Code ignores")), (Some(0), warns), "{text}");
     }
 }
+
+#[test]
+fn uninstall_keeps_a_list_that_holds_a_comment() {
+    let sandbox = Sandbox::new();
+    sandbox.write(SETTINGS, "{\"hooks\": {\n// outer\n\"SessionStart\": [\n// inner\n]}}");
+    for action in ["install", "uninstall"] {
+        sandbox.run(&["hook", action, "claude"]).ok();
+    }
+    let left = sandbox.read(SETTINGS);
+    assert!(left.contains("// outer") && left.contains("// inner") && !left.contains("command"), "{left}");
+}

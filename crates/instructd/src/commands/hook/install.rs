@@ -104,17 +104,22 @@ fn remove(settings: &CstObject) {
         };
         for (group, handler) in our_handlers(&groups) {
             handler.remove();
-            if group.array_value("hooks").is_some_and(|handlers| handlers.elements().is_empty()) {
+            if group.array_value("hooks").is_some_and(|handlers| is_bare(&handlers)) {
                 group.remove();
             }
         }
-        if groups.elements().is_empty() {
+        if is_bare(&groups) {
             event.remove();
         }
     }
-    if let Some(member) = settings.get("hooks").filter(|_| had_events && hooks.properties().is_empty()) {
+    if let Some(member) = settings.get("hooks").filter(|_| had_events && is_bare(&hooks)) {
         member.remove();
     }
+}
+
+/// Whether a list or an object holds nothing, not even a comment.
+fn is_bare(container: &impl std::fmt::Display) -> bool {
+    container.to_string().split_whitespace().map(str::len).sum::<usize>() == "[]".len()
 }
 
 /// Each with its group.
