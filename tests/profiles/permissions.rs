@@ -68,11 +68,12 @@ fn a_command_is_judged_by_its_parts() {
             "ls && echo a | cat; ls &", "(ls; { echo; })", "'l's", "echo 'a; git push'", "echo '$HOME' \\$X \"\\$(x)\"",
             "echo a$ \"5$\" $'a\\'$b'", "ls 2>&1 >/dev/null", "ls >>log", "A='1' ls", "ls # $(x)", "cat <<'E'\n$(x)\nE",
             "cat <<E\nit's plain\nE", "for a in b c; do ls; done", "! ls", "echo a[0-9]* b['c']=d",
+            "[[ 1 -lt 2 && -f a ]] && ls",
         ]),
         ("confirm global_default", &[
             "", "ls; make", "ls |& make", "ls\nmake", "ls > out", "ls >& out", "cat < in", "{ ls; } &> out", ">> log",
             "B=1 ls", "ls &&", "echo 'open", "ls \\", "make <<''", "echo \\$'\\'; make #'",
-            "while make; do ls; done", "case a in a) make;; esac",
+            "while make; do ls; done", "case a in a) make;; esac", "for PATH in x; do ls; done",
         ]),
         ("confirm always_confirm", &["ls && git commit"]),
         ("deny always_deny", &[
@@ -83,6 +84,7 @@ fn a_command_is_judged_by_its_parts() {
             "echo $X", "echo \"${X}\"", "echo \"'$X'\"", "echo $?", "echo `ls`", "echo $((1))", "((1))", "cat <(ls)",
             "ls > >(cat)", "A=$(ls) ls", "ls > $F", "cat <<E\n'$X'\nE", "cat <<< $X", "[[ -f $X ]]", "echo $(ls",
             "for a in $X; do ls; done", "echo @(<(ls))", "echo $(cat <<  a",
+            "[[ 'a[$(make)]' -eq 1 ]] && ls", "[[ -v 'a[$(make)]' ]]; ls", "[[ 1 -lt a ]]; ls",
         ]),
     ];
     judge("terminal", rules, groups);

@@ -1,9 +1,9 @@
 //! Splits shell commands into the parts that patterns are tried on.
 
 use brush_parser::ast::{
-    AndOr, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList, ExtendedTestExpr,
-    IoFileRedirectKind, IoFileRedirectTarget as Target, IoRedirect, Program, RedirectList, SimpleCommand,
-    Word,
+    AndOr, BinaryPredicate, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList,
+    ExtendedTestExpr, IoFileRedirectKind, IoFileRedirectTarget as Target, IoRedirect, Program, RedirectList,
+    SimpleCommand, UnaryPredicate, Word,
 };
 use brush_parser::{ParserOptions, parse_tokens, uncached_tokenize_str};
 
@@ -78,6 +78,14 @@ impl Script {
             self.unread.push(source.value.clone());
         }
         word.text
+    }
+
+    /// The shell evaluates such an operand once more: `'a[$(x)]'` runs `x` despite its quotes.
+    fn arithmetic(&mut self, operand: &Word) {
+        let text = self.word(operand);
+        if text.parse::<i64>().is_err() {
+            self.substitutes(&text);
+        }
     }
 
     fn process_substitution(&mut self, list: &CompoundList) {
@@ -201,7 +209,13 @@ impl Script {
                 self.list(&clause.body.list);
             }
             CompoundCommand::ForClause(clause) => {
-                clause.values.iter().flatten().for_each(|value| drop(self.word(value)));
+                for value in clause.values.iter().flatten() {
+                    let value = self.word(value);
+                    // `for PATH in x` changes which programs run, just as `PATH=x` does.
+                    if clause.variable_name.len() > 1 && !clause.variable_name.contains(char::is_lowercase) {
+                        self.commands.push(format!("{:.64}={value}", clause.variable_name));
+                    }
+                }
                 self.list(&clause.body.list);
             }
             CompoundCommand::CaseClause(clause) => {
@@ -230,6 +244,19 @@ impl Script {
                 self.test(right);
             }
             ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => self.test(inner),
+            ExtendedTestExpr::UnaryTest(UnaryPredicate::ShellVariableIsSetAndAssigned, operand) => {
+                self.arithmetic(operand);
+            }
+            ExtendedTestExpr::BinaryTest(
+                BinaryPredicate::ArithmeticEqualTo
+                | BinaryPredicate::ArithmeticNotEqualTo
+                | BinaryPredicate::ArithmeticLessThan
+                | BinaryPredicate::ArithmeticLessThanOrEqualTo
+                | BinaryPredicate::ArithmeticGreaterThan
+                | BinaryPredicate::ArithmeticGreaterThanOrEqualTo,
+                left,
+                right,
+            ) => [left, right].into_iter().for_each(|operand| self.arithmetic(operand)),
             ExtendedTestExpr::UnaryTest(_, operand) => drop(self.word(operand)),
             ExtendedTestExpr::BinaryTest(_, left, right) => drop([self.word(left), self.word(right)]),
         }
