@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use rustix::process::geteuid;
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Client, Daemon, Ran, Sandbox, entry, texts, wait_until, with};
+use crate::support::{BINARY, Client, Daemon, Ran, Sandbox, can, entry, texts, wait_until, with};
 
 /// A daemon with at most 512 MB of memory, and a worktree `healthy` beside `repo`.
 fn capped(sandbox: &Sandbox, limits: &[&str]) -> Daemon {
@@ -21,15 +21,6 @@ fn capped(sandbox: &Sandbox, limits: &[&str]) -> Daemon {
 #[track_caller]
 fn assert_serves(sandbox: &Sandbox, client: &mut Client) {
     assert_eq!(texts(&client.call("resolve", &json!({"cwd": sandbox.path("healthy")}))), ["healthy"]);
-}
-
-/// Whether a test can run here. In CI, every test must.
-fn can(what: &str, possible: bool) -> bool {
-    assert!(possible || std::env::var_os("CI").is_none(), "CI must be able to {what}");
-    if !possible {
-        eprintln!("skipped: this user cannot {what}");
-    }
-    possible
 }
 
 /// A daemon in namespaces of its own, after a shell line that changes only those.

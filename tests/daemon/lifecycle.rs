@@ -7,7 +7,7 @@ use std::os::unix::net::UnixDatagram;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{BINARY, PATIENCE, Ran, Sandbox, texts};
+use crate::support::{BINARY, PATIENCE, Ran, Sandbox, can, texts};
 
 #[test]
 fn one_daemon_has_a_socket_and_a_dead_ones_is_replaced() {
@@ -77,9 +77,16 @@ fn the_log_holds_no_instruction_text_at_any_level() {
     assert!(sandbox.log().contains("listens on") && !sandbox.log().contains("SECRET_TEXT"));
 }
 
+fn has_systemd(sandbox: &Sandbox) -> bool {
+    can("run systemd's tools", sandbox.program("systemd-analyze").arg("--version").output().is_ok())
+}
+
 #[test]
 fn socket_activation_hands_over_the_socket_and_hears_of_readiness() {
     let sandbox = Sandbox::new();
+    if !has_systemd(&sandbox) {
+        return;
+    }
     let manager = UnixDatagram::bind(sandbox.base.join("notify")).unwrap();
     manager.set_read_timeout(Some(PATIENCE)).unwrap();
     let mut command = sandbox.program("systemd-socket-activate");
@@ -98,6 +105,9 @@ fn socket_activation_hands_over_the_socket_and_hears_of_readiness() {
 #[test]
 fn service_install_writes_units_that_systemd_accepts_and_uninstall_removes_them() {
     let sandbox = Sandbox::new();
+    if !has_systemd(&sandbox) {
+        return;
+    }
     let program = sandbox.place("my 100% bin/instructd");
     fs::hard_link(BINARY, &program).or_else(|_| fs::copy(BINARY, &program).map(drop)).unwrap();
     // Stands in for the user's service manager, which a test must not touch.

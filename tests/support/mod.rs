@@ -22,6 +22,15 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// Whether a test can run here. In CI, every test must.
+pub fn can(what: &str, possible: bool) -> bool {
+    assert!(possible || std::env::var_os("CI").is_none(), "CI must be able to {what}");
+    if !possible {
+        eprintln!("skipped: this user cannot {what}");
+    }
+    possible
+}
+
 /// The texts of an answer's loaded sources.
 #[track_caller]
 pub fn texts(answer: &Value) -> Vec<&str> {
