@@ -1,6 +1,8 @@
 //! The everyday commands, as a person or a script uses them.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::net::UnixListener;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -100,6 +102,28 @@ fn watch_starts_a_daemon_and_carries_on_after_it_is_killed() {
         }
         kill_process(Pid::from_raw(pid as i32).unwrap(), Signal::KILL).unwrap();
     }
+    watch.wait().unwrap();
+}
+
+#[test]
+fn a_command_replaces_an_older_daemon() {
+    let sandbox = Sandbox::new();
+    std::fs::DirBuilder::new().mode(0o700).create(sandbox.socket().parent().unwrap()).unwrap();
+    let older = UnixListener::bind(sandbox.socket()).unwrap();
+    let mut watch = sandbox.command(&["watch", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut stream, _) = older.accept().unwrap();
+    drop(older);
+    let mut requests = BufReader::new(stream.try_clone().unwrap()).lines();
+    for (method, result) in [("server.info", r#"{"version":"0.0.1"}"#), ("server.shutdown", "true")] {
+        assert!(requests.next().unwrap().unwrap().contains(method));
+        writeln!(stream, r#"{{"jsonrpc":"2.0","id":1,"result":{result}}}"#).unwrap();
+    }
+    drop((stream, requests));
+    assert!(
+        BufReader::new(watch.stdout.take().unwrap()).lines().next().unwrap().unwrap().contains("revision")
+    );
+    assert_eq!(sandbox.run(&["status", "--json"]).json()["version"], env!("CARGO_PKG_VERSION"));
+    watch.kill().unwrap();
     watch.wait().unwrap();
 }
 

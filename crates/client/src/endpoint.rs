@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use directories::BaseDirs;
 use instructd_proto::server::{ServerInfo, Shutdown};
-use instructd_proto::{NoParams, VERSION};
+use instructd_proto::{Method, NoParams, VERSION};
 use semver::Version;
 
 use crate::{BlockingClient, Error, Result};
@@ -22,6 +22,15 @@ const IDLE_SECONDS: &str = "600";
 const START_TIME: Duration = Duration::from_secs(5);
 /// How long to go on after our daemon has failed: another may be starting, or still stopping.
 const RIVAL_TIME: Duration = Duration::from_millis(100);
+
+/// `server.info` from any release: an older one lacks the fields that came later.
+enum AnyServerInfo {}
+
+impl Method for AnyServerInfo {
+    const NAME: &'static str = ServerInfo::NAME;
+    type Params = NoParams;
+    type Result = serde_json::Value;
+}
 
 /// Where the daemon is, and how to start one.
 #[derive(Clone, Debug)]
@@ -69,8 +78,8 @@ impl Endpoint {
             Err(Error::NotRunning(_)) => return Ok(false),
             connected => connected?,
         };
-        let running = client.call::<ServerInfo>(&NoParams {})?.version;
-        if Version::parse(&running).ok() >= Version::parse(VERSION).ok() {
+        let info = client.call::<AnyServerInfo>(&NoParams {})?;
+        if info["version"].as_str().and_then(|it| Version::parse(it).ok()) >= Version::parse(VERSION).ok() {
             return Ok(false);
         }
         client.call::<Shutdown>(&NoParams {})?;
