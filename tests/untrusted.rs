@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{BINARY, Ran, Sandbox, with};
+use crate::support::{BINARY, Ran, Sandbox, entry, texts, with};
 
 const DIALECTS: [&str; 9] =
     ["zed", "zett", "claude", "codex", "gemini", "opencode", "copilot", "cursor", "universal"];
@@ -153,6 +153,51 @@ fn a_commit_whose_trees_multiply_meets_a_limit() {
           git update-ref HEAD $(git -c user.name=a -c user.email=a@example.invalid commit-tree -m a $tree)",
     );
     assert!(sandbox.run(&["diff"]).failure(1).contains("too long a path"));
+}
+
+#[test]
+fn a_file_that_an_ancestor_imports_reaches_no_further_than_its_worktree() {
+    let sandbox = Sandbox::new();
+    sandbox.write("key.md", "SECRET").link("repo/link.md", "../key.md");
+    sandbox.write("repo/notes.md", "Ours. @../key.md").write("beside.md", "Beside.");
+    for name in ["CLAUDE.md", "GEMINI.md"] {
+        sandbox.write(name, "@repo/notes.md @repo/link.md @beside.md");
+    }
+    sandbox.write("home/.gemini/settings.json", r#"{"context": {"memoryBoundaryMarkers": ["beside.md"]}}"#);
+    let approved = json!({"hasClaudeMdExternalIncludesApproved": true});
+    let projects = json!({"projects": {sandbox.path("repo").to_str().unwrap(): approved}});
+    sandbox.write("home/.claude.json", projects.to_string());
+    let said = all_answers(&sandbox, false);
+    assert!(said.contains("Ours.") && said.contains("Beside."));
+    assert_no_secret(&said, "an ancestor's import");
+    assert!(all_answers(&sandbox, true).contains("SECRET"));
+}
+
+#[test]
+fn imports_are_looked_for_only_in_the_start_of_a_huge_file() {
+    let sandbox = Sandbox::new();
+    let text = format!("@a.md\n\n{}\n\n@b.md", "x".repeat(4 << 20));
+    sandbox.write("repo/AGENTS.md", &text).write("repo/a.md", "a").write("repo/b.md", "b");
+    let answer = sandbox.run(&["resolve", "-d", "universal", "--json"]).json();
+    assert!(texts(&answer) == [&text, "a"]);
+    assert_eq!(entry(&answer, "skipped", "AGENTS.md")["reason"], "too_broad");
+}
+
+#[test]
+fn rules_times_paths_meet_a_limit() {
+    let sandbox = Sandbox::new();
+    for number in 0..1001 {
+        let rule = "---\npaths: a\nglobs: a\n---\nA rule.";
+        sandbox.write(format!("repo/.claude/rules/{number}.md"), rule);
+        sandbox.write(format!("repo/.cursor/rules/{number}.mdc"), rule);
+    }
+    for dialect in ["claude", "copilot", "cursor"] {
+        let mut command = sandbox.command(&["resolve", "--json", "-d", dialect]);
+        command.args((0..1000).map(|number| format!("--path={number}")));
+        let answer = Ran::from(command.output().unwrap()).json();
+        assert_eq!(entry(&answer, "skipped", "/repo")["reason"], "too_broad", "{dialect}");
+        assert_eq!(answer["complete"], false);
+    }
 }
 
 #[test]

@@ -43,8 +43,8 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
 fn plain(loader: &mut Loader<'_>, path: &Path, (folder, why, by): Stop<'_>) {
     let Some(file) = loader.read(path, Scope::Project, &loader.reach(folder)) else { return };
     let source = file.source(Scope::Project).because(why, by);
-    loader.push(match text::by_mark(&file.bytes) {
-        Ok(text) => source.text(text.replace("\r\n", "\n").trim()),
+    loader.push(match text::with_line_feeds(&file.bytes) {
+        Ok(text) => source.text(text.trim()),
         Err(cause) => source.failed(cause),
     });
 }
@@ -56,13 +56,13 @@ fn rule(loader: &mut Loader<'_>, workspace: &Workspace<'_>, path: &Path, (folder
     }
     let Some(file) = loader.read(path, Scope::Project, &loader.reach(folder)) else { return };
     let source = file.source(Scope::Project).because(why, by);
-    let text = match text::by_mark(&file.bytes) {
-        Ok(text) => text.replace("\r\n", "\n"),
+    let text = match text::with_line_feeds(&file.bytes) {
+        Ok(text) => text,
         Err(cause) => return loader.push(source.failed(cause)),
     };
     let document = frontmatter::split(&text);
     let rule = Rule::of(Format::Cursor, &document);
-    let source = match (&rule.applies, rule.trigger(folder, workspace)) {
+    let source = match (&rule.applies, rule.trigger(loader, folder, workspace)) {
         (Applies::Always, _) => source,
         (_, Some(file)) => source.because(Why::Glob, Some(file)),
         (_, None) => return rule.pass_over(loader, path),

@@ -1,6 +1,6 @@
 //! When a rule applies, by its frontmatter and the habits of the agent that it was written for.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use instructd_proto::{Note, NoteCode, Reason, Skipped};
 
@@ -69,15 +69,19 @@ impl Rule {
 
     /// The first file below `folder` that brings in this rule of that folder. Claude Code starts its
     /// globs there and Copilot at the root; for the others, either counts.
-    pub fn trigger<'w>(&self, folder: &Path, workspace: &'w Workspace<'_>) -> Option<&'w Path> {
+    pub fn trigger<'w>(
+        &self,
+        loader: &mut Loader<'_>,
+        folder: &Path,
+        workspace: &'w Workspace<'_>,
+    ) -> Option<&'w Path> {
         let Applies::OnRead(Scoped { globs, .. }) = &self.applies else { return None };
         let bases: &[&Path] = match self.format {
             Format::Claude => &[folder],
             Format::Copilot => &[workspace.root],
             _ => &[folder, workspace.root],
         };
-        let mut below = workspace.files.iter().map(PathBuf::as_path).filter(|file| file.starts_with(folder));
-        below.find(|file| {
+        workspace.files_below(folder).take_while(|_| loader.may_match(1)).find(|file| {
             bases.iter().any(|base| file.strip_prefix(base).is_ok_and(|rest| globs.matches(rest)))
         })
     }

@@ -214,11 +214,11 @@ impl<'g> Gatherer<'g, '_> {
             return None;
         }
         let mut source = file.source(scope).because(why, by.as_deref());
-        let text = text::by_mark(&file.bytes).map(|text| text.replace("\r\n", "\n"));
+        let text = text::with_line_feeds(&file.bytes);
         let document = frontmatter::split(text.as_deref().unwrap_or_default());
         if let Some((format, folder)) = format.zip(group.folder).filter(|_| text.is_ok()) {
             let rule = Rule::of(format, &document);
-            match (&rule.applies, rule.trigger(folder, self.workspace)) {
+            match (&rule.applies, rule.trigger(self.loader, folder, self.workspace)) {
                 (Applies::Always, _) => {}
                 (_, Some(file)) => source = source.because(Why::Glob, Some(file)),
                 (_, None) => {

@@ -1,6 +1,7 @@
 //! The folders and files of a query, for the dialects that stay inside its root.
 
-use std::collections::HashSet;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use instructd_proto::Why;
@@ -16,7 +17,9 @@ pub(super) struct Workspace<'a> {
     /// The root, if the real `cwd` lies outside it.
     pub cwd: PathBuf,
     /// Mentions, then reads: those inside the root, spelled as `root` is.
-    pub files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
+    /// For each folder, the indices of the files below it.
+    below: OnceCell<HashMap<PathBuf, Vec<usize>>>,
 }
 
 impl<'a> Workspace<'a> {
@@ -29,7 +32,21 @@ impl<'a> Workspace<'a> {
             spellings.iter().find_map(|(from, to)| Some((*to)?.join(file.strip_prefix(from).ok()?)))
         };
         let files = place.mentions.iter().chain(&place.paths).filter_map(respell).collect();
-        Self { root, cwd: cwd.unwrap_or_else(|| root.clone()), files }
+        Self { root, cwd: cwd.unwrap_or_else(|| root.clone()), files, below: OnceCell::new() }
+    }
+
+    /// The mentions and reads below `folder`, in their order.
+    pub fn files_below(&self, folder: &Path) -> impl Iterator<Item = &Path> {
+        let below = self.below.get_or_init(|| {
+            let mut below: HashMap<PathBuf, Vec<usize>> = HashMap::new();
+            for (index, file) in self.files.iter().enumerate() {
+                for folder in walk::down(self.root, file.parent().unwrap_or(file)) {
+                    below.entry(folder.to_owned()).or_default().push(index);
+                }
+            }
+            below
+        });
+        below.get(folder).into_iter().flatten().map(|index| self.files[*index].as_path())
     }
 
     /// Each folder from the root down to `start`, then each further one down to each file.

@@ -10,6 +10,9 @@ use crate::syntax::frontmatter::Document;
 use crate::syntax::markdown::{self, Import};
 use crate::view::{Fault, File, Kind};
 
+/// Markdown that is all brackets takes 70 times its size to parse. Claude Code reads no larger file.
+const SEARCHED_BYTES: usize = 4 << 20;
+
 /// A file that an import names.
 #[derive(Debug)]
 pub struct Imported {
@@ -24,7 +27,14 @@ impl Loader<'_> {
     pub fn imports(&mut self, file: &File, document: &Document<'_>, reach: &Reach) -> Vec<Imported> {
         let folder = file.real.parent().unwrap_or(&file.real);
         let mut found = Vec::new();
-        for import in markdown::imports(document.body) {
+        // An ancestor's file may import one of the worktree, which reaches no further for that.
+        let reach = &self.confine(reach, &file.real);
+        let (searched, rest) = document.body.split_at(document.body.floor_char_boundary(SEARCHED_BYTES));
+        if markdown::may_import(rest) {
+            let message = format!("only its first {} MiB are searched for imports", SEARCHED_BYTES >> 20);
+            self.skip(Skipped::new(&file.path, Reason::TooBroad, message));
+        }
+        for import in markdown::imports(searched) {
             let line = document.lines_before_body + import.line;
             let outcome = if import.is_url() {
                 Err(Skipped::new(&file.path, Reason::Remote, "it imports a URL, and nothing is fetched"))
@@ -47,6 +57,16 @@ impl Loader<'_> {
         found
     }
 
+    /// The reach of `path`, imported with `reach`. What a personal or managed file imports is the user's own.
+    pub fn confine(&self, reach: &Reach, path: &Path) -> Reach {
+        match reach {
+            Reach::Within(folder) if *folder != self.place.real_root && path.starts_with(folder) => {
+                self.narrow(reach, path)
+            }
+            _ => reach.clone(),
+        }
+    }
+
     #[allow(clippy::result_large_err, reason = "the entry goes straight into the answer")]
     fn locate(&self, import: &Import, folder: &Path, reach: &Reach) -> Option<Result<PathBuf, Skipped>> {
         let absolute = |target: &str| match target.strip_prefix("~/") {
@@ -54,6 +74,7 @@ impl Loader<'_> {
             None => Some(folder.join(target).clean()),
         };
         let path = absolute(&import.target)?;
+        let reach = self.confine(reach, &path);
         let found = self.view.find(&path);
         let is_file = found.as_ref().is_ok_and(|found| found.kind == Kind::File);
         // The answer must not tell whether a file out of reach exists.

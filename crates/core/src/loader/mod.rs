@@ -23,6 +23,9 @@ use crate::environment::Environment;
 use crate::place::Place;
 use crate::view::{Fault, File, View};
 
+/// The most times that a rule's globs are tried on a path, for one answer.
+const MAX_MATCHES: usize = 1_000_000;
+
 pub struct Loader<'a> {
     pub view: &'a View,
     pub env: &'a Environment<'a>,
@@ -36,6 +39,7 @@ pub struct Loader<'a> {
     /// Keeps `skipped` short while an agent passes the same files on every read.
     listed: HashSet<Skipped>,
     imports_followed: usize,
+    matches_tried: usize,
 }
 
 /// How far a file may lead, by symlink, import or configured path.
@@ -85,6 +89,7 @@ impl<'a> Loader<'a> {
             visited: Vec::new(),
             listed: HashSet::new(),
             imports_followed: 0,
+            matches_tried: 0,
         }
     }
 
@@ -140,6 +145,18 @@ impl<'a> Loader<'a> {
             Opened::Absent | Opened::NotAFile | Opened::Untrusted => {}
         }
         None
+    }
+
+    /// Pays for trying rules on paths `count` times. If that is refused, the root is listed as `too_broad`.
+    pub fn may_match(&mut self, count: usize) -> bool {
+        self.matches_tried += count;
+        let is_allowed = self.matches_tried <= MAX_MATCHES;
+        if !is_allowed {
+            let message =
+                format!("its rules times the paths pass the limit of {MAX_MATCHES}; the rest are not tried");
+            self.skip(Skipped::new(&self.place.root, Reason::TooBroad, message));
+        }
+        is_allowed
     }
 
     /// The entry for a path that leads out of reach.

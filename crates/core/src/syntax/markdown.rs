@@ -49,6 +49,11 @@ impl Import {
     }
 }
 
+/// Whether `text` has a word that is an import unless it stands in code. This parses nothing.
+pub fn may_import(text: &str) -> bool {
+    text.contains('@') && IMPORT.is_match(text)
+}
+
 /// Each import of `text` once, in order. Code and HTML hold none.
 pub fn imports(text: &str) -> Vec<Import> {
     if !text.contains('@') {

@@ -74,6 +74,14 @@ impl Pass {
         self.seen.len()
     }
 
+    pub fn has_met(&self, file: &Path) -> bool {
+        self.seen.contains_key(file)
+    }
+
+    pub fn files_since(&self, earlier: &Self) -> impl Iterator<Item = &PathBuf> {
+        self.seen.keys().filter(|file| !earlier.has_met(file))
+    }
+
     pub fn pass_over(&mut self, path: PathBuf) {
         self.seen.insert(path.clone(), path);
     }

@@ -24,7 +24,9 @@ type ScopedRules = Rc<[(PathBuf, Vec<Entry>)]>;
 pub(super) struct OuterRules {
     /// The managed and personal ones, with the pass that has met them.
     first: Option<(Pass, ScopedRules)>,
-    /// Those of `cwd` and above, by the nested folders that have given files before them.
+    /// Those of `cwd` and above, with the pass that has met them after `first` alone.
+    usual: Option<(Pass, ScopedRules)>,
+    /// The same where a nested folder has met one of them first, by the nested folders that have given files before them.
     last: HashMap<Vec<PathBuf>, ScopedRules>,
 }
 
@@ -66,8 +68,7 @@ impl Session<'_, '_> {
         // Outside such a worktree, its files stand for the same paths of the checkout.
         let in_checkout = &worktree.as_ref().map_or_else(|| file.clone(), |it| it.to_checkout(file));
         let (mut pass, first) = self.first_rules();
-        let mut found: Vec<_> =
-            first.iter().flat_map(|(base, rules)| matching(rules, base, in_checkout)).collect();
+        let mut found = self.all_matching(&first, in_checkout);
         let mut givers = Vec::new();
         for folder in walk::down(self.cwd, in_checkout.parent().unwrap_or(in_checkout)).into_iter().skip(1) {
             let mapped = worktree.as_ref().and_then(|it| it.to_worktree(folder));
@@ -77,7 +78,7 @@ impl Session<'_, '_> {
             givers.extend((pass.files_met() > met).then(|| folder.to_owned()));
         }
         let last = self.last_rules(&mut pass, givers);
-        found.extend(last.iter().flat_map(|(base, rules)| matching(rules, base, in_checkout)));
+        found.extend(self.all_matching(&last, in_checkout));
         for (entry, why) in found {
             let twin = worktree.as_ref().map(|it| it.to_checkout(&entry.name));
             let is_twin =
@@ -117,6 +118,11 @@ impl Session<'_, '_> {
         entries.into_iter().map(|entry| (entry, Why::Nested)).chain(matching(&scoped, folder, file)).collect()
     }
 
+    fn all_matching(&mut self, rules: &ScopedRules, file: &Path) -> Vec<(Entry, Why)> {
+        let affordable = rules.iter().filter(|(_, rules)| self.loader.may_match(rules.len()));
+        affordable.flat_map(|(base, rules)| matching(rules, base, file)).collect()
+    }
+
     fn first_rules(&mut self) -> (Pass, ScopedRules) {
         if let Some(known) = &self.outer_rules.first {
             return known.clone();
@@ -130,13 +136,26 @@ impl Session<'_, '_> {
     }
 
     fn last_rules(&mut self, pass: &mut Pass, givers: Vec<PathBuf>) -> ScopedRules {
+        let (first, _) = self.first_rules();
+        let usual = self.outer_rules.usual.take().unwrap_or_else(|| {
+            let mut pass = first.clone();
+            let rules = self.rules_down_to_cwd(&mut pass);
+            (pass, rules)
+        });
+        let (usual_pass, usual_rules) = self.outer_rules.usual.insert(usual);
+        if !pass.files_since(&first).any(|file| usual_pass.has_met(file)) {
+            return Rc::clone(usual_rules);
+        }
         if let Some(known) = self.outer_rules.last.get(&givers) {
             return Rc::clone(known);
         }
-        let folders = self.folders_to_cwd().into_iter();
-        let rules =
-            folders.map(|folder| (folder.to_owned(), self.rules(pass, folder, Scope::Project))).collect();
+        let rules = self.rules_down_to_cwd(pass);
         Rc::clone(self.outer_rules.last.entry(givers).or_insert(rules))
+    }
+
+    fn rules_down_to_cwd(&mut self, pass: &mut Pass) -> ScopedRules {
+        let folders = self.folders_to_cwd().into_iter();
+        folders.map(|folder| (folder.to_owned(), self.rules(pass, folder, Scope::Project))).collect()
     }
 
     fn send_nested(&mut self, entry: &Entry, why: Why, trigger: &Path) {

@@ -90,6 +90,9 @@ impl Session<'_, '_> {
 
     /// Sends the rules that have waited for a file such as `relative`.
     pub(super) fn release(&mut self, relative: &Path, read: &Path) {
+        if !self.loader.may_match(self.waiting.len()) {
+            return;
+        }
         let matched = self.waiting.extract_if(.., |rule| rule.patterns.matches(relative));
         self.loader.sources.extend(matched.map(|rule| rule.source.because(Why::Glob, Some(read))));
     }

@@ -136,12 +136,13 @@ impl<'l, 'a> Expansion<'l, 'a> {
         let real = self.loader.real_as_far_as_it_exists(&path);
         let folder = self.top.parent().unwrap_or(self.top);
         let project = walk::nearest(view, folder, self.markers).unwrap_or(folder);
+        let reach = self.loader.confine(self.reach, word.importer);
         let is_url = ["file://", "http://", "https://"].iter().any(|scheme| word.target.starts_with(scheme));
         let (told, cause) = if is_url
             || !view.real_path(project).is_some_and(|project| real.starts_with(project))
         {
             ("Path traversal attempt".to_owned(), format!("an import may not leave {}", project.display()))
-        } else if view.exists(&path) && !self.loader.narrow(self.reach, &path).allows(&real) {
+        } else if view.exists(&path) && !self.loader.narrow(&reach, &path).allows(&real) {
             self.loader.skip(word.untrusted());
             return Err(None);
         } else {
