@@ -201,6 +201,19 @@ fn rules_times_paths_meet_a_limit() {
 }
 
 #[test]
+fn a_read_far_below_the_last_folder_brings_what_one_in_it_does() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/sub/AGENTS.md", "Nested.").write("repo/sub/GEMINI.md", "Nested.");
+    let daemon = sandbox.daemon();
+    let deep: Vec<_> = (0..30).map(|number| format!("sub/{number}/{}f", "a/".repeat(2000))).collect();
+    for dialect in DIALECTS {
+        let resolve =
+            |paths| daemon.client().call("resolve", &with(&sandbox.query(dialect), json!({"paths": paths})));
+        assert_eq!(texts(&resolve(json!(deep))), texts(&resolve(json!(["sub/f"]))), "{dialect}");
+    }
+}
+
+#[test]
 fn no_command_passes_a_control_character_to_a_terminal() {
     const STEERS: &str = "\x1b]0;mark\x07\u{9b}\u{202e}";
     let escaped = json!(STEERS);

@@ -16,7 +16,7 @@ pub const RULES: Rules =
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let NoOptions {} = loader.options()?;
-    let workspace = Workspace::of(loader.place);
+    let workspace = Workspace::of(loader.view, loader.place);
     for stop @ (folder, ..) in workspace.folders(workspace.root) {
         loader.visit(folder);
         let reach = loader.reach(folder);

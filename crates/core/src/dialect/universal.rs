@@ -61,7 +61,7 @@ enum Beyond {
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let options: Options = loader.options()?;
-    let workspace = Workspace::of(loader.place);
+    let workspace = Workspace::of(loader.view, loader.place);
     let mut gatherer = Gatherer { loader, workspace: &workspace, given: HashMap::new(), ranks: Vec::new() };
     gatherer.personal();
     for stop in workspace.folders(&workspace.cwd) {

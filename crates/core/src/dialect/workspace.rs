@@ -8,11 +8,13 @@ use instructd_proto::Why;
 
 use crate::loader::walk;
 use crate::place::Place;
+use crate::view::View;
 
 /// A folder, with why it counts and the file that makes it count.
 pub(super) type Stop<'a> = (&'a Path, Why, Option<&'a Path>);
 
 pub(super) struct Workspace<'a> {
+    view: &'a View,
     pub root: &'a Path,
     /// The root, if the real `cwd` lies outside it.
     pub cwd: PathBuf,
@@ -23,7 +25,7 @@ pub(super) struct Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn of(place: &'a Place) -> Self {
+    pub fn of(view: &'a View, place: &'a Place) -> Self {
         let root = &place.root;
         let cwd =
             place.real_cwd.strip_prefix(&place.real_root).ok().map(|rest| root.iter().chain(rest).collect());
@@ -32,7 +34,7 @@ impl<'a> Workspace<'a> {
             spellings.iter().find_map(|(from, to)| Some((*to)?.join(file.strip_prefix(from).ok()?)))
         };
         let files = place.mentions.iter().chain(&place.paths).filter_map(respell).collect();
-        Self { root, cwd: cwd.unwrap_or_else(|| root.clone()), files, below: OnceCell::new() }
+        Self { view, root, cwd: cwd.unwrap_or_else(|| root.clone()), files, below: OnceCell::new() }
     }
 
     /// The mentions and reads below `folder`, in their order.
@@ -40,7 +42,7 @@ impl<'a> Workspace<'a> {
         let below = self.below.get_or_init(|| {
             let mut below: HashMap<PathBuf, Vec<usize>> = HashMap::new();
             for (index, file) in self.files.iter().enumerate() {
-                for folder in walk::down(self.root, file.parent().unwrap_or(file)) {
+                for folder in walk::down(self.root, walk::existing_parent(self.view, file)) {
                     below.entry(folder.to_owned()).or_default().push(index);
                 }
             }
@@ -55,7 +57,7 @@ impl<'a> Workspace<'a> {
             walk::down(self.root, start).into_iter().map(|it| (it, Why::Start, None)).collect();
         let mut seen: HashSet<&Path> = stops.iter().map(|(folder, ..)| *folder).collect();
         for file in &self.files {
-            let folders = walk::down(self.root, file.parent().unwrap_or(file)).into_iter();
+            let folders = walk::down(self.root, walk::existing_parent(self.view, file)).into_iter();
             stops.extend(
                 folders
                     .filter(|folder| seen.insert(folder))

@@ -20,6 +20,17 @@ pub fn nearest<'a>(view: &View, start: &'a Path, markers: &[impl AsRef<Path>]) -
     start.ancestors().find(|folder| markers.iter().any(|marker| view.exists(&folder.join(marker))))
 }
 
+/// The deepest folder above `file` that exists. Those below it give nothing, however many they are.
+pub fn existing_parent<'a>(view: &View, file: &'a Path) -> &'a Path {
+    let parent = file.parent().unwrap_or(file);
+    if view.is_folder(parent) {
+        return parent;
+    }
+    let folders: Vec<&Path> = parent.ancestors().collect();
+    let missing = folders.partition_point(|folder| !view.is_folder(folder));
+    folders[missing.min(folders.len() - 1)]
+}
+
 impl Loader<'_> {
     /// All that is not a folder below `top`, depth first and by name. Linked folders are entered, each once.
     pub fn files_below(&mut self, top: &Path, reach: &Reach) -> Vec<PathBuf> {

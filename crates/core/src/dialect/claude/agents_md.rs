@@ -53,7 +53,7 @@ impl Session<'_, '_> {
 
     /// Sends the `AGENTS.md` files between `cwd` and a file that was read or mentioned.
     pub(super) fn nested_agents_md(&mut self, file: &Path, unnoticed: Option<Cause>) {
-        let mut folders = walk::down(self.cwd, file.parent().unwrap_or(file));
+        let mut folders = walk::down(self.cwd, walk::existing_parent(self.loader.view, file));
         folders.retain(|folder| *folder != self.cwd);
         if let Some(cause) = self.agents_md_off().or(unnoticed) {
             return self.pass_over_agents_md(&folders, &cause);

@@ -70,7 +70,10 @@ impl Session<'_, '_> {
         let (mut pass, first) = self.first_rules();
         let mut found = self.all_matching(&first, in_checkout);
         let mut givers = Vec::new();
-        for folder in walk::down(self.cwd, in_checkout.parent().unwrap_or(in_checkout)).into_iter().skip(1) {
+        let deepest = walk::existing_parent(self.loader.view, file);
+        let deepest = worktree.as_ref().map_or_else(|| deepest.to_owned(), |it| it.to_checkout(deepest));
+        let folders = walk::down(self.cwd, &deepest).into_iter().skip(1);
+        for folder in folders.take_while(|folder| in_checkout.starts_with(folder)) {
             let mapped = worktree.as_ref().and_then(|it| it.to_worktree(folder));
             let (folder, file) = mapped.as_deref().map_or((folder, in_checkout), |folder| (folder, file));
             let met = pass.files_met();
@@ -95,8 +98,8 @@ impl Session<'_, '_> {
         let is_inside =
             |path: &Path| self.setup.working_folders.iter().any(|folder| path.starts_with(folder));
         let real = |path: &Path| {
-            path.ancestors()
-                .find_map(|known| Some(view.real_path(known)?.join(path.strip_prefix(known).ok()?)))
+            let mut known = [path].into_iter().chain(walk::existing_parent(view, path).ancestors());
+            known.find_map(|known| Some(view.real_path(known)?.join(path.strip_prefix(known).ok()?)))
         };
         if !is_inside(file) || !is_inside(&real(file)?) {
             return None;

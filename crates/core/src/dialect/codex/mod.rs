@@ -164,7 +164,8 @@ fn fragile_name(origin: &Origin) -> Option<Note> {
 fn off_the_walk(loader: &mut Loader<'_>, config: &Config) {
     let place = loader.place;
     let mut seen = HashSet::new();
-    for folder in place.mentions.iter().chain(&place.paths).flat_map(|path| path.ancestors().skip(1)) {
+    let (view, files) = (loader.view, place.mentions.iter().chain(&place.paths));
+    for folder in files.flat_map(|file| walk::existing_parent(view, file).ancestors()) {
         let Some(folder) = seen.insert(folder).then(|| loader.view.real_path(folder)).flatten() else {
             continue;
         };

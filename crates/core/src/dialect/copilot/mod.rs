@@ -176,7 +176,7 @@ impl Session<'_, '_> {
         let real = self.loader.real_as_far_as_it_exists(read);
         let Ok(relative) = real.strip_prefix(self.root) else { return };
         self.release(relative, read);
-        for folder in real.ancestors().skip(1) {
+        for folder in walk::existing_parent(self.loader.view, &real).ancestors() {
             if !self.searched.insert(folder.to_owned()) {
                 break;
             }

@@ -148,7 +148,7 @@ impl Session<'_, '_> {
     fn on_read(&mut self, workspaces: &[Workspace], read: &Path) {
         let view = self.loader.view;
         let real = self.loader.real_as_far_as_it_exists(read);
-        let folder = if view.is_folder(&real) { &real } else { real.parent().unwrap_or(&real) };
+        let folder = if view.is_folder(&real) { &real } else { walk::existing_parent(view, &real) };
         let holders = workspaces.iter().filter(|workspace| real.starts_with(&workspace.folder));
         let Some(workspace) = holders.max_by_key(|workspace| workspace.folder.as_os_str().len()) else {
             return;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use instructd_proto::{Reason, Result, Scope, Skipped, Why, limits};
 
 use super::Rules;
-use crate::loader::{Loader, Reach, git};
+use crate::loader::{Loader, Reach, git, walk};
 use crate::text;
 use crate::view::{Fault, Kind, View};
 
@@ -145,7 +145,7 @@ impl Session<'_, '_> {
         // opencode compares text, so `app-old` lies inside `app`.
         let cwd = place.real_cwd.as_os_str().as_encoded_bytes();
         let inside = |it: &&Path| it.as_os_str().as_encoded_bytes().starts_with(cwd) && *it != place.real_cwd;
-        for folder in read.ancestors().skip(1).take_while(inside) {
+        for folder in walk::existing_parent(self.loader.view, &read).ancestors().take_while(inside) {
             if passed.contains(folder) {
                 continue;
             }
