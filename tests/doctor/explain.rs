@@ -61,3 +61,12 @@ fn the_table_fits_80_columns() {
         assert!(shown.lines().all(|line| line.chars().count() <= 80 && !line.ends_with(' ')), "{shown}");
     }
 }
+
+#[test]
+fn a_link_to_the_file_that_loads_is_a_copy() {
+    for (claude, wanted) in [("-> AGENTS.md", "copy"), ("Plan first.\n", "shadowed")] {
+        let ran = tree(&[AGENTS, ("CLAUDE.md", claude)]).run(&["explain", "-d", "zed"]);
+        let is_row = |line: &str| line.starts_with("CLAUDE.md") && line.ends_with(wanted);
+        assert!(ran.code == Some(0) && ran.stdout.lines().any(is_row), "{ran:#?}");
+    }
+}

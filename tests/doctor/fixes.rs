@@ -31,13 +31,48 @@ fn shows_a_diff_and_writes_only_when_told() {
 }
 
 #[test]
-fn goes_on_while_one_fix_uncovers_the_next() {
+fn writes_no_more_than_it_showed() {
     let sandbox = tree(&[AGENTS, (".github/instructions/a.md", "A.\n")]);
-    sandbox.write("repo/claude.md", utf16("Café.\n"));
+    sandbox.write("repo/claude.md", "Café.\n");
+    let ran = sandbox.run(&["doctor", "--fix", "--write"]);
+    assert!(ran.code == Some(1) && ran.stdout.contains("shows more for 1 file"), "{ran:#?}");
+    assert_eq!(sandbox.read("repo/CLAUDE.md"), "Café.\n");
     fix(&sandbox);
     assert_eq!(sandbox.read("repo/CLAUDE.md"), "Café.\n\n@AGENTS.md\n");
     assert_eq!(sandbox.read("repo/.github/instructions/a.instructions.md"), "A.\n");
     assert!(!sandbox.path("repo/claude.md").exists());
+}
+
+#[test]
+fn mends_an_encoding() {
+    let sandbox = tree(&[AGENTS]);
+    sandbox.write("repo/CLAUDE.md", utf16("Café.\n@AGENTS.md\n"));
+    assert_eq!(grave(&sandbox), ["warning garbled CLAUDE.md (AGENTS.md) claude copilot"]);
+    fix(&sandbox);
+    assert_eq!(sandbox.read("repo/CLAUDE.md"), "Café.\n@AGENTS.md\n");
+}
+
+#[test]
+fn renames_nothing_that_a_link_an_import_or_a_setting_names() {
+    let (lower, rule) = (("agents.md", "Use tabs.\n"), (".claude/rules/a.mdc", "Use tabs.\n"));
+    let trees: [(Files, &str); 5] = [
+        (&[lower, ("CLAUDE.md", "-> agents.md")], "codex"),
+        (&[lower, ("CLAUDE.md", "@agents.md\n")], "codex"),
+        (&[rule, (".cursor/rules/a.mdc", "-> ../../.claude/rules/a.mdc")], "claude"),
+        (&[rule, (".cursor/rules", "-> ../.claude/rules")], "claude"),
+        (&[rule, ("opencode.json", r#"{"instructions": [".claude/rules/a.mdc"]}"#)], "claude,opencode"),
+    ];
+    for (files, dialects) in trees {
+        let ran = tree(files).run(&["doctor", "--fix", "--write", "-d", dialects]);
+        assert!(ran.code == Some(1) && ran.stdout.contains("Nothing to fix"), "{ran:#?}");
+    }
+}
+
+#[test]
+fn writes_nothing_into_a_dependency() {
+    let sandbox = tree(&[AGENTS, STUB, NESTED, ("vendor/x/AGENTS.md", "Theirs.\n")]);
+    fix(&sandbox);
+    assert!(sandbox.path("repo/pkg/CLAUDE.md").exists() && !sandbox.path("repo/vendor/x/CLAUDE.md").exists());
 }
 
 #[test]

@@ -110,3 +110,39 @@ fn what_someone_chose_or_we_only_guess_is_a_note() {
     notes(&[("pkg/.cursorrules", "Use tabs.\n")], "out_of_reach pkg/.cursorrules () cursor");
     notes(&[AGENTS, STUB, COPILOT], "loads_twice CLAUDE.md (AGENTS.md) copilot");
 }
+
+#[test]
+fn a_dependency_s_files_give_only_notes() {
+    suits_everyone(&[AGENTS, STUB, ("vendor/example.org/x/AGENTS.md", "Theirs.\n")]);
+    suits_everyone(&[AGENTS, ("third_party/x/CLAUDE.md", "@gone.md\n")]);
+    is_healthy(&[AGENTS, ("vendor/x/GEMINI.md", "Theirs.\n")]);
+    finds(
+        &[AGENTS, STUB, ("vendor/AGENTS.md", "Ours.\n")],
+        &["warning shadowed vendor/AGENTS.md (CLAUDE.md) claude"],
+    );
+    let hidden = [("vendor/x/CLAUDE.md", "a\u{200b}b\n")];
+    assert!(grave(&tree(&hidden))[0].starts_with("error hidden_characters"));
+}
+
+#[test]
+fn an_import_that_each_user_supplies() {
+    let importer = ("CLAUDE.md", "@mine/notes.md\n");
+    let wanted = "broken_import CLAUDE.md (mine/notes.md) claude copilot";
+    notes(&[importer, (".gitignore", "notes.md\n")], wanted);
+    notes(&[importer, (".gitignore", "mine/\n")], wanted);
+    finds(&[importer, (".gitignore", "notes.md/\n")], &[&format!("warning {wanted}")]);
+}
+
+#[test]
+fn a_file_that_only_points_to_the_one_that_loads() {
+    let (rules, wanted) = (("CLAUDE.md", "Use tabs.\n"), "shadowed AGENTS.md (CLAUDE.md) claude");
+    notes(&[rules, ("AGENTS.md", "# Agents\n\nSee CLAUDE.md.\n")], wanted);
+    for text in ["See CLAUDE.md.\nRun make.\n", "@CLAUDE.md\nRun make.\n"] {
+        finds(&[rules, ("AGENTS.md", text)], &[&format!("warning {wanted}")]);
+    }
+}
+
+#[test]
+fn a_page_about_a_model_is_no_sign_of_its_agent() {
+    is_healthy(&[AGENTS, ("models/gemini.md", "About it.\n"), ("src/claude.md", "A prompt.\n")]);
+}

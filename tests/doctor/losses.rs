@@ -283,3 +283,13 @@ fn hidden_characters() {
     assert!(finding["message"].as_str().unwrap().contains("U+200B, U+202E"));
     is_healthy(&[files[0], ("a.md", "Fine.\n😀 ab\n")]);
 }
+
+#[test]
+fn hidden_characters_in_a_skill_or_after_a_lone_cr() {
+    let skill = |body: &str| format!("---\nname: a\ndescription: Does it.\n---\n{body}\n");
+    let path = ".agents/skills/a/SKILL.md";
+    is_healthy(&[(path, &skill("Go."))]);
+    finds(&[(path, &skill("Go.\u{e0041}"))], &[&format!("error hidden_characters {path} () zed")]);
+    let found = findings(&tree(&[("AGENTS.md", "a\rb\r\nc\u{202e}d\n")]), &["-d", "codex"]);
+    assert_eq!(found[0]["range"]["start"], serde_json::json!({"line": 2, "character": 1}));
+}

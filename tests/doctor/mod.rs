@@ -1,3 +1,4 @@
+mod causes;
 mod command;
 mod explain;
 mod fixes;

@@ -7,7 +7,7 @@ use instructd_proto::{AbsPath, Dialect};
 
 use super::loss::Loss;
 use super::site::Site;
-use super::{changes, inventory};
+use super::{agents, changes, inventory};
 use crate::view::{Fault, View};
 
 /// `group` holds the losses of one finding, the one that speaks for it first.
@@ -15,7 +15,8 @@ pub(super) fn fix(site: &Site<'_>, group: &[Loss], may_edit: bool) -> Fix {
     let planner = Planner { site, view: View::default() };
     let own =
         group.iter().filter(|loss| loss.code == loss.key.code || loss.key.code == Code::OutdatedWorkaround);
-    let mut edits: Vec<Edit> = own.filter(|_| may_edit).filter_map(|loss| planner.edit(loss)).collect();
+    let own = own.filter(|loss| may_edit && !inventory::is_vendored(&site.root, &loss.path));
+    let mut edits: Vec<Edit> = own.filter_map(|loss| planner.edit(loss)).collect();
     edits.sort();
     edits.dedup();
     Fix { message: words(site, &group[0]), edits }
@@ -26,6 +27,9 @@ fn words(site: &Site<'_>, loss: &Loss) -> String {
     let advice = match (loss.key.code, loss.dialect) {
         (Code::Shadowed, Some(Dialect::Claude)) => {
             "add the line `@AGENTS.md` to a CLAUDE.md beside each AGENTS.md"
+        }
+        (Code::Shadowed, _) if loss.path.ends_with("AGENTS.md") => {
+            return format!("move the text of {other} into it, and remove that file or make it a link");
         }
         (Code::Shadowed, _) => {
             return format!("move its text into {other}, or merge the two and link one to the other");
@@ -51,6 +55,9 @@ fn words(site: &Site<'_>, loss: &Loss) -> String {
         (Code::OutOfReach, _) => "move it, or link to it from a place where the agent looks",
         (Code::Garbled, _) => "save it as UTF-8",
         (Code::Unreadable, _) => "make it a file that can be read, or remove it",
+        (Code::BrokenLink, _) if loss.range.is_some() && !can_import(&loss.path) => {
+            "make it a symlink again: set `core.symlinks` in git, and check the file out anew"
+        }
         (Code::BrokenLink, _) if loss.range.is_some() => {
             "put `@` before the path; if git records a symlink, `git rm --cached` it before adding it again"
         }
@@ -80,6 +87,11 @@ fn words(site: &Site<'_>, loss: &Loss) -> String {
         }
     };
     advice.to_owned()
+}
+
+/// Whether the agent that the file is written for follows `@path`.
+fn can_import(path: &Path) -> bool {
+    matches!(agents::owner(path), Some(Dialect::Claude | Dialect::Gemini | Dialect::Copilot))
 }
 
 /// Where a misnamed file belongs.
@@ -112,7 +124,9 @@ impl Planner<'_> {
                 Edit::Rename { path, to: AbsPath::assert(to) }
             }
             (Code::Garbled, _) => Edit::Reencode { path },
-            (Code::BrokenLink, _) if loss.range.is_some() => Edit::Prepend { path, text: "@".into() },
+            (Code::BrokenLink, _) if loss.range.is_some() && can_import(&path) => {
+                Edit::Prepend { path, text: "@".into() }
+            }
             (Code::Shadowed, Dialect::Claude) => self.claude_import(&loss.path, loss.other.as_ref()?)?,
             (Code::NotRead, Dialect::Gemini) if !loss.key.detail.is_empty() => {
                 import(&loss.path.with_file_name("GEMINI.md"), "AGENTS.md")

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use instructd_proto::Dialect;
 
-use super::inventory::Folder;
-use super::site::Site;
+use super::inventory::{self, Folder};
+use super::site::{Site, any_file_in};
 use crate::dialect::zed;
 use crate::environment::Environment;
 use crate::names;
@@ -97,7 +97,8 @@ pub(super) struct Usage(BTreeSet<Dialect>);
 impl Usage {
     pub fn of(site: &Site<'_>, folders: &[Folder]) -> Self {
         let (view, env) = (View::default(), site.env());
-        let in_repository: BTreeSet<Dialect> = folders.iter().flat_map(|it| &it.signs).copied().collect();
+        let own = folders.iter().filter(|it| !inventory::is_vendored(&site.root, &any_file_in(&it.path)));
+        let in_repository: BTreeSet<Dialect> = own.flat_map(|it| &it.signs).copied().collect();
         let is_used = |dialect: &Dialect| {
             site.are_named
                 || in_repository.contains(dialect)

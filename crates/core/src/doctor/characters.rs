@@ -22,7 +22,7 @@ static SCAN: LazyLock<Regex> = LazyLock::new(|| {
         | (?<visible> [^\x00-\x7F\p{Default_Ignorable_Code_Point}] )
           [\x{FE00}-\x{FE0F}\x{E0100}-\x{E01EF}\x{180B}-\x{180F}]?           # its variant
           (?<joiner> [\x{200B}-\x{200D}] )?
-        | (?<hidden> [\p{Default_Ignorable_Code_Point}\x{1B}--\x{AD}] )";
+        | (?<hidden> [\p{Default_Ignorable_Code_Point}\x{8}\x{1B}\x{9B}--\x{AD}] )";
     Regex::new(pattern).expect("a valid pattern")
 });
 
@@ -42,13 +42,15 @@ pub(super) fn find(site: &Site<'_>, survey: &Survey) -> Vec<Loss> {
     losses.flat_map(|(path, loss)| loss.for_each(survey.readers(path))).collect()
 }
 
-fn scan(path: &Path, text: &str) -> Option<Loss> {
+pub(super) fn scan(path: &Path, text: &str) -> Option<Loss> {
     if text.contains('\0') {
         let message = "it holds NUL bytes, as UTF-16 without a byte-order mark does, and arrives garbled";
         return Some(Loss::new(Code::Garbled, path, message).weight(Weight::Always));
     }
+    // In LSP, a lone CR ends a line too.
     let mut found = text
         .lines()
+        .flat_map(|row| row.split('\r'))
         .enumerate()
         .flat_map(|(line, row)| hidden_in(row).map(move |(at, c)| (line, row, at, c)));
     let (line, row, at, first) = found.next()?;
@@ -71,7 +73,7 @@ fn scan(path: &Path, text: &str) -> Option<Loss> {
 
 /// Each with its offset.
 fn hidden_in(row: &str) -> impl Iterator<Item = (usize, char)> {
-    let is_plain = row.is_ascii() && !row.contains('\x1b');
+    let is_plain = row.is_ascii() && !row.contains(['\x08', '\x1b']);
     let is_right_to_left = !is_plain && RIGHT_TO_LEFT.is_match(row);
     let matches = (!is_plain).then(|| SCAN.captures_iter(row)).into_iter().flatten();
     matches.filter_map(move |found| {
@@ -119,6 +121,8 @@ mod tests {
             ("a\u{e0041}", '\u{e0041}'),
             ("a\u{feff}", '\u{feff}'),
             ("a\x1b[8m", '\x1b'),
+            ("a\u{9b}8m", '\u{9b}'),
+            ("a\x08b", '\x08'),
         ] {
             assert_eq!(hidden_in(text).next().map(|(_, c)| c), Some(wanted), "{text:?}");
         }

@@ -186,6 +186,9 @@ impl<'a> Verdicts<'a> {
             match entry.reason {
                 Reason::OnRead => cell.verdict = Verdict::OnRead,
                 Reason::OnRequest => cell.verdict = Verdict::OnRequest,
+                Reason::Shadowed if entry.by.as_ref().is_some_and(|by| is_same_file(view, path, by)) => {
+                    cell.reason = Some(Reason::Duplicate);
+                }
                 reason => cell.reason = Some(reason),
             }
         } else {
@@ -246,6 +249,10 @@ impl<'a> Verdicts<'a> {
         }
         self.skipped.get(path).and_then(|entry| cause(&entry.message, &entry.by, &entry.key, entry.line))
     }
+}
+
+fn is_same_file(view: &View, first: &Path, second: &Path) -> bool {
+    view.real_path(first).is_some_and(|real| Some(real) == view.real_path(second))
 }
 
 fn verdict(source: &Source) -> Verdict {

@@ -25,12 +25,23 @@ impl<'a> Ignores<'a> {
         Self { root, last, by_folder: HashMap::new() }
     }
 
-    /// The nearest rule that speaks of `folder` decides.
     pub fn close(&mut self, folder: &Path) -> bool {
+        self.name(folder, true)
+    }
+
+    /// Whether they name `file`, or a folder above it.
+    pub fn cover(&mut self, file: &Path) -> bool {
+        let root = self.root;
+        let mut steps = file.ancestors().take_while(|step| step.starts_with(root) && *step != root);
+        steps.any(|step| self.name(step, step != file))
+    }
+
+    /// The nearest rule that speaks of `path` decides.
+    fn name(&mut self, path: &Path, is_folder: bool) -> bool {
         let verdict = |rules: &Gitignore| {
-            Some(rules.matched(folder, true)).filter(|it| !it.is_none()).map(|it| it.is_ignore())
+            Some(rules.matched(path, is_folder)).filter(|it| !it.is_none()).map(|it| it.is_ignore())
         };
-        for above in folder.ancestors().skip(1).take_while(|above| above.starts_with(self.root)) {
+        for above in path.ancestors().skip(1).take_while(|above| above.starts_with(self.root)) {
             if !self.by_folder.contains_key(above) {
                 self.by_folder.insert(above.to_owned(), read(above, &[".gitignore", ".ignore"]));
             }

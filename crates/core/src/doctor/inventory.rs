@@ -47,6 +47,9 @@ const PROSE_FOLDERS: [&str; 12] = [
     "wiki",
 ];
 
+/// Each folder within these is someone else's project.
+const VENDOR_FOLDERS: [&str; 5] = ["node_modules", "third-party", "third_party", "vendor", "vendored"];
+
 pub(super) struct Folder {
     pub path: PathBuf,
     /// Each file or folder of rules, with its name from `names`.
@@ -79,6 +82,12 @@ pub(super) fn is_mark(name: &OsStr) -> bool {
 
 pub(super) fn can_give_instructions(relative: &Path) -> bool {
     !relative.ancestors().any(|step| AGENT_FOLDERS.iter().any(|name| step.ends_with(name)))
+}
+
+/// Whether the file at `path` came with a dependency. `vendor/AGENTS.md` is the project's own.
+pub(super) fn is_vendored(root: &Path, path: &Path) -> bool {
+    let above = holder(path).strip_prefix(root).ok().and_then(Path::parent);
+    above.is_some_and(|above| above.iter().any(|step| VENDOR_FOLDERS.iter().any(|name| step == *name)))
 }
 
 /// The folder that an instruction file applies to.
@@ -119,7 +128,11 @@ impl Folder {
             folder.misnamed.clear();
         }
         let named = folder.files.iter().filter(|(file, name)| *name != ".rules" || view.is_file(file));
-        let named = named.map(|(_, name)| *name).chain(folder.misnamed.iter().map(|it| it.name));
+        // Further down, `gemini.md` may as well be about the model.
+        let has_capitals = |file: &Path| file.file_name().is_some_and(|it| it != it.to_ascii_lowercase());
+        let meant =
+            folder.misnamed.iter().filter(|it| path == root || has_capitals(&it.path)).map(|it| it.name);
+        let named = named.map(|(_, name)| *name).chain(meant);
         let settings = agents::SETTINGS.iter().filter(|(name, _)| spellings(name).contains(&path.join(name)));
         folder.signs =
             named.filter_map(|name| agents::owner(Path::new(name))).chain(settings.map(|it| it.1)).collect();

@@ -6,6 +6,7 @@
 
 mod advice;
 mod agents;
+mod causes;
 mod changes;
 mod characters;
 mod copies;
@@ -16,6 +17,7 @@ mod ignores;
 mod inventory;
 mod loss;
 mod orphans;
+mod references;
 mod site;
 mod skills;
 mod survey;
@@ -52,7 +54,7 @@ pub fn diagnose(
     let site = Site::new(host, Query { root, env, trusted, ..Query::new(cwd) }, dialects)?;
     let (ignored, mut losses) = ignored_codes(host, &ignore)?;
     let tree = walk::walk(&site.root, &site.root, progress);
-    let survey = survey::survey(&site, &tree, progress)?;
+    let mut survey = survey::survey(&site, &tree, progress)?;
     let usage = Usage::of(&site, &survey.folders);
 
     losses.extend(globs::dead(&site, &tree, &survey.waiting));
@@ -60,11 +62,13 @@ pub fn diagnose(
     losses.extend(characters::find(&site, &survey));
     losses.extend(copies::drifted(&site, &survey));
     losses.extend(workarounds::hooks(&site, &survey));
+    losses.extend(workarounds::links_as_text(&site, &survey));
     losses.extend(skills::bad(&site));
     let files = survey.count_files(&site);
-    losses.extend(survey.losses);
+    losses.extend(std::mem::take(&mut survey.losses));
     let mut findings = findings::merge(&site, &usage, losses);
     findings.retain(|finding| !ignored.contains(&finding.code));
+    references::protect(&site, &tree, &survey, &mut findings);
     Ok(Diagnosis { findings, root: AbsPath::assert(&site.root), in_use: usage.dialects(), files })
 }
 

@@ -45,7 +45,12 @@ impl Search<'_> {
         let affected = self.affected(path, name);
         // Copilot CLI takes any letter case. If another agent gets the file, something points to it.
         let is_pointed_to = self.readers(path).any(|it| !matches!(it, Dialect::Copilot | Dialect::Universal));
-        if affected.is_empty() || is_pointed_to || self.is_said_elsewhere(path) {
+        // That serves no agent that looks only for the root's AGENTS.md.
+        let is_missed = *name == "AGENTS.md"
+            && self.folder.path == self.site.root
+            && !self.view.exists(&self.site.root.join(name));
+        let is_harmless = if is_pointed_to { !is_missed } else { self.is_said_elsewhere(path) };
+        if affected.is_empty() || is_harmless {
             return Vec::new();
         }
         let message = match code {
@@ -54,7 +59,8 @@ impl Search<'_> {
             _ => format!("no agent looks for it there, only for {name}"),
         };
         let loss = Loss::new(*code, path, message).other(Some(&self.folder.path.join(name)));
-        let weight = if agents::owner(Path::new(name)).is_some() { Weight::IfUsed } else { Weight::Always };
+        let is_for_some = is_pointed_to || agents::owner(Path::new(name)).is_some();
+        let weight = if is_for_some { Weight::IfUsed } else { Weight::Always };
         loss.weight(weight).for_each(affected)
     }
 

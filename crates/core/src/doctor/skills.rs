@@ -1,8 +1,9 @@
-//! The skills that Zed passes over.
+//! The skills that Zed passes over, and those that hide something.
 
 use instructd_proto::doctor::Code;
 use instructd_proto::{Dialect, Reason, Skipped};
 
+use super::characters;
 use super::loss::{Loss, Weight};
 use super::site::Site;
 use crate::view::View;
@@ -24,5 +25,9 @@ pub(super) fn bad(site: &Site<'_>) -> Vec<Loss> {
         let loss = if entry.reason == Reason::OverBudget { loss.keyed(&site.root) } else { loss };
         Some(Loss { dialect: Some(Dialect::Zed), ..loss })
     };
-    skills::inspect(&View::default(), &site.env(), &site.place).skipped.into_iter().filter_map(loss).collect()
+    let list = skills::inspect(&View::default(), &site.env(), &site.place);
+    let texts = list.skills.iter().filter_map(|it| Some((&it.path, site.text(&View::default(), &it.path)?)));
+    let hidden = texts.filter_map(|(path, text)| characters::scan(path, &text));
+    let hidden = hidden.flat_map(|loss| loss.for_each([Dialect::Zed]));
+    list.skipped.into_iter().filter_map(loss).chain(hidden).collect()
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use instructd_proto::doctor::Code;
-use instructd_proto::{Answer, Dialect, Reason, Result, State};
+use instructd_proto::{Answer, Dialect, Reason, Result, State, Why};
 
 use super::inventory::Folder;
 use super::loss::Loss;
@@ -27,6 +27,8 @@ pub(super) struct Survey {
     pub losses: BTreeSet<Loss>,
     /// The rules that wait for a read, with their globs.
     pub waiting: BTreeMap<(PathBuf, Dialect), Vec<String>>,
+    /// The files that a setting brings in, by their identity.
+    pub listed: BTreeSet<PathBuf>,
     /// For each file, by its identity, the agents whose model can get it.
     readers: BTreeMap<PathBuf, BTreeSet<Dialect>>,
 }
@@ -130,6 +132,9 @@ impl Survey {
         let losses = verdicts::losses(site, view, answer, cwd).into_iter();
         self.losses.extend(losses.filter(|loss| is_news(loss) && counts(&loss.path)));
 
+        let listed =
+            answer.sources.iter().filter(|source| source.why == Why::Setting).flat_map(|it| &it.path);
+        self.listed.extend(listed.map(|path| site.identity(view, path)));
         let sent =
             answer.sources.iter().filter(|source| source.state == State::Loaded && source.key.is_none());
         let sent = sent.flat_map(|source| source.path.iter().chain(&source.imports));
@@ -150,6 +155,7 @@ impl Survey {
     fn absorb(&mut self, other: Self) {
         self.folders.extend(other.folders);
         self.losses.extend(other.losses);
+        self.listed.extend(other.listed);
         self.waiting.extend(other.waiting);
         for (path, dialects) in other.readers {
             self.readers.entry(path).or_default().extend(dialects);

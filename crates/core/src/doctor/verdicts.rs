@@ -136,6 +136,7 @@ impl Judge<'_> {
         let weight = if path.ends_with("CONTEXT.md") {
             Weight::Aside
         } else if self.extends_what_loads(path)
+            || self.only_points_to(path, by)
             || self.is_personal(path) && self.answer.dialect == Dialect::Opencode
         {
             Weight::Never
@@ -294,10 +295,21 @@ impl Judge<'_> {
         files.any(|file| self.view.real_path(file).is_some_and(|it| it == real))
     }
 
-    /// Whether it imports a file that loads: then the rest is meant for the agent that follows imports.
+    /// Whether it is one agent's file, and imports one that loads: then the rest is meant for that agent.
     fn extends_what_loads(&self, path: &Path) -> bool {
-        let text = self.site.text(self.view, path);
+        let text = self.site.text(self.view, path).filter(|_| agents::owner(path).is_some());
         text.is_some_and(|text| self.imports(path, &text).any(|import| self.is_sent(&import)))
+    }
+
+    /// Whether all that it says is to read `rival`, which the agent has.
+    fn only_points_to(&self, path: &Path, rival: &Path) -> bool {
+        let name = rival.file_name().unwrap_or_default().to_string_lossy();
+        let text = self.site.text(self.view, path);
+        inventory::holder(path) == inventory::holder(rival)
+            && text.is_some_and(|text| {
+                let mut said = copies::lines(&text).filter(|line| !line.starts_with('#'));
+                said.next().is_some_and(|line| line.contains(&*name)) && said.next().is_none()
+            })
     }
 
     /// The real paths of the files that `text` imports.

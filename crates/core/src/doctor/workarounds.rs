@@ -1,5 +1,6 @@
-//! What people did before Claude Code could load `AGENTS.md`.
+//! Ways to give one text several names that do not work, or are needed no more.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_proto::Dialect;
@@ -48,6 +49,26 @@ pub(super) fn hooks(site: &Site<'_>, survey: &Survey) -> Vec<Loss> {
         }
     }
     losses
+}
+
+/// Each file that holds only another's path. Claude Code's dialect reports those that it loads.
+pub(super) fn links_as_text(site: &Site<'_>, survey: &Survey) -> Vec<Loss> {
+    let known: HashSet<_> =
+        survey.losses.iter().filter(|it| it.code == Code::BrokenLink).map(|it| &it.path).collect();
+    let files = survey.folders.iter().flat_map(|folder| &folder.files).map(|(path, _)| path);
+    let losses = files.filter(|path| !known.contains(path)).filter_map(|path| {
+        let view = View::default();
+        survey.readers(path).next()?;
+        let text = site.text(&view, path)?;
+        let target = Some(text.trim_end()).filter(|it| !it.contains(char::is_whitespace))?;
+        let target = site.identity(&view, &path.with_file_name(target));
+        site.read(&view, &target).filter(|_| target != *path)?;
+        let message =
+            "it holds only the path of another file, as a symlink does that git checked out as text";
+        let loss = Loss::new(Code::BrokenLink, path, message).line(Some(1)).other(Some(&target));
+        Some(loss.weight(Weight::of_fault(path)).for_each(survey.readers(path)))
+    });
+    losses.flatten().collect()
 }
 
 /// The line of the hook's command.

@@ -25,8 +25,6 @@ use crate::terminal::{self, Paths, count};
 
 /// Work that ends sooner shows no progress.
 const QUIET_START: Duration = Duration::from_millis(200);
-/// A fix can bring the next loss to light: a `claude.md` that is renamed shadows `AGENTS.md`.
-const FIX_ROUNDS: usize = 5;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -142,19 +140,15 @@ impl Doctor {
         let mut diagnosis = diagnose(host, &params)?;
         let root = diagnosis.root.clone();
         let paths = Paths { root: &root, home: &host.home };
-        let mut fixed = 0;
-        for _ in 0..if self.write { FIX_ROUNDS } else { 0 } {
-            let changes = doctor::plan(&diagnosis.findings);
-            if changes.is_empty() {
-                break;
+        // Only what `--fix` shows. A loss that this brings to light is left for the next run.
+        let changes = if self.write { doctor::plan(&diagnosis.findings) } else { Vec::new() };
+        for change in &changes {
+            change.apply()?;
+            if !self.common.json {
+                print(&diff::text(change, &paths)?)?;
             }
-            for change in &changes {
-                change.apply()?;
-                fixed += 1;
-                if !self.common.json {
-                    print(&diff::text(change, &paths)?)?;
-                }
-            }
+        }
+        if !changes.is_empty() {
             diagnosis = diagnose(host, &params)?;
         }
         let is_healthy = diagnosis.findings.iter().all(|finding| finding.severity == Severity::Note);
@@ -163,7 +157,7 @@ impl Doctor {
         } else if self.sarif {
             terminal::print_json(&sarif::log(&diagnosis))
         } else {
-            let outlook = outlook(&diagnosis, &paths, self.fix, self.write.then_some(fixed))?;
+            let outlook = outlook(&diagnosis, &paths, self.fix, changes.len())?;
             print(&(findings::text(&diagnosis, &paths, width())? + &outlook))
         };
         match printed {
@@ -175,16 +169,12 @@ impl Doctor {
 }
 
 /// What `--fix` has done, or can do.
-fn outlook(
-    diagnosis: &Diagnosis,
-    paths: &Paths<'_>,
-    shows_diff: bool,
-    fixed: Option<usize>,
-) -> Result<String> {
+fn outlook(diagnosis: &Diagnosis, paths: &Paths<'_>, shows_diff: bool, fixed: usize) -> Result<String> {
     let changes = doctor::plan(&diagnosis.findings);
     let files = count(changes.len(), "file");
     Ok(match fixed {
-        Some(fixed @ 1..) => format!("Made {}.\n", count(fixed, "change")),
+        1.. if changes.is_empty() => format!("Made {}.\n", count(fixed, "change")),
+        1.. => format!("Made {}. `instructd doctor --fix` shows more for {files}.\n", count(fixed, "change")),
         _ if changes.is_empty() && shows_diff => "Nothing to fix automatically.\n".to_owned(),
         _ if changes.is_empty() => String::new(),
         _ if shows_diff => {
