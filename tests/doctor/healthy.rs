@@ -67,6 +67,7 @@ fn pages_and_prompts_that_share_a_name() {
         (".claude/commands/gemini.md", "Ask Gemini.\n"),
         ("src/agents/mod.rs", ""),
         ("src/claude", ""),
+        ("bin/CLAUDE", "#!/bin/sh\n"),
         ("CONTEXT.md", "A glossary.\n"),
     ]);
 }

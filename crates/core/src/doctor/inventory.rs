@@ -112,7 +112,9 @@ impl Folder {
                 folder.files.push((exact.clone(), name));
             } else if FILES.contains(&name) && name != "AGENT.md" {
                 let stem = name.trim_end_matches(".md");
-                let others = WRONG_ENDINGS.iter().map(|ending| format!("{stem}{ending}"));
+                // Further down, a name without an ending is a script or data.
+                let endings = WRONG_ENDINGS.iter().filter(|ending| path == root || !ending.is_empty());
+                let others = endings.map(|ending| format!("{stem}{ending}"));
                 let others = others.filter(|other| spellings(other).contains(&path.join(other)));
                 folder.add_misnamed(view, others.map(|other| path.join(other)), name, Code::WrongExtension);
             }
