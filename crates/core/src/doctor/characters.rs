@@ -19,7 +19,7 @@ static SCAN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
         \x{1F3F4} [\x{E0061}-\x{E007A}\x{E0030}-\x{E0039}]{4,6} \x{E007F}   # the flag of a region
         | [\#*0-9] \x{FE0F} \x{20E3}                                         # a keycap
-        | (?<visible> [^\x00-\x7F\p{Default_Ignorable_Code_Point}] )
+        | (?<visible> [^\x00-\x7F\x{9B}\p{Default_Ignorable_Code_Point}] )
           [\x{FE00}-\x{FE0F}\x{E0100}-\x{E01EF}\x{180B}-\x{180F}]?           # its variant
           (?<joiner> [\x{200B}-\x{200D}] )?
         | (?<hidden> [\p{Default_Ignorable_Code_Point}\x{8}\x{1B}\x{9B}--\x{AD}] )";
