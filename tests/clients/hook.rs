@@ -163,6 +163,41 @@ fn it_heeds_the_agents_version_and_the_folder_that_it_started_in() {
 }
 
 #[test]
+fn a_forked_subagent_has_what_its_parent_had() {
+    let sandbox = shadowed();
+    assert_eq!([start(&sandbox, "startup"), read(&sandbox, "repo/a/x")], [["root"], ["a"]]);
+    let fork = json!({"agent_id": "1", "agent_type": "fork"});
+    assert_eq!(context(&sandbox, "SubagentStart", fork.clone()), "");
+    for (path, wanted) in [("a/x", &[][..]), ("my b/x.rs", &["b"])] {
+        let fields = with(&fork, json!({"tool_name": "Read", "tool_input": {"file_path": path}}));
+        assert_eq!(markers(&context(&sandbox, "PostToolUse", fields)), wanted);
+    }
+}
+
+#[test]
+fn a_file_that_was_shown_in_part_is_sent_and_one_that_breaks_is_not_withdrawn() {
+    let sandbox = shadowed();
+    sandbox.write("repo/c/AGENTS.md", "x\n".repeat(2_500) + "MARK_c");
+    assert_eq!(
+        markers(&context(&sandbox, "UserPromptSubmit", json!({"prompt": "@a/AGENTS.md#L1"}))),
+        ["root", "a"]
+    );
+    assert_eq!(read(&sandbox, "repo/c/AGENTS.md"), ["c"]);
+    sandbox.write("repo/a/AGENTS.md", b"caf\xe9");
+    assert_eq!(context(&sandbox, "UserPromptSubmit", json!({})), "");
+}
+
+#[test]
+fn another_agents_variables_are_not_stored() {
+    let sandbox = shadowed();
+    let mut command = sandbox.command(&["hook", "claude"]);
+    command.env("OPENCODE_CONFIG_CONTENT", "SECRET");
+    feed_to(command, &event(&sandbox, "SessionStart", json!({}))).ok();
+    let mut files = std::fs::read_dir(sandbox.base.join("state/instructd/conversations")).unwrap();
+    assert!(!sandbox.read(files.next().unwrap().unwrap().path()).contains("SECRET"));
+}
+
+#[test]
 fn output_stays_within_the_limit_and_names_what_does_not_fit() {
     let sandbox = shadowed();
     sandbox
@@ -186,8 +221,12 @@ fn it_never_fails_or_holds_the_turn() {
     for input in ["", "{", "[]", &gone, &event(&sandbox, "Stop", json!({}))] {
         assert_eq!(feed(&sandbox, &[], input).ok(), "");
     }
+    assert_eq!(start(&sandbox, "startup"), ["root"]);
     daemon.signal(Signal::STOP);
-    assert_eq!(feed(&sandbox, &[], &event(&sandbox, "UserPromptSubmit", json!({}))).ok(), "");
+    let late = json!({"tool_name": "Read", "tool_input": {"file_path": sandbox.path("repo/a/x")}});
+    assert_eq!(feed(&sandbox, &[], &event(&sandbox, "PostToolUse", late)).ok(), "");
+    daemon.signal(Signal::CONT);
+    assert_eq!([read(&sandbox, "repo/a/y"), read(&sandbox, "repo/a/z")], [vec!["root", "a"], vec![]]);
 }
 
 #[test]

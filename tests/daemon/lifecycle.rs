@@ -1,13 +1,14 @@
 //! Starting and stopping, by hand and under systemd.
 
 use std::fs::{self, Permissions};
+use std::io::BufRead;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixDatagram;
 
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{BINARY, PATIENCE, Ran, Sandbox, can, texts};
+use crate::support::{BINARY, PATIENCE, Ran, Sandbox, can, texts, wait_until};
 
 #[test]
 fn one_daemon_has_a_socket_and_a_dead_ones_is_replaced() {
@@ -39,6 +40,22 @@ fn sigterm_and_shutdown_end_it_cleanly_with_a_subscriber_attached() {
         assert!(daemon.wait().success());
         assert!(!sandbox.socket().exists());
     }
+}
+
+#[test]
+fn the_next_daemon_can_start_while_the_last_still_waits_for_a_client() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "x".repeat(2 << 20));
+    let old = sandbox.daemon();
+    let mut deaf = old.client();
+    deaf.call("subscribe", &sandbox.query("zed"));
+    deaf.stream.fill_buf().unwrap();
+    old.signal(Signal::TERM);
+    wait_until("its socket is gone", || !sandbox.socket().exists());
+    old.signal(Signal::STOP);
+    let new = sandbox.daemon();
+    assert_eq!(new.client().info()["pid"], new.child.id());
+    assert!(!sandbox.log().contains("stopped"));
 }
 
 #[test]

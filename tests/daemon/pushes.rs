@@ -100,6 +100,27 @@ fn a_writer_that_never_closes_or_pauses_is_pushed_all_the_same() {
 }
 
 #[test]
+fn a_busy_file_that_is_not_read_holds_no_push_back() {
+    let sandbox = Sandbox::new();
+    let mut log = fs::File::create(sandbox.place("repo/.claude/rules/run.log")).unwrap();
+    let daemon = sandbox.daemon();
+    let mut client = daemon.client();
+    let (id, _) = client.subscribe(&sandbox.query("claude"));
+    let done = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            wait_until("the saves are done", || log.write_all(b"x").is_ok() && done.load(Ordering::SeqCst))
+        });
+        // If each had to wait for the log's bound, the log's writer would run out of patience.
+        for round in 0..20 {
+            sandbox.write("repo/CLAUDE.md", round.to_string());
+            assert_eq!(texts(&client.push(&id)), [round.to_string()]);
+        }
+        done.store(true, Ordering::SeqCst);
+    });
+}
+
+#[test]
 fn a_subscription_outlives_its_folder() {
     let sandbox = Sandbox::new();
     let daemon = sandbox.daemon();

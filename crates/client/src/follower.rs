@@ -34,7 +34,7 @@ impl Follower {
                 }
                 Ok(None) => self.subscribed = None,
                 // The daemon is still going down or not yet back, or the folder is gone for now.
-                Err(Error::Connection(_) | Error::NotRunning(_) | Error::Call(_))
+                Err(Error::Connection(_) | Error::NotRunning(_) | Error::Start(_) | Error::Call(_))
                     if self.revision.is_some() => {}
                 Err(error) => return Err(error),
             }

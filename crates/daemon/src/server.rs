@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use crate::cache::Cache;
 use crate::conversation::Conversations;
 use crate::idle::shrink_when_idle;
-use crate::listener::{self, SocketFile};
+use crate::listener::{self, Claim};
 use crate::watch::{self, Hub};
 use crate::workers::Workers;
 use crate::{Daemon, methods, transport};
@@ -48,7 +48,7 @@ pub fn serve(host: Host, options: &Options) -> Result<()> {
     let failed = |error: std::io::Error| Error::io(&options.socket, error);
     let runtime =
         shrink_when_idle(&mut Builder::new_current_thread()).enable_all().build().map_err(failed)?;
-    let result = runtime.block_on(run(host, listener, claim.file.clone(), options.exit_when_idle));
+    let result = runtime.block_on(run(host, listener, claim, options.exit_when_idle));
     // A thread that waits on a dead mount must not keep us.
     runtime.shutdown_background();
     result.map_err(failed)
@@ -57,14 +57,14 @@ pub fn serve(host: Host, options: &Options) -> Result<()> {
 async fn run(
     host: Host,
     listener: std::os::unix::net::UnixListener,
-    socket: SocketFile,
+    claim: Claim,
     exit_when_idle: Option<Duration>,
 ) -> std::io::Result<()> {
     let listener = UnixListener::from_std(listener)?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let daemon = Arc::new(assemble(host, socket.path.clone()));
+    let daemon = Arc::new(assemble(host, claim.file.path.clone()));
     let methods = methods::all(daemon.clone());
-    tokio::spawn(watch::personal::run(daemon.clone(), socket));
+    tokio::spawn(watch::personal::run(daemon.clone(), claim.file.clone()));
     tracing::info!("instructd {VERSION} listens on {:?}", &*daemon.socket);
     let _ = sd_notify::notify(&[NotifyState::Ready]);
 
@@ -96,8 +96,9 @@ async fn run(
         }
     }
     let _ = sd_notify::notify(&[NotifyState::Stopping]);
-    drop(listener);
     daemon.shutdown.cancel();
+    // The next daemon can start while the last calls here finish.
+    drop((listener, claim));
     let _ = timeout(GRACE, async { while connections.join_next().await.is_some() {} }).await;
     tracing::info!("stopped");
     Ok(())

@@ -13,7 +13,7 @@ methods! {
     /// Adds files that were read or mentioned, and returns what the conversation has not had yet.
     Touch = "conversation.touch": TouchParams => Delivery;
     /// Begins a conversation that has had all that this one has had.
-    Fork = "conversation.fork": ForkParams => Forked;
+    Fork = "conversation.fork": ConversationParams => Forked;
     /// Forgets what was delivered, and so delivers it again, nested files included.
     Compact = "conversation.compact": ConversationParams => Delivery;
     /// Changes the conversation's folder, and answers as `touch` does.
@@ -26,6 +26,8 @@ query_params! {
     pub struct OpenParams {
         /// The agent's own id for the conversation.
         pub key: Option<String>,
+        /// If the conversation is new, it begins as a fork of the one with this key.
+        pub fork_of: Option<String>,
         pub profile: Option<String>,
     }
 }
@@ -42,15 +44,6 @@ pub struct TouchParams {
     /// Switches the profile, also of this conversation's forks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ForkParams {
-    pub conversation: String,
-    /// The agent's own id for the fork, by which `conversation.open` finds it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub key: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -49,5 +49,10 @@ pub fn rules(dialect: Dialect) -> &'static Rules {
 
 /// The variables that a client should send, whatever the dialect.
 pub fn usual_env() -> BTreeSet<&'static str> {
-    Dialect::ALL.iter().flat_map(|dialect| rules(*dialect).env).chain(&COMMON_ENV).copied().collect()
+    env_of(&Dialect::ALL)
+}
+
+/// The variables that these dialects usually read.
+pub fn env_of(dialects: &[Dialect]) -> BTreeSet<&'static str> {
+    dialects.iter().flat_map(|dialect| rules(*dialect).env).chain(&COMMON_ENV).copied().collect()
 }

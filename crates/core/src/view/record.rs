@@ -44,6 +44,11 @@ impl Names {
         present.chain(self.missing()).chain(any_case).any(|known| known.eq_ignore_ascii_case(name))
     }
 
+    /// Whether this name was there.
+    pub fn had(&self, name: &OsStr) -> bool {
+        self.present.iter().any(|(known, _)| **known == *name)
+    }
+
     /// Whether any name that comes or goes matters.
     pub fn is_listed(&self) -> bool {
         self.listed

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use instructd_core::state::Stored;
 use instructd_proto::conversation::{Delivery, Removed};
-use instructd_proto::{AbsPath, Answer, Error, Query, Result, limits};
+use instructd_proto::{AbsPath, Answer, Error, Query, Result, State, limits};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -68,6 +68,10 @@ impl Memory {
         let mut before = std::mem::take(&mut self.delivered);
         let (mut sources, mut changed) = (Vec::new(), Vec::new());
         for source in answer.sources {
+            if source.state == State::Error {
+                // What the model has of a file that cannot be read just now still applies.
+                self.delivered.extend(before.remove_entry(&source.id));
+            }
             let Some(digest) = source.digest.clone() else { continue };
             let earlier = before.remove(&source.id).map(|earlier| earlier.digest);
             self.delivered.insert(source.id.clone(), Delivered { path: source.path.clone(), digest });
@@ -91,9 +95,11 @@ fn remember(field: &str, known: &mut Vec<PathBuf>, cwd: &Path, paths: &[PathBuf]
     if paths.len() > limits::QUERY_PATHS {
         return Err(Error::param(field, format!("more than the limit of {} paths", limits::QUERY_PATHS)));
     }
-    known.extend(paths.iter().map(|path| cwd.join(path)));
+    let paths: Vec<PathBuf> = paths.iter().map(|path| cwd.join(path)).collect();
+    known.extend_from_slice(&paths);
     let mut seen = HashSet::new();
     known.retain(|path| seen.insert(path.as_os_str().to_owned()));
-    known.drain(..known.len().saturating_sub(limits::QUERY_PATHS));
+    let (excess, now) = (known.len().saturating_sub(limits::QUERY_PATHS), HashSet::<_>::from_iter(&paths));
+    known.extract_if(.., |path| !now.contains(path)).take(excess).for_each(drop);
     Ok(())
 }

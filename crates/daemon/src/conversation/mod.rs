@@ -90,18 +90,19 @@ impl Conversations {
         Ok(delivery)
     }
 
-    pub async fn fork(&self, id: &str, key: Option<&str>) -> Result<String> {
-        let (_turn, fork) = (self.turns.enter(id.to_owned()).await, id_for(key));
+    /// Begins `fork` as a copy of `id`, unless it has begun already.
+    pub async fn fork(&self, id: &str, fork: String) -> Result<()> {
+        let _turn = self.turns.enter(id.to_owned()).await;
         self.on_disk(id, move |store, id| {
             let mut memory = store.load(id)?.ok_or_else(|| unknown(id))?;
             if store.load(&fork)?.is_some() {
-                return Err(Error::param("key", "a conversation has this key already"));
+                return Ok(());
             }
             let mut forks = std::mem::take(&mut memory.forks);
             store.save(&fork, &memory)?;
             forks.drain(..forks.len().saturating_sub(limits::CONVERSATIONS));
-            memory.forks = [forks, vec![fork.clone()]].concat();
-            store.save(id, &memory).map(|()| fork)
+            memory.forks = [forks, vec![fork]].concat();
+            store.save(id, &memory)
         })
         .await
     }

@@ -6,7 +6,7 @@ use instructd_core::zed_agent::profiles;
 use instructd_proto::conversation::{
     Close, Compact, Delivery, Fork, Forked, Move, Open, OpenParams, Touch, TouchParams,
 };
-use instructd_proto::{Env, Result};
+use instructd_proto::{Env, Error, ErrorKind, Result};
 
 use super::Table;
 use super::profile::{SETTINGS, run};
@@ -17,9 +17,12 @@ pub(super) fn register(table: &mut Table) {
     table.add::<Open, _>(open);
     table.add::<Touch, _>(touch);
     table.add::<Fork, _>(|daemon, params| async move {
-        Ok(Forked {
-            conversation: daemon.conversations.fork(&params.conversation, params.key.as_deref()).await?,
-        })
+        let conversation = id_for(None);
+        daemon
+            .conversations
+            .fork(&params.conversation, conversation.clone())
+            .await
+            .map(|()| Forked { conversation })
     });
     table.add::<Compact, _>(|daemon, params| async move {
         let forget = |memory: &mut Memory| {
@@ -44,6 +47,13 @@ async fn open(daemon: Arc<Daemon>, mut params: OpenParams) -> Result<Delivery> {
     let (id, profile) = (id_for(params.key.as_deref()), params.profile.take());
     if let Some(profile) = &profile {
         require_profile(&daemon, params.env.clone(), profile).await?;
+    }
+    if let Some(parent) = params.fork_of.as_deref() {
+        match daemon.conversations.fork(&id_for(Some(parent)), id.clone()).await {
+            // Without its parent it has had nothing.
+            Err(Error { kind: ErrorKind::NotFound, .. }) => {}
+            forked => forked?,
+        }
     }
     let fresh = Memory::new(params.cwd.clone());
     let change = |memory: &mut Memory| {

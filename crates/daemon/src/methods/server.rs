@@ -1,6 +1,6 @@
 //! `worktree.*`, `trust.*`, `server.*` and `rpc.discover`.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use instructd_core::view::View;
 use instructd_core::{dialect, trust};
@@ -8,10 +8,12 @@ use instructd_proto::server::{
     Discover, Info, ListTrust, ListWorktrees, RegisterWorktree, ServerInfo, SetTrust, Shutdown, Trust,
     TrustList, UnregisterWorktree, Worktrees,
 };
-use instructd_proto::{Dialect, Method, PROTOCOL, Result, VERSION, openrpc};
+use instructd_proto::{Dialect, Method, NoParams, PROTOCOL, Result, VERSION, openrpc};
+use serde_json::value::RawValue;
 
-use super::Table;
+use super::{Table, named};
 use crate::Daemon;
+use crate::cache::raw;
 use crate::watch::personal;
 
 /// This comes last, since `server.info` lists the methods before it.
@@ -46,7 +48,10 @@ pub(super) fn register(table: &mut Table) {
         daemon.shutdown.cancel();
         Ok(true)
     });
-    table.add::<Discover, _>(|_, _| async { Ok(openrpc::document()) });
+    table.add_raw::<Discover, _, _>(|_, _, params| async move {
+        static DOCUMENT: LazyLock<Arc<RawValue>> = LazyLock::new(|| raw(&openrpc::document()));
+        named::<NoParams>(&params).map(|_| DOCUMENT.clone())
+    });
 
     let mut methods: Vec<&'static str> = table.0.method_names().chain([ServerInfo::NAME]).collect();
     methods.sort_unstable();

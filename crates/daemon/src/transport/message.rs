@@ -68,7 +68,8 @@ pub async fn reply(methods: &Methods, exchange: &Arc<Exchange>, bytes: &[u8]) ->
         };
         bytes += reply.as_ref().map_or(0, String::len);
         replies.extend(reply);
-        tokio::task::consume_budget().await;
+        // Other clients get their turn.
+        tokio::task::yield_now().await;
     }
     (!replies.is_empty()).then(|| format!("[{}]", replies.join(",")))
 }

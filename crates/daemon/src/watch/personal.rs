@@ -46,7 +46,7 @@ pub(crate) async fn run(daemon: Arc<Daemon>, socket: SocketFile) {
             let faults = faults(&view, &shared.host);
             view.exists(&socket.path);
             let following = shared.hub.watcher.follow(ID, &own_inbox, &mut view.into_record(), true);
-            if !socket.is_ours() {
+            if !socket.is_ours() && !shared.shutdown.is_cancelled() {
                 tracing::error!("{:?} no longer leads to this daemon, which stops", &*socket.path);
                 shared.shutdown.cancel();
             }

@@ -51,15 +51,21 @@ pub struct Settle {
 }
 
 impl Settle {
+    /// Takes note of a change that needs a look.
     pub fn note(&mut self, path: &Path, change: Change, asked_for: bool, now: Instant) {
+        self.remember(path, change, asked_for, now);
+        self.at_once |= change == Change::Finished && asked_for;
+        self.look_after(now + QUIET, now);
+    }
+
+    /// Takes note of a change, in case a look reads that file.
+    pub fn remember(&mut self, path: &Path, change: Change, asked_for: bool, now: Instant) {
         if self.writes.len() == NAMES {
             self.writes.clear();
         }
         if change != Change::Other {
             self.writes.insert(path.to_owned(), Write { change, at: now, asked_for });
         }
-        self.at_once |= change == Change::Finished && asked_for;
-        self.look_after(now + QUIET, now);
     }
 
     /// Asks for a look as soon as no save is under way.

@@ -11,6 +11,7 @@ use notify::{
     WatchPathConfig, Watcher as _,
 };
 use tokio::runtime::Handle;
+use tokio::time::Instant;
 
 use super::FeedId;
 use super::inbox::Inbox;
@@ -189,13 +190,18 @@ fn route(routes: &Routes, event: notify::Result<Event>) {
     };
     let watched = if on_file { Some(path.as_path()) } else { path.parent() };
     for (feed, (inbox, input)) in watched.and_then(|watched| routes.get(watched)).into_iter().flatten() {
-        let (asked_for, listed) = match input {
-            Input::File => (true, false),
-            Input::Folder(names) => {
-                (path.file_name().is_some_and(|name| names.contains(name)), names.is_listed())
-            }
+        let (asked_for, listed, had) = match (input, path.file_name().unwrap_or_default()) {
+            (Input::File, _) => (true, false, false),
+            (Input::Folder(names), name) => (names.contains(name), names.is_listed(), names.had(name)),
         };
-        if asked_for || listed {
+        if !asked_for && !listed {
+            continue;
+        }
+        // The text of a file that was only seen, such as a log among the rules, changes no answer.
+        let is_unread = || routes.get(path.as_path()).is_none_or(|users| !users.contains_key(feed));
+        if !reshaped && (!asked_for || (had && is_unread())) {
+            inbox.lock().settle.remember(path, change, false, Instant::now());
+        } else {
             inbox.event(*feed, path, change, asked_for, reshaped);
         }
     }

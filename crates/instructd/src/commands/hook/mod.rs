@@ -2,6 +2,7 @@
 
 mod claude;
 mod context;
+mod event;
 mod install;
 
 use std::process::ExitCode;

@@ -1,0 +1,127 @@
+//! What Claude Code tells a hook.
+
+use std::path::{Path, PathBuf};
+
+use instructd_core::dialect;
+use instructd_core::loader::configured::locate;
+use instructd_proto::conversation::OpenParams;
+use instructd_proto::{AbsPath, Dialect, Source, limits};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::args;
+
+/// Claude Code shows this many lines of a file, unless it is asked for others.
+const LINES_SHOWN: usize = 2_000;
+
+#[derive(Deserialize)]
+pub struct Event {
+    #[serde(rename = "hook_event_name")]
+    pub name: String,
+    session_id: String,
+    cwd: AbsPath,
+    /// Set in a subagent, which has a context of its own.
+    agent_id: Option<String>,
+    agent_type: Option<String>,
+    /// Why a session starts.
+    pub source: Option<String>,
+    pub prompt: Option<String>,
+    tool_name: Option<String>,
+    #[serde(default)]
+    tool_input: ToolInput,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolInput {
+    file_path: Option<PathBuf>,
+    offset: Option<Value>,
+    limit: Option<Value>,
+}
+
+/// A file that the model is shown.
+struct Shown {
+    path: PathBuf,
+    /// No range of lines was asked for.
+    from_the_top: bool,
+}
+
+impl Event {
+    pub fn key(&self) -> String {
+        self.key_of(self.agent_id.as_deref().unwrap_or_default())
+    }
+
+    fn key_of(&self, agent: &str) -> String {
+        format!("claude {} {agent}", self.session_id)
+    }
+
+    pub fn params(&self) -> OpenParams {
+        // The event's own folder follows each `cd` of the agent, but its instructions do not.
+        let started_in =
+            std::env::var_os("CLAUDE_PROJECT_DIR").and_then(|folder| PathBuf::from(folder).try_into().ok());
+        // A conversation stores its query, and other agents' variables may hold secrets.
+        let mut env = args::usual_env();
+        let needed = dialect::env_of(&[Dialect::Claude, Dialect::Zed, Dialect::Universal]);
+        env.retain(|name, _| needed.contains(name.as_str()));
+        OpenParams {
+            key: Some(self.key()),
+            fork_of: (self.agent_type.as_deref() == Some("fork")).then(|| self.key_of("")),
+            dialect: Some(Dialect::Universal),
+            options: [("beyond".to_owned(), json!({"claude": {"version": agent_version()}}))]
+                .into_iter()
+                .collect(),
+            env,
+            paths: self.read().map(|file| file.path).into_iter().collect(),
+            mentions: self.mentions().map(|file| file.path).collect(),
+            ..OpenParams::new(started_in.unwrap_or_else(|| self.cwd.clone()))
+        }
+    }
+
+    /// Whether this very event shows the model all of `source`.
+    pub fn shows_whole(&self, source: &Source) -> bool {
+        let is_it = |path: &Path| source.path.iter().chain(&source.real_path).any(|it| **it == *path);
+        source.content.as_ref().is_some_and(|text| text.lines().count() < LINES_SHOWN)
+            && self
+                .read()
+                .into_iter()
+                .chain(self.mentions())
+                .any(|file| file.from_the_top && is_it(&file.path))
+    }
+
+    fn read(&self) -> Option<Shown> {
+        let ToolInput { file_path, offset, limit } = &self.tool_input;
+        let path = self.cwd.join(file_path.as_ref().filter(|_| self.tool_name.as_deref() == Some("Read"))?);
+        Some(Shown { path, from_the_top: offset.is_none() && limit.is_none() })
+    }
+
+    /// The files that the prompt names as `@path`, `@path#L5` or `@"a path"`.
+    fn mentions(&self) -> impl Iterator<Item = Shown> {
+        let (prompt, home) = (self.prompt.as_deref().unwrap_or_default(), std::env::home_dir());
+        let starts_a_word = |at: usize| prompt[..at].chars().next_back().is_none_or(char::is_whitespace);
+        let words =
+            prompt.match_indices('@').filter(move |(at, _)| starts_a_word(*at)).filter_map(|(at, _)| {
+                let rest = &prompt[at + 1..];
+                match rest.strip_prefix('"') {
+                    Some(quoted) => Some(quoted.split_once('"')?.0),
+                    None => Some(
+                        rest.split(char::is_whitespace)
+                            .next()?
+                            .trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_'),
+                    ),
+                }
+            });
+        let files = words.map(move |word| {
+            let name = word.split_once('#').map_or(word, |(name, _)| name);
+            Shown { path: locate(name, &self.cwd, home.as_deref()), from_the_top: name == word }
+        });
+        files.filter(|file| file.path.is_file()).take(limits::QUERY_PATHS)
+    }
+}
+
+/// Claude Code tells its hooks, as in `AI_AGENT=claude-code_2-1-328_harness`.
+fn agent_version() -> Option<String> {
+    let agent = std::env::var("AI_AGENT").ok()?;
+    let version = agent.strip_prefix("claude-code")?.split(['_', '/']).nth(1)?;
+    let numbers: Vec<u32> = version.split(['-', '.']).map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let [major, minor, patch] = numbers[..] else { return None };
+    Some(format!("{major}.{minor}.{patch}"))
+}
