@@ -106,6 +106,20 @@ fn watch_starts_a_daemon_and_carries_on_after_it_is_killed() {
 }
 
 #[test]
+fn watch_names_the_file_that_was_edited() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "one");
+    let mut watch = sandbox.command(&["watch"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(watch.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut last_line = || lines.by_ref().take_while(|line| !line.is_empty()).last().unwrap();
+    assert_eq!(last_line(), "1 source loaded, 3 B");
+    sandbox.write("repo/AGENTS.md", "two");
+    assert_eq!(last_line(), "changed: AGENTS.md");
+    watch.kill().unwrap();
+    watch.wait().unwrap();
+}
+
+#[test]
 fn a_command_replaces_an_older_daemon() {
     let sandbox = Sandbox::new();
     std::fs::DirBuilder::new().mode(0o700).create(sandbox.socket().parent().unwrap()).unwrap();

@@ -1,5 +1,6 @@
 //! `watch`.
 
+use std::collections::HashMap;
 use std::io::Write;
 
 use anyhow::Result;
@@ -11,7 +12,7 @@ use instructd_proto::{Answer, PromptOptions};
 
 use super::{report, resolve};
 use crate::args::{self, PromptArgs, QueryArgs};
-use crate::terminal::{self, DIM};
+use crate::terminal::{self, BOLD, DIM, Paths};
 
 #[derive(Args)]
 pub struct Watch {
@@ -34,25 +35,44 @@ impl Watch {
         let options = PromptOptions::from(self.prompt_options);
         let prompt = (self.prompt || options != PromptOptions::default()).then_some(options);
         let params = SubscribeParams { prompt, ..SubscribeParams::of(query) };
-        let show =
-            |answer: &Answer| if self.json { terminal::print_json(answer) } else { print(answer, &host) };
+        let show = |answer: &Answer, before: Option<&Answer>| {
+            if self.json { terminal::print_json(answer) } else { print(answer, before, &host) }
+        };
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(follow(params, show))
     }
 }
 
 /// Shows each different answer, and carries on with a new daemon if this one goes.
-async fn follow(params: SubscribeParams, show: impl Fn(&Answer) -> Result<()>) -> Result<()> {
+async fn follow(
+    params: SubscribeParams,
+    show: impl Fn(&Answer, Option<&Answer>) -> Result<()>,
+) -> Result<()> {
     let endpoint = args::endpoint()?;
     endpoint.retire_older()?;
     let mut answers = Follower::new(endpoint, params);
+    let mut before = None;
     loop {
-        show(&answers.next().await?)?;
+        let answer = answers.next().await?;
+        show(&answer, before.as_ref())?;
+        before = Some(answer);
     }
 }
 
-fn print(answer: &Answer, host: &Host) -> Result<()> {
+fn print(answer: &Answer, before: Option<&Answer>, host: &Host) -> Result<()> {
     write!(terminal::stdout(), "{DIM}{}{DIM:#} ", jiff::Zoned::now().strftime("%T"))?;
     report::print(answer, &host.home)?;
+    // An edit need not show in the report's rounded sizes.
+    let earlier: HashMap<_, _> =
+        before.iter().flat_map(|it| &it.sources).map(|it| (&it.id, &it.digest)).collect();
+    let edited =
+        answer.sources.iter().filter(|it| earlier.get(&it.id).is_some_and(|digest| **digest != it.digest));
+    for path in edited.filter_map(|source| source.path.as_ref()) {
+        writeln!(
+            terminal::stdout(),
+            "{BOLD}changed:{BOLD:#} {}",
+            Paths { root: &answer.root, home: &host.home }.show(path)
+        )?;
+    }
     terminal::print_text(answer.prompt.as_deref().unwrap_or_default())?;
     Ok(writeln!(terminal::stdout())?)
 }

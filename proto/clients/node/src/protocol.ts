@@ -138,14 +138,14 @@ export interface Methods {
   resolve: [Query, Answer];
   render_prompt: [Query & PromptOptions, { revision: string; prompt: string }];
   doctor: [Place & { dialects?: Dialect[]; ignore?: string[] }, { findings: Finding[] }];
-  "conversation.open": [Query & { key?: string; profile?: string }, Delivery];
+  "conversation.open": [Query & { key?: string; fork_of?: string; profile?: string }, Delivery];
   "conversation.touch": [
     Conversation & { paths?: string[]; mentions?: string[]; profile?: string },
     Delivery,
   ];
   "conversation.compact": [Conversation, Delivery];
   "conversation.move": [Conversation & { cwd: string }, Delivery];
-  "conversation.fork": [Conversation & { key?: string }, Conversation];
+  "conversation.fork": [Conversation, Conversation];
   "conversation.close": [Conversation, boolean];
   "skill.list": [Place, { skills: Skill[]; skipped: Skipped[] }];
   "skill.read": [Place & { name: string; path?: string }, { skill: Skill; path: string; content: string }];

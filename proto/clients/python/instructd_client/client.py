@@ -98,9 +98,9 @@ class Conversation:
     def move(self, cwd: StrPath) -> Delivery:
         return cast(Delivery, self._call("move", cwd=_absolute(cwd)))
 
-    def fork(self, key: str | None = None) -> "Conversation":
+    def fork(self) -> "Conversation":
         """A new conversation that has had the same."""
-        return Conversation(self.client, self._call("fork", key=key)["conversation"])
+        return Conversation(self.client, self._call("fork")["conversation"])
 
     def close(self) -> None:
         self._call("close")
