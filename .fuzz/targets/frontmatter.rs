@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     assert_eq!(Fields::loose(&head.replace('\n', "\r\n")).0.patterns("globs"), globs, "with CRLF");
 
     for nesting in [Nesting::Balanced, Nesting::Flat] {
-        assert!(braces::expand(&globs, nesting).0.len() <= braces::MAX_EXPANSIONS + globs.len());
+        assert!(braces::expand(&globs, nesting).0.len() <= GLOB_PATTERNS + globs.len());
     }
     let with_a_good_one = [&globs[..], &["a.py".to_owned()]].concat();
     for list in [Globs::paths(&with_a_good_one), Globs::gitignore(&with_a_good_one)] {

@@ -147,6 +147,17 @@ fn a_bad_param_is_named() {
 }
 
 #[test]
+fn null_is_the_same_as_leaving_a_field_out() {
+    let sandbox = Sandbox::new();
+    let daemon = sandbox.daemon();
+    let nulls =
+        json!({"root": null, "paths": null, "mentions": null, "options": null, "env": null, "trusted": null});
+    let [plain, nulled] =
+        [json!({}), nulls].map(|more| daemon.client().call("resolve", &with(&sandbox.query("zed"), more)));
+    assert_eq!(plain, nulled);
+}
+
+#[test]
 fn a_request_past_the_limit_is_refused_in_both_framings() {
     let sandbox = Sandbox::new();
     let daemon = sandbox.daemon();

@@ -45,6 +45,8 @@ fn a_registered_worktree_stays_warm_across_a_restart() {
     let (id, _) = client.subscribe(&sandbox.query("zett"));
     let listed = json!([{"root": sandbox.path("repo"), "registered": true, "subscriptions": 1}]);
     assert_eq!(client.call("worktree.list", &json!({}))["worktrees"], listed);
+    assert_eq!(client.call("worktree.list", &root)["worktrees"], listed);
+    assert_eq!(client.call("worktree.list", &json!({"root": sandbox.path("home")}))["worktrees"], json!([]));
 
     assert_eq!(
         [client.call("worktree.unregister", &root), client.call("worktree.unregister", &root)],

@@ -8,10 +8,11 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use gix::bstr::{BStr, BString, ByteSlice};
+use instructd_proto::limits::CHECKPOINT_FILE_BYTES;
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, StatxFlags, StatxTimestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::limits::{CLOCK_TICK, COARSE_CLOCK_TICK, MAX_FILE_BYTES};
+use crate::tuning::{CLOCK_TICK, COARSE_CLOCK_TICK};
 
 pub const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -128,9 +129,9 @@ pub fn read_file(folder: impl AsFd, name: &[u8]) -> io::Result<(Vec<u8>, Stat)> 
     if stat.kind() != FileType::RegularFile {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
     }
-    if stat.size <= MAX_FILE_BYTES {
+    if stat.size <= CHECKPOINT_FILE_BYTES {
         let mut bytes = Vec::with_capacity(stat.size as usize + 1);
-        if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_FILE_BYTES {
+        if file.take(CHECKPOINT_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 <= CHECKPOINT_FILE_BYTES {
             return Ok((bytes, stat));
         }
     }

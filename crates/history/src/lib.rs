@@ -8,7 +8,6 @@
 mod comparison;
 mod diff;
 mod disk;
-mod limits;
 mod listing;
 mod repository;
 mod rewind;
@@ -16,6 +15,7 @@ mod scan;
 mod store;
 #[cfg(test)]
 mod tests;
+mod tuning;
 
 use std::path::{Path, PathBuf};
 
@@ -190,5 +190,5 @@ impl<'a> History<'a> {
 }
 
 fn cut_label(label: &str) -> String {
-    label.chars().take(limits::MAX_LABEL_CHARS).collect()
+    label.chars().take(instructd_proto::limits::LABEL_CHARS).collect()
 }

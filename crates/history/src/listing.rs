@@ -9,10 +9,11 @@ use std::collections::BTreeMap;
 use gix::ObjectId;
 use gix::bstr::{BStr, BString};
 use instructd_proto::history::PathSkipReason;
+use instructd_proto::limits::{CHECKPOINT_DEPTH, CHECKPOINT_FILE_BYTES};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, Stat};
-use crate::limits::{MAX_DEPTH, MAX_FILE_BYTES, MIB};
+use crate::tuning::MIB;
 
 /// The id of a git object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -131,8 +132,10 @@ impl LeftOut {
     pub fn describe(self) -> (PathSkipReason, String) {
         match self {
             Self::Ignored => (PathSkipReason::Ignored, "ignored".into()),
-            Self::TooLarge => (PathSkipReason::TooLarge, format!("larger than {} MiB", MAX_FILE_BYTES / MIB)),
-            Self::TooDeep => (PathSkipReason::TooDeep, format!("more than {MAX_DEPTH} folders deep")),
+            Self::TooLarge => {
+                (PathSkipReason::TooLarge, format!("larger than {} MiB", CHECKPOINT_FILE_BYTES / MIB))
+            }
+            Self::TooDeep => (PathSkipReason::TooDeep, format!("more than {CHECKPOINT_DEPTH} folders deep")),
             Self::NestedRepository => (PathSkipReason::NestedRepository, "a nested repository".into()),
             Self::Submodule => (PathSkipReason::Submodule, "a submodule".into()),
             Self::NotAFile => (PathSkipReason::NotAFile, "a socket, a pipe or a device".into()),

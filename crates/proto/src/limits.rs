@@ -21,6 +21,27 @@ pub const SYMLINK_HOPS: usize = 40;
 pub const IMPORTS: usize = 2_000;
 /// The largest settings file that is parsed.
 pub const SETTINGS_BYTES: usize = 4 * MIB;
+/// The most values in a list of settings whose every value is tried on every file or folder.
+pub const SETTING_VALUES: usize = 100;
+/// How much of a file is searched for imports. Markdown that is all brackets takes 70 times its size to parse.
+pub const IMPORT_SEARCH_BYTES: usize = 4 * MIB;
+
+/// The largest frontmatter.
+pub const FRONTMATTER_BYTES: usize = 256 * KIB;
+/// How deep its YAML may nest.
+pub const YAML_DEPTH: usize = 32;
+/// The most values in it, with those that aliases repeat.
+pub const YAML_VALUES: usize = 10_000;
+/// The length of one list of globs, once braces are expanded.
+pub const GLOB_LIST_BYTES: usize = 64 * KIB;
+/// The most patterns that the braces of one list may give.
+pub const GLOB_PATTERNS: usize = 1_000;
+/// The most text that is copied to expand them.
+pub const BRACE_WORK_BYTES: usize = 4 * MIB;
+/// The most negated globs that are tried for one of Copilot's rules, and the most faults that are noted.
+pub const NEGATED_GLOBS: usize = 16;
+/// The most times that rules are tried on paths, for one answer.
+pub const GLOB_MATCHES: usize = 1_000_000;
 
 /// The largest template.
 pub const TEMPLATE_BYTES: usize = 256 * KIB;
@@ -72,3 +93,22 @@ pub const PERMISSION_TIME: Duration = Duration::from_secs(2);
 pub const SHELL_CONSTRUCTS: usize = 1_000;
 /// The most words and operators in a shell command. Each parenthesis or `case` around one counts it twice.
 pub const SHELL_WORK: usize = 250_000;
+
+/// A larger file is left out of a checkpoint.
+pub const CHECKPOINT_FILE_BYTES: u64 = 100 * MIB as u64;
+/// A worktree with more files and folders is refused.
+pub const CHECKPOINT_PATHS: u64 = 2_000_000;
+/// A deeper folder is left out.
+pub const CHECKPOINT_DEPTH: usize = 128;
+/// A longer label is cut.
+pub const LABEL_CHARS: usize = 200;
+/// An ignored or linked folder with more paths beneath it is not searched for instruction files.
+pub const SEARCHED_PATHS: usize = 1_000;
+/// Past that, an ignored folder with at most this many entries still has each of them tried alone.
+pub const SEARCHED_ENTRIES: usize = 32;
+/// A larger file is not compared line by line.
+pub const DIFFED_FILE_BYTES: usize = 8 * MIB;
+/// Once a diff has this much patch text, further files get only their counts.
+pub const PATCH_BYTES: usize = 32 * MIB;
+/// How long to wait for another checkpoint or rewind of the same worktree.
+pub const CHECKPOINT_WAIT: Duration = Duration::from_secs(120);

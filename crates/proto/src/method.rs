@@ -38,6 +38,13 @@ macro_rules! methods {
 #[serde(deny_unknown_fields)]
 pub struct NoParams {}
 
+/// Takes `null` for an empty list or map, as many languages write it.
+pub(crate) fn or_default<'de, T: Default + Deserialize<'de>, D: Deserializer<'de>>(
+    input: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(input).map(Option::unwrap_or_default)
+}
+
 /// Reads params or options, and names the field at fault. `within` is the field that holds them, if any.
 pub fn decode<'de, T: Deserialize<'de>>(input: impl Deserializer<'de>, within: Option<&str>) -> Result<T> {
     serde_path_to_error::deserialize(input).map_err(|error| {

@@ -86,16 +86,20 @@ macro_rules! query_params {
             #[serde(skip_serializing_if = "Option::is_none")]
             pub dialect: Option<$crate::Dialect>,
             /// Files that the agent has read, in order: absolute, or relative to `cwd`.
-            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            #[serde(default, deserialize_with = "crate::method::or_default")]
+            #[serde(skip_serializing_if = "Vec::is_empty")]
             pub paths: Vec<std::path::PathBuf>,
             /// Files that the prompt names with `@`.
-            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            #[serde(default, deserialize_with = "crate::method::or_default")]
+            #[serde(skip_serializing_if = "Vec::is_empty")]
             pub mentions: Vec<std::path::PathBuf>,
             /// The dialect's own options.
-            #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
+            #[serde(default, deserialize_with = "crate::method::or_default")]
+            #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
             pub options: serde_json::Map<String, serde_json::Value>,
             /// The client's values of the variables that the dialect reads; `null` unsets one.
-            #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+            #[serde(default, deserialize_with = "crate::method::or_default")]
+            #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
             pub env: $crate::Env,
             /// `false` leaves the texts out.
             #[serde(skip_serializing_if = "Option::is_none")]

@@ -12,7 +12,7 @@ methods! {
     /// Undoes `worktree.register`; false if it was not registered. Its subscriptions go on.
     UnregisterWorktree = "worktree.unregister": WorktreeParams => bool;
     /// The worktrees that are registered or subscribed to.
-    ListWorktrees = "worktree.list": NoParams => Worktrees;
+    ListWorktrees = "worktree.list": WorktreeListParams => Worktrees;
     /// Trusts a folder and all below it, or takes that back.
     SetTrust = "trust.set": TrustParams => Trust;
     /// The folders that have a decision on trust. The nearest one above a root counts.
@@ -29,6 +29,14 @@ methods! {
 #[serde(deny_unknown_fields)]
 pub struct WorktreeParams {
     pub root: AbsPath,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorktreeListParams {
+    /// Lists only the worktrees at or below this folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root: Option<AbsPath>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -30,9 +30,7 @@ def encode(value: object) -> bytes:
 
 
 def main() -> None:
-    keys: list[object] = [
-        {"kind": "User", "uuid": str(UUID(int=n))} for n in range(len(RULES))
-    ]
+    keys: list[object] = [{"kind": "User", "uuid": str(UUID(int=n))} for n in range(len(RULES))]
     keys.append({"kind": "BuiltIn", "CommitMessage": None})
     rules = [*RULES, ("Commit message", False, "Use the imperative.")]
     with tempfile.TemporaryDirectory() as folder:
@@ -52,9 +50,7 @@ def main() -> None:
                     }
                     writing.put(encode(key), encode(entry), db=metadata)
                     writing.put(encode(key), body.encode(), db=bodies)
-        Path(__file__).with_name("data.mdb").write_bytes(
-            Path(folder, "data.mdb").read_bytes()
-        )
+        Path(__file__).with_name("data.mdb").write_bytes(Path(folder, "data.mdb").read_bytes())
 
 
 if __name__ == "__main__":

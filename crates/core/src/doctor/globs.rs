@@ -22,6 +22,8 @@ use crate::view::View;
 
 /// After this many hits on globs that are settled, the set is built again without them.
 const IDLE_HITS: usize = 2_000;
+/// The automaton of a larger set outgrows its cache, and then costs more than a further pass.
+const GLOBS_IN_A_SET: usize = 32;
 
 struct Sought<'a> {
     glob: &'a str,
@@ -53,7 +55,7 @@ pub(super) fn dead(
             globs.iter().filter_map(|(glob, dialect)| Sought::new(glob, *dialect)).collect();
         let prefix = folder.strip_prefix(&site.root).unwrap_or(folder).join("").into_os_string();
         if prefix.is_empty() {
-            search(&mut sought, 0, tree.files());
+            sought.chunks_mut(GLOBS_IN_A_SET).for_each(|sought| search(sought, 0, tree.files()));
         } else {
             let files: &Vec<&[u8]> = sorted.get_or_init(|| {
                 let mut files: Vec<_> = tree.files().collect();
@@ -61,7 +63,8 @@ pub(super) fn dead(
                 files
             });
             let below = files[files.partition_point(|file| *file < prefix.as_bytes())..].iter().copied();
-            search(&mut sought, prefix.len(), below.take_while(|file| file.starts_with(prefix.as_bytes())));
+            let below = below.take_while(|file| file.starts_with(prefix.as_bytes()));
+            sought.chunks_mut(GLOBS_IN_A_SET).for_each(|sought| search(sought, prefix.len(), below.clone()));
         }
         *globs = sought.iter().filter(|it| !it.is_found).map(|it| (it.glob, it.dialect)).collect();
     }

@@ -10,9 +10,6 @@ use crate::syntax::frontmatter::Document;
 use crate::syntax::markdown::{self, Import};
 use crate::view::{Fault, File, Kind};
 
-/// Markdown that is all brackets takes 70 times its size to parse. Claude Code reads no larger file.
-const SEARCHED_BYTES: usize = 4 << 20;
-
 /// A file that an import names.
 #[derive(Debug)]
 pub struct Imported {
@@ -29,9 +26,11 @@ impl Loader<'_> {
         let mut found = Vec::new();
         // An ancestor's file may import one of the worktree, which reaches no further for that.
         let reach = &self.confine(reach, &file.real);
-        let (searched, rest) = document.body.split_at(document.body.floor_char_boundary(SEARCHED_BYTES));
+        let (searched, rest) =
+            document.body.split_at(document.body.floor_char_boundary(limits::IMPORT_SEARCH_BYTES));
         if markdown::may_import(rest) {
-            let message = format!("only its first {} MiB are searched for imports", SEARCHED_BYTES >> 20);
+            let message =
+                format!("only its first {} MiB are searched for imports", limits::IMPORT_SEARCH_BYTES >> 20);
             self.skip(Skipped::new(&file.path, Reason::TooBroad, message));
         }
         for import in markdown::imports(searched) {

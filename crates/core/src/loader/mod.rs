@@ -12,6 +12,7 @@ pub mod walk;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use instructd_proto::limits::GLOB_MATCHES;
 use instructd_proto::{AbsPath, Reason, Result, Scope, Skipped, Source, decode};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -22,9 +23,6 @@ pub use imports::Imported;
 use crate::environment::Environment;
 use crate::place::Place;
 use crate::view::{Fault, File, View};
-
-/// The most times that a rule's globs are tried on a path, for one answer.
-const MAX_MATCHES: usize = 1_000_000;
 
 pub struct Loader<'a> {
     pub view: &'a View,
@@ -150,10 +148,10 @@ impl<'a> Loader<'a> {
     /// Pays for trying rules on paths `count` times. If that is refused, the root is listed as `too_broad`.
     pub fn may_match(&mut self, count: usize) -> bool {
         self.matches_tried += count;
-        let is_allowed = self.matches_tried <= MAX_MATCHES;
+        let is_allowed = self.matches_tried <= GLOB_MATCHES;
         if !is_allowed {
             let message =
-                format!("its rules times the paths pass the limit of {MAX_MATCHES}; the rest are not tried");
+                format!("its rules times the paths pass the limit of {GLOB_MATCHES}; the rest are not tried");
             self.skip(Skipped::new(&self.place.root, Reason::TooBroad, message));
         }
         is_allowed

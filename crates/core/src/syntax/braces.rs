@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Problem, excerpt};
+use instructd_proto::limits::{BRACE_WORK_BYTES, GLOB_PATTERNS};
 
-/// How many patterns the braces of one list may give.
-pub const MAX_EXPANSIONS: usize = 1000;
-const MAX_WORK_BYTES: usize = 4 * 1024 * 1024;
+use super::{Problem, excerpt};
 
 /// Which `}` ends a group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,7 +31,7 @@ fn top_level_parts(text: &str) -> Vec<&str> {
 
 /// Expands every pattern. One that would pass the budget stays as it is, and is a problem.
 pub fn expand(patterns: &[impl AsRef<str>], nesting: Nesting) -> (Vec<String>, Vec<Problem>) {
-    let mut budget = Budget { patterns: MAX_EXPANSIONS, bytes: MAX_WORK_BYTES };
+    let mut budget = Budget { patterns: GLOB_PATTERNS, bytes: BRACE_WORK_BYTES };
     let (mut expanded, mut problems) = (Vec::new(), Vec::new());
     for pattern in patterns.iter().map(AsRef::as_ref) {
         if !pattern.contains('{') {
@@ -43,7 +41,7 @@ pub fn expand(patterns: &[impl AsRef<str>], nesting: Nesting) -> (Vec<String>, V
         } else {
             expanded.push(pattern.to_owned());
             problems.push(Problem::new(format!(
-                "`{}` is not expanded: its braces pass the limit of {MAX_EXPANSIONS} patterns",
+                "`{}` is not expanded: its braces pass the limit of {GLOB_PATTERNS} patterns",
                 excerpt(pattern)
             )));
         }

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use instructd_proto::limits::FRONTMATTER_BYTES;
+
 use super::{Problem, braces, line_feeds, yaml};
 
 /// A file, parted into its frontmatter and the rest.
@@ -54,7 +56,7 @@ impl Fields {
     pub fn loose(head: &str) -> (Self, Option<Problem>) {
         match Self::strict(head) {
             Ok(fields) => (fields, None),
-            Err(problem) if head.len() > yaml::MAX_BYTES => (Self::default(), Some(problem)),
+            Err(problem) if head.len() > FRONTMATTER_BYTES => (Self::default(), Some(problem)),
             Err(_) => Self::line_by_line(head),
         }
     }

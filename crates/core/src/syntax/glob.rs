@@ -5,12 +5,10 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use instructd_proto::limits::GLOB_LIST_BYTES;
 
 use super::braces::{self, Nesting};
 use super::{Problem, excerpt};
-
-/// The length of all patterns of one list, after braces are expanded.
-pub const MAX_LIST_BYTES: usize = 64 * 1024;
 
 /// A list of globs. A bad one is a problem, and leaves the others working.
 ///
@@ -90,10 +88,10 @@ fn add_each(
     let mut length = 0;
     for pattern in patterns.iter().map(AsRef::as_ref) {
         length += pattern.len();
-        if length > MAX_LIST_BYTES {
+        if length > GLOB_LIST_BYTES {
             let from = excerpt(pattern);
             problems.push(Problem::new(format!(
-                "the globs from `{from}` on pass the limit of {MAX_LIST_BYTES} bytes"
+                "the globs from `{from}` on pass the limit of {GLOB_LIST_BYTES} bytes"
             )));
             return;
         }
@@ -150,7 +148,7 @@ mod tests {
 
     #[test]
     fn a_list_at_the_limit_still_compiles() {
-        let mut patterns = vec!["a*".repeat(32); MAX_LIST_BYTES / 64];
+        let mut patterns = vec!["a*".repeat(32); GLOB_LIST_BYTES / 64];
         patterns.push("beyond".into());
         let globs = Globs::gitignore(&patterns);
         assert!(globs.matches(Path::new(&"a".repeat(32))));

@@ -1,27 +1,23 @@
 //! YAML 1.2, with limits that keep aliases and nesting from multiplying.
 
+use instructd_proto::limits::{FRONTMATTER_BYTES, YAML_DEPTH, YAML_VALUES};
 use serde_json::Value;
 use serde_saphyr::options::DuplicateKeyPolicy;
 
 use super::Problem;
 
-pub const MAX_BYTES: usize = 256 * 1024;
-pub const MAX_DEPTH: usize = 32;
-/// Values in one document, those that aliases repeat included.
-pub const MAX_NODES: usize = 10_000;
-
 /// Of two equal keys the last one counts, as in most agents' parsers.
 pub fn parse(text: &str) -> Result<Value, Problem> {
-    if text.len() > MAX_BYTES {
-        return Err(Problem::new(format!("the YAML is longer than the limit of {MAX_BYTES} bytes")));
+    if text.len() > FRONTMATTER_BYTES {
+        return Err(Problem::new(format!("the YAML is longer than the limit of {FRONTMATTER_BYTES} bytes")));
     }
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
-            max_depth: MAX_DEPTH,
-            max_nodes: MAX_NODES,
-            max_total_scalar_bytes: 4 * MAX_BYTES,
+            max_depth: YAML_DEPTH,
+            max_nodes: YAML_VALUES,
+            max_total_scalar_bytes: 4 * FRONTMATTER_BYTES,
         },
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_NODES },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: YAML_VALUES },
         duplicate_keys: DuplicateKeyPolicy::LastWins,
         strict_booleans: true,
         with_snippet: false,
@@ -59,7 +55,7 @@ mod tests {
         let laughs = format!("a0: &a0 [x]\n{}", (1..12).map(level).collect::<String>());
         let long = format!("a: &a {}\nb: [{}]", "x".repeat(200_000), ["*a"; 90].join(","));
         let deep = format!("{}{}", "[".repeat(100), "]".repeat(100));
-        for text in [laughs, long, deep, "#".repeat(MAX_BYTES + 1)] {
+        for text in [laughs, long, deep, "#".repeat(FRONTMATTER_BYTES + 1)] {
             assert!(parse(&text).is_err(), "{}", &text[..40]);
         }
     }

@@ -24,10 +24,12 @@ pub(super) fn register(table: &mut Table) {
     table.add::<UnregisterWorktree, _>(|daemon, params| async move {
         personal::register(&daemon, params.root, false).await
     });
-    table.add::<ListWorktrees, _>(|daemon, _| async move {
+    table.add::<ListWorktrees, _>(|daemon, params| async move {
         // A registry that does not parse is a fault in `server.info`; subscriptions are still listed.
         let _ = personal::apply_registry(&daemon).await;
-        Ok(Worktrees { worktrees: daemon.hub.worktrees() })
+        let mut worktrees = daemon.hub.worktrees();
+        worktrees.retain(|worktree| params.root.as_ref().is_none_or(|root| worktree.root.starts_with(root)));
+        Ok(Worktrees { worktrees })
     });
     table.add::<SetTrust, _>(|daemon, params| async move {
         let host = daemon.host.clone();

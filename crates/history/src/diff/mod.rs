@@ -10,11 +10,11 @@ use std::path::PathBuf;
 use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::EntryKind;
 use instructd_proto::history::{Diff, FileDiff, FileStatus, Only, PathSkipReason, SkippedPath};
+use instructd_proto::limits::PATCH_BYTES;
 use instructd_proto::{AbsPath, Error, Result};
 
 use self::patch::Version;
 use crate::comparison::Comparison;
-use crate::limits::MAX_PATCH_BYTES;
 use crate::listing::{Id, Node, Snapshot, blind_spot};
 use crate::repository::{Commits, Repository};
 use crate::scan::Scan;
@@ -190,7 +190,7 @@ impl Differ<'_> {
             _ => FileStatus::Modified,
         };
         let patch::Patch { text, added, removed, omitted } =
-            patch::patch(path, old.as_ref(), new.as_ref(), self.patch_bytes < MAX_PATCH_BYTES);
+            patch::patch(path, old.as_ref(), new.as_ref(), self.patch_bytes < PATCH_BYTES);
         self.patch_bytes += text.len();
         self.diff.files.push(FileDiff {
             path: absolute,

@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use gix::bstr::{BStr, ByteSlice};
 use instructd_proto::history::PatchOmitted;
+use instructd_proto::limits::DIFFED_FILE_BYTES;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag};
 
-use crate::limits::{DIFF_EFFORT, MAX_DIFFED_FILE_BYTES};
+use crate::tuning::DIFF_EFFORT;
 
 const CONTEXT_LINES: usize = 3;
 /// Git calls a file binary if it has a NUL this early.
@@ -51,7 +52,7 @@ pub fn patch(path: &BStr, old: Option<&Version>, new: Option<&Version>, with_lin
         _ = writeln!(patch.text, "Binary files {old_name} and {new_name} differ");
         return patch;
     }
-    if old.len().max(new.len()) <= MAX_DIFFED_FILE_BYTES {
+    if old.len().max(new.len()) <= DIFFED_FILE_BYTES {
         let hunks = hunks(old, new, &mut patch);
         if with_lines {
             _ = write!(patch.text, "--- {old_name}\n+++ {new_name}\n{hunks}");

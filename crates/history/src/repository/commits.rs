@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use gix::ObjectId;
 use gix::bstr::{BStr, BString};
 use gix::objs::tree::EntryKind;
+use instructd_proto::limits::CHECKPOINT_PATHS;
 use instructd_proto::{Error, ErrorKind, Result, limits};
 
 use super::Repository;
 use crate::disk;
-use crate::limits::MAX_PATHS;
 use crate::listing::Id;
 
 const MAIN_BRANCHES: [&str; 4] = ["main", "master", "trunk", "develop"];
@@ -77,9 +77,11 @@ impl Commits<'_> {
                 let path = disk::join(&folder, entry.filename());
                 // A few trees that name each other many times can spell billions of paths.
                 paths += 1;
-                if paths > MAX_PATHS || path.len() > limits::PATH_BYTES {
-                    let message =
-                        format!("commit {} has more than {MAX_PATHS} paths, or too long a path", commit.id);
+                if paths > CHECKPOINT_PATHS || path.len() > limits::PATH_BYTES {
+                    let message = format!(
+                        "commit {} has more than {CHECKPOINT_PATHS} paths, or too long a path",
+                        commit.id
+                    );
                     return Err(Error::new(ErrorKind::Limit, message));
                 }
                 match entry.mode().kind() {

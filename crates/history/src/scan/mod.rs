@@ -12,16 +12,17 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gix::bstr::{BStr, BString};
 use instructd_proto::history::{PathSkipReason, SkippedPath};
+use instructd_proto::limits::{CHECKPOINT_DEPTH, CHECKPOINT_PATHS, SEARCHED_ENTRIES, SEARCHED_PATHS};
 use instructd_proto::{Error, ErrorKind, Result};
 use rayon::prelude::*;
 use rustix::fs::FileType;
 
 use self::rules::Rules;
 use crate::disk::{self, Stat};
-use crate::limits::{MAX_DEPTH, MAX_PATHS, MAX_SEARCHED_PATHS, MAX_SPLIT_ENTRIES, MAX_THREADS};
 use crate::listing::{Baseline, Entry, File, Folder, FolderObjects, LeftOut, Link, Listing, Node, Snapshot};
 use crate::repository::Repository;
 use crate::store::{PackWriter, Store};
+use crate::tuning::MAX_THREADS;
 use crate::{History, Progress};
 
 /// Work stealing stacks several descents on one thread.
@@ -72,7 +73,7 @@ impl<'a> Scan<'a> {
             .collect();
         let rules = Rules::outermost(self.repository).map_err(failed)?;
         let root = disk::open_real_folder(&history.real_root).map_err(failed)?;
-        let names = disk::names_in(&root, MAX_PATHS as usize + 1).map_err(failed)?;
+        let names = disk::names_in(&root, CHECKPOINT_PATHS as usize + 1).map_err(failed)?;
 
         let walk = Walk {
             scan: self,
@@ -151,9 +152,9 @@ impl Walk<'_> {
         mut names: Vec<(Vec<u8>, FileType)>,
         cached: Option<FolderObjects>,
     ) -> Result<FolderObjects> {
-        if self.counts.paths.fetch_add(names.len() as u64, Relaxed) + names.len() as u64 > MAX_PATHS {
+        if self.counts.paths.fetch_add(names.len() as u64, Relaxed) + names.len() as u64 > CHECKPOINT_PATHS {
             let message = format!(
-                "{} has more than {MAX_PATHS} files and folders: list what is generated in .gitignore",
+                "{} has more than {CHECKPOINT_PATHS} files and folders: list what is generated in .gitignore",
                 self.scan.history.root
             );
             return Err(Error::new(ErrorKind::Limit, message));
@@ -261,14 +262,14 @@ impl Walk<'_> {
         {
             return Ok(Some(Node::LeftOut(LeftOut::Ignored)));
         }
-        if parent.depth >= MAX_DEPTH {
+        if parent.depth >= CHECKPOINT_DEPTH {
             return left_out(LeftOut::TooDeep);
         }
         let opened = disk::open_folder(parent.folder, name).and_then(|folder| {
             let limit = if needed || matches!(parent.reach, Reach::Small) {
-                MAX_PATHS as usize
+                CHECKPOINT_PATHS as usize
             } else {
-                MAX_SEARCHED_PATHS
+                SEARCHED_PATHS
             };
             Ok((Stat::of(&folder)?, disk::names_in(&folder, limit + 1)?, folder))
         });
@@ -286,9 +287,9 @@ impl Walk<'_> {
             reach if !ignored => reach,
             _ if needed => Reach::Ignored,
             Reach::Small => Reach::Small,
-            _ if names.len() > MAX_SEARCHED_PATHS => return left_out(LeftOut::Ignored),
+            _ if names.len() > SEARCHED_PATHS => return left_out(LeftOut::Ignored),
             _ if search::files_below(&folder).is_some() => Reach::Small,
-            Reach::Rules(_) | Reach::Ignored if names.len() <= MAX_SPLIT_ENTRIES => Reach::Split,
+            Reach::Rules(_) | Reach::Ignored if names.len() <= SEARCHED_ENTRIES => Reach::Split,
             _ => return left_out(LeftOut::Ignored),
         };
         let place = Place { folder: &folder, path, depth: parent.depth + 1, reach };

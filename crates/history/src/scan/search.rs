@@ -3,10 +3,11 @@
 use std::os::fd::OwnedFd;
 
 use gix::bstr::BString;
+use instructd_proto::limits::{CHECKPOINT_DEPTH, SEARCHED_PATHS};
 use rustix::fs::FileType;
 
 use crate::disk;
-use crate::limits::{MAX_DEPTH, MAX_SEARCHED_PATHS, NEVER_SEARCHED};
+use crate::tuning::NEVER_SEARCHED;
 
 pub fn is_never_searched(name: &[u8]) -> bool {
     NEVER_SEARCHED.iter().any(|never| never.as_bytes() == name)
@@ -15,7 +16,7 @@ pub fn is_never_searched(name: &[u8]) -> bool {
 /// The relative paths of all that is not a folder below `folder`, or `None` if there are too many.
 /// Nested repositories and packages are passed over.
 pub fn files_below(folder: &OwnedFd) -> Option<Vec<BString>> {
-    let (mut files, mut budget) = (Vec::new(), MAX_SEARCHED_PATHS);
+    let (mut files, mut budget) = (Vec::new(), SEARCHED_PATHS);
     gather(folder, b"", 0, &mut budget, &mut files)?;
     Some(files)
 }
@@ -28,7 +29,7 @@ fn gather(
     files: &mut Vec<BString>,
 ) -> Option<()> {
     let names = disk::names_in(folder, *budget + 1).unwrap_or_default();
-    *budget = budget.checked_sub(names.len()).filter(|_| depth < MAX_DEPTH)?;
+    *budget = budget.checked_sub(names.len()).filter(|_| depth < CHECKPOINT_DEPTH)?;
     if depth > 0 && names.iter().any(|(name, _)| name == b".git") {
         return Some(());
     }

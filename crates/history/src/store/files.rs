@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use instructd_proto::limits::CHECKPOINT_WAIT;
 use instructd_proto::{Error, ErrorKind, Result};
 use tempfile::NamedTempFile;
 
 use super::failure;
 use crate::Progress;
-use crate::limits::LOCK_WAIT;
 
 pub const TEMPORARY_PREFIX: &str = "tmp_";
 
@@ -25,7 +25,7 @@ pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
 }
 
 pub fn lock(path: &Path, progress: &dyn Fn(Progress)) -> Result<File> {
-    let deadline = Instant::now() + LOCK_WAIT;
+    let deadline = Instant::now() + CHECKPOINT_WAIT;
     while Instant::now() < deadline {
         if let Some(lock) = try_lock(path).map_err(|cause| failure(path, cause))? {
             return Ok(lock);

@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::objects::damaged;
 use super::{Checkpoint, Objects, PackWriter, Packing, Store};
-use crate::limits::{
+use crate::listing::Id;
+use crate::tuning::{
     GARBAGE_SHARE, MAX_SMALL_PACKS, MAX_UNCOLLECTED, SMALL_PACK_BYTES, SMALL_STORE_OBJECTS, SWEEP_INTERVAL,
 };
-use crate::listing::Id;
 use crate::{Retention, disk};
 
 /// What has expired since the last collection. Collecting reads every tree, so it waits until it pays.

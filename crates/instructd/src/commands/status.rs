@@ -32,7 +32,7 @@ impl Status {
         if self.json {
             terminal::print_json(&info)?;
         } else {
-            print(&info, &client.call::<ListWorktrees>(&NoParams {})?.worktrees)?;
+            print(&info, &client.call::<ListWorktrees>(&Default::default())?.worktrees)?;
         }
         Ok(if info.faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

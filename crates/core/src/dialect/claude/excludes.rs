@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use instructd_proto::limits::SETTING_VALUES;
 use instructd_proto::{Reason, Skipped};
 
 use super::settings::Layer;
@@ -10,8 +11,6 @@ use crate::loader::Loader;
 use crate::syntax::glob::Globs;
 
 const KEY: &str = "claudeMdExcludes";
-/// Each pattern with a leading `!` needs a matcher of its own.
-const MAX_NEGATED: usize = 100;
 
 pub(super) struct Excludes(Vec<List>);
 
@@ -34,11 +33,11 @@ impl Excludes {
             plain.extend(plain.clone().iter().filter_map(|pattern| under_real_path(loader, pattern)));
             let cause = Cause::new(Reason::Excluded, format!("{KEY} leaves it out")).setting(layer, KEY);
             let mut problems = Vec::from_iter(
-                (negated.len() > MAX_NEGATED)
-                    .then(|| format!("more than the limit of {MAX_NEGATED} patterns start with `!`")),
+                (negated.len() > SETTING_VALUES)
+                    .then(|| format!("more than the limit of {SETTING_VALUES} patterns start with `!`")),
             );
             let negated =
-                negated.iter().take(MAX_NEGATED).map(|pattern| (vec![pattern[1..].to_owned()], true));
+                negated.iter().take(SETTING_VALUES).map(|pattern| (vec![pattern[1..].to_owned()], true));
             for (patterns, is_negated) in negated.chain((!plain.is_empty()).then_some((plain, false))) {
                 let globs = Globs::paths(&patterns);
                 problems.extend(globs.problems.iter().map(ToString::to_string));

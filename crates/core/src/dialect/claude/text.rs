@@ -1,5 +1,6 @@
 //! What Claude Code makes of a file's bytes, and where it cuts.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -28,6 +29,8 @@ static FRONTMATTER: LazyLock<Regex> =
 #[derive(Default)]
 pub(super) struct Text {
     pub content: String,
+    /// The part of `content` between its outer white space.
+    pub trimmed: Range<usize>,
     /// As a rule it waits for a read that matches these.
     pub paths: Option<Paths>,
     pub imports: Vec<Imported>,
@@ -60,11 +63,14 @@ impl Text {
         }
         notes.extend(link_as_text(loader, file, &text, reach));
         let content = markdown::strip_comments(document.body).into_owned();
-        Self { content, paths, imports: loader.imports(file, &document, reach), notes, error: None }
+        let is_space = |c: char| c.is_whitespace() || c == '\u{feff}';
+        let kept = content.trim_end_matches(is_space);
+        let trimmed = kept.len() - kept.trim_start_matches(is_space).len()..kept.len();
+        Self { content, trimmed, paths, imports: loader.imports(file, &document, reach), notes, error: None }
     }
 
     pub fn trimmed(&self) -> &str {
-        self.content.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+        &self.content[self.trimmed.clone()]
     }
 }
 

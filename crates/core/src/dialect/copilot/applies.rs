@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use instructd_proto::limits::NEGATED_GLOBS;
 use instructd_proto::{Note, NoteCode};
 use serde_json::Value;
 
@@ -10,8 +11,6 @@ use crate::syntax::glob::Globs;
 
 const KEYS: [&str; 2] = ["applyTo", "paths"];
 const EVERYTHING: [&str; 3] = ["**", "**/*", "*"];
-/// The most faults that are noted for one rule's globs, and the most negated globs that are tried.
-const MAX_EACH: usize = 16;
 
 pub enum Applies {
     Always,
@@ -48,10 +47,10 @@ impl Patterns {
         );
         let plain = Globs::paths(&plain);
         faults.extend(plain.problems.iter().map(|problem| problem.message.clone()));
-        let negated = negated.iter().take(MAX_EACH).map(|glob| Globs::paths(&[&glob[1..]])).collect();
+        let negated = negated.iter().take(NEGATED_GLOBS).map(|glob| Globs::paths(&[&glob[1..]])).collect();
         let notes = faults
             .into_iter()
-            .take(MAX_EACH)
+            .take(NEGATED_GLOBS)
             .map(|it| Note::new(NoteCode::InvalidGlob, it).line(line))
             .collect();
         (Self { written, line, plain, negated }, notes)

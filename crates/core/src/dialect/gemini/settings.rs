@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use instructd_proto::limits::SETTING_VALUES;
 use instructd_proto::{Reason, Scope, Skipped, limits};
 use jsonc_parser::ParseOptions;
 use regex::{Captures, Regex};
@@ -15,8 +16,6 @@ use crate::loader::{Loader, Reach};
 
 pub const SYNTAX: ParseOptions = ParseOptions { allow_comments: true, ..PLAIN_JSON };
 const FILE: &str = ".gemini/settings.json";
-/// The most values in one list: each is tried in every folder.
-const MAX_VALUES: usize = 100;
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\$(?:([0-9A-Z_a-z]+)|\{([^}]+?)(?::-([^}]*))?\})").expect("a valid pattern")
@@ -137,10 +136,10 @@ fn strings(loader: &mut Loader<'_>, value: &Value, origin: &Origin, key: &str) -
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     let mut texts = Vec::new();
     let mut faults = Vec::new();
-    if items.len() > MAX_VALUES {
-        faults.push((Reason::TooBroad, format!("has more than the limit of {MAX_VALUES} values")));
+    if items.len() > SETTING_VALUES {
+        faults.push((Reason::TooBroad, format!("has more than the limit of {SETTING_VALUES} values")));
     }
-    for item in items.iter().take(MAX_VALUES) {
+    for item in items.iter().take(SETTING_VALUES) {
         match item.as_str().map(str::trim) {
             None if item.is_null() => {}
             None => faults.push((Reason::InvalidSettings, "must hold only text".to_owned())),
