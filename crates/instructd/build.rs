@@ -9,5 +9,7 @@ fn main() {
         std::env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if std::env::var("TARGET").is_ok_and(|target| target.ends_with("linux-gnu")) && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // With the unwinder linked in, there is one library less to load.
+        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
 }

@@ -8,7 +8,6 @@ use instructd_proto::instructions::{
 };
 use instructd_proto::{Error, ErrorKind, Result};
 use jsonrpsee::types::Params;
-use serde_json::value::RawValue;
 
 use super::{Table, named};
 use crate::Daemon;
@@ -22,27 +21,26 @@ pub(super) fn register(table: &mut Table) {
     table.add_raw::<Unsubscribe, _, _>(unsubscribe);
 }
 
-async fn resolve(daemon: Arc<Daemon>, _: Arc<Exchange>, params: Params<'static>) -> Result<Arc<RawValue>> {
+async fn resolve(daemon: Arc<Daemon>, exchange: Arc<Exchange>, params: Params<'static>) -> Result<()> {
     let mut params: ResolveParams = named(&params)?;
     let known = params.if_revision.take();
     let slot = daemon.cache.slot(Question { query: params.into_query(), prompt: None });
     let reply = daemon.cache.answer(&slot).await?;
-    Ok(match known {
+    exchange.reply_with(match known {
         Some(revision) if revision == reply.revision => {
             raw(&Resolved::Unchanged { revision, unchanged: true })
         }
         _ => reply.answer.clone(),
-    })
+    });
+    Ok(())
 }
 
-async fn render_prompt(
-    daemon: Arc<Daemon>,
-    _: Arc<Exchange>,
-    params: Params<'static>,
-) -> Result<Option<Arc<RawValue>>> {
+async fn render_prompt(daemon: Arc<Daemon>, exchange: Arc<Exchange>, params: Params<'static>) -> Result<()> {
     let (query, options) = named::<RenderParams>(&params)?.split();
     let slot = daemon.cache.slot(Question { query, prompt: Some(options) });
-    Ok(daemon.cache.answer(&slot).await?.rendered.clone())
+    let rendered = daemon.cache.answer(&slot).await?.rendered.clone();
+    exchange.reply_with(rendered.expect("the question has a prompt"));
+    Ok(())
 }
 
 async fn subscribe(

@@ -45,7 +45,7 @@ impl Table {
         });
     }
 
-    /// Adds a method that reads its own params, or whose result is JSON already.
+    /// Adds a method that reads its own params, or needs its connection.
     fn add_raw<M: Method, R, F>(
         &mut self,
         handler: impl Fn(Arc<Daemon>, Arc<Exchange>, Params<'static>) -> F + Clone + Send + Sync + 'static,

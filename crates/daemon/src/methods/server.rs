@@ -50,9 +50,9 @@ pub(super) fn register(table: &mut Table) {
         daemon.shutdown.cancel();
         Ok(true)
     });
-    table.add_raw::<Discover, _, _>(|_, _, params| async move {
+    table.add_raw::<Discover, _, _>(|_, exchange, params| async move {
         static DOCUMENT: LazyLock<Arc<RawValue>> = LazyLock::new(|| raw(&openrpc::document()));
-        named::<NoParams>(&params).map(|_| DOCUMENT.clone())
+        named::<NoParams>(&params).map(|_| exchange.reply_with(DOCUMENT.clone()))
     });
 
     let mut methods: Vec<&'static str> = table.0.method_names().chain([ServerInfo::NAME]).collect();

@@ -108,7 +108,11 @@ async fn reply_to_call(methods: &Methods, exchange: &Arc<Exchange>, call: &RawVa
     extensions.insert(exchange.clone());
     // The session in the extensions tells connections apart.
     let response = callback(id.unwrap_or(Id::Null), params, ConnectionId(0), usize::MAX, extensions).await;
-    let (id, reply) = (call.id?, String::from(Box::<str>::from(response.into_json())));
+    let (ready, id) = (exchange.take_ready(), call.id?);
+    if let Some(result) = ready {
+        return Some([r#"{"jsonrpc":"2.0","id":"#, id.get(), r#","result":"#, result.get(), "}"].concat());
+    }
+    let reply = String::from(Box::<str>::from(response.into_json()));
     Some(if is_exotic { with_id(reply, id) } else { reply })
 }
 

@@ -7,6 +7,7 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, AbortHandle, BoxStream};
 use instructd_proto::instructions::{CHANGED, SubscriptionId};
 use instructd_proto::{Error, ErrorKind, Result, limits};
+use serde_json::value::RawValue;
 
 use crate::watch::Subscriber;
 
@@ -24,11 +25,13 @@ pub struct Exchange {
     session: Arc<Mutex<Session>>,
     /// Held back until the reply is out, so that an id comes before its first push.
     opened: Mutex<Vec<Pushes>>,
+    /// The result of the call that is running, if that is JSON already.
+    ready: Mutex<Option<Arc<RawValue>>>,
 }
 
 impl Exchange {
     pub(super) fn new(session: Arc<Mutex<Session>>) -> Self {
-        Self { session, opened: Mutex::default() }
+        Self { session, opened: Mutex::default(), ready: Mutex::default() }
     }
 
     pub fn subscribe(&self, join: impl FnOnce() -> Result<Subscriber>) -> Result<SubscriptionId> {
@@ -61,6 +64,15 @@ impl Exchange {
     /// Whether this connection had such a subscription.
     pub fn unsubscribe(&self, id: SubscriptionId) -> bool {
         self.session.lock().unwrap().subscriptions.remove(&id).inspect(|handle| handle.abort()).is_some()
+    }
+
+    /// Sends `json` as the call's result. Through jsonrpsee it would be copied and parsed once more.
+    pub fn reply_with(&self, json: Arc<RawValue>) {
+        *self.ready.lock().unwrap() = Some(json);
+    }
+
+    pub(super) fn take_ready(&self) -> Option<Arc<RawValue>> {
+        self.ready.lock().unwrap().take()
     }
 
     pub(super) fn take_opened(&self) -> Vec<Pushes> {
