@@ -263,3 +263,14 @@ fn no_command_passes_a_control_character_to_a_terminal() {
     fs::remove_dir_all(sandbox.path(&folder).join(".claude")).unwrap();
     ["diff latest", "diff latest --json", "rewind latest"].into_iter().for_each(check);
 }
+
+#[test]
+fn a_pipe_in_git_is_not_waited_for() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "rules").git(&["init", "-q"]);
+    std::fs::remove_file(sandbox.path("repo/.git/config")).unwrap();
+    assert!(sandbox.program("mkfifo").arg(".git/config").status().unwrap().success());
+    assert_eq!(sandbox.run(&["checkpoint", "create", "--json"]).json()["files"], 1);
+    sandbox.run(&["trust"]).ok();
+    assert!(sandbox.run(&["diff"]).failure(1).contains("config is a pipe"));
+}

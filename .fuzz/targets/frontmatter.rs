@@ -7,6 +7,7 @@ use instructd_core::syntax::braces::{self, Nesting};
 use instructd_core::syntax::frontmatter::{self, Fields};
 use instructd_core::syntax::glob::Globs;
 use instructd_core::syntax::line_feeds;
+use instructd_proto::limits::GLOB_PATTERNS;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let document = frontmatter::split(text);

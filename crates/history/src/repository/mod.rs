@@ -3,7 +3,8 @@
 mod commits;
 mod ownership;
 
-use std::path::PathBuf;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use gix::ObjectId;
@@ -25,16 +26,28 @@ pub struct Repository {
     index: OnceLock<Result<Option<gix::index::File>, String>>,
 }
 
+/// A pipe or a device in the place of `.git` or of a file in it, on which the library would wait.
+fn special_file(dot_git: &Path) -> Option<PathBuf> {
+    let entries = dot_git.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_special = |path: &PathBuf| {
+        path.metadata().is_ok_and(|meta| meta.file_type().is_fifo() || meta.file_type().is_char_device())
+    };
+    entries.chain([dot_git.to_owned()]).find(is_special)
+}
+
 impl Repository {
     pub fn open(history: &History) -> Self {
         let root = &history.real_root;
         let dot_git = root.join(".git");
         let options = gix::open::Options::default().open_path_as_is(true);
-        let git = dot_git.exists().then(|| gix::ThreadSafeRepository::open_opts(dot_git, options));
+        let git = dot_git.exists().then(|| match special_file(&dot_git) {
+            Some(path) => Err(format!("{} is a pipe or a device", path.display())),
+            None => gix::ThreadSafeRepository::open_opts(dot_git, options).map_err(|error| error.to_string()),
+        });
         Self {
             root: root.to_owned(),
             trusted: history.settings.trusted,
-            git: git.transpose().map_err(|e| e.to_string()),
+            git: git.transpose(),
             index: OnceLock::new(),
         }
     }
