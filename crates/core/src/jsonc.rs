@@ -8,21 +8,12 @@ pub use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 
+use crate::loader::configured::PLAIN_JSON;
 use crate::{atomic, text};
 
 /// Comments and trailing commas, and no other liberty.
-pub const SYNTAX: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+pub const SYNTAX: ParseOptions =
+    ParseOptions { allow_comments: true, allow_trailing_commas: true, ..PLAIN_JSON };
 
 /// Runs `change` on the file's top object, as `atomic::update` does, and returns whether the file changed.
 /// A file that does not parse is never written.

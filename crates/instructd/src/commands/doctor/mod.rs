@@ -8,12 +8,10 @@ mod table;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use indicatif::ProgressBar;
 use instructd_core::doctor::{self, Progress};
 use instructd_core::view::View;
 use instructd_core::{Host, place};
@@ -21,10 +19,8 @@ use instructd_proto::doctor::{Code, Diagnosis, DoctorParams, ExplainParams, Seve
 use instructd_proto::{AbsPath, Dialect, Env, Query};
 
 use crate::args::{self, TrustArgs};
+use crate::progress::ProgressLine;
 use crate::terminal::{self, Paths, count};
-
-/// Work that ends sooner shows no progress.
-const QUIET_START: Duration = Duration::from_millis(200);
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -187,17 +183,13 @@ fn outlook(diagnosis: &Diagnosis, paths: &Paths<'_>, shows_diff: bool, fixed: us
 
 /// With a line of progress on standard error, if that is a terminal and the work is slow.
 fn diagnose(host: &Host, params: &DoctorParams) -> Result<Diagnosis> {
-    let (line, started) = (ProgressBar::new_spinner(), Instant::now());
+    let line = ProgressLine::new();
     let diagnosis = doctor::diagnose(host, params, &|progress| {
-        if started.elapsed() >= QUIET_START && !line.is_hidden() {
-            line.set_message(match progress {
-                Progress::Walking { files } => format!("Looking for instructions: {files} files"),
-                Progress::Asking { done, folders } => format!("Checking folders: {done} of {folders}"),
-            });
-            line.tick();
-        }
+        line.show(|| match progress {
+            Progress::Walking { files } => format!("Looking for instructions: {files} files"),
+            Progress::Asking { done, folders } => format!("Checking folders: {done} of {folders}"),
+        });
     });
-    line.finish_and_clear();
     Ok(diagnosis?)
 }
 

@@ -15,7 +15,7 @@ use instructd_history::History;
 use instructd_proto::history::{Only, PathSkipReason};
 use instructd_proto::{AbsPath, Query};
 
-use self::output::ProgressLine;
+use crate::progress::ProgressLine;
 use crate::{args, terminal};
 
 const UNCOMMITTED: &str = "uncommitted";
@@ -139,7 +139,7 @@ fn in_worktree<T>(
 ) -> Result<(AbsPath, T)> {
     let (host, line) = (Host::from_process()?, ProgressLine::new());
     let root = AbsPath::assert(place::locate(&View::default(), &host, &Query::new(folder))?.root);
-    let result = with_history(&host, &root, &|progress| line.show(progress), call)?;
+    let result = with_history(&host, &root, &|progress| line.show(|| output::describe(progress)), call)?;
     Ok((root, result))
 }
 

@@ -1,16 +1,11 @@
-//! The pager and the progress line.
+//! The pager and the words for progress.
 
 use std::io::{self, IsTerminal, Write};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use anstream::AutoStream;
 use bytesize::ByteSize;
-use indicatif::ProgressBar;
 use instructd_history::Progress;
-
-/// Work that ends sooner shows no progress.
-const QUIET_START: Duration = Duration::from_millis(200);
 
 /// Prints `parts`, through the user's pager if asked and on a terminal. A reader may leave early.
 pub fn print(parts: impl IntoIterator<Item = String>, paged: bool) -> io::Result<()> {
@@ -36,32 +31,10 @@ fn start_pager() -> Option<Child> {
     Command::new(program).args(args).env("LESS", less).stdin(Stdio::piped()).spawn().ok()
 }
 
-/// A line on standard error, if that is a terminal. It goes when this is dropped.
-pub struct ProgressLine {
-    bar: ProgressBar,
-    started: Instant,
-}
-
-impl ProgressLine {
-    pub fn new() -> Self {
-        Self { bar: ProgressBar::new_spinner(), started: Instant::now() }
-    }
-
-    pub fn show(&self, progress: Progress) {
-        if self.started.elapsed() < QUIET_START || self.bar.is_hidden() {
-            return;
-        }
-        self.bar.set_message(match progress {
-            Progress::Waiting => "Waiting for another checkpoint or rewind".into(),
-            Progress::Reading { files, bytes } => format!("Reading files: {files}, {}", ByteSize(bytes)),
-            Progress::Restoring { done, total } => format!("Restoring: {done} of {total}"),
-        });
-        self.bar.tick();
-    }
-}
-
-impl Drop for ProgressLine {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
+pub fn describe(progress: Progress) -> String {
+    match progress {
+        Progress::Waiting => "Waiting for another checkpoint or rewind".into(),
+        Progress::Reading { files, bytes } => format!("Reading files: {files}, {}", ByteSize(bytes)),
+        Progress::Restoring { done, total } => format!("Restoring: {done} of {total}"),
     }
 }
