@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use instructd_core::loader::git::linked_git_dir;
 use instructd_core::view::View;
 
 /// An older lock was left by a crash, or waits for a commit message.
@@ -17,8 +18,7 @@ pub fn is_at_work(root: &Path) -> bool {
 fn git_dir(root: &Path) -> PathBuf {
     let dot_git = root.join(".git");
     // In a linked worktree, `.git` is a file that names the folder.
-    let pointer = dot_git.is_file().then(|| View::default().read(&dot_git).ok()).flatten();
-    let named = pointer
-        .and_then(|file| Some(root.join(str::from_utf8(&file.bytes).ok()?.strip_prefix("gitdir:")?.trim())));
+    let named =
+        dot_git.is_file().then(View::default).and_then(|view| linked_git_dir(&view, &view.real_path(root)?));
     named.unwrap_or(dot_git)
 }

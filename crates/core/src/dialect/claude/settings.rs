@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use instructd_proto::{Reason, Skipped, limits};
 use serde_json::{Map, Value};
 
+use crate::loader::configured::line_of_string;
 use crate::loader::{Loader, Opened, Reach};
-use crate::syntax::markdown::line_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Level {
@@ -84,7 +84,9 @@ impl Layer {
             let lost = if level == Level::Managed { "that key" } else { "the whole file" };
             let message = format!("`{key}` must be {wanted}, so Claude Code ignores {lost}");
             loader.skip(
-                Skipped::new(path, Reason::InvalidSettings, message).key(key).line(line_of_key(&text, key)),
+                Skipped::new(path, Reason::InvalidSettings, message)
+                    .key(key)
+                    .line(line_of_string(&text, key)),
             );
             if level != Level::Managed {
                 return None;
@@ -114,10 +116,6 @@ impl Layer {
     }
 
     pub fn line_of(&self, key: &str) -> Option<usize> {
-        line_of_key(&self.text, key)
+        line_of_string(&self.text, key)
     }
-}
-
-fn line_of_key(text: &str, key: &str) -> Option<usize> {
-    line_of(text, &format!("\"{key}\""))
 }

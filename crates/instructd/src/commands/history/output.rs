@@ -4,8 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::process::{Child, Command, Stdio};
 
 use anstream::AutoStream;
-use bytesize::ByteSize;
 use instructd_history::Progress;
+
+use crate::terminal;
 
 /// Prints `parts`, through the user's pager if asked and on a terminal. A reader may leave early.
 pub fn print(parts: impl IntoIterator<Item = String>, paged: bool) -> io::Result<()> {
@@ -20,7 +21,7 @@ pub fn print(parts: impl IntoIterator<Item = String>, paged: bool) -> io::Result
         parts.into_iter().try_for_each(|part| out.write_all(part.as_bytes())).and_then(|()| out.flush());
     drop(out);
     pager.map(|mut pager| pager.wait()).transpose()?;
-    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    written.or_else(|error| if terminal::is_closed_pipe(&error) { Ok(()) } else { Err(error) })
 }
 
 fn start_pager() -> Option<Child> {
@@ -34,7 +35,9 @@ fn start_pager() -> Option<Child> {
 pub fn describe(progress: Progress) -> String {
     match progress {
         Progress::Waiting => "Waiting for another checkpoint or rewind".into(),
-        Progress::Reading { files, bytes } => format!("Reading files: {files}, {}", ByteSize(bytes)),
+        Progress::Reading { files, bytes } => {
+            format!("Reading files: {files}, {}", terminal::size(bytes as usize))
+        }
         Progress::Restoring { done, total } => format!("Restoring: {done} of {total}"),
     }
 }
