@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Connection } from "./connection.js";
 import { type Endpoint, type Options, socketPath } from "./endpoint.js";
-import type { Answer, Methods, SubscribeParams } from "./protocol.js";
+import type { Answer, Methods, Query, Resolved, SubscribeParams } from "./protocol.js";
 
 /** The pause before a new connection. It doubles with each failure. */
 const FIRST_PAUSE_MS = 200;
@@ -26,14 +26,21 @@ export class Client {
     };
   }
 
+  /** Gives only `{revision, unchanged}` if that revision is current. */
+  call(method: "resolve", params: Query & { if_revision: string | undefined }): Promise<Resolved>;
   /** Rejects with a `CallError` if the daemon refuses. A call is never repeated after a lost connection. */
-  async call<M extends keyof Methods>(method: M, params: Methods[M][0]): Promise<Methods[M][1]> {
+  call<M extends keyof Methods>(method: M, params: Methods[M][0]): Promise<Methods[M][1]>;
+  async call(method: string, params: object): Promise<unknown> {
     const connection = await Connection.open(this.#endpoint);
     try {
-      for (;;) {
-        const result = await connection.request<Methods[M][1]>(method, params);
-        if (method !== "resolve" || !connection.learn(result as Answer)) return result;
+      if (method === "resolve") return await connection.resolve(params as Query);
+      if (method === "render_prompt" || method === "conversation.open") {
+        // Only an answer says which variables the query reads.
+        const { cwd, root, dialect, paths, mentions, options, env, trusted } = params as Query;
+        const query = { cwd, root, dialect, paths, mentions, options, env, trusted };
+        await connection.resolve({ ...query, content: false });
       }
+      return await connection.request(method, params);
     } finally {
       connection.close();
     }

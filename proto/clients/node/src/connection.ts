@@ -9,9 +9,9 @@ import {
   SocketMessageWriter,
 } from "vscode-jsonrpc/node";
 import { type Endpoint, openSocket } from "./endpoint.js";
-import type { Answer, Env, ErrorData, Info } from "./protocol.js";
+import type { Answer, Env, ErrorData, Info, Query, Resolved } from "./protocol.js";
 
-const TAKES_ENV =
+export const TAKES_ENV =
   /^(resolve|render_prompt|subscribe|explain|doctor|conversation\.open|(profile|permission|skill)\..*)$/;
 
 /** The daemon has refused a call. */
@@ -67,6 +67,14 @@ export class Connection {
     } catch (cause) {
       if (cause instanceof ResponseError && cause.data) throw new CallError(cause.data);
       throw new Error("the connection to the daemon was lost", { cause });
+    }
+  }
+
+  /** Asks until the daemon has had each variable that the query reads. */
+  async resolve(query: Query): Promise<Resolved> {
+    for (;;) {
+      const result = await this.request<Resolved>("resolve", query);
+      if ("unchanged" in result || !this.learn(result)) return result;
     }
   }
 

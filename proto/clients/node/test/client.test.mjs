@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, chownSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { TAKES_ENV } from "../dist/connection.js";
 import { Client, socketPath } from "../dist/index.js";
 import { Sandbox, waitUntil } from "./sandbox.mjs";
 
@@ -60,12 +61,34 @@ test("the client's variables count, not the daemon's", async (t) => {
   assert.equal(await resolve({ dialect: "codex", env: { CODEX_HOME: null } }), "");
   assert.equal(await resolve({ dialect: "opencode" }), "Be terse.");
 
-  const seen = [];
   const query = { cwd: box.repo, dialect: "opencode" };
+  assert.match((await client.call("render_prompt", query)).prompt, /Be terse\./);
+  assert.equal(texts(await client.call("conversation.open", { ...query, key: "a" })), "Be terse.");
+
+  const seen = [];
   box.defer((await client.subscribe(query, (answer) => seen.push(texts(answer)))).dispose);
   await waitUntil("an answer comes", () => seen.length > 0);
   assert.deepEqual(seen, ["Be terse."]);
   assert.equal(box.info().subscriptions, 1);
+});
+
+test("the variables go to each method that takes them", async (t) => {
+  const { methods } = await new Client({ env: new Sandbox(t).env }).call("rpc.discover", {});
+  for (const { name, params } of methods) {
+    assert.equal(
+      TAKES_ENV.test(name),
+      params.some((param) => param.name === "env"),
+      name,
+    );
+  }
+});
+
+test("a current revision brings no answer", async (t) => {
+  const box = new Sandbox(t);
+  const client = new Client({ env: box.env });
+  const { revision } = await client.call("resolve", { cwd: box.repo });
+  const again = await client.call("resolve", { cwd: box.repo, if_revision: revision });
+  assert.deepEqual(again, { revision, unchanged: true });
 });
 
 test("it finds the socket where the daemon puts it", async (t) => {

@@ -14,6 +14,7 @@ from .protocol import Answer, Delivery, OpenParams, Query, RenderParams, Subscri
 
 # The pause before a new connection, which keeps a daemon that dies at once from using a whole core.
 RETRY_SECONDS = 0.2
+QUERY_FIELDS = {"cwd", *Query.__annotations__}
 
 StrPath = str | os.PathLike[str]
 
@@ -43,14 +44,16 @@ class Client:
     def call(self, method: str, /, **params: object) -> Any:
         """Any method. A call is never repeated after a lost connection."""
         with closing(Connection.open(self._endpoint)) as connection:
+            if method == "resolve":
+                return connection.resolve(params)
+            if method in ("render_prompt", "conversation.open"):
+                # Only an answer says which variables the query reads.
+                query = {name: value for name, value in params.items() if name in QUERY_FIELDS}
+                connection.resolve({**query, "content": False})
             return connection.request(method, params)
 
     def resolve(self, cwd: StrPath, **query: Unpack[Query]) -> Answer:
-        with closing(Connection.open(self._endpoint)) as connection:
-            while True:
-                answer: Answer = connection.request("resolve", {"cwd": _absolute(cwd), **query})
-                if not connection.learn(answer):
-                    return answer
+        return cast(Answer, self.call("resolve", cwd=_absolute(cwd), **query))
 
     def render_prompt(self, cwd: StrPath, **params: Unpack[RenderParams]) -> str:
         return cast(str, self.call("render_prompt", cwd=_absolute(cwd), **params)["prompt"])

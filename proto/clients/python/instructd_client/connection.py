@@ -50,7 +50,7 @@ class Connection:
     def request(self, method: str, params: Mapping[str, Any]) -> Any:
         if TAKES_ENV.fullmatch(method):
             ours = {name: self._env.get(name) for name in self._names}
-            params = {**params, "env": {**ours, **params.get("env", {})}}
+            params = {**params, "env": {**ours, **(params.get("env") or {})}}
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         self._socket.sendall(json.dumps(request).encode() + b"\n")
         while "id" not in (reply := self._receive()):
@@ -59,6 +59,13 @@ class Connection:
             raise CallError(reply["error"]["data"])
         return reply["result"]
 
+    def resolve(self, params: Mapping[str, Any]) -> Any:
+        """Asks until the daemon has had each variable that the query reads."""
+        while True:
+            result = self.request("resolve", params)
+            if "unchanged" in result or not self._learn(result):
+                return result
+
     def subscribe(self, params: Mapping[str, Any]) -> Iterator[Answer]:
         subscription = self.request("subscribe", params)
         while True:
@@ -66,13 +73,13 @@ class Connection:
             if message.get("method") != "changed" or message["params"]["subscription"] != subscription:
                 continue
             answer = message["params"]["result"]
-            if self.learn(answer):
+            if self._learn(answer):
                 self.request("unsubscribe", {"subscription": subscription})
                 subscription = self.request("subscribe", params)
             else:
                 yield answer
 
-    def learn(self, answer: Answer) -> bool:
+    def _learn(self, answer: Answer) -> bool:
         """Adds the unsent variables that an answer has read. Returns whether to ask again."""
         lacking = {name for name in answer["env_read"] if name in self._env} - self._names
         self._names |= lacking

@@ -1,4 +1,4 @@
-"""The wire types. `proto/openrpc.json` describes each field.
+"""The wire types. `proto/openrpc.json` describes each field, and a test holds these to it.
 
 Enums are `str`, since a newer daemon may send other values.
 """
@@ -37,6 +37,7 @@ class SubscribeParams(Query, total=False):
 
 class OpenParams(Query, total=False):
     key: str
+    fork_of: str
     profile: str
 
 

@@ -114,8 +114,16 @@ class ClientTest(unittest.TestCase):
         self.assertIn("Personal.", client.render_prompt(self.repo, dialect="codex"))
         self.assertEqual(texts(client.resolve(self.repo, dialect="codex", env={"CODEX_HOME": None})), [])
         self.assertEqual(texts(client.resolve(self.repo, dialect="opencode")), ["Be terse."])
+        self.assertIn("Be terse.", client.render_prompt(self.repo, dialect="opencode"))
+        _, first = client.open_conversation(self.repo, dialect="opencode", key="a")
+        self.assertEqual(texts(first), ["Be terse."])
         with closing(client.subscribe(self.repo, dialect="opencode")) as answers:
             self.assertEqual(texts(next(answers)), ["Be terse."])
+
+    def test_a_current_revision_brings_no_answer(self):
+        revision = self.client.resolve(self.repo)["revision"]
+        again = self.client.call("resolve", cwd=str(self.repo), if_revision=revision)
+        self.assertEqual(again, {"revision": revision, "unchanged": True})
 
     def test_it_finds_the_socket_where_the_daemon_puts_it(self):
         for variables in (
