@@ -19,7 +19,7 @@ struct Mcp {
 }
 
 impl Mcp {
-    fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
+    fn spawn(sandbox: &Sandbox, args: &[&str]) -> Self {
         let mut command = sandbox.command(&["mcp"]);
         let mut child = command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (lines, (sender, messages)) =
@@ -27,7 +27,11 @@ impl Mcp {
         std::thread::spawn(move || {
             lines.map_while(Result::ok).try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
         });
-        let mut mcp = Self { child, messages, updates: 0 };
+        Self { child, messages, updates: 0 }
+    }
+
+    fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
+        let mut mcp = Self::spawn(sandbox, args);
         let client = json!({"name": "test", "version": "1"});
         mcp.request(
             "initialize",
@@ -225,5 +229,23 @@ fn it_ends_with_its_input() {
     mcp.read();
     drop(mcp.child.stdin.take());
     wait_until("it ends", || mcp.child.try_wait().unwrap().is_some());
+    assert!(mcp.child.wait().unwrap().success());
+}
+
+#[test]
+fn the_end_of_its_input_ends_a_listener_in_good_order() {
+    let sandbox = Sandbox::new();
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let params = json!({"_meta": meta, "notifications": {"resourceSubscriptions": [URI]}});
+    let mut mcp = Mcp::spawn(&sandbox, &[]);
+    mcp.send(json!({"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": params}));
+    assert_eq!(mcp.receive()["method"], "notifications/subscriptions/acknowledged");
+    drop(mcp.child.stdin.take());
+    // One that is merely given up on gets no result.
+    let last = mcp.receive();
+    assert!(last["id"] == 1 && last["result"].is_object(), "{last}");
     assert!(mcp.child.wait().unwrap().success());
 }

@@ -11,10 +11,14 @@ use anyhow::Result;
 use instructd_proto::Dialect;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
+use tokio::io;
+use tokio::sync::watch;
 
 use crate::args;
 use server::Server;
 use worktree::Worktree;
+
+const BUFFER_BYTES: usize = 8192;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -33,15 +37,23 @@ impl Command {
         let Self::Mcp { dir, dialect } = self;
         let (worktree, prompt) = Worktree::open(args::folder(dir.as_deref())?, dialect)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let served = runtime.block_on(serve(Server::new(worktree, prompt)));
+        let served = runtime.block_on(serve(worktree, prompt));
         // A read of standard input cannot be cancelled.
         runtime.shutdown_background();
         served.map(|()| ExitCode::SUCCESS)
     }
 }
 
-async fn serve(server: Server) -> Result<()> {
-    match server.serve(rmcp::transport::stdio()).await {
+async fn serve(worktree: Worktree, prompt: Option<String>) -> Result<()> {
+    // At the end of its input, rmcp waits for the open requests, and a listener is one.
+    // So the input passes through here, where its end can be seen.
+    let (input_state, input_is_open) = watch::channel(());
+    let (input, mut feed) = io::duplex(BUFFER_BYTES);
+    tokio::spawn(async move {
+        let _ = io::copy(&mut io::stdin(), &mut feed).await;
+        drop(input_is_open);
+    });
+    match Server::new(worktree, prompt, input_state).serve((input, io::stdout())).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         running => drop(running?.waiting().await?),
     }

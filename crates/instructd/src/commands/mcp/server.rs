@@ -12,7 +12,7 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
 use tokio::task::JoinSet;
 
 use super::tools;
@@ -34,11 +34,13 @@ pub struct Server {
     last_read: Mutex<Option<String>>,
     /// The task of `resources/subscribe`, if any. Replacing the set ends it.
     subscriber: Mutex<JoinSet<()>>,
+    /// Closes at the end of standard input.
+    input: watch::Sender<()>,
 }
 
 impl Server {
-    pub fn new(worktree: Worktree, prompt: Option<String>) -> Self {
-        Self { worktree, last_read: Mutex::new(prompt), subscriber: Mutex::default() }
+    pub fn new(worktree: Worktree, prompt: Option<String>, input: watch::Sender<()>) -> Self {
+        Self { worktree, last_read: Mutex::new(prompt), subscriber: Mutex::default(), input }
     }
 
     async fn changes(&self) -> Changes {
@@ -105,6 +107,7 @@ impl ServerHandler for Server {
         loop {
             tokio::select! {
                 () = context.cancelled() => return Ok(()),
+                () = self.input.closed() => return Ok(()),
                 () = changes.next(), if is_wanted => {}
             }
             if context.sink().notify_resource_updated(URI).await.is_err() {
@@ -119,12 +122,8 @@ impl ServerHandler for Server {
         task.spawn(async move {
             loop {
                 changes.next().await;
-                if context
-                    .peer
-                    .notify_resource_updated(ResourceUpdatedNotificationParam::new(URI))
-                    .await
-                    .is_err()
-                {
+                let update = ResourceUpdatedNotificationParam::new(URI);
+                if context.peer.notify_resource_updated(update).await.is_err() {
                     break;
                 }
             }
