@@ -131,6 +131,15 @@ function cases.it_follows_the_buffer_and_the_folder()
   end)
 end
 
+function cases.it_recovers_from_a_name_that_is_not_utf8()
+  write("AGENTS.md", "Root.")
+  write("api/AGENTS.md", "Nested.")
+  vim.cmd("edit caf\233.lua")
+  assert(first_warning({ dialect = "universal" }):find("unicode"))
+  vim.cmd("edit api/a.lua")
+  wait_for_texts("Root. Nested.")
+end
+
 function cases.findings_come_and_go_as_diagnostics()
   write("AGENTS.md", "Use tabs.")
   write(".cursorrules", "Use spaces.")

@@ -3,7 +3,9 @@
 import type { Socket } from "node:net";
 import {
   createMessageConnection,
+  Message,
   type MessageConnection,
+  type MessageStrategy,
   ResponseError,
   SocketMessageReader,
   SocketMessageWriter,
@@ -33,10 +35,21 @@ export class Connection {
   readonly #env: NodeJS.ProcessEnv;
   /** The variables to send. */
   readonly #names = new Set<string>();
+  /** Why the daemon could not read a request, such as one that is too large. */
+  #refusal: ErrorData | undefined;
 
   private constructor(socket: Socket, env: NodeJS.ProcessEnv) {
     this.#env = env;
-    this.#rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+    const messageStrategy: MessageStrategy = {
+      handleMessage: (message, next) => {
+        if (!Message.isResponse(message) || message.id !== null) return next(message);
+        // It names no request, so that one would wait for ever.
+        this.#refusal = message.error?.data;
+        this.close();
+      },
+    };
+    const [reader, writer] = [new SocketMessageReader(socket), new SocketMessageWriter(socket)];
+    this.#rpc = createMessageConnection(reader, writer, undefined, { messageStrategy });
     this.closed = new Promise((resolve) => this.#rpc.onDispose(resolve));
     // Only this rejects the requests that still wait.
     this.#rpc.onClose(() => this.close());
@@ -66,6 +79,7 @@ export class Connection {
       );
     } catch (cause) {
       if (cause instanceof ResponseError && cause.data) throw new CallError(cause.data);
+      if (this.#refusal) throw new CallError(this.#refusal);
       throw new Error("the connection to the daemon was lost", { cause });
     }
   }

@@ -111,6 +111,12 @@ test("a refusal names its kind and field", async (t) => {
   await assert.rejects(client.subscribe({ cwd: "relative" }, assert.fail), refusal);
 });
 
+test("a request that is too large is refused", async (t) => {
+  const { env, repo } = new Sandbox(t);
+  const call = new Client({ env }).call("render_prompt", { cwd: repo, vars: { a: "x".repeat(5 << 20) } });
+  await assert.rejects(call, { name: "CallError", kind: "too_large" });
+});
+
 test("a daemon that cannot start says why", async (t) => {
   const { base, env } = new Sandbox(t);
   await assert.rejects(

@@ -139,6 +139,11 @@ class ClientTest(unittest.TestCase):
             next(self.client.subscribe(self.base / "missing"))
         self.assertEqual((refusal.exception.kind, refusal.exception.field), ("invalid_params", "cwd"))
 
+    def test_a_request_that_is_too_large_is_refused(self):
+        with self.assertRaises(CallError) as refusal:
+            self.client.render_prompt(self.repo, vars={"a": "x" * (5 << 20)})
+        self.assertEqual(refusal.exception.kind, "too_large")
+
     def test_a_daemon_that_cannot_start_says_why(self):
         with self.assertRaisesRegex(StartError, "No such file.*none"):
             Client(env=self.env, program=str(self.base / "none")).call("server.info")

@@ -26,6 +26,13 @@ function Connection.new(pipe, on_changed, on_lost)
     if done then
       self.waiting[message.id] = nil
       done(message.result, message.error and message.error.message)
+    elseif message.id == vim.NIL then
+      -- The daemon could not read a request, and so cannot say which.
+      local waiting = self.waiting
+      self.waiting = {}
+      for _, fail in pairs(waiting) do
+        fail(nil, message.error.message)
+      end
     elseif message.method == "changed" then
       on_changed(message.params)
     end
