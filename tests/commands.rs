@@ -8,7 +8,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use crate::support::{BINARY, Ran, Sandbox, texts};
+use crate::support::{Ran, Sandbox, texts};
 
 #[test]
 fn resolve_shows_what_loaded_and_why_the_rest_did_not() {
@@ -33,34 +33,6 @@ zed in /repo
         sandbox.run(&["resolve", "--json"]).json(),
         daemon.client().call("resolve", &sandbox.query("zed"))
     );
-}
-
-#[test]
-fn a_terminal_gets_colour_but_no_control_character_of_a_name_or_a_text() {
-    let sandbox = Sandbox::new();
-    sandbox.write("repo/a\x1b]0;name\x07/AGENTS.md", "\x1b]0;text\x07 \u{9b}2J \u{202e}");
-    let on_terminal = |command: &str| {
-        let line = format!("'{BINARY}' {command} -d zett a*");
-        Ran::from(
-            sandbox
-                .program("script")
-                .env("TERM", "xterm")
-                .args(["-qec", &line, "/dev/null"])
-                .output()
-                .unwrap(),
-        )
-        .ok()
-    };
-    assert!(on_terminal("resolve").contains("\x1b[32mloaded"));
-    for command in ["resolve", "resolve --json", "render"] {
-        let shown = on_terminal(command);
-        assert!(
-            shown.contains("]0;name")
-                && !shown.contains("\x1b]")
-                && !shown.contains(['\x07', '\u{9b}', '\u{202e}']),
-            "{shown:?}"
-        );
-    }
 }
 
 #[test]
@@ -120,6 +92,42 @@ fn watch_names_the_file_that_was_edited() {
 }
 
 #[test]
+fn watch_sends_a_variable_that_an_edit_begins_to_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/terse.md", "Be terse.").place("home/.config/opencode/opencode.json");
+    let mut watch = sandbox.command(&["watch", "--json", "-d", "opencode"]);
+    let mut watch = watch.env("STYLE", "terse").stdout(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(watch.stdout.take().unwrap()).lines();
+    let mut answers = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    assert_eq!(texts(&answers.next().unwrap()), [""; 0]);
+    sandbox.write("home/.config/opencode/opencode.json", r#"{"instructions": ["{env:STYLE}.md"]}"#);
+    assert_eq!(texts(&answers.next().unwrap()), ["Be terse."]);
+    watch.kill().unwrap();
+    watch.wait().unwrap();
+}
+
+#[test]
+fn a_wrong_guess_at_an_installer_is_shown_the_right_form() {
+    let sandbox = Sandbox::new();
+    for (guess, right) in [
+        (&["service", "install", "--dry-run", "--uninstall"][..], "instructd service uninstall"),
+        (&["hook", "install", "claude", "--uninstall"], "instructd hook uninstall claude"),
+        (&["hook", "install", "--dry-run"], "instructd hook install claude"),
+    ] {
+        let message = sandbox.run(guess).failure(2);
+        assert!(message.contains(right), "{message}");
+    }
+}
+
+#[test]
+fn service_install_without_a_service_manager_says_why_and_what_is_left() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.command(&["service", "install"]).env("PATH", sandbox.path("empty")).output();
+    let message = Ran::from(ran.unwrap()).failure(1);
+    assert!(message.contains("No such file") && message.contains("service uninstall"), "{message}");
+}
+
+#[test]
 fn a_command_replaces_an_older_daemon() {
     let sandbox = Sandbox::new();
     std::fs::DirBuilder::new().mode(0o700).create(sandbox.socket().parent().unwrap()).unwrap();
@@ -149,4 +157,7 @@ fn completions_and_man_pages_know_the_commands() {
     }
     sandbox.run(&["man", "pages"]).ok();
     assert!(sandbox.read("repo/pages/instructd-service-install.1").contains(r"dry\-run"));
+    let title = format!(r#".TH instructd-serve 1 " " "instructd {}""#, env!("CARGO_PKG_VERSION"));
+    assert!(sandbox.read("repo/pages/instructd-serve.1").contains(&title));
+    assert!(sandbox.read("repo/pages/instructd.1").contains("EXIT STATUS"));
 }

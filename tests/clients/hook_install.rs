@@ -46,6 +46,26 @@ fn a_new_file_is_plain_json_and_other_flags_replace_the_command() {
 }
 
 #[test]
+fn a_dry_run_shows_the_change_and_writes_nothing() {
+    let sandbox = Sandbox::new();
+    let dry_run = |action| sandbox.run(&["hook", action, "claude", "--dry-run"]);
+    let shown = dry_run("install").ok();
+    assert!(shown.contains("+    \"SessionStart\"") && shown.contains("would be installed"), "{shown}");
+    assert!(dry_run("uninstall").ok().starts_with("the hook is not installed"));
+    assert!(!sandbox.path("home/.claude").exists());
+
+    sandbox.run(&["hook", "install", "claude"]).ok();
+    let installed = sandbox.read(SETTINGS);
+    assert!(dry_run("install").ok().starts_with("the hook is already installed"));
+    let shown = dry_run("uninstall").ok();
+    assert!(shown.contains("-    \"SessionStart\"") && shown.contains("would be removed"), "{shown}");
+    assert_eq!(sandbox.read(SETTINGS), installed);
+
+    sandbox.write(SETTINGS, r#"{"hooks": 1}"#);
+    assert!(dry_run("install").failure(1).contains("`hooks` is no object"));
+}
+
+#[test]
 fn settings_that_cannot_take_the_hook_are_not_written() {
     let sandbox = Sandbox::new();
     for (text, cause) in [

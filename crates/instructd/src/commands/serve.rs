@@ -14,7 +14,7 @@ use tracing_subscriber::prelude::*;
 
 #[derive(Args)]
 pub struct Serve {
-    /// [default: $INSTRUCTD_SOCKET, else instructd/instructd.sock in $XDG_RUNTIME_DIR]
+    /// Where to listen [default: $INSTRUCTD_SOCKET, else instructd/instructd.sock in $XDG_RUNTIME_DIR]
     #[arg(long, value_name = "PATH")]
     socket: Option<PathBuf>,
     /// Exit after this long without a connection

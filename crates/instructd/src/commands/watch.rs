@@ -8,7 +8,7 @@ use clap::Args;
 use instructd_client::Follower;
 use instructd_core::Host;
 use instructd_proto::instructions::SubscribeParams;
-use instructd_proto::{Answer, PromptOptions};
+use instructd_proto::{AbsPath, Answer, PromptOptions, Source};
 
 use super::{report, resolve};
 use crate::args::{self, PromptArgs, QueryArgs};
@@ -31,6 +31,7 @@ pub struct Watch {
 impl Watch {
     pub fn run(self) -> Result<()> {
         let (host, mut query) = (Host::from_process()?, self.query.into_query()?);
+        // Refuses a bad query before a daemon is started for it.
         resolve::answer(&host, &mut query, None)?;
         let options = PromptOptions::from(self.prompt_options);
         let prompt = (self.prompt || options != PromptOptions::default()).then_some(options);
@@ -44,35 +45,40 @@ impl Watch {
 
 /// Shows each different answer, and carries on with a new daemon if this one goes.
 async fn follow(
-    params: SubscribeParams,
+    mut params: SubscribeParams,
     show: impl Fn(&Answer, Option<&Answer>) -> Result<()>,
 ) -> Result<()> {
     let endpoint = args::endpoint()?;
     endpoint.retire_older()?;
-    let mut answers = Follower::new(endpoint, params);
+    let mut answers = Follower::new(endpoint.clone(), params.clone());
     let mut before = None;
     loop {
         let answer = answers.next().await?;
-        show(&answer, before.as_ref())?;
-        before = Some(answer);
+        // An edit can make a setting name a variable that the daemon was not sent.
+        if args::learn_env(&mut params.env, &answer) {
+            answers = Follower::new(endpoint.clone(), params.clone());
+        } else {
+            show(&answer, before.as_ref())?;
+            before = Some(answer);
+        }
     }
 }
 
 fn print(answer: &Answer, before: Option<&Answer>, host: &Host) -> Result<()> {
-    write!(terminal::stdout(), "{DIM}{}{DIM:#} ", jiff::Zoned::now().strftime("%T"))?;
+    let mut out = terminal::stdout();
+    write!(out, "{DIM}{}{DIM:#} ", jiff::Zoned::now().strftime("%T"))?;
     report::print(answer, &host.home)?;
-    // An edit need not show in the report's rounded sizes.
-    let earlier: HashMap<_, _> =
-        before.iter().flat_map(|it| &it.sources).map(|it| (&it.id, &it.digest)).collect();
-    let edited =
-        answer.sources.iter().filter(|it| earlier.get(&it.id).is_some_and(|digest| **digest != it.digest));
-    for path in edited.filter_map(|source| source.path.as_ref()) {
-        writeln!(
-            terminal::stdout(),
-            "{BOLD}changed:{BOLD:#} {}",
-            Paths { root: &answer.root, home: &host.home }.show(path)
-        )?;
+    let paths = Paths { root: &answer.root, home: &host.home };
+    for path in before.iter().flat_map(|before| edited(before, answer)) {
+        writeln!(out, "{BOLD}changed:{BOLD:#} {}", paths.show(path))?;
     }
     terminal::print_text(answer.prompt.as_deref().unwrap_or_default())?;
-    Ok(writeln!(terminal::stdout())?)
+    Ok(writeln!(out)?)
+}
+
+/// The files of both answers whose text differs. An edit need not show in the report's rounded sizes.
+fn edited<'a>(before: &Answer, after: &'a Answer) -> Vec<&'a AbsPath> {
+    let digests: HashMap<_, _> = before.sources.iter().map(|source| (&source.id, &source.digest)).collect();
+    let differs = |source: &&Source| digests.get(&source.id).is_some_and(|digest| **digest != source.digest);
+    after.sources.iter().filter(differs).filter_map(|source| source.path.as_ref()).collect()
 }

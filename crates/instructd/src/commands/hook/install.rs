@@ -5,14 +5,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
+use instructd_core::Host;
 use instructd_core::jsonc::{self, CstArray, CstNode, CstObject};
 use serde_json::json;
+use similar::TextDiff;
 
 use super::claude::{EVENTS, Flags};
 use crate::terminal::{self, Plain, WARN};
 
 /// Seconds after which the agent ends the hook. The hook gives up sooner by itself.
 const TIMEOUT: u32 = 10;
+/// A wrong guess, such as `install --uninstall`, is answered with this, so it has both forms.
+const USAGE: &str = "instructd hook install claude [OPTIONS]
+       instructd hook uninstall claude [OPTIONS]";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Agent {
@@ -20,11 +25,16 @@ enum Agent {
 }
 
 #[derive(Args)]
+#[command(override_usage = USAGE)]
 pub struct Target {
+    /// Whose settings to change
     agent: Agent,
     /// The settings file [default: settings.json in $CLAUDE_CONFIG_DIR or ~/.claude]
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
+    /// Show the change, and do nothing
+    #[arg(long)]
+    dry_run: bool,
 }
 
 impl Target {
@@ -34,7 +44,7 @@ impl Target {
         let command = shlex::try_join(words.into_iter().chain(flags.checkpoints.then_some("--checkpoints")))?;
         let path = self.path()?;
         let mut is_plain = true;
-        let changed = jsonc::edit_with_text(&path, |text, settings| {
+        let changed = self.edit(&path, |text, settings| {
             is_plain = text.trim().is_empty() || serde_json::from_str::<serde_json::Value>(text).is_ok();
             add(settings, &command, &path)
         })?;
@@ -44,30 +54,65 @@ impl Target {
                  the hook runs once those are gone"
             );
         }
-        report(if changed { "installed in" } else { "already installed in" }, &path)
+        let outcome = match (changed, self.dry_run) {
+            (false, _) => "is already installed in",
+            (true, false) => "is installed in",
+            (true, true) => "would be installed in",
+        };
+        report(outcome, &path)
     }
 
     pub fn uninstall(self) -> Result<()> {
         let path = self.path()?;
-        let changed = jsonc::edit(&path, |settings| {
+        let changed = self.edit(&path, |_, settings| {
             remove(settings);
             Ok(())
         })?;
-        report(if changed { "removed from" } else { "not installed in" }, &path)
+        let outcome = match (changed, self.dry_run) {
+            (false, _) => "is not installed in",
+            (true, false) => "is removed from",
+            (true, true) => "would be removed from",
+        };
+        report(outcome, &path)
     }
 
-    fn path(self) -> Result<PathBuf> {
+    fn path(&self) -> Result<PathBuf> {
         let Agent::Claude = self.agent;
-        let chosen =
-            std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".claude")));
-        let path = self.settings.or(folder.map(|folder| folder.join("settings.json")));
-        Ok(std::path::absolute(path.context("no home folder: set HOME")?)?)
+        let chosen = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
+        let path = match (&self.settings, chosen) {
+            (Some(file), _) => file.clone(),
+            (None, Some(folder)) => Path::new(&folder).join("settings.json"),
+            (None, None) => Host::from_process()?.home.join(".claude/settings.json"),
+        };
+        Ok(std::path::absolute(path)?)
+    }
+
+    /// Stores the change, or in a dry run prints it. Returns whether there is one.
+    fn edit(
+        &self,
+        path: &Path,
+        mut change: impl FnMut(&str, &CstObject) -> instructd_proto::Result<()>,
+    ) -> Result<bool> {
+        if !self.dry_run {
+            return Ok(jsonc::edit_with_text(path, change)?);
+        }
+        let mut patch = None;
+        let stopped = jsonc::edit_with_text(path, |text, settings| {
+            let file = || settings.root_node().map(|root| root.to_string()).unwrap_or_default();
+            let before = file();
+            change(text, settings)?;
+            patch = Some(TextDiff::from_lines(before, file()).unified_diff().to_string());
+            // An edit that fails stores nothing.
+            Err(jsonc::unusable(path, "this is a dry run"))
+        });
+        let Some(patch) = patch else { return Ok(stopped?) };
+        write!(terminal::stdout(), "{}", Plain::lines(&patch))?;
+        Ok(!patch.is_empty())
     }
 }
 
-fn report(what: &str, path: &Path) -> Result<()> {
-    Ok(writeln!(terminal::stdout(), "the hook is {what} {}", Plain::line(path.display()))?)
+fn report(outcome: &str, path: &Path) -> Result<()> {
+    Ok(writeln!(terminal::stdout(), "the hook {outcome} {}", Plain::line(path.display()))?)
 }
 
 fn add(settings: &CstObject, command: &str, path: &Path) -> instructd_proto::Result<()> {
@@ -78,16 +123,20 @@ fn add(settings: &CstObject, command: &str, path: &Path) -> instructd_proto::Res
         let groups = hooks.array_value_or_create(event);
         let groups = groups.ok_or_else(|| jsonc::unusable(path, format!("`hooks.{event}` is no list")))?;
         let installed = our_handlers(&groups);
-        // The program may have moved, or the flags changed.
-        for (_, handler) in
-            installed.iter().filter(|(_, handler)| command_of(handler).as_deref() != Some(command))
-        {
-            handler.get("command").inspect(|member| member.set_value(command.into()));
+        for (_, handler) in &installed {
+            // The program may have moved, or the flags changed.
+            if command_of(handler).as_deref() != Some(command)
+                && let Some(member) = handler.get("command")
+            {
+                member.set_value(command.into());
+            }
         }
         if installed.is_empty() {
             let handlers = json!([{"type": "command", "command": command, "timeout": TIMEOUT}]);
-            let group = matcher
-                .map_or(json!({"hooks": handlers}), |tool| json!({"matcher": tool, "hooks": handlers}));
+            let group = match matcher {
+                Some(tool) => json!({"matcher": tool, "hooks": handlers}),
+                None => json!({"hooks": handlers}),
+            };
             groups.append(jsonc::input(&group));
         }
     }

@@ -25,7 +25,12 @@ pub enum Service {
     Uninstall(Flags),
 }
 
+/// A wrong guess, such as `install --uninstall`, is answered with this, so it has both forms.
+const USAGE: &str = "instructd service install [--dry-run]
+       instructd service uninstall [--dry-run]";
+
 #[derive(Args)]
+#[command(override_usage = USAGE)]
 pub struct Flags {
     /// Show what would be done, and do nothing
     #[arg(long)]
@@ -73,7 +78,7 @@ impl Step {
             Self::Write(path, _) => ("write", path.display().to_string()),
             Self::Remove(path) => ("remove", path.display().to_string()),
             Self::StopDaemon => ("stop", "any running daemon".to_owned()),
-            Self::Run(command) | Self::Try(command) => ("run", command.join(" ")),
+            Self::Run(words) | Self::Try(words) => ("run", words.join(" ")),
         };
         let mut out = terminal::stdout();
         writeln!(out, "{BOLD}{}{verb}{BOLD:#} {}", if dry_run { "would " } else { "" }, Plain::line(object))?;
@@ -85,7 +90,9 @@ impl Step {
 
     fn take(self) -> Result<()> {
         match self {
-            Self::Write(path, text) => drop(atomic::update(&path, |_| Ok(Some(text.clone().into_bytes())))?),
+            Self::Write(path, text) => {
+                atomic::update(&path, |_| Ok(Some(text.clone().into_bytes())))?;
+            }
             Self::Remove(path) => match std::fs::remove_file(&path) {
                 Err(error) if error.kind() != ErrorKind::NotFound => bail!("{}: {error}", path.display()),
                 _ => {}
@@ -96,20 +103,28 @@ impl Step {
                     client.wait_for_close();
                 }
             }
-            Self::Try(command) => drop(Command::new(&command[0]).args(&command[1..]).output()),
-            Self::Run(command) => {
-                if !Command::new(&command[0])
-                    .args(&command[1..])
-                    .status()
-                    .is_ok_and(|status| status.success())
-                {
-                    bail!(
-                        "`{}` failed. Without a service manager, commands start the daemon themselves.",
-                        command.join(" ")
-                    );
-                }
+            Self::Try(words) => {
+                let _ = command(&words).output();
+            }
+            Self::Run(words) => {
+                let cause = match command(&words).status() {
+                    Ok(status) if status.success() => return Ok(()),
+                    Ok(status) => status.to_string(),
+                    Err(error) => error.to_string(),
+                };
+                bail!(
+                    "`{}` failed: {cause}\nWithout a service, commands start the daemon themselves; \
+                     `instructd service uninstall` removes what was written.",
+                    words.join(" ")
+                );
             }
         }
         Ok(())
     }
+}
+
+fn command(words: &[String]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    command
 }
