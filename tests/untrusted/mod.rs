@@ -1,10 +1,10 @@
 //! A worktree that somebody else made: it gets no outside text into an answer, and cannot steer a terminal.
 
-use std::fs;
+mod terminal;
 
 use serde_json::json;
 
-use crate::support::{BINARY, Ran, Sandbox, entry, texts, with};
+use crate::support::{Ran, Sandbox, entry, texts, with};
 
 const DIALECTS: [&str; 9] =
     ["zed", "zett", "claude", "codex", "gemini", "opencode", "copilot", "cursor", "universal"];
@@ -211,57 +211,6 @@ fn a_read_far_below_the_last_folder_brings_what_one_in_it_does() {
             |paths| daemon.client().call("resolve", &with(&sandbox.query(dialect), json!({"paths": paths})));
         assert_eq!(texts(&resolve(json!(deep))), texts(&resolve(json!(["sub/f"]))), "{dialect}");
     }
-}
-
-#[test]
-fn no_command_passes_a_control_character_to_a_terminal() {
-    const STEERS: &str = "\x1b]0;mark\x07\u{9b}\u{202e}";
-    let escaped = json!(STEERS);
-    let sandbox = Sandbox::new();
-    let folder = format!("repo/in{STEERS}");
-    let write = |name: &str, text: String| _ = sandbox.write(format!("{folder}/{name}"), text);
-    write(".git/HEAD", STEERS.into());
-    write("CLAUDE.md", format!("# {STEERS}\n@a{STEERS}.md @https://{STEERS}"));
-    write("GEMINI.md", format!("@a{STEERS} @a{STEERS}.md"));
-    write("AGENTS.md", STEERS.into());
-    write(".rules", STEERS.into());
-    write(&format!(".claude/rules/{STEERS}.md"), format!("---\npaths: {escaped}\n---\n{STEERS}"));
-    write(&format!(".cursor/rules/{STEERS}.mdc"), format!("---\nglobs: [{STEERS}\n---\n{STEERS}"));
-    write(".agents/skills/a/SKILL.md", format!("---\nname: a\ndescription: {escaped}\n---\n{STEERS}"));
-    write(&format!(".agents/skills/{STEERS}/SKILL.md"), STEERS.into());
-    write("opencode.json", json!({"instructions": [STEERS]}).to_string());
-    let profile = json!({"name": STEERS, "tools": {STEERS: true}, "context_servers": {STEERS: {"tools": {STEERS: true}}},
-        "default_model": {"provider": STEERS, "model": STEERS}});
-    let rules = json!({"tools": {"fetch": {"always_deny": [{"pattern": format!("|{STEERS}")}]}}});
-    let agent = json!({"default_profile": STEERS, "profiles": {STEERS: profile}, "tool_permissions": rules});
-    sandbox.write("home/.config/zed/settings.json", json!({"agent": agent}).to_string());
-    let daemon = sandbox.daemon();
-    daemon.client().call("worktree.register", &json!({"root": sandbox.path(&folder)}));
-
-    let check = |command: &str| {
-        let mut script = sandbox.program("script");
-        script.current_dir(sandbox.path(&folder)).envs([("TERM", "xterm"), ("PAGER", "cat"), ("X", STEERS)]);
-        let line = format!("'{BINARY}' {command}");
-        let ran = Ran::from(script.args(["-qec", &line, "/dev/null"]).output().unwrap());
-        let shown = ran.stdout;
-        assert!(ran.code < Some(2) && !shown.is_empty(), "{command}: {shown}");
-        assert!(
-            !shown.contains("\x1b]") && !shown.contains(['\x07', '\u{9b}', '\u{202e}']),
-            "{command}: {shown:?}"
-        );
-    };
-    let commands = "trust,trust --list,status,explain,explain CLAUDE.md,doctor,skill,skill read a,skill read \"$X\",profile,\
-        profile show,permission fetch \"$X\",checkpoint -m \"$X\",checkpoint list,diff";
-    for command in commands.split(',') {
-        check(command);
-        check(&format!("{command} --json"));
-    }
-    for dialect in DIALECTS {
-        check(&format!("resolve -d {dialect}"));
-        check(&format!("render -d {dialect}"));
-    }
-    fs::remove_dir_all(sandbox.path(&folder).join(".claude")).unwrap();
-    ["diff latest", "diff latest --json", "rewind latest"].into_iter().for_each(check);
 }
 
 #[test]
