@@ -17,6 +17,7 @@ mod store;
 mod tests;
 mod tuning;
 
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use gix::bstr::BStr;
@@ -177,6 +178,10 @@ impl<'a> History<'a> {
             root: scanned.root,
         };
         Ok((store.commit(pack, record)?, scanned))
+    }
+
+    fn open_root(&self) -> Result<OwnedFd> {
+        disk::open_real_folder(&self.real_root).map_err(|cause| Error::io(&self.root, cause))
     }
 
     fn absolute(&self, path: &BStr) -> AbsPath {

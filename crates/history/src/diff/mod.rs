@@ -26,7 +26,7 @@ impl History<'_> {
     /// `baseline` is a checkpoint, `uncommitted` or `branch`.
     pub fn diff(&self, baseline: &str, only: Option<Only>) -> Result<Diff> {
         let repository = Repository::open(self);
-        let root = disk::open_real_folder(&self.real_root).map_err(|cause| Error::io(&self.root, cause))?;
+        let root = self.open_root()?;
         let diff = Diff { baseline: None, files: Vec::new(), skipped: Vec::new(), warnings: Vec::new() };
         let mut differ = Differ { history: self, repository: &repository, root, only, diff, patch_bytes: 0 };
         match baseline {

@@ -6,8 +6,8 @@ mod plan;
 use std::collections::{BTreeSet, HashSet};
 
 use gix::bstr::{BStr, ByteSlice};
-use instructd_proto::history::{Only, PathSkipReason, Rewound};
-use instructd_proto::{Error, Result};
+use instructd_proto::Result;
+use instructd_proto::history::{Only, PathSkipReason, Rewound, SkippedPath};
 
 use self::apply::{Fault, Writer};
 use self::plan::{Action, Step};
@@ -31,7 +31,7 @@ impl History<'_> {
         let repository = Repository::open(self);
         let baseline = store.baseline(&target)?;
         let then = &baseline.snapshot;
-        let root = disk::open_real_folder(&self.real_root).map_err(|cause| Error::io(&self.root, cause))?;
+        let root = self.open_root()?;
         let cut_short = store.rewinding().filter(|rewinding| rewinding.to == target.id());
         let first_undo = cut_short.and_then(|rewinding| store.find(&rewinding.undo)).cloned();
 
@@ -52,18 +52,10 @@ impl History<'_> {
         if let Some(undo) = &undo {
             let temporary = format!("{TEMPORARY_PREFIX}{undo}");
             let writer = Writer { history: self, root, objects: &store.objects, temporary };
-            let (mut done, total) = (0, steps.len());
-            let mut failed = false;
-            steps.retain(|step| {
-                (self.settings.progress)(Progress::Restoring { done, total });
-                done += 1;
-                let Err(fault) = writer.apply(step) else { return true };
-                failed |= matches!(fault, Fault::Io(_));
-                let (reason, message) = describe(fault);
-                skipped.push(comparison.skipped(step.path.as_ref(), reason, message));
-                false
-            });
-            if !failed && let Err(error) = store.set_rewinding(None) {
+            let missed = take_steps(&writer, &comparison, &mut steps);
+            let is_finished = missed.iter().all(|path| path.reason != PathSkipReason::Failed);
+            skipped.extend(missed);
+            if is_finished && let Err(error) = store.set_rewinding(None) {
                 warnings.push(format!("the end of this rewind could not be recorded: {}", error.message));
             }
         }
@@ -96,6 +88,20 @@ impl History<'_> {
             warnings,
         })
     }
+}
+
+/// Keeps the steps that were taken, and names the paths of the others.
+fn take_steps(writer: &Writer, comparison: &Comparison, steps: &mut Vec<Step>) -> Vec<SkippedPath> {
+    let total = steps.len();
+    let mut missed = Vec::new();
+    for (done, step) in std::mem::take(steps).into_iter().enumerate() {
+        (writer.history.settings.progress)(Progress::Restoring { done, total });
+        match writer.apply(&step).map_err(describe) {
+            Ok(()) => steps.push(step),
+            Err((reason, message)) => missed.push(comparison.skipped(step.path.as_ref(), reason, message)),
+        }
+    }
+    missed
 }
 
 /// The paths worth naming: a folder that comes or goes with its files is not one.

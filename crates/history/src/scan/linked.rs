@@ -4,7 +4,8 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use instructd_proto::Result;
 use instructd_proto::history::PathSkipReason;
 
-use super::{Walk, search};
+use super::search;
+use super::walk::Walk;
 use crate::disk;
 use crate::listing::{LinkedText, Node};
 

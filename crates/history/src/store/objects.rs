@@ -1,9 +1,10 @@
-//! Reads the objects of a store, all of which lie in packs.
+//! The objects of a store, all of which lie in packs.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gix::objs::Kind;
+use gix::objs::tree::{EntryKind, EntryRef};
+use gix::objs::{Kind, WriteTo};
 use gix::odb::pack::{Bundle, cache};
 
 use crate::disk;
@@ -80,6 +81,18 @@ impl Objects {
         }
         Ok(nodes.into_iter().collect())
     }
+}
+
+/// The bytes of a git tree with these entries, which may come in any order.
+pub fn encode_tree<'a>(entries: impl IntoIterator<Item = (&'a [u8], EntryKind, Id)>) -> io::Result<Vec<u8>> {
+    let entries: Vec<_> = entries.into_iter().map(|(name, kind, id)| (name, kind, id.to_git())).collect();
+    let mut entries: Vec<_> = (entries.iter())
+        .map(|(name, kind, oid)| EntryRef { mode: (*kind).into(), filename: (*name).into(), oid })
+        .collect();
+    entries.sort();
+    let mut bytes = Vec::new();
+    gix::objs::TreeRef { entries }.write_to(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> io::Error {

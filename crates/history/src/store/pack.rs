@@ -11,6 +11,7 @@ use gix::odb::pack::data::{Version, entry::Header, header};
 use gix::zlib::{Compression, stream::deflate};
 use tempfile::NamedTempFile;
 
+use super::files::{temporary_file, write_atomically};
 use crate::listing::Id;
 
 const SHA1: gix::hash::Kind = gix::hash::Kind::Sha1;
@@ -43,7 +44,7 @@ struct Place {
 
 impl PackWriter {
     pub fn new(folder: &Path) -> io::Result<Self> {
-        let mut file = BufWriter::with_capacity(256 * 1024, super::temporary_file(folder)?);
+        let mut file = BufWriter::with_capacity(256 * 1024, temporary_file(folder)?);
         let placeholder = header::encode(Version::V2, 0);
         file.write_all(&placeholder)?;
         let state = State { file, length: placeholder.len() as u64, places: HashMap::new() };
@@ -93,7 +94,7 @@ impl PackWriter {
         // Readers find a pack by its index, so that comes last.
         let index = self.folder.join(format!("pack-{checksum}.idx"));
         pack.persist(index.with_extension("pack"))?;
-        super::write_atomically(&index, &encode_index(places, checksum)?)?;
+        write_atomically(&index, &encode_index(places, checksum)?)?;
         Ok(Some(index))
     }
 }

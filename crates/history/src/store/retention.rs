@@ -11,7 +11,7 @@ use instructd_proto::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::objects::damaged;
-use super::{Checkpoint, Objects, PackWriter, Packing, Store};
+use super::{Checkpoint, Objects, PackWriter, Packing, Store, files, layout};
 use crate::listing::Id;
 use crate::tuning::{
     GARBAGE_SHARE, MAX_SMALL_PACKS, MAX_UNCOLLECTED, SMALL_PACK_BYTES, SMALL_STORE_OBJECTS, SWEEP_INTERVAL,
@@ -45,7 +45,8 @@ impl Store {
 
         if !expired.is_empty() {
             for checkpoint in &expired {
-                let next = self.checkpoints.iter().find(|next| next.number > checkpoint.number);
+                let next =
+                    self.checkpoints.get(self.checkpoints.partition_point(|c| c.number <= checkpoint.number));
                 let files = |checkpoint: &Checkpoint| checkpoint.record.root.files;
                 self.manifest.garbage.bytes +=
                     self.objects.bytes_only_in(files(checkpoint), next.and_then(files))?;
@@ -197,13 +198,12 @@ pub fn sweep(stores: &Path, days: u32) -> Result<()> {
         let path = entry.map_err(failed)?.path();
         // A store that is busy, damaged or of another version is for its own worktree to report.
         if path.extension().is_some_and(|extension| extension == "git")
-            && let Ok(Some(lock)) = super::try_lock(&path)
+            && let Ok(Some(lock)) = files::try_lock(&path)
             && let Ok(mut store) = Store::load(&path, lock)
             && store.expire(retention, None).is_ok()
             && store.checkpoints.is_empty()
         {
-            let staging = super::clear_staging(&path).map_err(failed)?;
-            fs::rename(&path, &staging).and_then(|()| fs::remove_dir_all(staging)).map_err(failed)?;
+            layout::remove(&path).map_err(failed)?;
         }
     }
     Ok(())
