@@ -1,10 +1,9 @@
 //! The names that some agent takes for instructions.
 
-use std::ffi::OsStr;
 use std::path::Path;
 
 /// Files, relative to the folder that they apply to.
-pub const FILES: [&str; 14] = [
+pub(crate) const FILES: [&str; 14] = [
     "AGENTS.override.md",
     "AGENTS.md",
     "AGENT.md",
@@ -22,7 +21,7 @@ pub const FILES: [&str; 14] = [
 ];
 
 /// Folders of rules, relative to the folder that they apply to.
-pub const RULE_FOLDERS: [&str; 5] =
+pub(crate) const RULE_FOLDERS: [&str; 5] =
     [".claude/rules", ".cursor/rules", ".github/instructions", ".windsurf/rules", ".clinerules"];
 
 /// Whether a path inside a worktree bears one of these names, in any letter case.
@@ -34,7 +33,5 @@ pub fn is_instruction_path(relative: &Path) -> bool {
 
 pub(crate) fn ends_with(path: &Path, suffix: &str) -> bool {
     let mut names = path.iter().rev();
-    suffix
-        .rsplit('/')
-        .all(|wanted| names.next().is_some_and(|name: &OsStr| name.eq_ignore_ascii_case(wanted)))
+    suffix.rsplit('/').all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
 }

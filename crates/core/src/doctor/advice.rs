@@ -100,10 +100,12 @@ fn right_name(loss: &Loss) -> Option<PathBuf> {
         return loss.other.clone();
     }
     let is_in = |folder: &str| loss.path.ancestors().any(|step| step.ends_with(folder));
-    let ending = match () {
-        () if is_in(".cursor/rules") => "mdc",
-        () if is_in("instructions") && !is_in(".claude/rules") => "instructions.md",
-        () => "md",
+    let ending = if is_in(".cursor/rules") {
+        "mdc"
+    } else if is_in("instructions") && !is_in(".claude/rules") {
+        "instructions.md"
+    } else {
+        "md"
     };
     let stem = loss.path.file_stem()?.to_str()?.trim_end_matches(".md");
     let stem = stem.trim_end_matches(".instructions").trim_end_matches(".instruction");

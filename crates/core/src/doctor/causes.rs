@@ -8,19 +8,42 @@ use instructd_proto::doctor::Code;
 
 use super::loss::{Key, Loss, Weight};
 use super::site::Site;
-use super::verdicts::is_from_below;
 use super::{inventory, workarounds};
 use crate::syntax::markdown;
 use crate::view::View;
 
 /// Twice as many links as the kernel follows.
 const LONGEST_CHAIN: usize = 80;
+pub(super) const CODEX_BUDGET: &str = "project_doc_max_bytes";
 
 pub(super) fn trace(site: &Site<'_>, losses: &mut Vec<Loss>) {
     merge_from_below(losses);
     trace_missing_files(site, losses);
     trace_budgets(losses);
     trace_unread_files(site, losses);
+}
+
+/// Within one answer, a loss that an ignored setting was written to prevent has that setting as its cause.
+pub(super) fn blame_settings(losses: &mut [Loss]) {
+    let settings: Vec<_> =
+        losses.iter().filter(|it| it.code == Code::IgnoredSetting).map(|it| it.key.clone()).collect();
+    for key in settings {
+        let prevented = match key.detail.as_str() {
+            "instructionFiles" | "projectInstructions" => Code::Shadowed,
+            CODEX_BUDGET => Code::OverBudget,
+            "context" | "contextFileName" => Code::NotRead,
+            _ => continue,
+        };
+        let mut has_effects = false;
+        for loss in losses.iter_mut().filter(|it| it.key.code == prevented && it.weight == Weight::IfUsed) {
+            loss.key = key.clone();
+            has_effects = true;
+        }
+        // Those of a folder above are where they belong, as long as nothing is lost without them.
+        if !has_effects && key.detail == "context" {
+            losses.iter_mut().filter(|loss| loss.key == key).for_each(|loss| loss.weight = Weight::Never);
+        }
+    }
 }
 
 /// A link or an import that misses a misnamed file, or ends in another broken link, has that as its cause.
@@ -53,7 +76,7 @@ fn trace_missing_files(site: &Site<'_>, losses: &mut Vec<Loss>) {
             LONGEST_CHAIN => steps[LONGEST_CHAIN / 2..].iter().min(),
             _ => steps.iter().rev().nth(1),
         };
-        let of_link = last_link.map(|link| Loss::new(Code::BrokenLink, link, "").key);
+        let of_link = last_link.map(|link| Key::new(Code::BrokenLink, link));
         if let Some(key) = steps.last().and_then(|end| misnamed.get(*end)).cloned().or(of_link) {
             loss.key = key;
         }
@@ -65,7 +88,7 @@ fn trace_budgets(losses: &mut [Loss]) {
     let cuts = losses.iter().filter(|loss| loss.key.code == Code::OverBudget);
     let cuts: HashMap<PathBuf, Key> =
         cuts.flat_map(|loss| loss.related.iter().map(|path| (path.clone(), loss.key.clone()))).collect();
-    for loss in losses.iter_mut().filter(|loss| loss.key.detail == "project_doc_max_bytes") {
+    for loss in losses.iter_mut().filter(|loss| loss.key.detail == CODEX_BUDGET) {
         if let Some(key) = cuts.get(&loss.path).filter(|_| loss.code == Code::TurnedOff) {
             loss.key = key.clone();
         }
@@ -74,7 +97,8 @@ fn trace_budgets(losses: &mut [Loss]) {
 
 /// Any number of subfolders can shadow one file above them. That is one loss, and none if it is lost anyway.
 fn merge_from_below(losses: &mut Vec<Loss>) {
-    let is_below = |loss: &Loss| loss.key.code == Code::Shadowed && is_from_below(&loss.path, &loss.key.path);
+    let is_below =
+        |loss: &Loss| loss.key.code == Code::Shadowed && inventory::is_below(&loss.key.path, &loss.path);
     let anyway = || losses.iter().filter(|loss| loss.code == Code::Shadowed && !is_below(loss));
     let lost: HashSet<_> = anyway().map(|loss| (loss.path.clone(), loss.dialect)).collect();
     let causes: HashSet<_> = anyway().map(|loss| loss.key.clone()).collect();
@@ -86,51 +110,16 @@ fn merge_from_below(losses: &mut Vec<Loss>) {
 
 /// A file may be shadowed or unread only because the one that should bring it in is at fault.
 fn trace_unread_files(site: &Site<'_>, losses: &mut Vec<Loss>) {
-    // By the file at fault and the file that it costs; with no such file, for all that it costs.
-    let mut faults: HashMap<(PathBuf, Option<PathBuf>), Key> = HashMap::new();
-    let mut copies: HashMap<PathBuf, Key> = HashMap::new();
-    for loss in losses.iter() {
-        let (path, key) = (loss.path.clone(), loss.key.clone());
-        let meant = || inventory::holder(&loss.path).join("AGENTS.md");
-        let is_typo = |it: &Path| {
-            it.file_name().is_some_and(|it| it.to_string_lossy().to_lowercase().starts_with("agent"))
-        };
-        match (loss.code, &loss.other) {
-            (Code::Drifted, Some(original)) => copies.extend([(path, key.clone()), (original.clone(), key)]),
-            (Code::BrokenLink, _) => {
-                faults.extend([((path.clone(), Some(meant())), key.clone()), ((path, None), key)])
-            }
-            (Code::Unreadable, _) => faults.extend([((path, None), key)]),
-            (Code::BrokenImport, Some(target)) if is_typo(target) => {
-                faults.extend([((path, Some(meant())), key)])
-            }
-            (Code::Garbled, _) if imports_agents_md(site, &path) => {
-                faults.extend([((path, Some(meant())), key)])
-            }
-            (Code::OutdatedWorkaround, Some(target)) if loss.weight == Weight::Never => {
-                faults.extend([((target.clone(), Some(target.clone())), key)]);
-            }
-            _ => {}
-        }
-    }
+    let faults = Faults::among(site, losses);
     let misnamed: HashSet<PathBuf> =
         losses.iter().filter(|it| it.code == Code::WrongCase).map(|it| it.path.clone()).collect();
     losses.retain(|loss| loss.code != Code::LoadsTwice || !misnamed.contains(&loss.path));
     let mut pointers = Vec::new();
     for loss in losses.iter_mut().filter(|it| matches!(it.key.code, Code::Shadowed | Code::NotRead)) {
-        let fault =
-            |file: &Path, lost: Option<&Path>| faults.get(&(file.to_owned(), lost.map(Path::to_owned)));
-        let by = loss.other.as_deref();
-        // Gemini CLI names no cause: it reads its own file instead.
-        let preferred = by.map_or_else(|| loss.path.with_file_name("GEMINI.md"), Path::to_owned);
-        let by = by.or((loss.dialect == Some(Dialect::Gemini)).then_some(&preferred));
-        let of_cause = by.and_then(|by| fault(by, Some(&loss.path)).or_else(|| fault(by, None)));
-        let drift = copies.get(&loss.path).filter(|key| copies.get(&preferred) == Some(key));
-        if let Some(key) = of_cause.or_else(|| fault(&loss.path, None)).or(drift) {
+        let hook = faults.printed.get(&loss.path).filter(|_| loss.dialect == Some(Dialect::Claude));
+        if let Some(key) = faults.behind(loss) {
             loss.key = key.clone();
-        } else if let Some(hook) =
-            fault(&loss.path, Some(&loss.path)).filter(|_| loss.dialect == Some(Dialect::Claude))
-        {
+        } else if let Some(hook) = hook {
             (loss.key, loss.weight) = (hook.clone(), Weight::Never);
         } else if let Some(pointer) = workarounds::prose(site, loss) {
             loss.key = pointer.key.clone();
@@ -138,6 +127,67 @@ fn trace_unread_files(site: &Site<'_>, losses: &mut Vec<Loss>) {
         }
     }
     losses.extend(pointers);
+}
+
+/// The findings that can account for an unread file, by the file that they are about.
+#[derive(Default)]
+struct Faults {
+    /// Files that give nothing at all.
+    broken: HashMap<PathBuf, Key>,
+    /// Files that fail to bring in the `AGENTS.md` of their folder.
+    failed_stubs: HashMap<PathBuf, Key>,
+    /// Both sides of a copy that has drifted.
+    copies: HashMap<PathBuf, Key>,
+    /// Files that only a hook gives to Claude Code.
+    printed: HashMap<PathBuf, Key>,
+}
+
+impl Faults {
+    fn among(site: &Site<'_>, losses: &[Loss]) -> Self {
+        let is_typo = |it: &Path| {
+            it.file_name().is_some_and(|it| it.to_string_lossy().to_lowercase().starts_with("agent"))
+        };
+        let mut faults = Self::default();
+        for loss in losses {
+            let note = |kind: &mut HashMap<PathBuf, Key>, path: &Path| {
+                kind.insert(path.to_owned(), loss.key.clone());
+            };
+            match (loss.code, &loss.other) {
+                (Code::Drifted, Some(original)) => {
+                    note(&mut faults.copies, &loss.path);
+                    note(&mut faults.copies, original);
+                }
+                (Code::BrokenLink, _) => {
+                    note(&mut faults.broken, &loss.path);
+                    note(&mut faults.failed_stubs, &loss.path);
+                }
+                (Code::Unreadable, _) => note(&mut faults.broken, &loss.path),
+                (Code::BrokenImport, Some(target)) if is_typo(target) => {
+                    note(&mut faults.failed_stubs, &loss.path)
+                }
+                (Code::Garbled, _) if imports_agents_md(site, &loss.path) => {
+                    note(&mut faults.failed_stubs, &loss.path)
+                }
+                (Code::OutdatedWorkaround, Some(target)) if loss.weight == Weight::Never => {
+                    note(&mut faults.printed, target)
+                }
+                _ => {}
+            }
+        }
+        faults
+    }
+
+    /// A fault of the file that the agent takes instead, else of the unread one, else their drift.
+    fn behind(&self, unread: &Loss) -> Option<&Key> {
+        let rival = unread.other.clone().unwrap_or_else(|| unread.path.with_file_name("GEMINI.md"));
+        // Gemini CLI names no rival: it reads its own file instead.
+        let is_taken = unread.other.is_some() || unread.dialect == Some(Dialect::Gemini);
+        let is_meant = unread.path == inventory::holder(&rival).join("AGENTS.md");
+        let of_stub = self.failed_stubs.get(&rival).filter(|_| is_meant);
+        let of_rival = of_stub.or_else(|| self.broken.get(&rival)).filter(|_| is_taken);
+        let drift = self.copies.get(&unread.path).filter(|key| self.copies.get(&rival) == Some(key));
+        of_rival.or_else(|| self.broken.get(&unread.path)).or(drift)
+    }
 }
 
 fn imports_agents_md(site: &Site<'_>, path: &Path) -> bool {

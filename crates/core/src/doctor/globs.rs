@@ -123,7 +123,10 @@ fn search<'f>(sought: &mut [Sought<'_>], prefix: usize, mut files: impl Iterator
     loop {
         let (mut set, mut owners) = (GlobSetBuilder::new(), Vec::new());
         for (index, glob) in sought.iter().enumerate().filter(|(_, it)| !it.is_found) {
-            owners.extend(glob.generous.iter().map(|pattern| (set.add(pattern.clone()), index).1));
+            for pattern in &glob.generous {
+                set.add(pattern.clone());
+                owners.push(index);
+            }
         }
         // Too large a set decides nothing.
         let Ok(set) = set.build() else { return sought.iter_mut().for_each(|it| it.is_found = true) };

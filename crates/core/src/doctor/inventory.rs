@@ -99,6 +99,12 @@ pub(super) fn holder(path: &Path) -> &Path {
     start.ancestors().nth(name.split('/').count()).unwrap_or(start)
 }
 
+/// Whether the file `lower` applies to a folder below that of the file `upper`.
+pub(super) fn is_below(lower: &Path, upper: &Path) -> bool {
+    let (lower, upper) = (holder(lower), holder(upper));
+    lower != upper && lower.starts_with(upper)
+}
+
 impl Folder {
     pub fn of(view: &View, root: &Path, path: &Path, marks: &[OsString]) -> Self {
         let mut folder =

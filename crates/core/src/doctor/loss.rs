@@ -41,6 +41,12 @@ pub(super) enum Weight {
     Never,
 }
 
+impl Key {
+    pub fn new(code: Code, path: &Path) -> Self {
+        Self { code, path: path.to_owned(), detail: String::new() }
+    }
+}
+
 impl Weight {
     /// For a file that is itself at fault. If it is for no agent in particular, it fails whichever is used.
     pub fn of_fault(path: &Path) -> Self {
@@ -56,7 +62,7 @@ impl Loss {
     /// With `path` as its own cause.
     pub fn new(code: Code, path: &Path, message: impl Into<String>) -> Self {
         Self {
-            key: Key { code, path: path.to_owned(), detail: String::new() },
+            key: Key::new(code, path),
             code,
             path: path.to_owned(),
             range: None,

@@ -10,6 +10,7 @@ mod causes;
 mod changes;
 mod characters;
 mod copies;
+mod delivery;
 mod explain;
 mod findings;
 mod globs;

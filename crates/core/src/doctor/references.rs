@@ -1,5 +1,6 @@
 //! The files that something else names, and that a rename would take from it.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use instructd_proto::doctor::{Edit, Finding};
@@ -17,7 +18,8 @@ pub(super) fn protect(site: &Site<'_>, tree: &Tree, survey: &Survey, findings: &
         let planned = fix.edits.len();
         fix.edits.retain(|edit| {
             let Edit::Rename { path, .. } = edit else { return true };
-            !targets.get_or_insert_with(|| named(site, tree, survey)).iter().any(|it| path.starts_with(it))
+            let targets = targets.get_or_insert_with(|| named(site, tree, survey));
+            !path.ancestors().any(|step| targets.contains(step))
         });
         if fix.edits.len() < planned {
             fix.message += ", and correct the link, import or setting that leads to it";
@@ -26,7 +28,7 @@ pub(super) fn protect(site: &Site<'_>, tree: &Tree, survey: &Survey, findings: &
 }
 
 /// Real paths, of files and of linked folders.
-fn named(site: &Site<'_>, tree: &Tree, survey: &Survey) -> Vec<PathBuf> {
+fn named(site: &Site<'_>, tree: &Tree, survey: &Survey) -> HashSet<PathBuf> {
     let links = tree.unexplored.iter().map(|path| site.root.join(path));
     let links = links.filter_map(|path| View::default().real_path(&path).filter(|real| *real != path));
     // Also the files of the agents that were not asked.

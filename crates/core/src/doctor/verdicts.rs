@@ -1,27 +1,29 @@
 //! Which of an answer's reasons and notes are losses, and what causes each.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use instructd_proto::doctor::Code;
-use instructd_proto::{Answer, Dialect, Note, NoteCode, Reason, Scope, Skipped, Source, State};
+use instructd_proto::{Answer, Dialect, Note, NoteCode, Reason, Scope, Skipped, Source};
 
+use super::delivery::Delivery;
 use super::loss::{Loss, Weight};
 use super::site::Site;
-use super::{agents, copies, inventory};
+use super::{agents, causes, copies, inventory};
 use crate::dialect;
-use crate::syntax::markdown;
 use crate::view::View;
 
 pub(super) fn losses(site: &Site<'_>, view: &View, answer: &Answer, cwd: &Path) -> Vec<Loss> {
-    let judge = Judge { site, view, answer, cwd, sent: OnceCell::new() };
+    let unapproved_budget = (answer.skipped.iter())
+        .find(|it| it.reason == Reason::NeedsApproval && it.key.as_deref() == Some(causes::CODEX_BUDGET))
+        .map(|entry| &*entry.path);
+    let judge =
+        Judge { site, view, answer, cwd, delivery: Delivery::of(site, view, answer), unapproved_budget };
     let skipped = answer.skipped.iter().filter_map(|entry| judge.skipped(entry));
     let errors = answer.sources.iter().filter_map(|source| judge.error(source));
     let notes = answer.sources.iter().flat_map(|source| source.notes.iter().map(move |note| (source, note)));
     let notes = notes.filter_map(|(source, note)| judge.note(source.path.as_deref()?, note));
     let mut losses: Vec<Loss> = skipped.chain(errors).chain(notes).map(|loss| judge.temper(loss)).collect();
-    judge.blame_settings(&mut losses);
+    causes::blame_settings(&mut losses);
     losses
 }
 
@@ -30,8 +32,9 @@ struct Judge<'a> {
     view: &'a View,
     answer: &'a Answer,
     cwd: &'a Path,
-    /// The lines that the model gets.
-    sent: OnceCell<HashSet<&'a str>>,
+    delivery: Delivery<'a>,
+    /// The config that would raise the budget, had the user approved it.
+    unapproved_budget: Option<&'a Path>,
 }
 
 impl Judge<'_> {
@@ -49,7 +52,7 @@ impl Judge<'_> {
             }
             Reason::OverBudget => self.over_budget(path, by, message),
             Reason::TooLarge => self.over_budget(path, None, message).related(by),
-            Reason::OutOfReach if self.arrives(path) => return None,
+            Reason::OutOfReach if self.delivery.has(path) => return None,
             Reason::OutOfReach => {
                 let loss = Loss::new(Code::OutOfReach, path, message).other(by);
                 loss.keyed(by.unwrap_or(&self.site.root)).detail(message)
@@ -98,7 +101,7 @@ impl Judge<'_> {
 
     fn error(&self, source: &Source) -> Option<Loss> {
         let (path, cause) = source.path.as_deref().zip(source.error.as_ref())?;
-        let code = if cause.starts_with("it is not valid UTF") { Code::Garbled } else { Code::Unreadable };
+        let code = if is_about_encoding(cause) { Code::Garbled } else { Code::Unreadable };
         let message = format!("{} gets nothing from it: {cause}", self.agent());
         Some(self.in_file(code, path, &message).related(source.by.as_deref()).weight(Weight::of_fault(path)))
     }
@@ -130,12 +133,12 @@ impl Judge<'_> {
     fn shadowed(&self, entry: &Skipped) -> Option<Loss> {
         let (path, by) = (&*entry.path, entry.by.as_deref()?);
         let is_other_spelling = by.as_os_str().eq_ignore_ascii_case(path);
-        if is_other_spelling || self.arrives(path) {
+        if is_other_spelling || self.delivery.has(path) {
             return None;
         }
         let weight = if path.ends_with("CONTEXT.md") {
             Weight::Aside
-        } else if self.extends_what_loads(path)
+        } else if self.delivery.is_extended_by(path)
             || self.only_points_to(path, by)
             || self.is_personal(path) && self.answer.dialect == Dialect::Opencode
         {
@@ -144,7 +147,7 @@ impl Judge<'_> {
             Weight::IfUsed
         };
         let folder = inventory::holder(path);
-        let start = if is_from_below(path, by) { "after a start in a subfolder, " } else { "" };
+        let start = if inventory::is_below(by, path) { "after a start in a subfolder, " } else { "" };
         let message = format!("{start}{} shadows it: {}", self.site.show(by), entry.message);
         // Claude Code names the outermost CLAUDE.md, but the one beside the file could import it.
         let beside = Some(folder.join("CLAUDE.md"))
@@ -156,7 +159,7 @@ impl Judge<'_> {
     fn not_read(&self, entry: &Skipped) -> Option<Loss> {
         let loss = Loss::new(Code::NotRead, &entry.path, &entry.message).keyed(&self.site.root);
         if let Some(key) = &entry.key {
-            return (!self.arrives(&entry.path)).then(|| loss.detail(key));
+            return (!self.delivery.has(&entry.path)).then(|| loss.detail(key));
         }
         // Another agent's file is no loss to one that has its own.
         let has_own = || {
@@ -173,7 +176,7 @@ impl Judge<'_> {
 
     fn turned_off(&self, entry: &Skipped) -> Option<Loss> {
         let (path, by) = (&*entry.path, entry.by.as_deref());
-        if self.arrives(path) {
+        if self.delivery.has(path) {
             return None;
         }
         let line = entry.line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -194,20 +197,18 @@ impl Judge<'_> {
         let larger = rival.filter(|rival| size(rival) >= size(path));
         let most = larger.map(|it| format!("; {} takes the most", self.site.show(it))).unwrap_or_default();
         let cause = self.site.identity(self.view, larger.unwrap_or(path));
-        let unapproved =
-            self.answer.skipped.iter().find(|it| it.reason == Reason::NeedsApproval && is_budget(it));
         Loss::new(Code::OverBudget, path, format!("{message}{most}"))
             .keyed(&cause)
             .other(rival)
-            .related(unapproved.map(|entry| &*entry.path))
+            .related(self.unapproved_budget)
     }
 
     fn broken_import(&self, entry: &Skipped) -> Option<Loss> {
         let (target, importer) = (&*entry.path, entry.by.as_deref()?);
-        if self.arrives(target) {
+        if self.delivery.has(target) {
             return None;
         }
-        if entry.message.starts_with("it is not valid UTF") {
+        if is_about_encoding(&entry.message) {
             return Some(self.in_file(Code::Garbled, target, &entry.message));
         }
         let weight = match self.answer.dialect {
@@ -254,53 +255,6 @@ impl Judge<'_> {
         Loss { dialect: Some(dialect), ..loss.at_most(limit) }
     }
 
-    /// A loss that an ignored setting was written to prevent has that setting as its cause.
-    fn blame_settings(&self, losses: &mut [Loss]) {
-        let settings: Vec<_> =
-            losses.iter().filter(|it| it.code == Code::IgnoredSetting).map(|it| it.key.clone()).collect();
-        for key in settings {
-            let prevented = match key.detail.as_str() {
-                "instructionFiles" | "projectInstructions" => Code::Shadowed,
-                "project_doc_max_bytes" => Code::OverBudget,
-                "context" | "contextFileName" => Code::NotRead,
-                _ => continue,
-            };
-            let effects =
-                losses.iter_mut().filter(|loss| loss.key.code == prevented && loss.weight == Weight::IfUsed);
-            let count = effects.map(|loss| loss.key = key.clone()).count();
-            // Those of a folder above are where they belong, as long as nothing is lost without them.
-            if count == 0 && key.detail == "context" {
-                losses.iter_mut().filter(|loss| loss.key == key).for_each(|loss| loss.weight = Weight::Never);
-            }
-        }
-    }
-
-    /// Whether the model gets all that the file says, under whatever name.
-    fn arrives(&self, path: &Path) -> bool {
-        let Some(real) = self.view.real_path(path) else { return false };
-        let sent = self.sent.get_or_init(|| {
-            let texts = self.answer.sources.iter().filter_map(|source| source.content.as_deref());
-            texts.flat_map(copies::lines).collect()
-        });
-        self.is_sent(&real)
-            || self.site.text(self.view, path).is_some_and(|text| {
-                copies::lines(&text).all(|line| sent.contains(line))
-                    && self.imports(path, &text).all(|import| self.is_sent(&import))
-            })
-    }
-
-    fn is_sent(&self, real: &Path) -> bool {
-        let loaded = self.answer.sources.iter().filter(|source| source.state == State::Loaded);
-        let mut files = loaded.flat_map(|source| source.path.iter().chain(&source.imports));
-        files.any(|file| self.view.real_path(file).is_some_and(|it| it == real))
-    }
-
-    /// Whether it is one agent's file, and imports one that loads: then the rest is meant for that agent.
-    fn extends_what_loads(&self, path: &Path) -> bool {
-        let text = self.site.text(self.view, path).filter(|_| agents::owner(path).is_some());
-        text.is_some_and(|text| self.imports(path, &text).any(|import| self.is_sent(&import)))
-    }
-
     /// Whether all that it says is to read `rival`, which the agent has.
     fn only_points_to(&self, path: &Path, rival: &Path) -> bool {
         let name = rival.file_name().unwrap_or_default().to_string_lossy();
@@ -312,20 +266,13 @@ impl Judge<'_> {
             })
     }
 
-    /// The real paths of the files that `text` imports.
-    fn imports(&self, path: &Path, text: &str) -> impl Iterator<Item = PathBuf> {
-        let importer = self.site.identity(self.view, path);
-        let imports = markdown::imports(text).into_iter();
-        imports.filter_map(move |import| self.view.real_path(&importer.with_file_name(import.target)))
-    }
-
     /// A folder of rules also holds `.gitkeep`, a README, pictures, and the files that rules import.
     fn is_meant_as_a_rule(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, ""));
         !["", "readme", "license"].contains(&stem)
             && ["", "md", "mdc", "mdx", "markdown", "txt"].contains(&ending)
-            && !self.arrives(path)
+            && !self.delivery.has(path)
     }
 
     fn is_personal(&self, path: &Path) -> bool {
@@ -337,12 +284,7 @@ impl Judge<'_> {
     }
 }
 
-/// Whether `by` lies in a folder below that of the file that it shadows.
-pub(super) fn is_from_below(lost: &Path, by: &Path) -> bool {
-    let (upper, lower) = (inventory::holder(lost), inventory::holder(by));
-    lower != upper && lower.starts_with(upper)
-}
-
-fn is_budget(entry: &Skipped) -> bool {
-    entry.key.as_deref() == Some("project_doc_max_bytes")
+/// An answer has no code for this, so it is told by the words of `text::Undecodable`.
+fn is_about_encoding(message: &str) -> bool {
+    message.starts_with("it is not valid UTF")
 }
