@@ -95,6 +95,19 @@ fn only_regular_ignore_files_count_and_the_nearest_decides() {
 }
 
 #[test]
+fn a_linked_worktree_or_a_submodule_has_its_excludes_elsewhere() {
+    for (git_dir, common) in [("main/.git/worktrees/repo", "main/.git"), ("modules/repo", "modules/repo")] {
+        let sandbox = Sandbox::new();
+        std::fs::remove_dir_all(sandbox.path("repo/.git")).unwrap();
+        sandbox.write("repo/.git", format!("gitdir: ../{git_dir}\n"));
+        sandbox.write("repo/out/CLAUDE.md", "@missing.md\n");
+        assert_eq!(grave(&sandbox).len(), 1);
+        sandbox.write(format!("{common}/info/exclude"), "/out\n");
+        assert!(grave(&sandbox).is_empty());
+    }
+}
+
+#[test]
 fn what_someone_chose_or_we_only_guess_is_a_note() {
     let excludes = (".claude/settings.json", r#"{"claudeMdExcludes": ["**/pkg/CLAUDE.md"]}"#);
     notes(

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustix::fs::{FileType, lstat};
 
+use crate::loader::git;
 use crate::view::View;
 
 #[derive(Clone)]
@@ -21,7 +22,7 @@ pub(super) struct Ignores<'a> {
 impl<'a> Ignores<'a> {
     pub fn new(root: &'a Path) -> Self {
         let global = GitignoreBuilder::new(root).build_global().0;
-        let last = read(root, &[".git/info/exclude"]).into_iter().chain([global]).collect();
+        let last = read(root, &[exclude_file(root)]).into_iter().chain([global]).collect();
         Self { root, last, by_folder: HashMap::new() }
     }
 
@@ -53,8 +54,16 @@ impl<'a> Ignores<'a> {
     }
 }
 
+/// A linked worktree shares that of its repository.
+fn exclude_file(root: &Path) -> PathBuf {
+    let own = git::linked_git_dir(&View::default(), root).unwrap_or_else(|| root.join(".git"));
+    let shared =
+        own.parent().filter(|folder| folder.ends_with("worktrees") && *folder != root).and_then(Path::parent);
+    shared.unwrap_or(&own).join("info/exclude")
+}
+
 /// As in git, only a regular file counts, and a bad line leaves the others working.
-fn read(folder: &Path, names: &[&str]) -> Option<Gitignore> {
+fn read(folder: &Path, names: &[impl AsRef<Path>]) -> Option<Gitignore> {
     let is_regular =
         |path: &PathBuf| lstat(path).is_ok_and(|it| FileType::from_raw_mode(it.st_mode).is_file());
     let paths = names.iter().map(|name| folder.join(name)).filter(is_regular);
