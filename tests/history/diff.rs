@@ -149,3 +149,39 @@ fn a_folder_may_stand_in_the_place_of_the_baseline() {
     assert_eq!(project.run("diff ."), project.run("diff uncommitted"));
     assert!(project.run("diff sub/").contains("+b"));
 }
+
+#[test]
+fn a_baseline_may_be_spelled_as_users_guess() {
+    let project = Project::committed(&[("sub/file", "a\n")]);
+    project.write("sub/file", "b\n");
+    project.checkpoint();
+    project.write("sub/file", "c\n");
+
+    assert!(project.run("diff HEAD").contains("-a\n+c\n"));
+    for args in ["diff --baseline latest", "diff --baseline latest sub", "diff sub --baseline=latest"] {
+        assert!(project.run(args).contains("-b\n+c\n"), "{args}");
+    }
+    assert_eq!(project.command("diff branch sub --baseline latest").output().unwrap().status.code(), Some(2));
+    assert!(project.fail("diff main").contains("latest, uncommitted or branch"));
+}
+
+#[test]
+fn git_can_apply_a_change_between_file_and_symlink() {
+    let project = Project::plain(&[("was-file", "one\ntwo\n")]);
+    project.symlink("was-link", "nowhere");
+    project.git("init -q");
+    project.commit();
+    let first = project.tree();
+    ["was-file", "was-link"].iter().for_each(|path| project.remove(path));
+    project.symlink("was-file", "nowhere");
+    project.write("was-link", "line\n");
+    let second = project.tree();
+
+    assert_eq!(counts(&project, "diff"), ["was-file +1 -2", "was-link +1 -1"]);
+    let files = &project.json("diff")["files"];
+    project.write("../all.patch", [0, 1].map(|at| files[at]["patch"].as_str().unwrap()).concat());
+    project.git("checkout -q .");
+    assert_eq!(project.tree(), first);
+    project.git("apply ../all.patch");
+    assert_eq!(project.tree(), second);
+}

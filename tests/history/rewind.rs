@@ -221,6 +221,29 @@ fn the_text_behind_a_link_comes_back_with_trust() {
 }
 
 #[test]
+fn a_new_rule_behind_a_link_stays_and_is_named() {
+    let project = with_linked_texts();
+    project.write(".claude/rules/added.md", "new");
+
+    for args in ["diff latest", "rewind latest --only instructions"] {
+        assert_eq!(project.paths(&project.json(args)["skipped"]), [".claude/rules/added.md: behind_link"]);
+    }
+    assert_eq!(project.read("../team/rules/added.md"), "new");
+}
+
+#[test]
+fn the_undo_that_a_narrow_rewind_advises_leaves_later_code_alone() {
+    let project = Project::plain(&[("AGENTS.md", "old"), ("code", "old")]);
+    project.checkpoint();
+    project.write("AGENTS.md", "new");
+    let shown = project.run("rewind latest --only instructions");
+    project.write("code", "later");
+
+    project.run(shown.trim_end().split_once("To undo: instructd ").unwrap().1);
+    assert_eq!([project.read("AGENTS.md"), project.read("code")], ["new", "later"]);
+}
+
+#[test]
 fn the_text_behind_a_link_stays_once_trust_is_gone() {
     let project = with_linked_texts();
     project.run("trust --remove");

@@ -111,19 +111,18 @@ impl<'a> Comparison<'a> {
     /// The changed texts behind links, and those that cannot be compared. A text that the checkpoint also
     /// holds under its own path is neither.
     pub fn linked_changes(&self) -> (Vec<LinkedChange<'a>>, Vec<SkippedPath>) {
-        let (mut changes, mut skipped) = (Vec::new(), Vec::new());
+        let (mut changes, mut skipped) = (Vec::new(), self.unheld_linked_texts());
         let mut seen = HashSet::new();
         for (link, then) in linked_texts(self.then) {
-            let inside = inside(self.history, then);
-            if inside.and_then(|path| self.then.get(path)).and_then(Node::as_file).is_some() {
+            if self.holds_itself(self.then, then) {
                 continue;
             }
             let path = disk::join(link, &then.below);
-            let present = self.now.get(link).map_or(&[][..], Node::linked_texts);
-            match present.iter().find(|now| now.below == then.below && now.real_path == then.real_path) {
+            let present = self.now.get(link).and_then(|now| now.linked_text(&then.below));
+            match present.filter(|now| now.real_path == then.real_path) {
                 Some(now) if now.file.same_as(&then.file) || !seen.insert(&then.real_path) => {}
                 Some(now) => changes.push(LinkedChange { path, then, now: &now.file }),
-                None if inside.is_none() && !self.history.settings.trusted => {
+                None if inside(self.history, then).is_none() && !self.history.settings.trusted => {
                     skipped.push(self.untrusted(path.as_ref()));
                 }
                 None => {
@@ -135,6 +134,27 @@ impl<'a> Comparison<'a> {
             }
         }
         (changes, skipped)
+    }
+
+    /// The texts that have come to lie behind a link of the checkpoint. They may be other projects' too.
+    fn unheld_linked_texts(&self) -> Vec<SkippedPath> {
+        let is_new = |link: &BStr, text: &LinkedText| match (self.then.get(link), self.now.get(link)) {
+            (Some(node @ Node::Link(then)), Some(Node::Link(now))) => {
+                then.target == now.target && node.linked_text(&text.below).is_none()
+            }
+            _ => false,
+        };
+        let message = "the checkpoint does not hold this text behind a link, so it is left as it is";
+        linked_texts(self.now)
+            .filter(|(link, text)| is_new(link, text) && !self.holds_itself(self.now, text))
+            .map(|(link, text)| disk::join(link, &text.below))
+            .map(|path| self.skipped(path.as_ref(), PathSkipReason::BehindLink, message))
+            .collect()
+    }
+
+    /// Whether `snapshot` has the text under its own path too.
+    fn holds_itself(&self, snapshot: &Snapshot, text: &LinkedText) -> bool {
+        inside(self.history, text).and_then(|path| snapshot.get(path)).and_then(Node::as_file).is_some()
     }
 
     pub fn untrusted(&self, path: &BStr) -> SkippedPath {

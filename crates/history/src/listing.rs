@@ -86,7 +86,7 @@ impl File {
 pub struct Link {
     pub id: Id,
     pub target: Vec<u8>,
-    /// The instruction files that the link leads to.
+    /// The instruction files that the link leads to, sorted by `below`.
     pub texts: Vec<LinkedText>,
 }
 
@@ -166,6 +166,11 @@ impl Node {
 
     pub fn linked_texts(&self) -> &[LinkedText] {
         if let Self::Link(link) = self { &link.texts } else { &[] }
+    }
+
+    pub fn linked_text(&self, below: &[u8]) -> Option<&LinkedText> {
+        let texts = self.linked_texts();
+        texts.binary_search_by(|text| text.below.as_slice().cmp(below)).ok().map(|index| &texts[index])
     }
 }
 

@@ -89,7 +89,7 @@ pub enum Only {
 pub struct DiffParams {
     /// The worktree.
     pub root: AbsPath,
-    /// A checkpoint's id, `latest` (the newest that is no undo), `uncommitted` or `branch`.
+    /// A checkpoint's id, `latest` (the newest that is no undo), `uncommitted` (or `HEAD`) or `branch`.
     pub baseline: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub only: Option<Only>,
@@ -207,6 +207,8 @@ pub enum PathSkipReason {
     Untrusted,
     /// The link no longer leads to the same file.
     LinkMoved,
+    /// An instruction file behind a link, which the checkpoint does not hold.
+    BehindLink,
     /// Something that must stay is in the way.
     Blocked,
     /// It changed while the rewind ran.

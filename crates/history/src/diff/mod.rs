@@ -11,31 +11,41 @@ use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::EntryKind;
 use instructd_proto::history::{Diff, FileDiff, FileStatus, Only, PathSkipReason, SkippedPath};
 use instructd_proto::limits::PATCH_BYTES;
-use instructd_proto::{AbsPath, Error, Result};
+use instructd_proto::{AbsPath, Error, ErrorKind, Result};
 
 use self::patch::Version;
 use crate::comparison::Comparison;
 use crate::listing::{Id, Node, Snapshot, blind_spot};
 use crate::repository::{Commits, Repository};
 use crate::scan::Scan;
+use crate::store::LATEST;
 use crate::{History, disk};
 
 const LINK_MODE: u32 = EntryKind::Link as u32;
 
 impl History<'_> {
-    /// `baseline` is a checkpoint, `uncommitted` or `branch`.
+    /// `baseline` is a checkpoint, `uncommitted` (or `HEAD`) or `branch`.
     pub fn diff(&self, baseline: &str, only: Option<Only>) -> Result<Diff> {
         let repository = Repository::open(self);
         let root = self.open_root()?;
         let diff = Diff { baseline: None, files: Vec::new(), skipped: Vec::new(), warnings: Vec::new() };
         let mut differ = Differ { history: self, repository: &repository, root, only, diff, patch_bytes: 0 };
         match baseline {
-            "uncommitted" | "branch" => {
+            "uncommitted" | "HEAD" | "branch" => {
                 let commits = repository.commits()?;
                 let commit = if baseline == "branch" { commits.branch_start()? } else { commits.head()? };
                 differ.since_commit(&commits, commit)?;
             }
-            checkpoint => differ.since_checkpoint(checkpoint)?,
+            name if name == LATEST || name.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                differ.since_checkpoint(name)?;
+            }
+            name => {
+                let message = format!(
+                    "{} has no checkpoint {name:?}: a baseline is a checkpoint's id, latest, uncommitted or branch",
+                    self.root
+                );
+                return Err(Error::new(ErrorKind::NotFound, message));
+            }
         }
         let mut diff = differ.diff;
         diff.files.sort_by(|a, b| a.path.cmp(&b.path));

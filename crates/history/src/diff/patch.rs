@@ -9,6 +9,7 @@ use instructd_proto::limits::DIFFED_FILE_BYTES;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag};
 
+use super::LINK_MODE;
 use crate::tuning::DIFF_EFFORT;
 
 const CONTEXT_LINES: usize = 3;
@@ -32,6 +33,13 @@ pub struct Patch {
 
 /// Without `with_lines`, the lines are only counted.
 pub fn patch(path: &BStr, old: Option<&Version>, new: Option<&Version>, with_lines: bool) -> Patch {
+    let is_link = |side: &Version| side.mode == LINK_MODE;
+    if old.zip(new).is_some_and(|(old, new)| is_link(old) != is_link(new)) {
+        // Git applies a change of type only as a removal and an addition.
+        let (gone, come) = (patch(path, old, None, with_lines), patch(path, None, new, with_lines));
+        let omitted = gone.omitted.or(come.omitted);
+        return Patch { text: gone.text + &come.text, added: come.added, removed: gone.removed, omitted };
+    }
     let (old_name, new_name) = (quoted("a/", path), quoted("b/", path));
     let mut patch = Patch { text: format!("diff --git {old_name} {new_name}\n"), ..Patch::default() };
     patch.text += &match (old.map(|old| old.mode), new.map(|new| new.mode)) {

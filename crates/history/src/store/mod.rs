@@ -26,6 +26,8 @@ pub use self::retention::sweep;
 use crate::listing::{Baseline, Snapshot};
 use crate::{Progress, disk};
 
+/// Stands for the newest checkpoint that no rewind took.
+pub const LATEST: &str = "latest";
 const MIN_ID_DIGITS: usize = 4;
 
 /// An open store. No other process can use it until this is dropped.
@@ -90,7 +92,7 @@ impl Store {
 
     /// Takes `latest`, or a start of an id that only one checkpoint has.
     pub fn find(&self, name: &str) -> Option<&Checkpoint> {
-        if name == "latest" {
+        if name == LATEST {
             return self.checkpoints.iter().rfind(|checkpoint| !checkpoint.record.is_undo());
         }
         let mut found = self.checkpoints.iter().filter(|c| c.commit.to_git().to_string().starts_with(name));

@@ -141,7 +141,7 @@ impl Doctor {
         for change in &changes {
             change.apply()?;
             if !self.common.json {
-                print(&diff::text(change, &paths)?)?;
+                print(&diff::text(change, &paths))?;
             }
         }
         if !changes.is_empty() {
@@ -153,7 +153,7 @@ impl Doctor {
         } else if self.sarif {
             terminal::print_json(&sarif::log(&diagnosis))
         } else {
-            let outlook = outlook(&diagnosis, &paths, self.fix, changes.len())?;
+            let outlook = outlook(&diagnosis, &paths, self.fix, changes.len());
             print(&(findings::text(&diagnosis, &paths, width())? + &outlook))
         };
         match printed {
@@ -165,20 +165,20 @@ impl Doctor {
 }
 
 /// What `--fix` has done, or can do.
-fn outlook(diagnosis: &Diagnosis, paths: &Paths<'_>, shows_diff: bool, fixed: usize) -> Result<String> {
+fn outlook(diagnosis: &Diagnosis, paths: &Paths<'_>, shows_diff: bool, fixed: usize) -> String {
     let changes = doctor::plan(&diagnosis.findings);
     let files = count(changes.len(), "file");
-    Ok(match fixed {
+    match fixed {
         1.. if changes.is_empty() => format!("Made {}.\n", count(fixed, "change")),
         1.. => format!("Made {}. `instructd doctor --fix` shows more for {files}.\n", count(fixed, "change")),
         _ if changes.is_empty() && shows_diff => "Nothing to fix automatically.\n".to_owned(),
         _ if changes.is_empty() => String::new(),
         _ if shows_diff => {
-            let diffs = changes.iter().map(|change| diff::text(change, paths)).collect::<Result<String>>()?;
+            let diffs: String = changes.iter().map(|change| diff::text(change, paths)).collect();
             format!("\n{diffs}`instructd doctor --fix --write` would change {files} as shown.\n")
         }
         _ => format!("`instructd doctor --fix` shows fixes for {files}.\n"),
-    })
+    }
 }
 
 /// With a line of progress on standard error, if that is a terminal and the work is slow.

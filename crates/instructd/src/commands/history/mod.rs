@@ -1,6 +1,7 @@
 //! `checkpoint`, `diff` and `rewind`. They work in this process, so that progress shows.
 
 mod output;
+pub(super) mod patch;
 mod show;
 
 use std::path::PathBuf;
@@ -68,9 +69,11 @@ struct List {
 
 #[derive(Args)]
 pub struct Diff {
-    /// A checkpoint's id, latest, uncommitted or branch
-    #[arg(default_value = UNCOMMITTED)]
-    baseline: String,
+    /// A checkpoint's id, latest, uncommitted (or HEAD) or branch [default: uncommitted]
+    baseline: Option<String>,
+    /// The same as BASELINE
+    #[arg(long = "baseline", value_name = "BASELINE", conflicts_with = "dir")]
+    named_baseline: Option<String>,
     /// Compare only these files
     #[arg(long, value_name = "WHAT")]
     only: Option<Narrowing>,
@@ -174,21 +177,27 @@ impl List {
 }
 
 impl Diff {
+    /// A lone word names the folder after `--baseline`, or if it has a dot or a slash, as no baseline does.
+    fn baseline_and_folder(&self) -> Result<(&str, AbsPath)> {
+        let (named, first) = (self.named_baseline.as_deref(), self.baseline.as_deref());
+        let is_folder = |word: &str| named.is_some() || word.contains(['.', '/']);
+        let (baseline, dir) = match (first, self.common.dir.as_deref()) {
+            (Some(word), None) if is_folder(word) => (named, Some(word.as_ref())),
+            (first, dir) => (first.or(named), dir),
+        };
+        Ok((baseline.unwrap_or(UNCOMMITTED), args::folder(dir)?))
+    }
+
     fn run(self) -> Result<()> {
         let only = self.only.map(Only::from);
-        // No baseline has a dot or a slash, so `diff .` names a folder.
-        let (baseline, folder) = match self.common.dir {
-            None if self.baseline.contains(['.', '/']) => {
-                (UNCOMMITTED, args::folder(Some(self.baseline.as_ref()))?)
-            }
-            _ => (&*self.baseline, self.common.folder()?),
-        };
+        let (baseline, folder) = self.baseline_and_folder()?;
         let (root, diff) = in_worktree(folder, |history| history.diff(baseline, only))?;
         if self.common.json {
             return terminal::print_json(&diff);
         }
         let summary = [show::counts(&root, &diff), show::remarks(&root, &diff.skipped, &diff.warnings)];
-        let patches = diff.files.iter().filter(|_| !self.stat).map(show::patch);
+        let patches = (diff.files.iter().filter(|_| !self.stat))
+            .map(|file| format!("\n{}", patch::coloured(file.patch.split_terminator('\n'))));
         Ok(output::print(summary.into_iter().chain(patches), !self.no_pager && !diff.files.is_empty())?)
     }
 }
@@ -201,7 +210,7 @@ impl Rewind {
         if self.common.json {
             terminal::print_json(&rewound)?;
         } else {
-            output::print([show::rewound(&root, &rewound)], false)?;
+            output::print([show::rewound(&root, &rewound, self.only.is_some())], false)?;
         }
         let mut reasons = rewound.skipped.iter().map(|skipped| skipped.reason);
         let fell_short =

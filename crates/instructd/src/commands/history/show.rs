@@ -4,15 +4,12 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::Path;
 
-use anstyle::{AnsiColor, Style};
 use instructd_proto::history::{
     CheckpointList, Diff, FileDiff, FileStatus, PatchOmitted, Rewound, SkippedPath,
 };
 
+use super::patch::{CYAN, RED};
 use crate::terminal::{BOLD, GOOD, Plain, WARN, count};
-
-const RED: Style = AnsiColor::Red.on_default();
-const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// Longer names do not push the counts of all others to the right.
 const MAX_NAME_COLUMN: usize = 60;
@@ -80,24 +77,7 @@ pub fn counts(root: &Path, diff: &Diff) -> String {
     text + &format!("{} changed, {lines}\n", count(diff.files.len(), "file"))
 }
 
-pub fn patch(file: &FileDiff) -> String {
-    let mut text = String::from("\n");
-    let mut in_header = true;
-    for line in file.patch.split_terminator('\n') {
-        in_header &= !line.starts_with("@@");
-        let style = match line.bytes().next() {
-            _ if in_header => BOLD,
-            Some(b'@') => CYAN,
-            Some(b'+') => GOOD,
-            Some(b'-') => RED,
-            _ => Style::new(),
-        };
-        _ = writeln!(text, "{style}{}{style:#}", Plain::lines(line));
-    }
-    text
-}
-
-pub fn rewound(root: &Path, rewound: &Rewound) -> String {
+pub fn rewound(root: &Path, rewound: &Rewound, is_narrowed: bool) -> String {
     let [restored, removed] =
         if rewound.undo.is_some() { ["restored", "removed "] } else { ["restore ", "remove  "] };
     let gone: HashSet<_> = rewound.removed.iter().collect();
@@ -110,7 +90,9 @@ pub fn rewound(root: &Path, rewound: &Rewound) -> String {
     let (paths, checkpoint) = (count(rewound.restored.len(), "path"), &rewound.checkpoint);
     text + &match &rewound.undo {
         Some(undo) => {
-            format!("Rewound {paths} to {checkpoint}. To undo: {BOLD}instructd rewind {undo}{BOLD:#}\n")
+            // A whole rewind to it would also take back the code that is written from now on.
+            let only = if is_narrowed { " --only instructions" } else { "" };
+            format!("Rewound {paths} to {checkpoint}. To undo: {BOLD}instructd rewind {undo}{only}{BOLD:#}\n")
         }
         None => format!("Dry run: a rewind to {checkpoint} would change {paths}.\n"),
     }
