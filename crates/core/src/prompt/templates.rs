@@ -123,17 +123,59 @@ fn too_deep(name: &str) -> Error {
     broken(name, format!("it nests deeper than the limit of {limit}; do partials include each other?"))
 }
 
-/// How deep blocks and brackets nest. The parser recurses, so this comes before it.
+/// How deep blocks and brackets nest. Parsing and copying a template recurse, so this comes before them.
 fn written_depth(source: &str) -> usize {
-    let (mut blocks, mut deepest) = (0usize, 0);
-    for tag in source.split("{{").skip(1).map(|rest| rest.split("}}").next().unwrap_or(rest)) {
-        match tag.trim_start_matches(['~', ' ']).chars().next() {
-            Some('#' | '^') => blocks += 1,
-            Some('/') => blocks = blocks.saturating_sub(1),
-            Some('!') => continue,
-            _ => {}
+    // For each open block, the depth around it.
+    let mut around = Vec::new();
+    let (mut depth, mut deepest) = (0, 0);
+    for tag in tags(source) {
+        // Each `{{else if …}}` puts the rest of its block one level down.
+        let is_chained = ["else", "^"].iter().any(|word| tag.starts_with(word) && tag != *word);
+        if tag.starts_with('#') {
+            around.push(depth);
+            depth += 1;
+        } else if tag.starts_with('/') {
+            depth = around.pop().unwrap_or(0);
+        } else if is_chained {
+            depth += 1;
         }
-        deepest = deepest.max(blocks + tag.matches(['(', '[', '{']).count());
+        deepest = deepest.max(depth + tag.matches(['(', '[', '{']).count());
     }
     deepest
+}
+
+/// What stands in each `{{…}}` that is neither escaped nor a comment.
+fn tags(mut source: &str) -> Vec<&str> {
+    let mut tags = Vec::new();
+    while let Some((before, rest)) = source.split_once("{{") {
+        source = rest;
+        if before.ends_with('\\') && !before.ends_with(r"\\") {
+            continue;
+        }
+        let long_comment = rest.starts_with("!--").then(|| rest.split_once("--}}")).flatten();
+        let (tag, after) = long_comment.or_else(|| rest.split_once("}}")).unwrap_or((rest, ""));
+        source = after;
+        if !tag.starts_with('!') {
+            tags.push(tag.trim_matches(|c: char| c == '~' || c.is_ascii_whitespace()));
+        }
+    }
+    tags
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn depth_is_counted_as_the_parser_nests() {
+        for (source, depth) in [
+            ("{{#if a}}{{else}}{{/if}}{{#if a}}{{^}}{{/if}}{{#if a}}{{~else~}}{{/if}}", 1),
+            ("{{#if a}}{{else if b}}{{^if c}}{{/if}}{{#if a}}{{/if}}", 3),
+            ("{{~#if a}}{{\n#if (not b)}}", 3),
+            ("{{#if a}}{{!-- {{/if}} --}}{{! (( }}{{#if b}}", 2),
+            (r"\{{#if a}} \{{#if a}} \\{{#if a}}", 1),
+        ] {
+            assert_eq!(written_depth(source), depth, "{source}");
+        }
+    }
 }
