@@ -1,4 +1,4 @@
-//! The ways in which agents turn bytes into text.
+//! The ways in which agents turn bytes into text, and its lines.
 
 use std::borrow::Cow;
 
@@ -31,7 +31,7 @@ pub fn by_mark(bytes: &[u8]) -> Result<Cow<'_, str>, Undecodable> {
 
 /// As `by_mark`, with LF for every kind of line end.
 pub fn with_line_feeds(bytes: &[u8]) -> Result<String, Undecodable> {
-    by_mark(bytes).map(|text| text.replace("\r\n", "\n").replace('\r', "\n"))
+    by_mark(bytes).map(|text| unify_line_ends(&text))
 }
 
 /// UTF-8 with U+FFFD for all else, and a note if that garbles it. A byte-order mark stays.
@@ -42,7 +42,38 @@ pub fn lossy(bytes: &[u8]) -> (Cow<'_, str>, Option<Note>) {
     (String::from_utf8_lossy(bytes), note)
 }
 
+/// `text` without a byte-order mark at its start.
+pub fn without_mark(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// `text` with LF for CRLF and for a lone CR.
+pub fn unify_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// `text` with one space for each run of spaces, line ends and other control characters.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
 /// The line, from 1, that holds the byte at `offset`.
 pub fn line_at(bytes: &[u8], offset: usize) -> usize {
     1 + bytes.iter().take(offset).filter(|byte| **byte == b'\n').count()
+}
+
+/// Answers `line_at` for many offsets of one text.
+pub struct Lines {
+    ends: Vec<usize>,
+}
+
+impl Lines {
+    pub fn of(text: &str) -> Self {
+        Self { ends: text.match_indices('\n').map(|(at, _)| at).collect() }
+    }
+
+    pub fn at(&self, offset: usize) -> usize {
+        1 + self.ends.partition_point(|end| *end < offset)
+    }
 }

@@ -1,5 +1,6 @@
 //! What a template sees.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use instructd_proto::profile::Skill;
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::dialect::zed;
 use crate::loader::Loader;
+use crate::text;
 use crate::zed_agent::profiles::{self, Choice};
 use crate::zed_agent::skills;
 
@@ -59,20 +61,22 @@ fn available_tools(
 
 /// The description is put on one line, so that it cannot pass for further entries or a heading.
 fn catalogue_entry(skill: &Skill) -> Value {
-    json!({"name": skill.name, "description": skills::one_line(&skill.description), "location": skill.path})
+    json!({"name": skill.name, "description": text::one_line(&skill.description), "location": skill.path})
 }
 
 pub(super) fn build(answer: &Answer, extras: &Extras, options: &PromptOptions) -> Value {
     let loaded: Vec<&Source> = answer.sources.iter().filter(|source| source.state == State::Loaded).collect();
     let personal = loaded.iter().find(|source| source.scope == Scope::Personal);
-    let worktrees: Vec<Value> = extras.worktrees.iter().map(|root| worktree(root, extras, &loaded)).collect();
+    let rules_files = rules_files(&extras.worktrees, &loaded);
+    let worktrees: Vec<Value> =
+        extras.worktrees.iter().map(|root| worktree(root, rules_files.get(root.as_path()))).collect();
     json!({
         "dialect": answer.dialect,
         "root": answer.root,
         "cwd": extras.cwd.to_string_lossy(),
         "sources": loaded,
         "user_agents_md": personal.map(|source| &source.content),
-        "has_rules": worktrees.iter().any(|worktree| !worktree["rules_file"].is_null()),
+        "has_rules": !rules_files.is_empty(),
         "worktrees": worktrees,
         "available_tools": extras.available_tools,
         "has_skills": !extras.catalogue.is_empty(),
@@ -81,14 +85,24 @@ pub(super) fn build(answer: &Answer, extras: &Extras, options: &PromptOptions) -
     })
 }
 
-fn worktree(root: &Path, extras: &Extras, loaded: &[&Source]) -> Value {
-    let rules_file = loaded.iter().filter(|source| source.scope == Scope::Project).find_map(|source| {
-        let path = source.path.as_deref()?;
-        // One worktree may lie inside another.
-        let owner = path.ancestors().find(|folder| extras.worktrees.iter().any(|root| root == folder))?;
-        let relative = path.strip_prefix(root).ok().filter(|_| owner == root)?;
-        Some(json!({"path_in_worktree": relative.to_string_lossy(), "text": source.content}))
-    });
+/// For each worktree that has one, its first project source, as templates see it.
+fn rules_files<'a>(worktrees: &'a [PathBuf], loaded: &[&Source]) -> HashMap<&'a Path, Value> {
+    let roots: HashSet<&Path> = worktrees.iter().map(PathBuf::as_path).collect();
+    let mut files = HashMap::new();
+    for source in loaded.iter().filter(|source| source.scope == Scope::Project) {
+        // One worktree may lie inside another, so the nearest root owns a file.
+        if let Some(path) = source.path.as_deref()
+            && let Some(root) = path.ancestors().find_map(|folder| roots.get(folder))
+            && let Ok(relative) = path.strip_prefix(root)
+        {
+            let file = || json!({"path_in_worktree": relative.to_string_lossy(), "text": source.content});
+            files.entry(*root).or_insert_with(file);
+        }
+    }
+    files
+}
+
+fn worktree(root: &Path, rules_file: Option<&Value>) -> Value {
     json!({
         "root_name": root.file_name().unwrap_or(root.as_os_str()).to_string_lossy(),
         "abs_path": root.to_string_lossy(),

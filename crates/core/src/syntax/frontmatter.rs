@@ -1,10 +1,10 @@
 //! The block between two `---` lines at the top of a Markdown file.
 
+use instructd_proto::limits::FRONTMATTER_BYTES;
 use serde_json::{Map, Value};
 
-use instructd_proto::limits::FRONTMATTER_BYTES;
-
 use super::{Problem, braces, line_feeds, yaml};
+use crate::text::without_mark;
 
 /// A file, parted into its frontmatter and the rest.
 #[derive(Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub struct Document<'a> {
 /// Parts `text` at its fences. A byte-order mark, CRLF and spaces after a fence are fine; without a
 /// closing fence it is all body.
 pub fn split(text: &str) -> Document<'_> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let text = without_mark(text);
     let is_fence = |line: &str| line.trim_end() == "---";
     let mut lines = text.split_inclusive('\n');
     if let Some(opening) = lines.next().filter(|line| is_fence(line)) {

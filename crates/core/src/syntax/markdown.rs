@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::line_feeds;
+use crate::text::{Lines, line_at, unify_line_ends};
 
 static IMPORT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:^|[\s\x{feff}])@((?:[^\s\\]|\\ )+)").expect("a valid pattern"));
@@ -59,15 +59,14 @@ pub fn imports(text: &str) -> Vec<Import> {
     if !text.contains('@') {
         return Vec::new();
     }
-    let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
+    let lines = Lines::of(text);
     let mut seen = HashSet::new();
     let mut found = Vec::new();
     for span in prose(text).into_iter().filter(|span| text[span.clone()].contains('@')) {
         for word in IMPORT.captures_iter(&text[span.clone()]).filter_map(|captures| captures.get(1)) {
             let target = word.as_str().split('#').next().unwrap_or_default().replace("\\ ", " ");
             if starts_like_a_path(&target) && seen.insert(target.clone()) {
-                let above = line_ends.partition_point(|&end| end < span.start + word.start());
-                found.push(Import { target, line: above + 1 });
+                found.push(Import { target, line: lines.at(span.start + word.start()) });
             }
         }
     }
@@ -160,7 +159,7 @@ pub fn strip_comments(text: &str) -> Cow<'_, str> {
     if !text.contains("<!--") {
         return text.into();
     }
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = unify_line_ends(text);
     let (mut kept, mut end, mut depth) = (String::new(), 0, 0_usize);
     for (event, range) in Parser::new(&text).into_offset_iter() {
         if depth == 0 {
@@ -183,7 +182,7 @@ pub fn strip_comments(text: &str) -> Cow<'_, str> {
 
 /// The line, counted from 1, on which `needle` first stands in `text`.
 pub fn line_of(text: &str, needle: &str) -> Option<usize> {
-    text.find(needle).map(|at| line_feeds(&text[..at]) + 1)
+    text.find(needle).map(|at| line_at(text.as_bytes(), at))
 }
 
 #[cfg(test)]

@@ -14,9 +14,10 @@ use jsonc_parser::{CollectOptions, parse_to_ast};
 use super::built_in;
 use crate::dialect::zed;
 use crate::environment::Environment;
+use crate::jsonc;
 use crate::syntax::Problem;
+use crate::text::{self, Lines};
 use crate::view::{Fault, View};
-use crate::{jsonc, text};
 
 /// A value, and the line that sets it.
 #[derive(Clone)]
@@ -84,8 +85,8 @@ impl Settings {
         })?;
         let mut settings = Self::default();
         let Some(value) = &tree.value else { return Ok(settings) };
-        let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-        let top = Node { key: "the file", value, line_ends: &line_ends };
+        let lines = Lines::of(text);
+        let top = Node { key: "the file", value, lines: &lines };
         let Some(agent) = top.get("agent")? else { return Ok(settings) };
 
         settings.default_profile = agent.read("default_profile", |node| Ok(node.set(node.text()?)))?;
@@ -190,12 +191,12 @@ fn patterns(list: Node<'_>) -> Result<Vec<Pattern>, Problem> {
 struct Node<'a> {
     key: &'a str,
     value: &'a Value<'a>,
-    line_ends: &'a [usize],
+    lines: &'a Lines,
 }
 
 impl<'a> Node<'a> {
     fn line(self) -> usize {
-        1 + self.line_ends.partition_point(|end| *end < self.value.start())
+        self.lines.at(self.value.start())
     }
 
     fn set<T>(self, value: T) -> Set<T> {

@@ -14,7 +14,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::text;
-use crate::zed_agent::skills::one_line;
 
 const DATA: &str = "data.mdb";
 
@@ -103,7 +102,7 @@ fn read_copy(data: &Path) -> Result<Library, Failure> {
 fn rule(key: &[u8], metadata: &[u8], body: Option<&[u8]>) -> Result<Rule, Failure> {
     let built_in = serde_json::from_slice::<Value>(key)?["kind"] != "User";
     let Metadata { title, default, saved_at } = serde_json::from_slice(metadata)?;
-    let title = one_line(&title.unwrap_or_default());
+    let title = text::one_line(&title.unwrap_or_default());
     let body = text::strict(body.ok_or(format!("the rule {title:?} has no body"))?)?;
     Ok(Rule { title, body: body.replace("\r\n", "\n").trim().to_owned(), default, built_in, saved_at })
 }

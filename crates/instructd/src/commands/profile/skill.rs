@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use instructd_core::Host;
+use instructd_core::text::one_line;
 use instructd_core::view::View;
 use instructd_core::zed_agent::skills;
 use instructd_proto::profile::{SkillList, SkillListParams, SkillReadParams};
@@ -86,7 +87,7 @@ fn print(host: &Host, list: &SkillList) -> io::Result<()> {
         let scope = if skill.scope == Scope::Personal { "personal" } else { "project" };
         let note = if skill.disable_model_invocation { ", only on your request" } else { "" };
         writeln!(out, "{BOLD}{}{BOLD:#}  {DIM}{scope}{note}{DIM:#}", Plain::line(&skill.name))?;
-        writeln!(out, "  {}", Plain::line(skills::one_line(&skill.description)))?;
+        writeln!(out, "  {}", Plain::line(one_line(&skill.description)))?;
     }
     for entry in &list.skipped {
         let (style, label) = match entry.reason {
