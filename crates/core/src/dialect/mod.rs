@@ -1,17 +1,17 @@
 //! One module for each agent: a pure function from a query and the view to sources and reasons.
 
-pub mod claude;
-pub mod codex;
-pub mod copilot;
-pub mod cursor;
-pub mod gemini;
-pub mod opencode;
+mod claude;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod opencode;
 mod rule;
 pub(crate) mod trigger;
-pub mod universal;
+mod universal;
 mod workspace;
-pub mod zed;
-pub mod zett;
+pub(crate) mod zed;
+mod zett;
 
 use std::collections::BTreeSet;
 

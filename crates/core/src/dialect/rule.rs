@@ -97,20 +97,31 @@ impl Rule {
             }
         });
         for note in &self.notes {
-            let reason = if note.code == NoteCode::InvalidGlob {
-                Reason::InvalidGlob
-            } else {
-                Reason::InvalidFrontmatter
-            };
-            loader.skip(Skipped::new(path, reason, &note.message).line(note.line));
+            if let Some(entry) = fault_entry(path, note) {
+                loader.skip(entry);
+            }
         }
     }
+}
+
+/// A note on a rule's frontmatter, as the entry for a rule that does not load. Other notes have none.
+pub(super) fn fault_entry(path: &Path, note: &Note) -> Option<Skipped> {
+    let reason = match note.code {
+        NoteCode::InvalidGlob => Reason::InvalidGlob,
+        NoteCode::InvalidFrontmatter => Reason::InvalidFrontmatter,
+        _ => return None,
+    };
+    Some(Skipped::new(path, reason, &note.message).line(note.line))
+}
+
+/// Whether Copilot takes `glob` to mean every file.
+pub(super) fn is_everything(glob: &str) -> bool {
+    matches!(glob, "**" | "**/*" | "*")
 }
 
 fn applies(format: Format, fields: &Fields, written: Vec<String>) -> Applies {
     const BY_MODEL: &str = "it loads when the model asks for it, by its description";
     const BY_USER: &str = "it loads when the user names it";
-    let is_everything = |glob: &String| ["**", "**/*", "*"].contains(&glob.as_str());
     match (format, fields.text("trigger")) {
         (Format::Claude, _) => Paths::of(written).map_or(Applies::Always, |Paths { written, globs }| {
             Applies::OnRead(Scoped { written, globs: globs.into() })
@@ -123,7 +134,7 @@ fn applies(format: Format, fields: &Fields, written: Vec<String>) -> Applies {
         (Format::Windsurf, Some("model_decision")) => Applies::OnRequest(BY_MODEL),
         (Format::Windsurf, Some("manual")) => Applies::OnRequest(BY_USER),
         (Format::Windsurf, Some("glob")) if written.is_empty() => Applies::OnRequest(BY_USER),
-        (Format::Copilot, _) if written.iter().any(is_everything) => Applies::Always,
+        (Format::Copilot, _) if written.iter().any(|glob| is_everything(glob)) => Applies::Always,
         _ if written.is_empty() => Applies::Always,
         (Format::Cline, _) => Applies::OnRead(Scoped { globs: Globs::paths(&written).into(), written }),
         _ => Applies::OnRead(Scoped {

@@ -50,7 +50,7 @@ fn source(file: &File, max_chars: usize) -> Source {
     let source = file.source(Scope::Project);
     let text = match text::strict(&file.bytes) {
         // Python's text mode also takes a lone CR for a line end.
-        Ok(text) => text.replace("\r\n", "\n").replace('\r', "\n"),
+        Ok(text) => text::unify_line_ends(text),
         Err(cause) => return source.failed(cause),
     };
     // Python's `strip` also takes the four ASCII separators for white space.

@@ -1,6 +1,8 @@
 //! The bytes that the project's files share, and what falls outside them.
 
-use instructd_proto::{Note, NoteCode, Reason, Scope, Skipped, Source};
+use std::path::PathBuf;
+
+use instructd_proto::{AbsPath, Note, NoteCode, Reason, Scope, Skipped, Source};
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::config::{self, Config};
@@ -17,7 +19,7 @@ pub struct Budget<'c> {
     spent: usize,
     origin: Option<&'c Origin>,
     /// The file that has taken the most so far.
-    largest: Option<(usize, File)>,
+    largest: Option<(usize, PathBuf)>,
 }
 
 impl<'c> Budget<'c> {
@@ -30,25 +32,25 @@ impl<'c> Budget<'c> {
     /// As much of `file` as fits, or why nothing does.
     pub fn spend(&mut self, file: &File) -> Result<Source, Box<Skipped>> {
         let room = self.total - self.spent;
-        let whole = text::lossy(&file.bytes);
-        if whole.0.trim().is_empty() {
+        let (whole, garbled) = text::lossy(&file.bytes);
+        if whole.trim().is_empty() {
             return Ok(file.source(Scope::Project));
         }
         if room == 0 {
             return Err(Box::new(self.starved(file)));
         }
         let kept = &file.bytes[..room.min(file.bytes.len())];
-        let mut source = file.source(Scope::Project).text(String::from_utf8_lossy(kept)).notes(whole.1);
+        let mut source = file.source(Scope::Project).text(String::from_utf8_lossy(kept)).notes(garbled);
         source.cut_bytes = file.bytes.len() - kept.len();
         if source.cut_bytes > 0 {
             let mut note = Note::new(NoteCode::Cut, self.loss(file, room)).line(text::line_at(kept, room));
-            note.related = self.largest.as_ref().and_then(|(_, file)| file.source(Scope::Project).path);
+            note.related = self.largest.as_ref().map(|(_, path)| AbsPath::assert(path));
             source.notes.push(note);
         }
         if source.content.is_some() {
             self.spent += kept.len();
             if self.largest.as_ref().is_none_or(|(bytes, _)| *bytes < kept.len()) {
-                self.largest = Some((kept.len(), file.clone()));
+                self.largest = Some((kept.len(), file.path.clone()));
             }
         }
         let raised = self.origin.filter(|_| self.spent > DEFAULT_BYTES);
@@ -63,7 +65,7 @@ impl<'c> Budget<'c> {
     fn starved(&self, file: &File) -> Skipped {
         match &self.largest {
             Some((_, largest)) => {
-                Skipped::new(&file.path, Reason::OverBudget, self.loss(file, 0)).by(&largest.path).key(KEY)
+                Skipped::new(&file.path, Reason::OverBudget, self.loss(file, 0)).by(largest).key(KEY)
             }
             None => {
                 let entry = Skipped::new(&file.path, Reason::OverBudget, format!("`{KEY}` is 0"));

@@ -116,7 +116,9 @@ fn project(loader: &mut Loader<'_>, config: &Config) {
             },
             Opened::Unreadable(fault) => {
                 loader.push(Source::new(Some(&path), Scope::Project).failed(fault));
-                fatal = fatal.or(matches!(fault, Fault::Loop | Fault::Io(_)).then_some(path));
+                if matches!(fault, Fault::Loop | Fault::Io(_)) {
+                    fatal.get_or_insert(path);
+                }
             }
             Opened::Absent | Opened::NotAFile | Opened::Untrusted => {}
         }
@@ -166,9 +168,10 @@ fn off_the_walk(loader: &mut Loader<'_>, config: &Config) {
     let mut seen = HashSet::new();
     let (view, files) = (loader.view, place.mentions.iter().chain(&place.paths));
     for folder in files.flat_map(|file| walk::existing_parent(view, file).ancestors()) {
-        let Some(folder) = seen.insert(folder).then(|| loader.view.real_path(folder)).flatten() else {
+        if !seen.insert(folder) {
             continue;
-        };
+        }
+        let Some(folder) = view.real_path(folder) else { continue };
         if !folder.starts_with(&config.root) || place.real_cwd.starts_with(&folder) {
             continue;
         }

@@ -6,11 +6,11 @@ use instructd_proto::limits::NEGATED_GLOBS;
 use instructd_proto::{Note, NoteCode};
 use serde_json::Value;
 
+use crate::dialect::rule::is_everything;
 use crate::syntax::frontmatter::Fields;
 use crate::syntax::glob::Globs;
 
 const KEYS: [&str; 2] = ["applyTo", "paths"];
-const EVERYTHING: [&str; 3] = ["**", "**/*", "*"];
 
 pub enum Applies {
     Always,
@@ -88,7 +88,7 @@ pub fn read(text: &str) -> (Applies, Vec<Note>) {
             (split(value), parsed.err().filter(|_| is_garbled))
         }
     };
-    let is_always = written.iter().all(|glob| EVERYTHING.contains(&glob.as_str()));
+    let is_always = written.iter().all(|glob| is_everything(glob));
     let effect = if is_always { "always loads" } else { "gets garbled globs" };
     let mut notes = Vec::from_iter(problem.map(|problem| {
         let message = format!("its frontmatter is no valid YAML, and the rule {effect}: {problem}");

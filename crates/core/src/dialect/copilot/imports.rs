@@ -109,7 +109,7 @@ impl Expansion<'_, '_> {
         self.bytes_left -= file.bytes.len();
         self.allowance.pay(file);
         let text = inline::take(&mut self.source, file);
-        let text = self.text(&file.real, text.strip_prefix('\u{feff}').unwrap_or(&text), depth + 1);
+        let text = self.text(&file.real, text::without_mark(&text), depth + 1);
         format!("{opening}>\n{}\n</{TAG}>", text.trim_end())
     }
 

@@ -2,6 +2,7 @@
 
 mod applies;
 mod imports;
+mod rule_files;
 mod rules;
 
 use std::collections::{HashMap, HashSet};
@@ -90,18 +91,21 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     place.paths.iter().for_each(|path| session.on_read(path));
     session.list_waiting();
     if options.no_custom_instructions {
-        let off = |path: AbsPath| {
-            Skipped::new(&path, Reason::Disabled, "all instructions are turned off")
-                .key("no_custom_instructions")
-        };
-        let waiting =
-            loader.skipped.extract_if(.., |entry| entry.reason == Reason::OnRead).map(|entry| entry.path);
-        let paths: Vec<_> =
-            loader.sources.drain(..).filter_map(|source| source.path).chain(waiting).collect();
-        loader.skipped.extend(paths.into_iter().map(off));
+        turn_all_off(loader);
     }
     loader.note_repeats();
     Ok(())
+}
+
+/// Lists each file that would load, now or on a read, as disabled.
+fn turn_all_off(loader: &mut Loader<'_>) {
+    let waiting =
+        loader.skipped.extract_if(.., |entry| entry.reason == Reason::OnRead).map(|entry| entry.path);
+    let paths: Vec<_> = loader.sources.drain(..).filter_map(|source| source.path).chain(waiting).collect();
+    for path in paths {
+        let entry = Skipped::new(&path, Reason::Disabled, "all instructions are turned off");
+        loader.skip(entry.key("no_custom_instructions"));
+    }
 }
 
 /// Any `.git` file makes a root, but a `.git` folder must be a repository.
@@ -136,9 +140,9 @@ impl Session<'_, '_> {
             self.start_files(folder, &AGENT_FILES, Some(Seen::default()));
             let message = "Copilot CLI reads .claude/CLAUDE.md neither in the root nor where it starts";
             let path = folder.join(DOT_CLAUDE);
-            let lost =
-                self.loader.view.is_file(&path).then(|| Skipped::new(&path, Reason::OutOfReach, message));
-            self.loader.skipped.extend(lost);
+            if self.loader.view.is_file(&path) {
+                self.loader.skip(Skipped::new(&path, Reason::OutOfReach, message));
+            }
         }
         for folder in between.iter().rev() {
             self.start_files(folder, &NESTED_FILES, None);
@@ -231,5 +235,5 @@ impl Session<'_, '_> {
 /// A file's text as it is, but for a byte-order mark.
 fn plain(file: &File, scope: Scope) -> Source {
     let (text, garbled) = text::lossy(&file.bytes);
-    file.source(scope).text(text.strip_prefix('\u{feff}').unwrap_or(&text)).notes(garbled)
+    file.source(scope).text(text::without_mark(&text)).notes(garbled)
 }

@@ -1,13 +1,13 @@
 //! `@path` in a context file: put in place between comments, or in `flat` format after the file.
 
 use std::collections::HashSet;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Note, NoteCode, Reason, Source, limits};
+use instructd_proto::{Note, NoteCode, Reason, Source};
 use path_clean::PathClean;
 
 use super::Memory;
+use super::words::words;
 use crate::loader::inline::{self, Allowance, Word};
 use crate::loader::{Loader, Reach, walk};
 use crate::text;
@@ -15,6 +15,14 @@ use crate::view::{Fault, File};
 
 const MAX_DEPTH: usize = 5;
 const BOM: char = '\u{feff}';
+
+/// Why an import gives no file.
+enum Refusal {
+    /// Gemini CLI fails too, and tells the model this.
+    Told(String),
+    /// Only we hold back, for trust or a limit, so the word stays as it is.
+    HeldBack,
+}
 
 pub struct Expansion<'l, 'a> {
     loader: &'l mut Loader<'a>,
@@ -75,8 +83,8 @@ impl<'l, 'a> Expansion<'l, 'a> {
                         "<!-- Imported from: {target} -->\n{inner}\n<!-- End of import from: {target} -->"
                     )
                 }
-                Err(Some(cause)) => format!("<!-- Import failed: {target} - {cause} -->"),
-                Err(None) => continue,
+                Err(Refusal::Told(cause)) => format!("<!-- Import failed: {target} - {cause} -->"),
+                Err(Refusal::HeldBack) => continue,
             };
             expanded.extend([&text[copied..word.start], &replacement]);
             copied = word.end();
@@ -129,8 +137,8 @@ impl<'l, 'a> Expansion<'l, 'a> {
         false
     }
 
-    /// The file, or else what Gemini CLI tells the model; nothing where only we hold back.
-    fn open(&mut self, word: &Word<'_>, rewrites: bool) -> Result<File, Option<String>> {
+    /// `rewrites` is whether a failure takes the place of the word in the text.
+    fn open(&mut self, word: &Word<'_>, rewrites: bool) -> Result<File, Refusal> {
         let view = self.loader.view;
         let path = word.path().clean();
         let real = self.loader.real_as_far_as_it_exists(&path);
@@ -144,7 +152,7 @@ impl<'l, 'a> Expansion<'l, 'a> {
             ("Path traversal attempt".to_owned(), format!("an import may not leave {}", project.display()))
         } else if view.exists(&path) && !self.loader.narrow(&reach, &path).allows(&real) {
             self.loader.skip(word.untrusted());
-            return Err(None);
+            return Err(Refusal::HeldBack);
         } else {
             match view.read(&path) {
                 Ok(file) => {
@@ -153,7 +161,7 @@ impl<'l, 'a> Expansion<'l, 'a> {
                 }
                 Err(fault @ (Fault::TooLarge | Fault::OverLimit)) => {
                     self.loader.skip(word.skipped(Reason::TooBroad, fault.to_string()));
-                    return Err(None);
+                    return Err(Refusal::HeldBack);
                 }
                 Err(Fault::Absent) if word.target.ends_with(['.', ',', ';', ':', '!', '?', ')']) => {
                     let cause = "Gemini CLI takes the punctuation after an import for part of its path";
@@ -175,7 +183,7 @@ impl<'l, 'a> Expansion<'l, 'a> {
             }
             None => {}
         }
-        Err(Some(told))
+        Err(Refusal::Told(told))
     }
 }
 
@@ -190,89 +198,4 @@ fn node_error(fault: Fault, path: &Path) -> String {
 /// As JavaScript trims.
 fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c == BOM || c.is_whitespace() && c != '\u{85}')
-}
-
-/// The words that start with `@`, outside backticks. Past our limit on imports, the rest is not looked for.
-fn words<'t>(importer: &'t Path, text: &'t str) -> Vec<Word<'t>> {
-    const SPACES: [char; 4] = [' ', '\t', '\n', '\r'];
-    if !text.contains('@') {
-        return Vec::new();
-    }
-    let mut code = code_spans(text).into_iter().peekable();
-    let (mut line, mut counted) = (1, 0);
-    let starts = text.match_indices('@').map(|(start, _)| start);
-    let words =
-        starts.filter(|&start| matches!(&text[..start], "" | "\u{feff}") || text[..start].ends_with(SPACES));
-    let words = words.filter_map(|start| {
-        while code.next_if(|span| span.end <= start).is_some() {}
-        let target = text[start + 1..].split(SPACES).next()?;
-        line += text[counted..start].matches('\n').count();
-        counted = start;
-        let is_code = code.peek().is_some_and(|span| span.contains(&start));
-        (!is_code && target.len() <= limits::PATH_BYTES).then_some(Word { importer, target, line, start })
-    });
-    words.take(limits::IMPORTS + 1).collect()
-}
-
-/// What the pattern ``(`+)[\s\S]*?\1`` matches, in linear time. It backtracks, so a run with no
-/// equal partner opens with as many backticks as its own rest or a later run can close.
-fn code_spans(text: &str) -> Vec<Range<usize>> {
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for (at, _) in text.match_indices('`') {
-        match runs.last_mut() {
-            Some(run) if run.end == at => run.end += 1,
-            _ => runs.push(at..at + 1),
-        }
-    }
-    let mut longest_after = vec![0; runs.len()];
-    for index in (1..runs.len()).rev() {
-        longest_after[index - 1] = longest_after[index].max(runs[index].len());
-    }
-    let mut spans = Vec::new();
-    let mut index = 0;
-    while let Some(run) = runs.get(index).cloned() {
-        let width = (run.len() / 2).max(run.len().min(longest_after[index]));
-        if width == 0 {
-            index += 1;
-            continue;
-        }
-        if 2 * width <= run.len() {
-            runs[index].start += width;
-        } else {
-            index += 1 + runs[index + 1..].iter().take_while(|later| later.len() < width).count();
-        }
-        runs[index].start += width;
-        spans.push(run.start..runs[index].start);
-    }
-    spans
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    fn by_backtracking(text: &str) -> Vec<Range<usize>> {
-        let (mut spans, mut at) = (Vec::new(), 0);
-        while at < text.len() {
-            let run = text[at..].bytes().take_while(|byte| *byte == b'`').count();
-            let close =
-                |width: usize| text[at + width..].find(&"`".repeat(width)).map(|gap| at + gap + 2 * width);
-            let end = (1..=run).rev().find_map(close);
-            spans.extend(end.map(|end| at..end));
-            at = end.unwrap_or(at + 1);
-        }
-        spans
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn code_spans_are_those_of_the_pattern(text in "(`{1,5}|a){0,12}") {
-            prop_assert_eq!(code_spans(&text), by_backtracking(&text));
-        }
-    }
 }

@@ -5,6 +5,7 @@ mod imports;
 mod settings;
 mod system;
 mod trust;
+mod words;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

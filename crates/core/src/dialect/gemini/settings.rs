@@ -1,6 +1,6 @@
 //! The `context` settings of Gemini CLI, merged.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use instructd_proto::limits::SETTING_VALUES;
@@ -64,7 +64,9 @@ impl Settings {
             }
         }
         let settings = Self::merge(loader, &layers, distrust);
-        settings.list_those_above(loader, real_home);
+        if settings.distrust.is_none() {
+            list_those_above(loader, real_home.as_deref());
+        }
         settings
     }
 
@@ -83,32 +85,27 @@ impl Settings {
         let (mut markers, origin) = list(layers, "memoryBoundaryMarkers")
             .unwrap_or_else(|| (vec![".git".to_owned()], Origin::CLIENT));
         markers.retain(|marker| !marker.starts_with('/') && !marker.contains(".."));
+        // Unlike the other lists, this one adds up over the layers.
         let included =
             layers.chunks(1).filter_map(|layer| list(layer, "includeDirectories")).flat_map(each).collect();
         let flat_imports = last(layers, "/context/importFormat").is_some_and(|(value, _)| value == "flat");
         Self { names, markers: (markers, origin.reach), included, flat_imports, distrust }
     }
+}
 
-    /// Lists the project's settings that would count if Gemini CLI had started in their folder.
-    fn list_those_above(&self, loader: &mut Loader<'_>, real_home: Option<PathBuf>) {
-        let place = loader.place;
-        let above =
-            place.real_cwd.ancestors().skip(1).take_while(|folder| folder.starts_with(&place.real_root));
-        for folder in above.filter(|folder| Some(*folder) != real_home.as_deref() && self.distrust.is_none())
-        {
-            let origin = loader.project_origin(folder, FILE);
-            let line = loader.parse_settings(&origin, "it cannot be read", |text| {
-                Ok(configured::line_of_string(text, "context"))
-            });
-            if let Some(line) = line.flatten() {
-                let message =
-                    "Gemini CLI reads the settings of the folder in which it starts, and of none above";
-                loader.skip(
-                    Skipped::new(&folder.join(FILE), Reason::IgnoredSetting, message)
-                        .key("context")
-                        .line(line),
-                );
-            }
+/// Lists the project's settings that would count if Gemini CLI had started in their folder.
+fn list_those_above(loader: &mut Loader<'_>, real_home: Option<&Path>) {
+    let place = loader.place;
+    let above = place.real_cwd.ancestors().skip(1).take_while(|folder| folder.starts_with(&place.real_root));
+    for folder in above.filter(|folder| Some(*folder) != real_home) {
+        let origin = loader.project_origin(folder, FILE);
+        let line = loader.parse_settings(&origin, "it cannot be read", |text| {
+            Ok(configured::line_of_string(text, "context"))
+        });
+        if let Some(line) = line.flatten() {
+            let message = "Gemini CLI reads the settings of the folder in which it starts, and of none above";
+            let entry = Skipped::new(&folder.join(FILE), Reason::IgnoredSetting, message);
+            loader.skip(entry.key("context").line(line));
         }
     }
 }
@@ -157,10 +154,11 @@ fn strings(loader: &mut Loader<'_>, value: &Value, origin: &Origin, key: &str) -
             Some(text) => texts.push(substitute(loader, text)),
         }
     }
-    for ((reason, fault), file) in faults.into_iter().zip(origin.file.iter().cycle()) {
-        loader.skip(
-            Skipped::new(file, reason, format!("`context.{key}` {fault}")).key(format!("context.{key}")),
-        );
+    if let Some(file) = &origin.file {
+        let key = format!("context.{key}");
+        for (reason, fault) in faults {
+            loader.skip(Skipped::new(file, reason, format!("`{key}` {fault}")).key(&key));
+        }
     }
     texts
 }

@@ -5,17 +5,17 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use instructd_proto::{Reason, Result, Scope, Skipped};
-use jsonc_parser::ParseOptions;
 use regex::Regex;
 use serde::Deserialize;
 
 use super::entries::Entry;
 use super::{NO_PROJECT, Session};
-use crate::loader::configured::{self, Origin, PLAIN_JSON};
+use crate::jsonc::SYNTAX;
+use crate::loader::configured::{self, Origin};
 use crate::syntax::Problem;
+use crate::text::without_mark;
 
 const FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
-const SYNTAX: ParseOptions = ParseOptions { allow_comments: true, allow_trailing_commas: true, ..PLAIN_JSON };
 const REFUSES: &str = "opencode does not start";
 /// Finding a line reads the whole config, so only the first entries get one.
 const ENTRIES_WITH_A_LINE: usize = 100;
@@ -44,18 +44,18 @@ impl Session<'_, '_> {
 
         let mut entries = self.user_entries();
         if let Some(file) = env.get("OPENCODE_CONFIG") {
-            entries.extend(self.read(Origin::own(cwd.join(file), Scope::Personal)).into_iter().flatten());
+            entries.extend(self.entries(Origin::own(cwd.join(file), Scope::Personal)));
         }
         let dot_folder = env.home().map(|home| home.join(".opencode"));
         entries.extend(self.project_entries(dot_folder.as_deref()));
         let folders =
             dot_folder.into_iter().chain(env.get("OPENCODE_CONFIG_DIR").map(|folder| cwd.join(folder)));
         for origin in folders.flat_map(|folder| own(&folder, Scope::Personal)) {
-            entries.extend(self.read(origin).into_iter().flatten());
+            entries.extend(self.entries(origin));
         }
         entries.extend(self.inline_entries(options));
         for origin in own(&env.etc().join("opencode"), Scope::Managed) {
-            entries.extend(self.read(origin).into_iter().flatten());
+            entries.extend(self.entries(origin));
         }
         let mut seen = HashSet::new();
         entries.retain(|entry| seen.insert(entry.text.clone()));
@@ -91,10 +91,11 @@ impl Session<'_, '_> {
                 continue;
             }
             if path.parent() == personal_dot_folder {
-                let origin = (!self.no_project).then(|| Origin::own(path, Scope::Personal));
-                entries.extend(origin.and_then(|origin| self.read(origin)).into_iter().flatten());
+                if !self.no_project {
+                    entries.extend(self.entries(Origin::own(path, Scope::Personal)));
+                }
             } else if self.counts(&path, self.no_project.then_some(NO_PROJECT)) {
-                entries.extend(self.read(self.loader.project_origin(folder, &name)).into_iter().flatten());
+                entries.extend(self.entries(self.loader.project_origin(folder, &name)));
             }
         }
         entries
@@ -113,6 +114,11 @@ impl Session<'_, '_> {
         texts.map(|text| Entry { text, origin: Origin::CLIENT, line: None }).collect()
     }
 
+    fn entries(&mut self, origin: Origin) -> Vec<Entry> {
+        self.read(origin).unwrap_or_default()
+    }
+
+    /// None if the config has no `instructions`.
     fn read(&mut self, origin: Origin) -> Option<Vec<Entry>> {
         let entries = self.loader.parse_settings(&origin, REFUSES, |config| {
             let entry = |(index, text): (usize, String)| {
@@ -127,7 +133,7 @@ impl Session<'_, '_> {
 
 /// Variables are left for `instructions` alone to expand: those elsewhere hold the user's keys.
 fn parse(text: &str) -> Result<Config, Problem> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let text = without_mark(text);
     if text.is_empty() {
         return Ok(Config::default());
     }

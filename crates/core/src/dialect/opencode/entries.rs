@@ -21,47 +21,49 @@ pub(super) struct Entry {
     pub line: Option<usize>,
 }
 
+/// What the entries of one answer may still spend.
+struct Allowance {
+    /// Looked at on disk.
+    names: usize,
+    /// Of globs, which are compiled a part at a time.
+    parts: usize,
+}
+
 /// Why an entry gives nothing, or not all.
 type Failure = (Reason, String);
 
 impl Session<'_, '_> {
     pub(super) fn follow(&mut self, entries: &[Entry]) {
-        let mut names_left = limits::ANSWER_PROBES;
-        let mut parts_left = limits::IMPORTS;
+        let mut left = Allowance { names: limits::ANSWER_PROBES, parts: limits::IMPORTS };
         for entry in entries {
-            let Err((reason, cause)) = self.take_entry(entry, &mut names_left, &mut parts_left) else {
+            let Err((reason, cause)) = self.take_entry(entry, &mut left) else {
                 continue;
             };
             let config = entry.origin.file.as_ref().unwrap_or(&self.loader.place.cwd);
             let message = format!("the entry `{:.200}` is passed over: {cause}", entry.text);
             self.loader.skip(Skipped::new(config, reason, message).key("instructions").line(entry.line));
-            if names_left == 0 || parts_left == 0 {
+            if left.names == 0 || left.parts == 0 {
                 break;
             }
         }
     }
 
-    fn take_entry(
-        &mut self,
-        entry: &Entry,
-        names_left: &mut usize,
-        parts_left: &mut usize,
-    ) -> Result<(), Failure> {
+    fn take_entry(&mut self, entry: &Entry, left: &mut Allowance) -> Result<(), Failure> {
         let Origin { file: config, scope, reach } = &entry.origin;
-        *parts_left = parts_left.saturating_sub(1);
+        left.parts = left.parts.saturating_sub(1);
         let text = self.substitute(entry)?;
         if text.starts_with("https://") || text.starts_with("http://") {
             return Err((Reason::Remote, "opencode fetches it, and instructd fetches nothing".into()));
         }
         let (bases, glob, hidden) = self.bases(&text);
         let pattern = Pattern::new(glob, hidden).map_err(|problem| (Reason::InvalidGlob, problem.message))?;
-        *parts_left = parts_left.saturating_sub(pattern.weight());
-        if *parts_left == 0 {
+        left.parts = left.parts.saturating_sub(pattern.weight());
+        if left.parts == 0 {
             let cause = format!("from here on the entries pass the limit of {} path parts", limits::IMPORTS);
             return Err((Reason::TooBroad, cause));
         }
         let verdicts = self.loader.skipped.len();
-        let mut search = Search::new(&pattern, reach, names_left);
+        let mut search = Search::new(&pattern, reach, &mut left.names);
         let mut matched = false;
         for base in &bases {
             for path in

@@ -111,6 +111,8 @@ impl Session<'_, '_> {
         let mut winner: Option<PathBuf> = None;
         for name in NAMES {
             let earlier = winner.clone();
+            // A link that loops makes the search for this name fail as a whole.
+            let looping = folders.iter().map(|it| it.join(name)).find(|it| self.loops(it));
             for folder in &folders {
                 let path = folder.join(name);
                 if !self.counts(&path, self.no_project.then_some(NO_PROJECT)) {
@@ -122,12 +124,10 @@ impl Session<'_, '_> {
                     self.loader.shadow(&path, winner, message);
                     continue;
                 }
-                // A link that loops makes the search for this name fail as a whole.
-                let looping = folders.iter().map(|it| it.join(name)).find(|it| self.loops(it));
-                if let Some(link) = looping {
+                if let Some(link) = &looping {
                     self.loader.shadow(
                         &path,
-                        &link,
+                        link,
                         "opencode gives up on a name when a link of that name loops",
                     );
                     continue;
@@ -201,7 +201,7 @@ impl Session<'_, '_> {
                 return file.source(scope).failed(Fault::OverLimit);
             }
             let (text, garbled) = text::lossy(&file.bytes);
-            file.source(scope).text(text.strip_prefix('\u{feff}').unwrap_or(&text)).notes(garbled)
+            file.source(scope).text(text::without_mark(&text)).notes(garbled)
         });
         self.loader.sources.extend(source.map(|source| source.because(why, by)));
     }
