@@ -137,3 +137,12 @@ fn the_table_fits_80_columns_however_many_profiles_there_are() {
     let row = table.lines().find(|line| line.starts_with("terminal")).unwrap();
     assert_eq!(row.split_whitespace().collect::<Vec<_>>()[..4], ["terminal", "on", "-", "-"]);
 }
+
+#[test]
+fn the_table_aligns_wide_letters() {
+    let sandbox = Sandbox::new();
+    set_agent(&sandbox, json!({"profiles": {"調査": {}, "z": {"tools": {"grep": true}}}}));
+    let table = sandbox.run(&["profile"]).ok();
+    let row = |label: &str| table.lines().find(|line| line.starts_with(label)).unwrap();
+    assert!(row("tool").ends_with("調査  z") && row("grep").ends_with("-     on"), "{table}");
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use instructd_proto::profile::{Model, Profile, ProfileList, ResolvedProfile};
+use textwrap::core::display_width;
 
 use crate::terminal::{self, BOLD, DIM, GOOD, Plain, WARN};
 
@@ -18,10 +19,11 @@ pub fn table(list: &ProfileList) -> io::Result<()> {
     let mcp_tools: BTreeSet<_> =
         servers.flat_map(|(name, server)| server.tools.keys().map(move |tool| (name, tool))).collect();
 
-    let labels = ["tool".to_owned()].into_iter().chain(tools.iter().map(|tool| tool.to_string()));
-    let labels = labels.chain(mcp_tools.iter().map(|(server, tool)| format!("mcp:{server}:{tool}")));
-    let labels =
-        Column::of(labels.chain([if mcp_tools.is_empty() { "MCP tools" } else { "other MCP tools" }.into()]));
+    let mut labels = vec!["tool".to_owned()];
+    labels.extend(tools.iter().map(|tool| tool.to_string()));
+    labels.extend(mcp_tools.iter().map(|(server, tool)| format!("mcp:{server}:{tool}")));
+    labels.push(if mcp_tools.is_empty() { "MCP tools" } else { "other MCP tools" }.to_owned());
+    let labels = Column::of(labels);
     let column = |profile: &Profile| {
         let all = profile.enable_all_context_servers;
         let own = tools.iter().map(|tool| profile.tools.get(*tool) == Some(&true));
@@ -29,11 +31,8 @@ pub fn table(list: &ProfileList) -> io::Result<()> {
             profile.context_servers.get(*server).and_then(|it| it.tools.get(*tool).copied()).unwrap_or(all)
         });
         let title = format!("{}{}", profile.id, if profile.id == list.default_profile { "*" } else { "" });
-        Column::of(
-            [title]
-                .into_iter()
-                .chain(own.chain(mcp).chain([all]).map(|on| if on { "on" } else { "-" }.into())),
-        )
+        let switches = own.chain(mcp).chain([all]).map(|on| if on { "on" } else { "-" }.to_owned());
+        Column::of([title].into_iter().chain(switches))
     };
 
     let mut out = terminal::stdout();
@@ -61,9 +60,9 @@ struct Column {
 }
 
 impl Column {
-    fn of(cells: impl Iterator<Item = String>) -> Self {
-        let cells: Vec<String> = cells.map(|cell| Plain::line(cell).to_string()).collect();
-        Self { width: cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0), cells }
+    fn of(cells: impl IntoIterator<Item = String>) -> Self {
+        let cells: Vec<String> = cells.into_iter().map(|cell| Plain::line(cell).to_string()).collect();
+        Self { width: cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0), cells }
     }
 }
 
@@ -71,7 +70,7 @@ fn print_rows(out: &mut impl Write, labels: &Column, columns: &[Column]) -> io::
     for (row, label) in labels.cells.iter().enumerate() {
         let style = if row == 0 { BOLD } else { anstyle::Style::new() };
         write!(out, "{style}{label}{style:#}")?;
-        let mut padding = labels.width - label.chars().count();
+        let mut padding = labels.width - display_width(label);
         for column in columns {
             let cell = &column.cells[row];
             let style = match cell.as_str() {
@@ -80,7 +79,7 @@ fn print_rows(out: &mut impl Write, labels: &Column, columns: &[Column]) -> io::
                 _ => DIM,
             };
             write!(out, "{}{style}{cell}{style:#}", " ".repeat(padding + GAP))?;
-            padding = column.width - cell.chars().count();
+            padding = column.width - display_width(cell);
         }
         writeln!(out)?;
     }
@@ -109,7 +108,8 @@ pub fn resolved(profile: &ResolvedProfile) -> io::Result<()> {
     }
     let Column { cells, width } = Column::of(profile.removed.iter().map(|removed| removed.tool.clone()));
     for (tool, removed) in cells.iter().zip(&profile.removed) {
-        writeln!(out, "  {DIM}off{DIM:#}  {tool:width$}  {DIM}{}{DIM:#}", Plain::line(&removed.message))?;
+        let padding = " ".repeat(width - display_width(tool) + GAP);
+        writeln!(out, "  {DIM}off{DIM:#}  {tool}{padding}{DIM}{}{DIM:#}", Plain::line(&removed.message))?;
     }
     Ok(())
 }
