@@ -1,5 +1,6 @@
-//! Where no agent is known to differ, a file gives the same result with any line ends.
+//! Encodings and line ends. Where no agent is known to differ, any line ends give the same result.
 
+use super::{ask, note, tree};
 use crate::support::{Sandbox, texts};
 
 const LINE_ENDS: [&str; 3] = ["\n", "\r\n", "\r"];
@@ -21,5 +22,16 @@ fn a_rule_has_any_line_ends() {
         sandbox.write("repo/.cursor/rules/a.mdc", ["---", "globs: *.py", "---", "a", "b"].join(end));
         let answer = sandbox.run(&["resolve", "--json", "-d", dialect, "--path", "a.py"]).json();
         assert_eq!(texts(&answer), ["a\nb"], "{dialect}, {end:?}");
+    }
+}
+
+#[test]
+fn garbled_text_loads_with_a_note() {
+    let sandbox = tree(&[]);
+    sandbox.write("repo/AGENTS.md", b"One\ncaf\xe9").write("repo/GEMINI.md", b"One\ncaf\xe9");
+    for dialect in ["codex", "gemini", "opencode", "copilot"] {
+        let answer = ask(&sandbox, dialect);
+        assert_eq!(texts(&answer), ["One\ncaf\u{fffd}"]);
+        assert_eq!(note(&answer, ".md", "garbled")["line"], 2);
     }
 }

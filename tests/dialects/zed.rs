@@ -1,4 +1,4 @@
-//! What the cases of zed and zett cannot show: exact texts, and files that must not be read.
+//! What Zed's cases cannot show: exact texts, and files that must not be read.
 
 use std::fs;
 
@@ -36,28 +36,15 @@ fn zed_takes_a_project_file_as_users_save_it() {
 }
 
 #[test]
-fn zett_says_how_much_it_cuts_and_what_it_does_not_read() {
+fn in_the_prompt_a_file_belongs_to_the_nearest_worktree() {
     let sandbox = Sandbox::new();
-    sandbox.write("repo/AGENTS.md", "ééé\r\nééé").write("repo/CLAUDE.md", "other");
-    let answer = sandbox.run(&["resolve", "-d", "zett", "-o", "max_chars=5", "--json"]).json();
-    assert_eq!(texts(&answer), ["ééé\né\n\n[cut at 5 characters]"]);
-    assert_eq!(answer["sources"][0]["cut_bytes"], 4);
-    assert_eq!(entry(&answer, "skipped", "CLAUDE.md")["reason"], "not_read");
-}
-
-#[test]
-fn without_trust_no_link_leaves_its_folder() {
-    let sandbox = Sandbox::new();
-    sandbox.write("home/copilot-instructions.md", "secret").write("repo/.git/config", "secret");
-    sandbox.link("repo/.github", "../home").link("lib/.rules", "../repo/.git/config");
-    sandbox
-        .link("repo/app/AGENTS.md", "../.git/config")
-        .link("repo/vendor", "../home")
-        .write("home/AGENTS.md", "secret");
-    let worktrees = format!("worktrees={}", json!([sandbox.path("lib"), sandbox.path("repo/vendor")]));
-    for args in [["-o", &worktrees, "."], ["-d", "zett", "app"]] {
-        let answer = sandbox.run(&[&["resolve", "--json"], &args[..]].concat()).json();
-        assert_eq!(texts(&answer), [""; 0]);
-        assert_eq!(answer["skipped"][0]["reason"], "untrusted");
-    }
+    sandbox.write("repo/lib/AGENTS.md", "inner").write("other/.rules", "other");
+    let template =
+        "{{#each worktrees}}{{root_name}}:{{rules_file.path_in_worktree}}:{{rules_file.text}} {{/each}}";
+    sandbox.write("home/.config/instructd/templates/zed.hbs", template);
+    let worktrees = format!("worktrees={}", json!([sandbox.path("other"), sandbox.path("repo/lib")]));
+    assert_eq!(
+        sandbox.run(&["render", "-o", &worktrees]).ok(),
+        "repo:: other:.rules:other lib:AGENTS.md:inner "
+    );
 }
