@@ -10,7 +10,7 @@ use std::os::unix::fs::FileExt;
 
 use gix::bstr::BStr;
 use gix::objs::Kind;
-use rustix::fs::{AtFlags, FallocateFlags, Mode, OFlags, RenameFlags};
+use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 
 use super::plan::{Action, Step};
@@ -78,7 +78,7 @@ impl Writer<'_> {
             }
             Action::MakeFolder { permissions } => {
                 let Spot { folder, name } = self.spot(path)?;
-                let mode = Mode::from_raw_mode(permissions | 0o700);
+                let mode = disk::mode(permissions | 0o700);
                 with_write_access(&folder, || Ok(rustix::fs::mkdirat(&folder, name, mode)?))
             }
             Action::Write { file, over } => self.write(&self.spot(path)?, file, over),
@@ -96,7 +96,7 @@ impl Writer<'_> {
             Action::WriteInPlace { file, over } => self.write_in_place(&self.spot(path)?, file, over),
             Action::SetFolderPermissions { permissions } => {
                 let Spot { folder, name } = self.spot(path)?;
-                Ok(rustix::fs::fchmod(disk::open_folder(folder, name)?, Mode::from_raw_mode(permissions))?)
+                Ok(rustix::fs::fchmod(disk::open_folder(folder, name)?, disk::mode(permissions))?)
             }
         }
     }
@@ -122,7 +122,7 @@ impl Writer<'_> {
                     RenameFlags::NOREPLACE,
                 ) {
                     // Some network file systems do not know the flag.
-                    Err(Errno::INVAL) if Stat::at(folder, spot.name).is_err() => rename(),
+                    Err(Errno::INVAL | Errno::NOTSUP) if Stat::at(folder, spot.name).is_err() => rename(),
                     result => Ok(result?),
                 },
             });
@@ -142,7 +142,7 @@ impl Writer<'_> {
             // Only root can give a file away. For anyone else it is theirs, and must not run as them.
             let owned = std::os::unix::fs::fchown(&new, Some(file.stat.uid), Some(file.stat.gid)).is_ok();
             let permissions = file.stat.permissions() & if owned { 0o7777 } else { 0o1777 };
-            Ok(rustix::fs::fchmod(&new, Mode::from_raw_mode(permissions))?)
+            Ok(rustix::fs::fchmod(&new, disk::mode(permissions))?)
         })
     }
 
@@ -193,7 +193,7 @@ impl Writer<'_> {
             }
         }
         if Stat::of(&handle)?.mode != file.stat.mode {
-            rustix::fs::fchmod(&handle, Mode::from_raw_mode(file.stat.permissions()))?;
+            rustix::fs::fchmod(&handle, disk::mode(file.stat.permissions()))?;
         }
         Ok(())
     }
@@ -243,7 +243,7 @@ impl Spot<'_> {
 /// Reserves the space first, so that a full disk shows before any byte has changed.
 fn overwrite(file: &fs::File, bytes: &[u8]) -> io::Result<()> {
     let length = bytes.len() as u64;
-    match rustix::fs::fallocate(file, FallocateFlags::KEEP_SIZE, 0, length).map_err(io::Error::from) {
+    match disk::reserve(file, length) {
         Err(error) if disk::is_full(&error) => Err(error),
         _ => file.write_all_at(bytes, 0).and_then(|()| file.set_len(length)),
     }
@@ -251,7 +251,7 @@ fn overwrite(file: &fs::File, bytes: &[u8]) -> io::Result<()> {
 
 /// Lets the owner write to a read-only file or folder while `work` runs.
 fn with_write_access<T>(handle: impl AsFd, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-    let mode = Mode::from_raw_mode(Stat::of(&handle)?.permissions());
+    let mode = disk::mode(Stat::of(&handle)?.permissions());
     let opened = !mode.contains(Mode::WUSR) && rustix::fs::fchmod(&handle, mode | Mode::WUSR).is_ok();
     let outcome = work();
     if opened {

@@ -1,5 +1,9 @@
 //! Reading the file system by folder handle, never through a symlink.
 
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
+
 use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
@@ -9,9 +13,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use gix::bstr::{BStr, BString, ByteSlice};
 use instructd_proto::limits::CHECKPOINT_FILE_BYTES;
-use rustix::fs::{AtFlags, FileType, Mode, OFlags, StatxFlags, StatxTimestamp};
+use rustix::fs::{FileType, Mode, OFlags, RawMode};
 use serde::{Deserialize, Serialize};
 
+pub use self::system::{names_in, reserve};
 use crate::tuning::{CLOCK_TICK, COARSE_CLOCK_TICK};
 
 pub const NANOS_PER_SECOND: i64 = 1_000_000_000;
@@ -38,34 +43,8 @@ pub struct Stat {
 }
 
 impl Stat {
-    pub fn at(folder: impl AsFd, name: &[u8]) -> io::Result<Self> {
-        let flags = AtFlags::SYMLINK_NOFOLLOW | AtFlags::EMPTY_PATH;
-        let stat = rustix::fs::statx(folder, name, flags, StatxFlags::BASIC_STATS | StatxFlags::BTIME)?;
-        let nanos = |time: StatxTimestamp| {
-            time.tv_sec.wrapping_mul(NANOS_PER_SECOND).wrapping_add(time.tv_nsec.into())
-        };
-        let origin = match stat.stx_mask & StatxFlags::BTIME.bits() {
-            0 => rustix::fs::makedev(stat.stx_dev_major, stat.stx_dev_minor).cast_signed(),
-            _ => nanos(stat.stx_btime),
-        };
-        Ok(Self {
-            inode: Inode { number: stat.stx_ino, origin },
-            mode: stat.stx_mode.into(),
-            uid: stat.stx_uid,
-            gid: stat.stx_gid,
-            names: stat.stx_nlink,
-            size: stat.stx_size,
-            modified: nanos(stat.stx_mtime),
-            changed: nanos(stat.stx_ctime),
-        })
-    }
-
-    pub fn of(file: impl AsFd) -> io::Result<Self> {
-        Self::at(file, b"")
-    }
-
     pub fn kind(&self) -> FileType {
-        FileType::from_raw_mode(self.mode)
+        FileType::from_raw_mode(self.mode as RawMode)
     }
 
     pub fn permissions(&self) -> u32 {
@@ -77,6 +56,15 @@ impl Stat {
         let tick = if self.changed % NANOS_PER_SECOND == 0 { COARSE_CLOCK_TICK } else { CLOCK_TICK };
         self.changed < moment - tick.as_nanos() as i64
     }
+}
+
+/// Modes are stored in 32 bits, and macOS takes 16.
+pub fn mode(permissions: u32) -> Mode {
+    Mode::from_raw_mode(permissions as RawMode)
+}
+
+fn nanos(seconds: i64, fraction: i64) -> i64 {
+    seconds.wrapping_mul(NANOS_PER_SECOND).wrapping_add(fraction)
 }
 
 /// Nanoseconds since 1970.
@@ -101,24 +89,6 @@ pub fn open_parent<'p>(root: &OwnedFd, path: &'p BStr) -> io::Result<(OwnedFd, &
         folder = open_folder(&folder, parent)?;
     }
     Ok((folder, name))
-}
-
-/// The names in a folder, in no order, up to `limit` of them. Some file systems give no types.
-pub fn names_in(folder: &OwnedFd, limit: usize) -> io::Result<Vec<(Vec<u8>, FileType)>> {
-    let mut buffer = Vec::with_capacity(32 * 1024);
-    rustix::fs::seek(folder, rustix::fs::SeekFrom::Start(0))?;
-    let mut entries = rustix::fs::RawDir::new(folder, buffer.spare_capacity_mut());
-    let mut names = Vec::new();
-    while names.len() < limit
-        && let Some(entry) = entries.next()
-    {
-        let entry = entry?;
-        let name = entry.file_name().to_bytes();
-        if name != b"." && name != b".." {
-            names.push((name.to_vec(), entry.file_type()));
-        }
-    }
-    Ok(names)
 }
 
 /// A regular file's bytes, and its `stat` from before they were read.
