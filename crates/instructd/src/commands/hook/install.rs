@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use instructd_core::Host;
 use instructd_core::jsonc::{self, CstArray, CstNode, CstObject};
@@ -11,6 +11,7 @@ use serde_json::json;
 use similar::TextDiff;
 
 use super::claude::{EVENTS, Flags};
+use crate::commands::service::this_program;
 use crate::terminal::{self, Plain, WARN};
 
 /// Seconds after which the agent ends the hook. The hook gives up sooner by itself.
@@ -39,8 +40,7 @@ pub struct Target {
 
 impl Target {
     pub fn install(self, flags: &Flags) -> Result<()> {
-        let program = std::env::current_exe()?;
-        let words = [program.to_str().context("this program's path is not UTF-8")?, "hook", "claude"];
+        let words = [&this_program()?, "hook", "claude"];
         let command = shlex::try_join(words.into_iter().chain(flags.checkpoints.then_some("--checkpoints")))?;
         let path = self.path()?;
         let mut is_plain = true;

@@ -51,11 +51,15 @@ fn words(line: &str) -> Vec<String> {
     line.split(' ').map(String::from).collect()
 }
 
+/// This program's path, for a file that tells another program to run it.
+pub(super) fn this_program() -> Result<String> {
+    Ok(std::env::current_exe()?.to_str().context("this program's path is not UTF-8")?.to_owned())
+}
+
 impl Service {
     pub fn run(self) -> Result<()> {
         let folders = BaseDirs::new().context("no home folder: set HOME")?;
-        let program = std::env::current_exe()?;
-        let program = program.to_str().context("this program's path is not UTF-8")?;
+        let program = &this_program()?;
         let (steps, Flags { dry_run }) = match (self, cfg!(target_os = "macos")) {
             (Self::Install(flags), false) => (systemd::install(&folders, program), flags),
             (Self::Uninstall(flags), false) => (systemd::uninstall(&folders), flags),
