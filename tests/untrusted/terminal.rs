@@ -150,6 +150,15 @@ fn migrate_and_the_installers_pass_no_control_character_to_a_terminal() {
 }
 
 #[test]
+fn a_usage_error_passes_no_control_character_to_a_terminal() {
+    for command in ["\"$X\"", "resolve \"--$X\"", "resolve . \"$X\"", "resolve -d \"$X\""] {
+        let shown = Ran::from(on_terminal(&Sandbox::new(), command).output().unwrap());
+        assert!(shown.code == Some(2) && shown.stdout.contains("--help"), "{shown:?}");
+        assert_harmless(&shown.stdout, command);
+    }
+}
+
+#[test]
 fn watch_passes_no_control_character_to_a_terminal() {
     let sandbox = Sandbox::new();
     let _daemon = sandbox.daemon();

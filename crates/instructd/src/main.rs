@@ -16,7 +16,16 @@ use instructd_proto::ErrorKind;
 use terminal::{BAD, Plain};
 
 fn main() -> ExitCode {
-    match commands::Cli::parse().run() {
+    let cli = match commands::Cli::try_parse() {
+        Ok(cli) => cli,
+        // clap quotes an argument as it is, and a shell's `*` can make one of any file's name.
+        Err(usage) if usage.use_stderr() && std::env::args_os().any(|it| terminal::is_steering(&it)) => {
+            anstream::eprint!("{}", Plain::lines(usage.render()));
+            return ExitCode::from(2);
+        }
+        Err(usage) => usage.exit(),
+    };
+    match cli.run() {
         Ok(code) => code,
         // Whoever reads our output has had enough.
         Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(terminal::is_closed_pipe) => {

@@ -1,5 +1,6 @@
 //! Output for people: colour only on a terminal, and nobody's text as control characters.
 
+use std::ffi::OsStr;
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -43,6 +44,10 @@ impl<T: Display> Plain<T> {
 
 fn steers_a_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+pub fn is_steering(text: &OsStr) -> bool {
+    text.to_string_lossy().contains(steers_a_terminal)
 }
 
 impl<T: Display> Display for Plain<T> {
