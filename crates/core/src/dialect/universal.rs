@@ -1,8 +1,8 @@
 //! All that the user and the team have written, once, whatever agent it was written for.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashSet};
 use instructd_proto::{Reason, Result, Scope, Skipped, Source, Why};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -62,7 +62,8 @@ enum Beyond {
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let options: Options = loader.options()?;
     let workspace = Workspace::of(loader.view, loader.place);
-    let mut gatherer = Gatherer { loader, workspace: &workspace, given: HashMap::new(), ranks: Vec::new() };
+    let mut gatherer =
+        Gatherer { loader, workspace: &workspace, given: HashMap::default(), ranks: Vec::new() };
     gatherer.personal();
     for stop in workspace.folders(&workspace.cwd) {
         gatherer.folder(stop);
@@ -116,7 +117,7 @@ impl<'g> Gatherer<'g, '_> {
             self.loader.shadow(&other, &path, "instructd's own personal file takes its place");
         }
         let mut group =
-            Group { folder: None, reach: Reach::Anywhere, lines: HashMap::new(), files: Vec::new() };
+            Group { folder: None, reach: Reach::Anywhere, lines: HashMap::default(), files: Vec::new() };
         self.take(
             &mut group,
             Candidate { path, scope: Scope::Personal, format: None, why: Why::Start, by: None },
@@ -157,7 +158,7 @@ impl<'g> Gatherer<'g, '_> {
         for (path, ..) in paths.iter().filter(|(.., format)| format.is_none()) {
             self.shadow_other_spellings(path);
         }
-        let mut group = Group { folder: Some(folder), reach, lines: HashMap::new(), files: Vec::new() };
+        let mut group = Group { folder: Some(folder), reach, lines: HashMap::default(), files: Vec::new() };
         for (path, scope, format) in paths {
             self.take(&mut group, Candidate { path, scope, format, why, by: by.map(Path::to_owned) });
         }
@@ -261,7 +262,7 @@ impl Group<'_> {
             let is_import = |word: &str| {
                 word.starts_with('@') && (import_lines.contains(&number) || word.ends_with(".md"))
             };
-            if !line.replace("\\ ", "").split_whitespace().all(is_import) {
+            if !line.starts_with(['@', '\\']) || !line.replace("\\ ", "").split_whitespace().all(is_import) {
                 first_giver.get_or_insert(*self.lines.entry(line.to_owned()).or_insert(own));
             }
         }

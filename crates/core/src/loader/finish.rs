@@ -1,8 +1,8 @@
 //! Turns what a dialect has gathered into an answer.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use foldhash::{HashMap, HashSet};
 use instructd_proto::{AbsPath, Answer, Dialect, Reason, Skipped, Source, limits};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
@@ -12,7 +12,7 @@ use crate::names;
 impl Loader<'_> {
     /// The answer, with its texts and no revision yet.
     pub(crate) fn finish(mut self, dialect: Dialect, agent: &str) -> Answer {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         self.skipped.retain(|entry| seen.insert(entry.clone()));
         self.list_unread(agent);
         let fits = bound_size(&mut self.sources);
@@ -39,7 +39,7 @@ impl Loader<'_> {
         // A folder of rules has a verdict once a file in it has one.
         let mut judged: HashSet<&Path> = judged.flat_map(|path| path.ancestors()).collect();
         let mut unread = Vec::new();
-        let mut folders = HashSet::new();
+        let mut folders = HashSet::default();
         for folder in
             self.visited.iter().filter(|folder| folders.insert(*folder) && self.view.is_folder(folder))
         {
@@ -69,7 +69,7 @@ fn bound_size(sources: &mut [Source]) -> bool {
 }
 
 fn identify(sources: &mut [Source]) {
-    let mut uses: HashMap<String, usize> = HashMap::new();
+    let mut uses: HashMap<String, usize> = HashMap::default();
     for source in sources {
         let path = source.path.as_ref().map(ToString::to_string).unwrap_or_default();
         let name = source.key.as_ref().map_or_else(|| path.clone(), |key| format!("{path}#{key}"));

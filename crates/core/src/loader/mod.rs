@@ -9,9 +9,9 @@ mod repeats;
 pub mod search;
 pub mod walk;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use instructd_proto::limits::GLOB_MATCHES;
 use instructd_proto::{AbsPath, Reason, Result, Scope, Skipped, Source, decode};
 use serde::de::DeserializeOwned;
@@ -85,7 +85,7 @@ impl<'a> Loader<'a> {
             sources: Vec::new(),
             skipped: Vec::new(),
             visited: Vec::new(),
-            listed: HashSet::new(),
+            listed: HashSet::default(),
             imports_followed: 0,
             matches_tried: 0,
         }

@@ -10,7 +10,8 @@ use crate::view::{Fault, Kind, View};
 
 /// The folders from `top` down to `bottom`, both included. None if `bottom` is not inside `top`.
 pub fn down<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
-    let mut folders: Vec<&Path> = bottom.ancestors().take_while(|folder| folder.starts_with(top)).collect();
+    let count = bottom.strip_prefix(top).map_or(0, |below| below.iter().count() + 1);
+    let mut folders: Vec<&Path> = bottom.ancestors().take(count).collect();
     folders.reverse();
     folders
 }

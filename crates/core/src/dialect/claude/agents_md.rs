@@ -1,8 +1,8 @@
 //! The built-in plugin that adds `AGENTS.md` to what Claude Code itself has loaded.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashSet};
 use instructd_proto::{Reason, Scope, Skipped, Why};
 
 use super::files::{Entry, Pass};
@@ -53,8 +53,11 @@ impl Session<'_, '_> {
 
     /// Sends the `AGENTS.md` files between `cwd` and a file that was read or mentioned.
     pub(super) fn nested_agents_md(&mut self, file: &Path, unnoticed: Option<Cause>) {
-        let mut folders = walk::down(self.cwd, walk::existing_parent(self.loader.view, file));
-        folders.retain(|folder| *folder != self.cwd);
+        let deepest = walk::existing_parent(self.loader.view, file);
+        if !self.searched_by_plugin.insert((deepest.to_owned(), unnoticed.clone())) {
+            return;
+        }
+        let folders: Vec<&Path> = walk::down(self.cwd, deepest).into_iter().skip(1).collect();
         if let Some(cause) = self.agents_md_off().or(unnoticed) {
             return self.pass_over_agents_md(&folders, &cause);
         }
@@ -136,8 +139,8 @@ impl Session<'_, '_> {
         mut found: Vec<Entry>,
         known: impl Iterator<Item = &'e Entry>,
     ) -> Vec<Entry> {
-        let mut names: HashSet<&Path> = HashSet::new();
-        let mut texts: HashMap<&str, &PathBuf> = HashMap::new();
+        let mut names: HashSet<&Path> = HashSet::default();
+        let mut texts: HashMap<&str, &PathBuf> = HashMap::default();
         for entry in known {
             names.insert(&entry.name);
             texts.extend(entry.is_of_the_project().then(|| (entry.text.trimmed(), &entry.path)));

@@ -1,9 +1,9 @@
 //! One file with its imports, and one folder of rules.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use instructd_proto::{AbsPath, NoteCode, Reason, Scope, Skipped, Source, Why};
 
 use super::Session;

@@ -1,8 +1,8 @@
 //! Cuts another dialect's sources down to those that Claude Code loses by accident.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashSet};
 use instructd_proto::{AbsPath, NoteCode, Reason, Result, Scope, Skipped, Source, State, Why};
 use serde_json::{Map, Value};
 
@@ -16,7 +16,8 @@ pub fn keep_only_losses(loader: &mut Loader<'_>, options: &Map<String, Value>) -
     let mut claude = Loader::new(loader.view, loader.env, loader.place, options);
     let setup = Setup::read(&mut claude)?;
     super::run(&mut claude, &setup);
-    let mut gap = Gap { has: Has::of(&claude), claude: &claude, setup: &setup, on_purpose: HashMap::new() };
+    let mut gap =
+        Gap { has: Has::of(&claude), claude: &claude, setup: &setup, on_purpose: HashMap::default() };
     for source in std::mem::take(&mut loader.sources) {
         match source.path.as_deref().and_then(|path| gap.verdict(&source, path)) {
             Some(entry) => loader.skip(entry),
@@ -100,7 +101,7 @@ struct Has {
 
 impl Has {
     fn of(claude: &Loader<'_>) -> Self {
-        let mut has = Self { files: HashMap::new(), lines: HashMap::new() };
+        let mut has = Self { files: HashMap::default(), lines: HashMap::default() };
         let arrives = |source: &&Source| {
             source.state == State::Loaded
                 && source.key.is_none()
@@ -109,8 +110,10 @@ impl Has {
         for path in claude.sources.iter().filter(arrives).filter_map(|source| source.path.as_deref()) {
             // The file's own lines, since a copy of it also has the comments that Claude Code removes.
             let Ok(file) = claude.view.read(path) else { continue };
-            let (lines, _) =
-                has.lines.entry(home_folder(path).to_owned()).or_insert((HashSet::new(), path.to_owned()));
+            let (lines, _) = has
+                .lines
+                .entry(home_folder(path).to_owned())
+                .or_insert((HashSet::default(), path.to_owned()));
             lines.extend(
                 text::by_mark(&file.bytes).unwrap_or_default().lines().map(|line| line.trim().to_owned()),
             );

@@ -12,15 +12,15 @@ mod settings;
 mod setup;
 pub(super) mod text;
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
 use instructd_proto::{Result, Scope, Source, Why};
 
 use self::files::{Entry, Pass};
 use self::mode::Mode;
-use self::setup::Setup;
+use self::setup::{Cause, Setup};
 use self::text::Text;
 use super::Rules;
 use crate::loader::Loader;
@@ -47,6 +47,8 @@ struct Session<'s, 'a> {
     /// The names of what was sent. The agent and its plugin each keep their own list.
     sent: HashSet<PathBuf>,
     sent_by_plugin: HashSet<PathBuf>,
+    /// Where the plugin has gone down to, and what hindered it. A second time brings nothing.
+    searched_by_plugin: HashSet<(PathBuf, Option<Cause>)>,
     /// The `CLAUDE.md` that turns every `AGENTS.md` off.
     rival: Option<PathBuf>,
 }
@@ -62,12 +64,13 @@ fn run(loader: &mut Loader<'_>, setup: &Setup) {
         cwd: &loader.place.real_cwd,
         loader,
         setup,
-        texts: HashMap::new(),
-        rule_files: HashMap::new(),
+        texts: HashMap::default(),
+        rule_files: HashMap::default(),
         outer_rules: reads::OuterRules::default(),
         opening: Vec::new(),
-        sent: HashSet::new(),
-        sent_by_plugin: HashSet::new(),
+        sent: HashSet::default(),
+        sent_by_plugin: HashSet::default(),
+        searched_by_plugin: HashSet::default(),
         rival: None,
     };
     session.opening = session.find_opening();

@@ -1,9 +1,9 @@
 //! What a read or a mention of a file brings in.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use instructd_proto::{Reason, Scope, Why};
 
 use super::checkout::InnerWorktree;
@@ -23,11 +23,14 @@ type ScopedRules = Rc<[(PathBuf, Vec<Entry>)]>;
 #[derive(Default)]
 pub(super) struct OuterRules {
     /// The managed and personal ones, with the pass that has met them.
-    first: Option<(Pass, ScopedRules)>,
+    first: Option<(Rc<Pass>, ScopedRules)>,
     /// Those of `cwd` and above, with the pass that has met them after `first` alone.
     usual: Option<(Pass, ScopedRules)>,
     /// The same where a nested folder has met one of them first, by the nested folders that have given files before them.
     last: HashMap<Vec<PathBuf>, ScopedRules>,
+    /// The same by a folder that was read in before, where the nested folders have no rule with `paths`.
+    /// These rules are all that another file there can bring.
+    by_folder: HashMap<PathBuf, ScopedRules>,
 }
 
 impl Session<'_, '_> {
@@ -67,20 +70,10 @@ impl Session<'_, '_> {
         let worktree = InnerWorktree::around(file, self.cwd);
         // Outside such a worktree, its files stand for the same paths of the checkout.
         let in_checkout = &worktree.as_ref().map_or_else(|| file.clone(), |it| it.to_checkout(file));
-        let (mut pass, first) = self.first_rules();
+        let (_, first) = self.first_rules();
         let mut found = self.all_matching(&first, in_checkout);
-        let mut givers = Vec::new();
-        let deepest = walk::existing_parent(self.loader.view, file);
-        let deepest = worktree.as_ref().map_or_else(|| deepest.to_owned(), |it| it.to_checkout(deepest));
-        let folders = walk::down(self.cwd, &deepest).into_iter().skip(1);
-        for folder in folders.take_while(|folder| in_checkout.starts_with(folder)) {
-            let mapped = worktree.as_ref().and_then(|it| it.to_worktree(folder));
-            let (folder, file) = mapped.as_deref().map_or((folder, in_checkout), |folder| (folder, file));
-            let met = pass.files_met();
-            found.extend(self.nested_folder(&mut pass, folder, file));
-            givers.extend((pass.files_met() > met).then(|| folder.to_owned()));
-        }
-        let last = self.last_rules(&mut pass, givers);
+        let (nested, last) = self.descend(file, worktree.as_ref(), in_checkout);
+        found.extend(nested);
         found.extend(self.all_matching(&last, in_checkout));
         for (entry, why) in found {
             let twin = worktree.as_ref().map(|it| it.to_checkout(&entry.name));
@@ -90,6 +83,38 @@ impl Session<'_, '_> {
                 self.send_nested(&entry, why, trigger);
             }
         }
+    }
+
+    /// What the folders between `cwd` and `file` bring, and the outer rules that are left after them.
+    fn descend(
+        &mut self,
+        file: &Path,
+        worktree: Option<&InnerWorktree<'_>>,
+        in_checkout: &Path,
+    ) -> (Vec<(Entry, Why)>, ScopedRules) {
+        let deepest = walk::existing_parent(self.loader.view, file);
+        if let Some(last) = self.outer_rules.by_folder.get(deepest).filter(|_| worktree.is_none()) {
+            return (Vec::new(), Rc::clone(last));
+        }
+        let mut pass = Pass::clone(&self.first_rules().0);
+        let (mut found, mut givers, mut has_scoped) = (Vec::new(), Vec::new(), false);
+        let bottom = worktree.map_or_else(|| deepest.to_owned(), |it| it.to_checkout(deepest));
+        let folders = walk::down(self.cwd, &bottom).into_iter().skip(1);
+        for folder in folders.take_while(|folder| in_checkout.starts_with(folder)) {
+            let mapped = worktree.and_then(|it| it.to_worktree(folder));
+            let (folder, file) = mapped.as_deref().map_or((folder, in_checkout), |folder| (folder, file));
+            let met = pass.files_met();
+            let (entries, scoped) = self.nested_folder(&mut pass, folder);
+            found.extend(entries.into_iter().map(|entry| (entry, Why::Nested)));
+            found.extend(matching(&scoped, folder, file));
+            has_scoped |= !scoped.is_empty();
+            givers.extend((pass.files_met() > met).then(|| folder.to_owned()));
+        }
+        let last = self.last_rules(&mut pass, givers);
+        if !has_scoped && worktree.is_none() {
+            self.outer_rules.by_folder.insert(deepest.to_owned(), Rc::clone(&last));
+        }
+        (found, last)
     }
 
     /// The path that the agent works with, if `file` lies in its working folders by name and in fact.
@@ -111,14 +136,15 @@ impl Session<'_, '_> {
         }
     }
 
-    fn nested_folder(&mut self, pass: &mut Pass, folder: &Path, file: &Path) -> Vec<(Entry, Why)> {
+    /// What `folder` gives on any read, and its rules with `paths`.
+    fn nested_folder(&mut self, pass: &mut Pass, folder: &Path) -> (Vec<Entry>, Vec<Entry>) {
         self.loader.visit(folder);
         let mut entries = self.file(pass, &folder.join("CLAUDE.md"), Scope::Project, folder);
         entries.extend(self.file(pass, &folder.join(".claude/CLAUDE.md"), Scope::Project, folder));
         entries.extend(self.file(pass, &folder.join("CLAUDE.local.md"), Scope::Local, folder));
         let mut scoped = self.rules(pass, folder, Scope::Project);
         entries.extend(scoped.extract_if(.., |rule| rule.text.paths.is_none()));
-        entries.into_iter().map(|entry| (entry, Why::Nested)).chain(matching(&scoped, folder, file)).collect()
+        (entries, scoped)
     }
 
     fn all_matching(&mut self, rules: &ScopedRules, file: &Path) -> Vec<(Entry, Why)> {
@@ -126,7 +152,7 @@ impl Session<'_, '_> {
         affordable.flat_map(|(base, rules)| matching(rules, base, file)).collect()
     }
 
-    fn first_rules(&mut self) -> (Pass, ScopedRules) {
+    fn first_rules(&mut self) -> (Rc<Pass>, ScopedRules) {
         if let Some(known) = &self.outer_rules.first {
             return known.clone();
         }
@@ -135,13 +161,13 @@ impl Session<'_, '_> {
         if let Some(personal) = &setup.personal {
             rules.extend(self.rules(&mut pass, personal, Scope::Personal));
         }
-        self.outer_rules.first.insert((pass, [(self.cwd.to_owned(), rules)].into())).clone()
+        self.outer_rules.first.insert((pass.into(), [(self.cwd.to_owned(), rules)].into())).clone()
     }
 
     fn last_rules(&mut self, pass: &mut Pass, givers: Vec<PathBuf>) -> ScopedRules {
         let (first, _) = self.first_rules();
         let usual = self.outer_rules.usual.take().unwrap_or_else(|| {
-            let mut pass = first.clone();
+            let mut pass = Pass::clone(&first);
             let rules = self.rules_down_to_cwd(&mut pass);
             (pass, rules)
         });
@@ -173,7 +199,9 @@ impl Session<'_, '_> {
 }
 
 fn matching(rules: &[Entry], base: &Path, file: &Path) -> Vec<(Entry, Why)> {
-    let Ok(relative) = file.strip_prefix(base) else { return Vec::new() };
-    let matches = |rule: &&Entry| rule.text.paths.as_ref().is_some_and(|paths| paths.globs.matches(relative));
+    let matches = |rule: &&Entry| {
+        let globs = rule.text.paths.as_ref().map(|paths| &paths.globs);
+        globs.is_some_and(|globs| file.strip_prefix(base).is_ok_and(|relative| globs.matches(relative)))
+    };
     rules.iter().filter(matches).map(|rule| (rule.clone(), Why::Glob)).collect()
 }

@@ -1,8 +1,8 @@
 //! One verdict for each file. The agent walks the same files many times, each time with its own outcome.
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use foldhash::{HashMap, HashSet};
 use instructd_proto::{AbsPath, Note, NoteCode, Reason, Skipped, State};
 
 use super::Session;
@@ -37,7 +37,7 @@ pub(super) fn settle(session: &mut Session<'_, '_>) {
 }
 
 fn note_repeats(loader: &mut Loader<'_>) {
-    let mut earlier_paths: HashMap<AbsPath, AbsPath> = HashMap::new();
+    let mut earlier_paths: HashMap<AbsPath, AbsPath> = HashMap::default();
     for source in loader.sources.iter_mut().filter(|source| source.state == State::Loaded) {
         let Some(path) = &source.path else { continue };
         if let Some(earlier) =
@@ -68,7 +68,7 @@ fn acquit_copies(session: &mut Session<'_, '_>) {
 
 fn keep_strongest(loader: &mut Loader<'_>) {
     let rank = |entry: &Skipped| VERDICTS.iter().position(|reason| *reason == entry.reason);
-    let mut strongest: HashMap<PathBuf, usize> = HashMap::new();
+    let mut strongest: HashMap<PathBuf, usize> = HashMap::default();
     for (entry, rank) in loader.skipped.iter().filter_map(|entry| Some((entry, rank(entry)?))) {
         strongest.entry(entry.path.to_path_buf()).and_modify(|best| *best = rank.min(*best)).or_insert(rank);
     }

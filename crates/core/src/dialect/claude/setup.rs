@@ -59,7 +59,7 @@ impl Options {
 }
 
 /// One reason for leaving out any number of files.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Cause(Skipped);
 
 impl Cause {
