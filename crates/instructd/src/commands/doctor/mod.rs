@@ -23,6 +23,7 @@ use crate::progress::ProgressLine;
 use crate::terminal::{self, Paths, count};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show which agent reads which instruction file, and why not
     Explain(Explain),

@@ -21,6 +21,7 @@ use worktree::Worktree;
 const BUFFER_BYTES: usize = 8192;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Serve the instructions and skills of a worktree over MCP, on standard input and output
     Mcp {
