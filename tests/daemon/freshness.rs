@@ -5,7 +5,7 @@ use std::os::unix::fs::FileExt;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, entry, texts, with};
+use crate::support::{Sandbox, entry, texts, wait_until, with};
 
 #[test]
 fn a_write_with_the_same_size_and_time_is_seen_at_once() {
@@ -106,4 +106,30 @@ fn a_trust_file_from_a_newer_release_trusts_nothing_and_is_kept() {
     assert_eq!(entry(&answer, "skipped", "trust.json")["reason"], "invalid_settings");
     assert!(sandbox.run(&["trust"]).failure(1).contains("version 2 needs a newer instructd"));
     assert_eq!(sandbox.read("../state/instructd/trust.json"), stored);
+}
+
+/// Once no stamp is racy, a computation takes the missing names from the one before it.
+#[test]
+fn a_name_that_was_missing_in_the_last_answer_is_seen_when_it_comes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "first");
+    let daemon = sandbox.daemon();
+    let (mut client, query) = (daemon.client(), sandbox.query("universal"));
+    let conversation = client.call("conversation.open", &query)["conversation"].take();
+    let mut wanted = Vec::new();
+    for name in ["claude.md", "GEMINI.md", ".rules"] {
+        let changed_at = sandbox.path("repo").metadata().unwrap().modified().unwrap();
+        wait_until("the folder's stamp is old", || changed_at.elapsed().unwrap().as_millis() > 50);
+        for round in ["a", "b"] {
+            sandbox.write("repo/AGENTS.md", round);
+            assert_eq!(texts(&client.call("resolve", &query))[0], round);
+            let touch = json!({"conversation": conversation, "paths": [format!("{name}.{round}")]});
+            assert_eq!(texts(&client.call("conversation.touch", &touch)), [round]);
+        }
+        sandbox.write(format!("repo/{name}"), name);
+        wanted.push(name);
+        assert_eq!(texts(&client.call("resolve", &query))[1..], wanted);
+        let touch = json!({"conversation": conversation, "paths": [format!("{name}.c")]});
+        assert_eq!(texts(&client.call("conversation.touch", &touch)), [name]);
+    }
 }

@@ -6,12 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use instructd_core::Host;
-use instructd_core::view::{Freshness, Record, View};
+use instructd_core::view::{Freshness, Recall, Record, View};
 use instructd_proto::instructions::Rendered;
 use instructd_proto::{AbsPath, Answer, Dialect, PromptOptions, Query, Result, limits};
 use lru::LruCache;
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
 
 use crate::workers::{Workers, in_time, panicked};
 
@@ -36,22 +35,25 @@ pub struct Reply {
     pub revision: String,
     pub dialect: Dialect,
     pub root: AbsPath,
-    pub answer: Arc<RawValue>,
+    pub answer: Json,
     /// The result of `render_prompt`, if the question has a prompt.
-    pub rendered: Option<Arc<RawValue>>,
+    pub rendered: Option<Json>,
 }
 
 impl From<Answer> for Reply {
     fn from(answer: Answer) -> Self {
-        let json = raw(&answer);
+        let text = json(&answer);
         let Answer { revision, dialect, root, prompt, .. } = answer;
-        let rendered = prompt.map(|prompt| raw(&Rendered { revision: revision.clone(), prompt }));
-        Self { revision, dialect, root, answer: json, rendered }
+        let rendered = prompt.map(|prompt| json(&Rendered { revision: revision.clone(), prompt }));
+        Self { revision, dialect, root, answer: text, rendered }
     }
 }
 
-pub fn raw(value: &impl Serialize) -> Arc<RawValue> {
-    to_raw_value(value).expect("wire types are plain data").into()
+/// A JSON text. Making a `RawValue` would parse it once more.
+pub type Json = Arc<str>;
+
+pub fn json(value: &impl Serialize) -> Json {
+    serde_json::to_string(value).expect("wire types are plain data").into()
 }
 
 pub struct Computed {
@@ -62,7 +64,14 @@ pub struct Computed {
 /// One question's place in the cache. Its lock makes those who ask at once share one computation.
 pub struct Slot {
     pub question: Arc<Question>,
-    computed: Arc<tokio::sync::Mutex<Option<Computed>>>,
+    state: Arc<tokio::sync::Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    computed: Option<Computed>,
+    /// Speeds up the first computation.
+    inherited: Recall,
 }
 
 struct Slots {
@@ -100,7 +109,7 @@ impl Cache {
         if let Some((slot, _)) = slots.recent.get(&question) {
             return slot.clone();
         }
-        let slot = Arc::new(Slot { question: Arc::new(question), computed: Arc::default() });
+        let slot = Arc::new(Slot { question: Arc::new(question), state: Arc::default() });
         slots.recent.put(slot.question.clone(), (slot.clone(), 0));
         slots.trim();
         slot
@@ -108,8 +117,8 @@ impl Cache {
 
     /// The present answer. A warm one costs a few `stat` calls on this thread, and no wait.
     pub async fn answer(self: &Arc<Self>, slot: &Arc<Slot>) -> Result<Arc<Reply>> {
-        if let Ok(mut computed) = slot.computed.try_lock()
-            && let Some(Computed { record, outcome }) = computed.as_mut()
+        if let Ok(mut state) = slot.state.try_lock()
+            && let Some(Computed { record, outcome }) = &mut state.computed
             && record.glance() == Freshness::Current
         {
             return outcome.clone();
@@ -125,30 +134,30 @@ impl Cache {
     ) -> Result<T> {
         let place: &Path = slot.question.place();
         in_time(place, async {
-            let mut computed = slot.computed.clone().lock_owned().await;
+            let mut state = slot.state.clone().lock_owned().await;
             let (cache, question) = (self.clone(), slot.question.clone());
             let job = move || {
-                computed.take_if(|computed| !computed.record.verify());
-                Ok(then(computed.get_or_insert_with(|| cache.compute(&question))))
+                let State { computed, inherited } = &mut *state;
+                let stale = computed.take_if(|computed| !computed.record.verify());
+                let recall = stale.map_or_else(|| std::mem::take(inherited), |stale| stale.record.recall());
+                Ok(then(computed.get_or_insert_with(|| cache.compute(&question, recall))))
             };
             self.workers.run(place, job).await
         })
         .await
     }
 
-    fn compute(&self, question: &Question) -> Computed {
+    fn compute(&self, question: &Question, recall: Recall) -> Computed {
         self.computations.fetch_add(1, Ordering::Relaxed);
-        let view = View::default();
+        let view = View::recalling(recall);
         let resolve = || (self.resolver)(&view, &self.host, &question.query, question.prompt.as_ref());
         // The record up to a panic is still what decides whether it would panic again.
         let answer = catch_unwind(AssertUnwindSafe(resolve)).unwrap_or_else(|_| Err(panicked()));
         let computed =
             Computed { record: view.into_record(), outcome: answer.map(|answer| Arc::new(answer.into())) };
-        let size = |reply: &Arc<Reply>| {
-            reply.answer.get().len() + reply.rendered.as_ref().map_or(0, |it| it.get().len())
-        };
+        let size = |reply: &Arc<Reply>| reply.answer.len() + reply.rendered.as_ref().map_or(0, |it| it.len());
         let bytes =
-            raw(question).get().len() + computed.record.bytes() + computed.outcome.as_ref().map_or(0, size);
+            json(question).len() + computed.record.bytes() + computed.outcome.as_ref().map_or(0, size);
 
         let slots = &mut *self.slots.lock().unwrap();
         if let Some((_, known)) = slots.recent.peek_mut(question) {
@@ -158,10 +167,16 @@ impl Cache {
         computed
     }
 
-    /// Drops an answer that will not be asked for again.
-    pub fn forget(&self, question: &Question) {
+    /// Drops an answer that will not be asked for again. What it knew of the files goes to `heir`.
+    pub fn supersede(&self, question: &Question, heir: &Slot) {
         let mut slots = self.slots.lock().unwrap();
-        slots.bytes -= slots.recent.pop(question).map_or(0, |(_, bytes)| bytes);
+        let Some((slot, bytes)) = slots.recent.pop(question) else { return };
+        slots.bytes -= bytes;
+        if let (Ok(old), Ok(mut new)) = (slot.state.try_lock(), heir.state.try_lock())
+            && let (Some(computed), None) = (&old.computed, &new.computed)
+        {
+            new.inherited = computed.record.recall();
+        }
     }
 
     /// Forgets every answer but those that a subscription holds.

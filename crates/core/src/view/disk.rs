@@ -2,14 +2,14 @@
 #![allow(clippy::disallowed_methods, reason = "this is the one place that reads the disk")]
 
 use std::ffi::OsString;
-use std::fs::{self, FileType, Metadata};
+use std::fs;
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use instructd_proto::limits;
-use rustix::fs::OFlags;
+use rustix::fs::{FileType, OFlags, Stat, lstat};
 use rustix::io::Errno;
 
 use super::{Fault, Kind};
@@ -28,15 +28,16 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    fn of(meta: &Metadata) -> Self {
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ from system to system")]
+    fn of(stat: &Stat) -> Self {
         let nanos = |seconds: i64, nanos: i64| seconds.wrapping_mul(NANOS).wrapping_add(nanos);
         Self {
-            device: meta.dev(),
-            inode: meta.ino(),
-            size: meta.size(),
-            mode: meta.mode(),
-            mtime: nanos(meta.mtime(), meta.mtime_nsec()),
-            ctime: nanos(meta.ctime(), meta.ctime_nsec()),
+            device: stat.st_dev as u64,
+            inode: stat.st_ino as u64,
+            size: stat.st_size as u64,
+            mode: stat.st_mode as u32,
+            mtime: nanos(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
+            ctime: nanos(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
         }
     }
 
@@ -64,7 +65,7 @@ fn errno(error: &io::Error) -> Errno {
     Errno::from_io_error(error).unwrap_or(Errno::INVAL)
 }
 
-fn kind(of: FileType) -> Kind {
+fn kind(of: fs::FileType) -> Kind {
     match of {
         _ if of.is_file() => Kind::File,
         _ if of.is_dir() => Kind::Folder,
@@ -74,18 +75,20 @@ fn kind(of: FileType) -> Kind {
 }
 
 pub fn stamp(path: &Path) -> Option<Stamp> {
-    fs::symlink_metadata(path).ok().map(|meta| Stamp::of(&meta))
+    lstat(path).ok().map(|stat| Stamp::of(&stat))
 }
 
 pub fn probe(path: &Path) -> (Entry, Option<Stamp>) {
-    let found = fs::symlink_metadata(path).and_then(|meta| {
-        let entry = match kind(meta.file_type()) {
-            Kind::Link => Entry::Link(fs::read_link(path).map(PathBuf::into_boxed_path)?),
-            kind => Entry::Is(kind),
+    let found = lstat(path).and_then(|stat| {
+        let entry = match FileType::from_raw_mode(stat.st_mode) {
+            FileType::RegularFile => Entry::Is(Kind::File),
+            FileType::Directory => Entry::Is(Kind::Folder),
+            FileType::Symlink => Entry::Link(fs::read_link(path).map_err(|error| errno(&error))?.into()),
+            _ => Entry::Is(Kind::Special),
         };
-        Ok((entry, Some(Stamp::of(&meta))))
+        Ok((entry, Some(Stamp::of(&stat))))
     });
-    found.unwrap_or_else(|error| match errno(&error) {
+    found.unwrap_or_else(|errno| match errno {
         Errno::NOENT | Errno::NOTDIR | Errno::NAMETOOLONG | Errno::INVAL => (Entry::Missing, None),
         other => (Entry::Failed(other), None),
     })

@@ -4,21 +4,25 @@
 //! on the way. Within one view, a probe gives the same result each time.
 
 mod disk;
+mod names;
 mod record;
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::SystemTime;
 
+use foldhash::HashMap;
 use instructd_proto::limits;
 use rustix::io::Errno;
 
 use disk::{Entry, Stamp};
-pub use record::{Freshness, Input, Names, Record};
+pub use names::Names;
+pub use record::{Freshness, Input, Recall, Record};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -75,11 +79,28 @@ pub type Listing = Rc<[(OsString, Kind)]>;
 #[derive(Default)]
 struct SeenFolder {
     stamp: Option<Stamp>,
-    entries: BTreeMap<OsString, Entry>,
+    entries: HashMap<OsString, Entry>,
     listing: Option<Result<Listing, Fault>>,
     /// Whether the whole listing matters, or only the spellings of `any_case`.
     listed: bool,
-    any_case: Vec<OsString>,
+    any_case: BTreeMap<OsString, Vec<OsString>>,
+    /// What an earlier view found here, if the folder has not changed since.
+    recalled: Option<Arc<Names>>,
+}
+
+impl SeenFolder {
+    fn listing(&mut self, real: &Path) -> Result<Listing, Fault> {
+        self.listing.get_or_insert_with(|| disk::list(real).map(Listing::from)).clone()
+    }
+
+    fn spellings(&mut self, real: &Path, name: &OsStr) -> Result<Vec<OsString>, Fault> {
+        let spellings = match self.recalled.as_ref().and_then(|names| names.spellings(name)) {
+            Some(spellings) => Ok(spellings.clone()),
+            None => self.listing(real).map(|listing| names::spellings_in(&listing, name)),
+        };
+        self.any_case.insert(name.into(), spellings.clone().unwrap_or_default());
+        spellings
+    }
 }
 
 struct SeenFile {
@@ -87,17 +108,18 @@ struct SeenFile {
     bytes: Result<Rc<Vec<u8>>, Fault>,
 }
 
-/// Where the folders of a path lead, and through how many links.
-type Way = Result<(Found, usize), Fault>;
+/// Where a path leads, and through how many links.
+type Way = (Found, usize);
 
 pub struct View {
     began: SystemTime,
+    recall: Recall,
     /// Both by real path.
     folders: RefCell<HashMap<OsString, SeenFolder>>,
     files: RefCell<HashMap<OsString, SeenFile>>,
     /// Stamps from lookups, which come before any probe of what they stamp.
     stamps: RefCell<HashMap<OsString, Stamp>>,
-    ways: RefCell<HashMap<OsString, Way>>,
+    ways: RefCell<HashMap<OsString, Result<Rc<Way>, Fault>>>,
     probes_left: Cell<usize>,
     bytes_left: Cell<usize>,
     exhausted: Cell<bool>,
@@ -105,8 +127,16 @@ pub struct View {
 
 impl Default for View {
     fn default() -> Self {
+        Self::recalling(Recall::default())
+    }
+}
+
+impl View {
+    /// A view that gives the same results as a new one, with fewer probes.
+    pub fn recalling(recall: Recall) -> Self {
         Self {
             began: SystemTime::now(),
+            recall,
             folders: RefCell::default(),
             files: RefCell::default(),
             stamps: RefCell::default(),
@@ -116,17 +146,12 @@ impl Default for View {
             exhausted: Cell::new(false),
         }
     }
-}
 
-impl View {
     /// Follows an absolute path as the kernel does.
     pub fn find(&self, path: &Path) -> Result<Found, Fault> {
         assert!(path.is_absolute(), "a relative path would depend on the daemon's own folder");
-        let bytes = path.as_os_str().as_bytes();
-        let (way, last) = bytes.split_at(bytes.iter().rposition(|byte| *byte == b'/').unwrap_or(0) + 1);
-        let (mut at, mut hops) = self.way(OsStr::from_bytes(way))?;
-        self.follow(&mut at, Path::new(OsStr::from_bytes(last)), &mut hops)?;
-        Ok(at)
+        let (way, last) = split_last(path.as_os_str().as_bytes());
+        Ok(self.go_on(&*self.way(way)?, last)?.0)
     }
 
     pub fn real_path(&self, path: &Path) -> Option<PathBuf> {
@@ -173,19 +198,18 @@ impl View {
 
     /// Lists a folder. Any name that comes or goes there makes the answer stale.
     pub fn list(&self, path: &Path) -> Result<Listing, Fault> {
-        self.listing(path, |folder| folder.listed = true)
+        let real = self.folder(path)?;
+        self.in_folder(&real, |seen| {
+            seen.listed = true;
+            seen.listing(&real)
+        })
     }
 
     /// The names in a folder that equal `name` but for ASCII letter case, sorted.
     /// Unlike `list`, this does not depend on the folder's other names.
     pub fn spellings(&self, folder: &Path, name: &str) -> Vec<OsString> {
-        let listing = self.listing(folder, |folder| {
-            if !folder.any_case.iter().any(|known| known.eq_ignore_ascii_case(name)) {
-                folder.any_case.push(name.into());
-            }
-        });
-        let names = listing.iter().flat_map(|listing| listing.iter()).map(|(name, _)| name);
-        names.filter(|other| other.eq_ignore_ascii_case(name)).cloned().collect()
+        let spellings = |real: PathBuf| self.in_folder(&real, |seen| seen.spellings(&real, name.as_ref()));
+        self.folder(folder).and_then(spellings).unwrap_or_default()
     }
 
     /// Whether a limit has refused a probe.
@@ -202,30 +226,32 @@ impl View {
         if found.kind == Kind::Folder { Ok(found.real) } else { Err(Fault::NotAFolder) }
     }
 
-    fn listing(&self, path: &Path, mark: impl FnOnce(&mut SeenFolder)) -> Result<Listing, Fault> {
-        let real = self.folder(path)?;
-        self.in_folder(&real, |folder| {
-            mark(folder);
-            folder.listing.get_or_insert_with(|| disk::list(&real).map(Listing::from)).clone()
-        })
-        .inspect_err(|fault| self.note(*fault))
-    }
-
-    /// Many paths share their folders, so this is kept.
-    fn way(&self, way: &OsStr) -> Way {
-        if let Some(known) = self.ways.borrow().get(way) {
-            return known.clone();
+    /// Many paths share their folders, so this is kept. `way` ends in a slash.
+    fn way(&self, way: &[u8]) -> Result<Rc<Way>, Fault> {
+        let known = |way: &[u8]| self.ways.borrow().get(OsStr::from_bytes(way)).cloned();
+        if let Some(known) = known(way) {
+            return known;
         }
-        let (mut at, mut hops) = (Found { real: PathBuf::from("/"), kind: Kind::Folder }, 0);
-        let followed = match self.follow(&mut at, Path::new(way), &mut hops) {
-            Ok(()) => Ok((at, hops)),
+        let (above, last) = split_last(&way[..way.len() - 1]);
+        let followed = match known(above) {
+            Some(above) => above.and_then(|above| self.go_on(&above, last)),
+            None => self.go_on(&(Found { real: PathBuf::from("/"), kind: Kind::Folder }, 0), way),
+        };
+        let followed = match followed {
             Err(Fault::Dangling | Fault::Loop) => Err(Fault::Absent),
-            Err(fault) => Err(fault),
+            other => other.map(Rc::new),
         };
         if !self.is_exhausted() {
-            self.ways.borrow_mut().insert(way.to_owned(), followed.clone());
+            self.ways.borrow_mut().insert(OsStr::from_bytes(way).to_owned(), followed.clone());
         }
         followed
+    }
+
+    fn go_on(&self, (from, hops): &Way, rest: &[u8]) -> Result<Way, Fault> {
+        let mut at = Found { real: with_room(&from.real, rest.len()), kind: from.kind };
+        let mut hops = *hops;
+        self.follow(&mut at, Path::new(OsStr::from_bytes(rest)), &mut hops)?;
+        Ok((at, hops))
     }
 
     fn follow(&self, at: &mut Found, path: &Path, hops: &mut usize) -> Result<(), Fault> {
@@ -268,24 +294,38 @@ impl View {
                 return Ok(entry.clone());
             }
             self.probes_left.set(self.probes_left.get().checked_sub(1).ok_or(Fault::OverLimit)?);
-            let path = folder.join(name);
-            let (entry, stamp) = disk::probe(&path);
-            if let Some(stamp) = stamp {
-                self.stamps.borrow_mut().insert(path.into(), stamp);
-            }
+            let entry = match &seen.recalled {
+                Some(names) if names.lacked(name) => Entry::Missing,
+                _ => self.probe(folder, name),
+            };
             seen.entries.insert(name.to_owned(), entry.clone());
             Ok(entry)
         })
-        .inspect_err(|fault| self.note(*fault))
     }
 
-    fn in_folder<T>(&self, real: &Path, work: impl FnOnce(&mut SeenFolder) -> T) -> T {
+    fn probe(&self, folder: &Path, name: &OsStr) -> Entry {
+        let mut path = with_room(folder, name.len());
+        path.push(name);
+        let (entry, stamp) = disk::probe(&path);
+        self.stamps.borrow_mut().extend(stamp.map(|stamp| (path.into(), stamp)));
+        entry
+    }
+
+    fn in_folder<T>(
+        &self,
+        real: &Path,
+        work: impl FnOnce(&mut SeenFolder) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         let mut folders = self.folders.borrow_mut();
-        if let Some(seen) = folders.get_mut(real.as_os_str()) {
-            return work(seen);
-        }
-        let stamp = self.stamps.borrow().get(real.as_os_str()).copied().or_else(|| disk::stamp(real));
-        work(folders.entry(real.into()).or_insert(SeenFolder { stamp, ..SeenFolder::default() }))
+        let seen = match folders.get_mut(real.as_os_str()) {
+            Some(seen) => seen,
+            None => {
+                let stamp = self.stamps.borrow().get(real.as_os_str()).copied().or_else(|| disk::stamp(real));
+                let recalled = stamp.and_then(|stamp| self.recall.names(real, stamp));
+                folders.entry(real.into()).or_insert(SeenFolder { stamp, recalled, ..SeenFolder::default() })
+            }
+        };
+        work(seen).inspect_err(|fault| self.note(*fault))
     }
 
     fn note(&self, fault: Fault) {
@@ -293,4 +333,16 @@ impl View {
             self.exhausted.set(true);
         }
     }
+}
+
+/// Parts a path after its last slash.
+fn split_last(path: &[u8]) -> (&[u8], &[u8]) {
+    path.split_at(path.iter().rposition(|byte| *byte == b'/').map_or(0, |slash| slash + 1))
+}
+
+/// A copy of `folder` that takes a name of `length` bytes without growing.
+fn with_room(folder: &Path, length: usize) -> PathBuf {
+    let mut path = OsString::with_capacity(folder.as_os_str().len() + 1 + length);
+    path.push(folder);
+    path.into()
 }

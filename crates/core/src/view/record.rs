@@ -1,18 +1,16 @@
 //! All that an answer depends on: what the cache checks, and what the watcher watches.
 
-use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
-use std::hash::{Hash, Hasher};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use foldhash::HashMap;
 use rustix::io::Errno;
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::disk::{self, Entry, Stamp};
-use super::{Fault, Kind, SeenFile, SeenFolder};
+use super::disk::{self, Stamp};
+use super::{Fault, Names, SeenFile, SeenFolder};
 
 /// A glance at a longer record would hold up other clients.
 const GLANCE_PROBES: usize = 512;
@@ -25,53 +23,6 @@ pub enum Freshness {
     Unsure,
 }
 
-/// The names that matter in one folder.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Names {
-    /// Those that exist, with what they are.
-    present: Box<[(Box<OsStr>, Entry)]>,
-    /// The many that do not, each ended by a slash to keep them small.
-    missing: Box<[u8]>,
-    any_case: Box<[OsString]>,
-    listed: bool,
-}
-
-impl Names {
-    /// Whether this name was asked for. Letter case is ignored, as some file systems do.
-    pub fn contains(&self, name: &OsStr) -> bool {
-        let present = self.present.iter().map(|(name, _)| &**name);
-        let any_case = self.any_case.iter().map(OsString::as_os_str);
-        present.chain(self.missing()).chain(any_case).any(|known| known.eq_ignore_ascii_case(name))
-    }
-
-    /// Whether this name was there.
-    pub fn had(&self, name: &OsStr) -> bool {
-        self.present.iter().any(|(known, _)| **known == *name)
-    }
-
-    /// Whether any name that comes or goes matters.
-    pub fn is_listed(&self) -> bool {
-        self.listed
-    }
-
-    fn missing(&self) -> impl Iterator<Item = &OsStr> {
-        self.missing.split(|byte| *byte == b'/').filter(|name| !name.is_empty()).map(OsStr::from_bytes)
-    }
-
-    fn are_unchanged(&self, folder: &Path) -> bool {
-        self.present.iter().all(|(name, entry)| disk::probe(&folder.join(&**name)).0 == *entry)
-            && self.missing().all(|name| disk::probe(&folder.join(name)).0 == Entry::Missing)
-    }
-
-    fn listing_hash(&self, listing: &[(OsString, Kind)]) -> u64 {
-        let matters =
-            |name: &OsStr| self.listed || self.any_case.iter().any(|it| it.eq_ignore_ascii_case(name));
-        let mut hasher = Xxh3Default::new();
-        listing.iter().filter(|(name, _)| matters(name)).for_each(|entry| entry.hash(&mut hasher));
-        hasher.finish()
-    }
-}
-
 /// One thing to watch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
@@ -80,6 +31,7 @@ pub enum Input {
     File,
 }
 
+#[derive(Clone)]
 struct Folder {
     path: Arc<Path>,
     stamp: Option<Stamp>,
@@ -87,7 +39,6 @@ struct Folder {
     racy: bool,
     local: bool,
     names: Arc<Names>,
-    listing: Option<Result<u64, Fault>>,
 }
 
 struct File {
@@ -99,10 +50,23 @@ struct File {
 }
 
 pub struct Record {
+    /// Both sorted by path.
     folders: Box<[Folder]>,
     files: Box<[File]>,
     /// A probe failed for a cause that passes without a trace on disk, such as too many open files.
     fleeting: bool,
+}
+
+/// What a record knows of its folders. With it, the next view need not look for the same missing names
+/// in a folder whose stamp is the same.
+#[derive(Default)]
+pub struct Recall(Box<[Folder]>);
+
+impl Recall {
+    pub(super) fn names(&self, folder: &Path, now: Stamp) -> Option<Arc<Names>> {
+        let then = &self.0[self.0.binary_search_by(|it| it.path.as_os_str().cmp(folder.as_os_str())).ok()?];
+        (then.stamp == Some(now) && !then.racy).then(|| then.names.clone())
+    }
 }
 
 fn is_racy(stamp: Option<Stamp>, seen: SystemTime) -> bool {
@@ -113,108 +77,107 @@ fn is_fleeting(fault: &Fault) -> bool {
     matches!(fault, Fault::Io(errno) if ![Errno::ACCESS, Errno::PERM].contains(errno))
 }
 
+impl Folder {
+    fn new(path: Arc<Path>, seen: SeenFolder, local: bool, began: SystemTime) -> Self {
+        let stamp = seen.stamp;
+        Self { path, stamp, racy: !local || is_racy(stamp, began), local, names: Names::of(seen).into() }
+    }
+
+    fn check(&mut self, now: SystemTime, may_read: bool) -> Freshness {
+        let stamp = disk::stamp(&self.path);
+        if stamp == self.stamp && !self.racy {
+            return Freshness::Current;
+        }
+        if !may_read && (self.names.need_listing() || self.names.asked_for().count() > GLANCE_PROBES) {
+            return Freshness::Unsure;
+        }
+        let device = |stamp: Option<Stamp>| stamp.map(|stamp| stamp.device);
+        if device(stamp) != device(self.stamp) || !self.names.are_unchanged(&self.path) {
+            return Freshness::Stale;
+        }
+        (self.stamp, self.racy) = (stamp, !self.local || is_racy(stamp, now));
+        Freshness::Current
+    }
+}
+
+impl File {
+    fn new(path: Arc<Path>, SeenFile { stamp, bytes }: SeenFile, local: bool, began: SystemTime) -> Self {
+        let hash = bytes.map(|bytes| xxh3_128(&bytes));
+        Self { path, stamp, racy: !local || is_racy(stamp, began), local, hash }
+    }
+
+    fn check(&mut self, now: SystemTime, may_read: bool) -> Freshness {
+        if disk::stamp(&self.path) != self.stamp {
+            return Freshness::Stale;
+        }
+        if let (true, Ok(hash)) = (self.racy, self.hash) {
+            if !may_read {
+                return Freshness::Unsure;
+            }
+            if disk::read(&self.path, usize::MAX).map(|bytes| xxh3_128(&bytes)) != Ok(hash) {
+                return Freshness::Stale;
+            }
+            self.racy = !self.local || is_racy(self.stamp, now);
+        }
+        Freshness::Current
+    }
+}
+
 impl Record {
     pub(super) fn new(
         began: SystemTime,
         folders: HashMap<OsString, SeenFolder>,
         files: HashMap<OsString, SeenFile>,
     ) -> Self {
-        let mut devices: HashMap<u64, bool> = HashMap::new();
-        let mut is_local = |path: &Path, stamp: Option<Stamp>| {
-            stamp.is_some_and(|stamp| *devices.entry(stamp.device).or_insert_with(|| disk::is_local(path)))
+        let mut devices: HashMap<u64, bool> = HashMap::default();
+        let mut locate = |path: OsString, stamp: Option<Stamp>| {
+            let path = Arc::from(PathBuf::from(path));
+            let local =
+                stamp.is_some_and(|it| *devices.entry(it.device).or_insert_with(|| disk::is_local(&path)));
+            (path, local)
         };
-        let mut fleeting = false;
         let mut folders: Box<[Folder]> = (folders.into_iter())
             .map(|(path, seen)| {
-                let (mut present, mut missing) = (Vec::new(), Vec::new());
-                for (name, entry) in seen.entries {
-                    fleeting |= matches!(entry, Entry::Failed(errno) if is_fleeting(&Fault::Io(errno)));
-                    match entry {
-                        Entry::Missing => missing.extend(name.as_bytes().iter().chain(b"/")),
-                        entry => present.push((name.into_boxed_os_str(), entry)),
-                    }
-                }
-                let (present, missing, any_case) = (present.into(), missing.into(), seen.any_case.into());
-                let names = Names { present, missing, any_case, listed: seen.listed };
-                let listing = seen.listing.map(|listing| listing.map(|listing| names.listing_hash(&listing)));
-                fleeting |= matches!(&listing, Some(Err(fault)) if is_fleeting(fault));
-                let (path, stamp) = (Arc::from(PathBuf::from(path)), seen.stamp);
-                let local = is_local(&path, stamp);
-                Folder {
-                    path,
-                    stamp,
-                    racy: !local || is_racy(stamp, began),
-                    local,
-                    names: names.into(),
-                    listing,
-                }
+                let (path, local) = locate(path, seen.stamp);
+                Folder::new(path, seen, local, began)
             })
             .collect();
         let mut files: Box<[File]> = (files.into_iter())
-            .map(|(path, SeenFile { stamp, bytes })| {
-                fleeting |= bytes.as_ref().is_err_and(is_fleeting);
-                let (path, hash) = (Arc::from(PathBuf::from(path)), bytes.map(|bytes| xxh3_128(&bytes)));
-                let local = is_local(&path, stamp);
-                File { path, stamp, racy: !local || is_racy(stamp, began), local, hash }
+            .map(|(path, seen)| {
+                let (path, local) = locate(path, seen.stamp);
+                File::new(path, seen, local, began)
             })
             .collect();
-        // A folder sorts before all that it holds, so a check never passes through one that was replaced.
         folders.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         files.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        let fleeting = folders.iter().flat_map(|folder| folder.names.faults()).any(|it| is_fleeting(&it))
+            || files.iter().any(|file| file.hash.as_ref().is_err_and(is_fleeting));
         Self { folders, files, fleeting }
     }
 
     /// Checks by `stat` alone, and only where that cannot block.
     pub fn glance(&mut self) -> Freshness {
-        if self.folders.len() + self.files.len() > GLANCE_PROBES || !self.is_local() {
+        if self.fleeting || self.folders.len() + self.files.len() > GLANCE_PROBES || !self.is_local() {
             return Freshness::Unsure;
         }
-        self.check(false)
+        // A folder comes before all that it holds, so this never passes through one that was replaced.
+        let now = SystemTime::now();
+        let folders = self.folders.iter_mut().map(|folder| folder.check(now, false));
+        let mut checks = folders.chain(self.files.iter_mut().map(|file| file.check(now, false)));
+        checks.find(|check| *check != Freshness::Current).unwrap_or(Freshness::Current)
     }
 
     /// Whether every probe would give the same result now. May read files, and block.
     pub fn verify(&mut self) -> bool {
-        self.check(true) == Freshness::Current
+        // Most changes are edits, so the files come first.
+        let now = SystemTime::now();
+        !self.fleeting
+            && self.files.iter_mut().all(|file| file.check(now, true) == Freshness::Current)
+            && self.folders.iter_mut().all(|folder| folder.check(now, true) == Freshness::Current)
     }
 
-    fn check(&mut self, may_read: bool) -> Freshness {
-        if self.fleeting {
-            return Freshness::Stale;
-        }
-        let now = SystemTime::now();
-        for folder in &mut self.folders {
-            let stamp = disk::stamp(&folder.path);
-            if stamp == folder.stamp && !folder.racy {
-                continue;
-            }
-            if !may_read && (folder.listing.is_some() || folder.names.missing.len() > GLANCE_PROBES * 8) {
-                return Freshness::Unsure;
-            }
-            let device = |stamp: Option<Stamp>| stamp.map(|stamp| stamp.device);
-            let relisted = || disk::list(&folder.path).map(|listing| folder.names.listing_hash(&listing));
-            if device(stamp) != device(folder.stamp)
-                || !folder.names.are_unchanged(&folder.path)
-                || folder.listing.is_some_and(|before| before != relisted())
-            {
-                return Freshness::Stale;
-            }
-            (folder.stamp, folder.racy) = (stamp, !folder.local || is_racy(stamp, now));
-        }
-        for file in &mut self.files {
-            if disk::stamp(&file.path) != file.stamp {
-                return Freshness::Stale;
-            }
-            if let (true, Ok(hash)) = (file.racy, file.hash) {
-                if !may_read {
-                    return Freshness::Unsure;
-                }
-                if disk::read(&file.path, usize::MAX).map(|bytes| xxh3_128(&bytes)) != Ok(hash) {
-                    return Freshness::Stale;
-                }
-                file.racy = !file.local || is_racy(file.stamp, now);
-            }
-        }
-        Freshness::Current
+    pub fn recall(&self) -> Recall {
+        Recall(self.folders.clone())
     }
 
     /// Whether all of it lies on file systems that report their changes.
@@ -243,7 +206,7 @@ impl Record {
 
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
-        let names = |names: &Names| names.missing.len() + names.present.len() * 64;
+        let names = |names: &Names| names.asked_for().map(|name| name.len() + 48).sum::<usize>();
         let folders = self.folders.iter().map(|folder| folder.path.as_os_str().len() + names(&folder.names));
         let files = self.files.iter().map(|file| file.path.as_os_str().len());
         folders.chain(files).map(|bytes| bytes + 192).sum()

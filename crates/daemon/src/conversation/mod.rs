@@ -59,11 +59,11 @@ impl Conversations {
         let mut memory = before.clone().or(fresh).ok_or_else(|| unknown(id))?;
         change(&mut memory)?;
 
-        let reply = self
-            .cache
-            .answer(&self.cache.slot(Question { query: memory.query.clone(), prompt: None }))
-            .await?;
-        let answer = serde_json::from_str(reply.answer.get());
+        let slot = self.cache.slot(Question { query: memory.query.clone(), prompt: None });
+        if let Some(before) = before.as_ref().filter(|before| before.query != memory.query) {
+            self.cache.supersede(&Question { query: before.query.clone(), prompt: None }, &slot);
+        }
+        let answer = serde_json::from_str(&self.cache.answer(&slot).await?.answer);
         let delivery =
             memory.deliver(id, answer.map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))?);
         if before.as_ref() == Some(&memory) {
@@ -72,9 +72,6 @@ impl Conversations {
         let switched = before.as_ref().is_some_and(|before| before.profile != memory.profile);
         let forks = if switched { memory.forks.clone() } else { Vec::new() };
         let only_touched = before.as_ref().is_some_and(|before| memory.is_only_touched_since(before));
-        if let Some(before) = before.filter(|before| before.query != memory.query) {
-            self.cache.forget(&Question { query: before.query, prompt: None });
-        }
         let saving = self.on_disk(id, move |store, id| store.save(id, &memory));
         if only_touched {
             // Most reads bring nothing, and the agent need not wait until that is stored.

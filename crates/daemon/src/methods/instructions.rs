@@ -11,7 +11,7 @@ use jsonrpsee::types::Params;
 
 use super::{Table, named};
 use crate::Daemon;
-use crate::cache::{Question, raw};
+use crate::cache::{Question, json};
 use crate::transport::Exchange;
 
 pub(super) fn register(table: &mut Table) {
@@ -28,7 +28,7 @@ async fn resolve(daemon: Arc<Daemon>, exchange: Arc<Exchange>, params: Params<'s
     let reply = daemon.cache.answer(&slot).await?;
     exchange.reply_with(match known {
         Some(revision) if revision == reply.revision => {
-            raw(&Resolved::Unchanged { revision, unchanged: true })
+            json(&Resolved::Unchanged { revision, unchanged: true })
         }
         _ => reply.answer.clone(),
     });

@@ -9,11 +9,10 @@ use instructd_proto::server::{
     TrustList, UnregisterWorktree, Worktrees,
 };
 use instructd_proto::{Dialect, Method, NoParams, PROTOCOL, Result, VERSION, openrpc};
-use serde_json::value::RawValue;
 
 use super::{Table, named};
 use crate::Daemon;
-use crate::cache::raw;
+use crate::cache::{Json, json};
 use crate::watch::personal;
 
 /// This comes last, since `server.info` lists the methods before it.
@@ -51,7 +50,7 @@ pub(super) fn register(table: &mut Table) {
         Ok(true)
     });
     table.add_raw::<Discover, _, _>(|_, exchange, params| async move {
-        static DOCUMENT: LazyLock<Arc<RawValue>> = LazyLock::new(|| raw(&openrpc::document()));
+        static DOCUMENT: LazyLock<Json> = LazyLock::new(|| json(&openrpc::document()));
         named::<NoParams>(&params).map(|_| exchange.reply_with(DOCUMENT.clone()))
     });
 

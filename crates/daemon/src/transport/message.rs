@@ -7,8 +7,8 @@ use instructd_proto::{Error, ErrorKind, Result, limits};
 use jsonrpsee::types::{ErrorObjectOwned, Id, Params};
 use jsonrpsee::{ConnectionId, Extensions, MethodCallback, Methods};
 use serde::{Deserialize, Deserializer};
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use super::Exchange;
 
@@ -24,6 +24,13 @@ struct Call<'a> {
     method: Option<&'a RawValue>,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
+}
+
+impl<'a> Call<'a> {
+    /// Serde would also take an array for one.
+    fn parse(json: &'a [u8]) -> Option<Self> {
+        json.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(json).ok())?
+    }
 }
 
 fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<&'de RawValue>, D::Error> {
@@ -45,6 +52,9 @@ fn invalid(field: &str, problem: &str) -> Error {
 
 /// `None` if the message holds only notifications.
 pub async fn reply(methods: &Methods, exchange: &Arc<Exchange>, bytes: &[u8]) -> Option<String> {
+    if let Some(call) = Call::parse(bytes) {
+        return reply_to_call(methods, exchange, call).await;
+    }
     let message: &RawValue = match serde_json::from_slice(bytes) {
         Ok(message) => message,
         Err(error) => {
@@ -52,7 +62,7 @@ pub async fn reply(methods: &Methods, exchange: &Arc<Exchange>, bytes: &[u8]) ->
         }
     };
     if !message.get().starts_with('[') {
-        return reply_to_call(methods, exchange, message).await;
+        return Some(not_a_call());
     }
     let calls: Vec<&RawValue> = serde_json::from_str(message.get()).unwrap_or_default();
     if !(1..=limits::BATCH_CALLS).contains(&calls.len()) {
@@ -61,10 +71,10 @@ pub async fn reply(methods: &Methods, exchange: &Arc<Exchange>, bytes: &[u8]) ->
     }
     let (mut replies, mut bytes) = (Vec::new(), 0);
     for call in calls {
-        let reply = if bytes <= limits::ANSWER_BYTES {
-            reply_to_call(methods, exchange, call).await
-        } else {
-            not_run(call)
+        let reply = match Call::parse(call.get().as_bytes()) {
+            None => Some(not_a_call()),
+            Some(call) if bytes > limits::ANSWER_BYTES => call.id.map(not_run),
+            Some(call) => reply_to_call(methods, exchange, call).await,
         };
         bytes += reply.as_ref().map_or(0, String::len);
         replies.extend(reply);
@@ -74,21 +84,17 @@ pub async fn reply(methods: &Methods, exchange: &Arc<Exchange>, bytes: &[u8]) ->
     (!replies.is_empty()).then(|| format!("[{}]", replies.join(",")))
 }
 
-fn not_run(call: &RawValue) -> Option<String> {
-    let id = serde_json::from_str::<Call<'_>>(call.get()).ok()?.id?;
-    let problem =
-        format!("not run: this batch's replies pass the limit of {} MiB", limits::ANSWER_BYTES >> 20);
-    Some(error_reply(Some(id), &Error::new(ErrorKind::Limit, problem)))
+fn not_a_call() -> String {
+    error_reply(None, &Error::new(ErrorKind::InvalidRequest, "a call is an object with each member once"))
 }
 
-async fn reply_to_call(methods: &Methods, exchange: &Arc<Exchange>, call: &RawValue) -> Option<String> {
-    let object = Some(call.get()).filter(|text| text.starts_with('{'));
-    let Some(call) = object.and_then(|text| serde_json::from_str::<Call<'_>>(text).ok()) else {
-        return Some(error_reply(
-            None,
-            &Error::new(ErrorKind::InvalidRequest, "a call is an object with each member once"),
-        ));
-    };
+fn not_run(id: &RawValue) -> String {
+    let problem =
+        format!("not run: this batch's replies pass the limit of {} MiB", limits::ANSWER_BYTES >> 20);
+    error_reply(Some(id), &Error::new(ErrorKind::Limit, problem))
+}
+
+async fn reply_to_call(methods: &Methods, exchange: &Arc<Exchange>, call: Call<'_>) -> Option<String> {
     if call.id.is_some_and(|id| id.get().starts_with(['{', '[', 't', 'f'])) {
         return Some(error_reply(None, &invalid("id", "it must be a string, a number or null")));
     }
@@ -101,19 +107,17 @@ async fn reply_to_call(methods: &Methods, exchange: &Arc<Exchange>, call: &RawVa
             Error::new(ErrorKind::MethodNotFound, format!("no method {name:?}; server.info lists them"));
         return call.id.map(|id| error_reply(Some(id), &error));
     };
-    let id = call.id.and_then(|id| serde_json::from_str::<Id<'_>>(id.get()).ok()).map(Id::into_owned);
-    let is_exotic = id.is_none();
     let params = Params::new(call.params.map(RawValue::get)).into_owned();
     let mut extensions = Extensions::new();
     extensions.insert(exchange.clone());
     // The session in the extensions tells connections apart.
-    let response = callback(id.unwrap_or(Id::Null), params, ConnectionId(0), usize::MAX, extensions).await;
+    let response = callback(Id::Null, params, ConnectionId(0), usize::MAX, extensions).await;
     let (ready, id) = (exchange.take_ready(), call.id?);
-    if let Some(result) = ready {
-        return Some([r#"{"jsonrpc":"2.0","id":"#, id.get(), r#","result":"#, result.get(), "}"].concat());
-    }
-    let reply = String::from(Box::<str>::from(response.into_json()));
-    Some(if is_exotic { with_id(reply, id) } else { reply })
+    Some(match ready {
+        Some(result) => [r#"{"jsonrpc":"2.0","id":"#, id.get(), r#","result":"#, &result, "}"].concat(),
+        // The id stands before the result, and goes in here: jsonrpsee's type has no negative numbers.
+        None => response.as_json().get().replacen("null", id.get(), 1),
+    })
 }
 
 fn method_name<'a>(call: &Call<'a>) -> Result<Cow<'a, str>> {
@@ -122,11 +126,4 @@ fn method_name<'a>(call: &Call<'a>) -> Result<Cow<'a, str>> {
     }
     let name = call.method.and_then(|name| serde_json::from_str(name.get()).ok());
     name.ok_or_else(|| invalid("method", "it must be a string"))
-}
-
-/// JSON-RPC allows negative and fractional ids, which jsonrpsee's type cannot hold.
-fn with_id(reply: String, id: &RawValue) -> String {
-    let Ok(Value::Object(mut members)) = serde_json::from_str(&reply) else { return reply };
-    members.shift_remove("id");
-    format!(r#"{{"id":{},{}"#, id.get(), &Value::Object(members).to_string()[1..])
 }

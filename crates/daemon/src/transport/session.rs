@@ -7,8 +7,8 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, AbortHandle, BoxStream};
 use instructd_proto::instructions::{CHANGED, SubscriptionId};
 use instructd_proto::{Error, ErrorKind, Result, limits};
-use serde_json::value::RawValue;
 
+use crate::cache::Json;
 use crate::watch::Subscriber;
 
 /// The `changed` notifications of one subscription.
@@ -26,7 +26,7 @@ pub struct Exchange {
     /// Held back until the reply is out, so that an id comes before its first push.
     opened: Mutex<Vec<Pushes>>,
     /// The result of the call that is running, if that is JSON already.
-    ready: Mutex<Option<Arc<RawValue>>>,
+    ready: Mutex<Option<Json>>,
 }
 
 impl Exchange {
@@ -46,16 +46,11 @@ impl Exchange {
         let subscriber = join()?;
         session.last_id += 1;
         let id = session.last_id;
+        let replies = stream::unfold(subscriber, |mut it| async { Some((it.next().await?, it)) });
+        let head =
+            format!(r#"{{"jsonrpc":"2.0","method":"{CHANGED}","params":{{"subscription":{id},"result":"#);
         let (pushes, handle) =
-            stream::abortable(stream::unfold(subscriber, move |mut subscriber| async move {
-                let reply = subscriber.next().await?;
-                let (head, result) =
-                    (format_args!(r#""jsonrpc":"2.0","method":"{CHANGED}""#), reply.answer.get());
-                Some((
-                    format!(r#"{{{head},"params":{{"subscription":{id},"result":{result}}}}}"#),
-                    subscriber,
-                ))
-            }));
+            stream::abortable(replies.map(move |reply| [&head, &*reply.answer, "}}"].concat()));
         session.subscriptions.insert(id, handle);
         self.opened.lock().unwrap().push(pushes.boxed());
         Ok(id)
@@ -67,11 +62,11 @@ impl Exchange {
     }
 
     /// Sends `json` as the call's result. Through jsonrpsee it would be copied and parsed once more.
-    pub fn reply_with(&self, json: Arc<RawValue>) {
+    pub fn reply_with(&self, json: Json) {
         *self.ready.lock().unwrap() = Some(json);
     }
 
-    pub(super) fn take_ready(&self) -> Option<Arc<RawValue>> {
+    pub(super) fn take_ready(&self) -> Option<Json> {
         self.ready.lock().unwrap().take()
     }
 
