@@ -1,11 +1,9 @@
 //! How cost grows with the job.
 
-use std::time::Duration;
-
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 
-use crate::measure::{median, megabytes, time, verdict};
+use crate::measure::{megabytes, race, time, verdict};
 use crate::support::{Client, Daemon, Sandbox};
 use crate::tree;
 
@@ -78,19 +76,24 @@ fn resolve(sandbox: &Sandbox, daemon: &Daemon, _: usize) -> Vec<Client> {
 pub fn tenfold() {
     allow_many_connections();
     for (name, size, lay_out, job) in JOBS {
-        let [(small_time, small_memory), (time, memory)] = [size, size * 10].map(|size| -> (Duration, f64) {
+        let [small, large] = [size, size * 10].map(|size| {
             let sandbox = Sandbox::new();
             lay_out(&sandbox, size);
-            tree::let_stamps_age();
-            let mut peak = 0.0;
-            let sample = |_| {
-                let (daemon, mut clients) = (sandbox.daemon(), Vec::new());
-                let took = time(|| clients = job(&sandbox, &daemon, size));
-                peak = megabytes(daemon.child.id(), "VmHWM:");
-                took
-            };
-            (median((0..9).map(sample).collect()), peak)
+            sandbox
         });
+        tree::let_stamps_age();
+        let sample = |sandbox: &Sandbox, size: usize, peak: &mut f64| {
+            let (daemon, mut clients) = (sandbox.daemon(), Vec::new());
+            let took = time(|| clients = job(sandbox, &daemon, size));
+            *peak = megabytes(daemon.child.id(), "VmHWM:");
+            took
+        };
+        let (mut small_memory, mut memory) = (0.0, 0.0);
+        let [small_time, time] = race(
+            15,
+            1,
+            [&mut || sample(&small, size, &mut small_memory), &mut || sample(&large, size * 10, &mut memory)],
+        );
         let (slower, larger) = (time.as_secs_f64() / small_time.as_secs_f64(), memory / small_memory);
         let figures = format!("{slower:.1}x the time ({time:.1?}), {larger:.1}x the memory ({memory:.1} MB)");
         println!(

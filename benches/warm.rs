@@ -12,6 +12,8 @@ use crate::support::{Client, Sandbox, wait_until, with};
 use crate::tree;
 
 pub const ECHO_MODE: &str = "echo-server";
+/// After this long the server's core has gone to sleep, which is how a real client finds it.
+const PAUSE: Duration = Duration::from_millis(1);
 
 /// Answers each line with the first line of the connection.
 pub fn serve_echo(socket: &Path) {
@@ -40,14 +42,20 @@ pub fn run() {
         sandbox.program(std::env::current_exe().unwrap()).arg(ECHO_MODE).arg(&socket).spawn().unwrap();
     wait_until("the echo listens", || UnixStream::connect(&socket).is_ok());
     pin(std::process::id(), "0");
-    for (placement, core) in [("two cores", "1"), ("one core", "0")] {
+    let placements = [
+        ("two cores", "1", Duration::ZERO),
+        ("two cores, asleep", "1", PAUSE),
+        ("one core", "0", Duration::ZERO),
+    ];
+    for (placement, core, pause) in placements {
         [daemon.child.id(), echo.id()].into_iter().for_each(|pid| pin(pid, core));
         for dialect in ["zed", "claude"] {
             let query = json!({"cwd": sandbox.path(tree::DEEP), "dialect": dialect});
             let revision = daemon.client().call("resolve", &query)["revision"].take();
             let cached = with(&query, json!({"if_revision": revision}));
             for (kind, params, target) in [("", &query, 3.0), (" with if_revision", &cached, 2.0)] {
-                let [ours, floor] = beside_echo(&mut daemon.client(), &mut Client::connect(&socket), params);
+                let [ours, floor] =
+                    beside_echo(&mut daemon.client(), &mut Client::connect(&socket), params, pause);
                 compare(
                     &format!("{dialect}{kind}, {placement}"),
                     ours,
@@ -55,7 +63,7 @@ pub fn run() {
                     (core == "1").then_some(target),
                 );
             }
-            if core == "1" {
+            if placement == "two cores" {
                 beside_cold(&sandbox, &mut daemon.client(), &query);
             }
         }
@@ -75,15 +83,16 @@ fn request(params: &Value) -> String {
     format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": "resolve", "params": params}))
 }
 
-fn beside_echo(ours: &mut Client, echo: &mut Client, params: &Value) -> [Duration; 2] {
+fn beside_echo(ours: &mut Client, echo: &mut Client, params: &Value, pause: Duration) -> [Duration; 2] {
     let (request, mut reply, mut echoed) = (request(params), Vec::new(), Vec::new());
     round_trip(ours, &request, &mut reply);
     echo.send(&reply);
-    let times = race(
-        50,
-        100,
-        [&mut || round_trip(ours, &request, &mut reply), &mut || round_trip(echo, &request, &mut echoed)],
-    );
+    let ask = |server: &mut Client, reply: &mut Vec<u8>| {
+        std::thread::sleep(pause);
+        round_trip(server, &request, reply)
+    };
+    let turn = if pause.is_zero() { 100 } else { 10 };
+    let times = race(50, turn, [&mut || ask(ours, &mut reply), &mut || ask(echo, &mut echoed)]);
     assert_eq!(reply, echoed);
     times
 }
