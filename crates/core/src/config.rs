@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use instructd_proto::{Dialect, Reason, Skipped};
 use serde::Deserialize;
 
+use crate::syntax::{Problem, parse_toml};
 use crate::view::{Fault, View};
 use crate::{Host, text};
 
@@ -58,27 +59,23 @@ impl Config {
         let parsed = match view.read(&path) {
             Ok(file) => Self::parse(&file.bytes),
             Err(Fault::Absent) => Ok(Self::default()),
-            Err(fault) => Err((fault.to_string(), None)),
+            Err(fault) => Err(Problem { message: fault.to_string(), line: None }),
         };
         match parsed {
             Ok(config) => (config, None),
-            Err((cause, line)) => {
-                let message = format!("the defaults apply until this is mended: {cause}");
+            Err(Problem { message, line }) => {
+                let message = format!("the defaults apply until this is mended: {message}");
                 (Self::default(), Some(Skipped::new(&path, Reason::InvalidSettings, message).line(line)))
             }
         }
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, (String, Option<usize>)> {
-        let source = text::by_mark(bytes).map_err(|error| (error.to_string(), error.line))?;
-        let config: Self = toml::from_str(&source).map_err(|error| {
-            (
-                error.message().to_owned(),
-                error.span().map(|span| text::line_at(source.as_bytes(), span.start)),
-            )
-        })?;
+    fn parse(bytes: &[u8]) -> Result<Self, Problem> {
+        let source = text::by_mark(bytes).map_err(|it| Problem { message: it.to_string(), line: it.line })?;
+        let config: Self = parse_toml(&source)?;
         if config.version > FORMAT {
-            return Err((format!("version {} needs a newer instructd", config.version), None));
+            let message = format!("version {} needs a newer instructd", config.version);
+            return Err(Problem { message, line: None });
         }
         Ok(config)
     }

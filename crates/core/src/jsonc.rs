@@ -8,8 +8,21 @@ pub use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 
-use crate::loader::configured::PLAIN_JSON;
 use crate::{atomic, text};
+
+/// JSON and nothing more. Each agent adds what its own parser takes.
+pub const PLAIN_JSON: ParseOptions = ParseOptions {
+    allow_comments: false,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
 
 /// Comments and trailing commas, and no other liberty.
 pub const SYNTAX: ParseOptions =

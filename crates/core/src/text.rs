@@ -49,7 +49,13 @@ pub fn without_mark(text: &str) -> &str {
 
 /// `text` with LF for CRLF and for a lone CR.
 pub fn unify_line_ends(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    without_crlf(text).replace('\r', "\n")
+}
+
+/// `text` with LF for CRLF.
+pub fn without_crlf(text: &str) -> Cow<'_, str> {
+    // Looking for one character is many times quicker.
+    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
 }
 
 /// `text` with one space for each run of spaces, line ends and other control characters.

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use instructd_proto::{Reason, Result, Scope, Skipped, Why};
+use instructd_proto::{Reason, Result, Scope, Skipped};
 
 use super::Rules;
-use super::rule::{Applies, Format, Rule};
+use super::rule::{Format, Rule};
 use super::workspace::{Stop, Workspace};
 use crate::loader::{Loader, NoOptions};
 use crate::syntax::frontmatter;
@@ -61,13 +61,9 @@ fn rule(loader: &mut Loader<'_>, workspace: &Workspace<'_>, path: &Path, (folder
         Err(cause) => return loader.push(source.failed(cause)),
     };
     let document = frontmatter::split(&text);
-    let rule = Rule::of(Format::Cursor, &document);
-    let source = match (&rule.applies, rule.trigger(loader, folder, workspace)) {
-        (Applies::Always, _) => source,
-        (_, Some(file)) => source.because(Why::Glob, Some(file)),
-        (_, None) => return rule.pass_over(loader, path),
-    };
-    loader.push(source.text(document.body.trim()).notes(rule.notes));
+    if let Some(source) = Rule::of(Format::Cursor, &document).admit(loader, source, folder, workspace) {
+        loader.push(source.text(document.body.trim()));
+    }
 }
 
 fn pass_over(loader: &mut Loader<'_>, path: &Path, reason: Reason, message: &str) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instructd_proto::{Note, NoteCode, Reason, Skipped};
+use instructd_proto::{Note, NoteCode, Reason, Skipped, Source, Why};
 
 use super::claude::text::Paths;
 use super::workspace::Workspace;
@@ -67,9 +67,28 @@ impl Rule {
         Self { format, applies, notes }
     }
 
+    /// `source` with why this rule of `folder` applies. If it does not apply now, it is listed as skipped.
+    pub fn admit(
+        self,
+        loader: &mut Loader<'_>,
+        source: Source,
+        folder: &Path,
+        workspace: &Workspace<'_>,
+    ) -> Option<Source> {
+        let source = match (&self.applies, self.trigger(loader, folder, workspace)) {
+            (Applies::Always, _) => source,
+            (_, Some(file)) => source.because(Why::Glob, Some(file)),
+            (_, None) => {
+                self.pass_over(loader, source.path.as_deref()?);
+                return None;
+            }
+        };
+        Some(source.notes(self.notes))
+    }
+
     /// The first file below `folder` that brings in this rule of that folder. Claude Code starts its
     /// globs there and Copilot at the root; for the others, either counts.
-    pub fn trigger<'w>(
+    fn trigger<'w>(
         &self,
         loader: &mut Loader<'_>,
         folder: &Path,
@@ -87,7 +106,7 @@ impl Rule {
     }
 
     /// Lists a rule that does not apply now, and what is wrong with it.
-    pub fn pass_over(&self, loader: &mut Loader<'_>, path: &Path) {
+    fn pass_over(&self, loader: &mut Loader<'_>, path: &Path) {
         loader.skip(match &self.applies {
             Applies::Always => return,
             Applies::OnRequest(message) => Skipped::new(path, Reason::OnRequest, *message),

@@ -7,7 +7,7 @@ use instructd_proto::{Reason, Result, Scope, Skipped, Source, Why};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::rule::{Applies, Format, Rule};
+use super::rule::{Format, Rule};
 use super::workspace::{Stop, Workspace};
 use super::{Rules, claude, zed};
 use crate::loader::{Loader, Reach};
@@ -218,16 +218,7 @@ impl<'g> Gatherer<'g, '_> {
         let text = text::with_line_feeds(&file.bytes);
         let document = frontmatter::split(text.as_deref().unwrap_or_default());
         if let Some((format, folder)) = format.zip(group.folder).filter(|_| text.is_ok()) {
-            let rule = Rule::of(format, &document);
-            match (&rule.applies, rule.trigger(self.loader, folder, self.workspace)) {
-                (Applies::Always, _) => {}
-                (_, Some(file)) => source = source.because(Why::Glob, Some(file)),
-                (_, None) => {
-                    rule.pass_over(self.loader, &path);
-                    return None;
-                }
-            }
-            source = source.notes(rule.notes);
+            source = Rule::of(format, &document).admit(self.loader, source, folder, self.workspace)?;
         }
         self.given.entry(file.real.clone()).or_default().push((group.folder, path.clone()));
         let imports = self.loader.imports(&file, &document, &group.reach);

@@ -95,7 +95,7 @@ fn project(loader: &mut Loader<'_>, root: &Path) {
             Opened::Unreadable(fault) => loader.push(Source::new(Some(path), Scope::Project).failed(fault)),
             // Zed reads this one as an editor buffer, which drops the byte-order mark and has LF line ends.
             Opened::File(file) => loader.push(match text::by_mark(&file.bytes) {
-                Ok(text) => file.source(Scope::Project).text(text.replace("\r\n", "\n").trim()),
+                Ok(text) => file.source(Scope::Project).text(text::without_crlf(&text).trim()),
                 Err(cause) => file.source(Scope::Project).failed(cause),
             }),
         }

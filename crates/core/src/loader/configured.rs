@@ -10,20 +10,6 @@ use serde::de::DeserializeOwned;
 use super::{Loader, Opened, Reach};
 use crate::syntax::{Problem, markdown};
 
-/// JSON and nothing more. Each agent adds what its own parser takes.
-pub const PLAIN_JSON: ParseOptions = ParseOptions {
-    allow_comments: false,
-    allow_loose_object_property_names: false,
-    allow_trailing_commas: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
-
 /// Where a setting stands. What it names has the same reach.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {

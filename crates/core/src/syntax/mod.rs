@@ -33,3 +33,10 @@ fn excerpt(text: &str) -> String {
         None => text.to_owned(),
     }
 }
+
+pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Problem> {
+    toml::from_str(text).map_err(|error| Problem {
+        message: error.message().to_owned(),
+        line: error.span().map(|span| crate::text::line_at(text.as_bytes(), span.start)),
+    })
+}

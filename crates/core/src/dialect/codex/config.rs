@@ -9,8 +9,7 @@ use serde::Deserialize;
 use super::NAMES;
 use crate::loader::configured::Origin;
 use crate::loader::{Loader, git, walk};
-use crate::syntax::Problem;
-use crate::text;
+use crate::syntax::{Problem, parse_toml};
 
 pub const REFUSES: &str = "Codex does not start";
 const FALLBACKS: &str = "project_doc_fallback_filenames";
@@ -159,7 +158,7 @@ fn is_file_name(name: &str) -> bool {
 fn read(loader: &mut Loader<'_>, origin: Origin) -> Option<(Layer, Origin)> {
     let path = origin.file.as_deref()?;
     let (layer, ignored) = loader.parse_settings(&origin, REFUSES, |text| {
-        let (layer, table) = (parse::<Layer>(text)?, parse::<toml::Table>(text)?);
+        let (layer, table) = (parse_toml::<Layer>(text)?, parse_toml::<toml::Table>(text)?);
         if layer.profile.is_some() && origin.scope != Scope::Project {
             let line = line_of_key(text, "profile");
             return Err(Problem { message: "`profile` is no longer a key: use --profile".into(), line });
@@ -172,13 +171,6 @@ fn read(loader: &mut Loader<'_>, origin: Origin) -> Option<(Layer, Origin)> {
     })?;
     loader.skipped.extend(ignored);
     Some((layer, origin))
-}
-
-fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Problem> {
-    toml::from_str(text).map_err(|error| Problem {
-        message: error.message().to_owned(),
-        line: error.span().map(|span| text::line_at(text.as_bytes(), span.start)),
-    })
 }
 
 fn ignored_settings(layer: &Layer, table: &toml::Table, scope: Scope) -> Vec<(&'static str, String)> {

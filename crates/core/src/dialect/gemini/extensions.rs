@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::DEFAULT_NAME;
+use crate::jsonc::PLAIN_JSON;
 use crate::loader::Loader;
-use crate::loader::configured::{self, Origin, PLAIN_JSON};
+use crate::loader::configured::{self, Origin};
 
 const MANIFEST: &str = "gemini-extension.json";
 

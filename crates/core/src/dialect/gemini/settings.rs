@@ -11,7 +11,8 @@ use serde_json::Value;
 
 use super::trust::{self, Distrust};
 use super::{DEFAULT_NAME, REFUSES};
-use crate::loader::configured::{self, Origin, PLAIN_JSON};
+use crate::jsonc::PLAIN_JSON;
+use crate::loader::configured::{self, Origin};
 use crate::loader::{Loader, Reach};
 
 pub const SYNTAX: ParseOptions = ParseOptions { allow_comments: true, ..PLAIN_JSON };

@@ -18,6 +18,7 @@ use crate::args::{self, TrustArgs};
 use crate::terminal::{Paths, Plain};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Compare and change Zed's profiles, which decide an agent's tools
     Profile(profiles::Profiles),
