@@ -36,10 +36,13 @@ pub fn with_line_feeds(bytes: &[u8]) -> Result<String, Undecodable> {
 
 /// UTF-8 with U+FFFD for all else, and a note if that garbles it. A byte-order mark stays.
 pub fn lossy(bytes: &[u8]) -> (Cow<'_, str>, Option<Note>) {
-    let note = strict(bytes).err().map(|cause| {
-        Note::new(NoteCode::Garbled, format!("it reaches the model garbled, since {cause}")).line(cause.line)
-    });
-    (String::from_utf8_lossy(bytes), note)
+    match strict(bytes) {
+        Ok(text) => (text.into(), None),
+        Err(cause) => {
+            let note = Note::new(NoteCode::Garbled, format!("it reaches the model garbled, since {cause}"));
+            (String::from_utf8_lossy(bytes), Some(note.line(cause.line)))
+        }
+    }
 }
 
 /// `text` without a byte-order mark at its start.
@@ -49,7 +52,7 @@ pub fn without_mark(text: &str) -> &str {
 
 /// `text` with LF for CRLF and for a lone CR.
 pub fn unify_line_ends(text: &str) -> String {
-    without_crlf(text).replace('\r', "\n")
+    if text.contains('\r') { without_crlf(text).replace('\r', "\n") } else { text.to_owned() }
 }
 
 /// `text` with LF for CRLF.

@@ -168,11 +168,15 @@ impl<'g> Gatherer<'g, '_> {
     fn spelled(&self, folder: &Path, name: &str) -> Option<PathBuf> {
         let view = self.loader.view;
         name.split('/').try_fold(folder.to_owned(), |folder, name| {
+            let spellings = view.try_spellings(&folder, name);
+            if spellings.as_ref().is_ok_and(Vec::is_empty) {
+                return None;
+            }
             let exact = folder.join(name);
             if view.find(&exact).err() != Some(Fault::Absent) {
                 return Some(exact);
             }
-            view.spellings(&folder, name).first().map(|other| folder.join(other))
+            spellings.ok()?.first().map(|other| folder.join(other))
         })
     }
 

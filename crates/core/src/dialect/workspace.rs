@@ -1,9 +1,9 @@
 //! The folders and files of a query, for the dialects that stay inside its root.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashSet};
 use instructd_proto::Why;
 
 use crate::loader::walk;
@@ -40,7 +40,7 @@ impl<'a> Workspace<'a> {
     /// The mentions and reads below `folder`, in their order.
     pub fn files_below(&self, folder: &Path) -> impl Iterator<Item = &Path> {
         let below = self.below.get_or_init(|| {
-            let mut below: HashMap<PathBuf, Vec<usize>> = HashMap::new();
+            let mut below: HashMap<PathBuf, Vec<usize>> = HashMap::default();
             for (index, file) in self.files.iter().enumerate() {
                 for folder in walk::down(self.root, walk::existing_parent(self.view, file)) {
                     below.entry(folder.to_owned()).or_default().push(index);
@@ -57,7 +57,11 @@ impl<'a> Workspace<'a> {
             walk::down(self.root, start).into_iter().map(|it| (it, Why::Start, None)).collect();
         let mut seen: HashSet<&Path> = stops.iter().map(|(folder, ..)| *folder).collect();
         for file in &self.files {
-            let folders = walk::down(self.root, walk::existing_parent(self.view, file)).into_iter();
+            let deepest = walk::existing_parent(self.view, file);
+            if seen.contains(deepest) {
+                continue;
+            }
+            let folders = walk::down(self.root, deepest).into_iter();
             stops.extend(
                 folders
                     .filter(|folder| seen.insert(folder))

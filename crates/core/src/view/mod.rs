@@ -208,8 +208,13 @@ impl View {
     /// The names in a folder that equal `name` but for ASCII letter case, sorted.
     /// Unlike `list`, this does not depend on the folder's other names.
     pub fn spellings(&self, folder: &Path, name: &str) -> Vec<OsString> {
-        let spellings = |real: PathBuf| self.in_folder(&real, |seen| seen.spellings(&real, name.as_ref()));
-        self.folder(folder).and_then(spellings).unwrap_or_default()
+        self.try_spellings(folder, name).unwrap_or_default()
+    }
+
+    /// The same, with why the folder cannot be listed.
+    pub fn try_spellings(&self, folder: &Path, name: &str) -> Result<Vec<OsString>, Fault> {
+        let real = self.folder(folder)?;
+        self.in_folder(&real, |seen| seen.spellings(&real, name.as_ref()))
     }
 
     /// Whether a limit has refused a probe.

@@ -142,7 +142,7 @@ fn link_as_text(loader: &Loader<'_>, file: &File, text: &str, reach: &Reach) -> 
 
 /// The length as JavaScript counts it.
 pub(super) fn length(text: &str) -> usize {
-    text.encode_utf16().count()
+    if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
 }
 
 /// Gives `source` the start of `text`: at most `most` characters, and whole lines if these are more
