@@ -46,8 +46,9 @@ pub fn serve(host: Host, options: &Options) -> Result<()> {
     listener::check_private(&host.state_dir)?;
     let (listener, claim) = listener::claim(&options.socket)?;
     let failed = |error: std::io::Error| Error::io(&options.socket, error);
-    let runtime =
-        shrink_when_idle(&mut Builder::new_current_thread()).enable_all().build().map_err(failed)?;
+    let mut runtime = Builder::new_current_thread();
+    runtime.enable_all().max_blocking_threads(limits::WORKER_THREADS);
+    let runtime = shrink_when_idle(&mut runtime).build().map_err(failed)?;
     let result = runtime.block_on(run(host, listener, claim, options.exit_when_idle));
     // A thread that waits on a dead mount must not keep us.
     runtime.shutdown_background();

@@ -74,6 +74,8 @@ pub const CACHE_ENTRIES: usize = 1_024;
 pub const CACHE_BYTES: usize = 32 * MIB;
 /// The most threads that wait on the file system for one worktree.
 pub const ROOT_THREADS: usize = 4;
+/// The most threads that wait on the file system in all.
+pub const WORKER_THREADS: usize = 512;
 /// How long an answer may wait for the file system.
 pub const ANSWER_TIME: Duration = Duration::from_secs(10);
 /// The most conversations that are kept; a further one ends the one that was used longest ago.
