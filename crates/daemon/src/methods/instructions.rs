@@ -51,13 +51,13 @@ async fn subscribe(
     let mut params: SubscribeParams = named(&params)?;
     let prompt = params.prompt.take();
     let slot = daemon.cache.slot(Question { query: params.into_query(), prompt });
-    let root = match daemon.cache.answer(&slot).await {
-        Ok(reply) => reply.root.clone(),
+    let present = match daemon.cache.answer(&slot).await {
+        Ok(reply) => Some(reply),
         Err(error @ Error { kind: ErrorKind::InvalidParams | ErrorKind::Timeout, .. }) => return Err(error),
         // A broken template can be mended: its error is the first push.
-        Err(_) => slot.question.place().clone(),
+        Err(_) => None,
     };
-    exchange.subscribe(|| daemon.hub.subscribe(slot, &root))
+    exchange.subscribe(|| daemon.hub.subscribe(slot, present.as_deref()))
 }
 
 async fn unsubscribe(_: Arc<Daemon>, exchange: Arc<Exchange>, params: Params<'static>) -> Result<bool> {

@@ -67,9 +67,13 @@ pub struct Subscriber {
 
 impl Subscriber {
     pub(super) fn new(feed: &Feed, lease: Lease) -> Self {
+        Self { latest: feed.latest.subscribe(), waiting: None, sent: String::new(), _lease: lease }
+    }
+
+    /// For a feed whose latest answer is not the present one.
+    pub(super) fn await_next_look(&mut self, feed: &Feed) {
         let ticket = feed.tickets.fetch_add(1, Ordering::Relaxed) + 1;
-        let waiting = Some((feed.served.subscribe(), ticket));
-        Self { latest: feed.latest.subscribe(), waiting, sent: String::new(), _lease: lease }
+        self.waiting = Some((feed.served.subscribe(), ticket));
     }
 
     /// The present answer, and after that the latest one that differs from the last.

@@ -11,7 +11,7 @@ use super::FeedId;
 use super::feed::{Feed, Subscriber};
 use super::watcher::Watcher;
 use super::worktree::Worktree;
-use crate::cache::{Cache, Question, Slot};
+use crate::cache::{Cache, Question, Reply, Slot};
 
 struct Watched {
     feed: Arc<Feed>,
@@ -58,13 +58,19 @@ impl Hub {
         }
     }
 
-    pub fn subscribe(self: &Arc<Self>, slot: Arc<Slot>, root: &AbsPath) -> Result<Subscriber> {
+    /// `present` is the answer that the subscriber's request has just found.
+    pub fn subscribe(self: &Arc<Self>, slot: Arc<Slot>, present: Option<&Reply>) -> Result<Subscriber> {
+        let root = present.map_or(slot.question.place(), |reply| &reply.root).clone();
         let lease = |question: &Arc<Question>| Lease { hub: self.clone(), question: question.clone() };
         let mut state = self.state.lock().unwrap();
-        let watched = self.watch(&mut state, slot, root)?;
+        let watched = self.watch(&mut state, slot, &root)?;
         watched.subscribers += 1;
-        let subscriber = Subscriber::new(&watched.feed, lease(&watched.feed.slot.question));
-        watched.worktree.inbox.request(watched.feed.id);
+        let Watched { feed, worktree, .. } = watched;
+        let mut subscriber = Subscriber::new(feed, lease(&feed.slot.question));
+        if present.is_none_or(|reply| feed.differs(reply)) {
+            subscriber.await_next_look(feed);
+            worktree.inbox.request(feed.id);
+        }
         Ok(subscriber)
     }
 
