@@ -6,6 +6,7 @@
 mod footprint;
 mod measure;
 mod process;
+#[cfg(target_os = "linux")]
 mod push;
 mod scale;
 mod soak;
@@ -17,8 +18,9 @@ mod walks;
 mod warm;
 mod watchman;
 
-const PARTS: [(&str, fn()); 8] = [
+const PARTS: &[(&str, fn())] = &[
     ("warm", warm::run),
+    #[cfg(target_os = "linux")]
     ("push", push::run),
     ("process", process::run),
     ("idle", footprint::idle),
@@ -38,8 +40,7 @@ fn main() {
     if words == ["soak"] {
         return soak::run();
     }
-    for (name, run) in
-        PARTS.into_iter().filter(|(name, _)| words.is_empty() || words.iter().any(|it| it == name))
+    for (name, run) in PARTS.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|it| it == name))
     {
         println!("\n{name}");
         run();

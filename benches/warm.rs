@@ -68,6 +68,9 @@ pub fn run() {
             }
         }
     }
+    let deep = sandbox.path(tree::DEEP);
+    let stats = time(|| (0..10_000).for_each(|_| _ = rustix::fs::lstat(&deep).unwrap()));
+    println!("  one stat of that folder: {:.1?}", stats / 10_000);
     pin(
         std::process::id(),
         &format!(

@@ -121,6 +121,22 @@ fn a_busy_file_that_is_not_read_holds_no_push_back() {
 }
 
 #[test]
+fn a_name_is_still_heard_of_when_another_who_asked_for_it_has_left() {
+    let sandbox = Sandbox::new();
+    let daemon = sandbox.daemon();
+    let mut client = daemon.client();
+    let (id, _) = client.subscribe(&sandbox.query("universal"));
+    let watches = client.info()["watches"].take();
+    sandbox.write("repo/below/main.rs", "");
+    let (other, _) = client.subscribe(&json!({"cwd": sandbox.path("repo/below"), "dialect": "universal"}));
+    assert_ne!(client.info()["watches"], watches);
+    client.call("unsubscribe", &json!([other]));
+    wait_until("its watches are gone", || client.info()["watches"] == watches);
+    sandbox.write("repo/Agents.md", "in any case");
+    assert_eq!(texts(&client.push(&id)), ["in any case"]);
+}
+
+#[test]
 fn a_subscription_outlives_its_folder() {
     let sandbox = Sandbox::new();
     let daemon = sandbox.daemon();

@@ -56,6 +56,7 @@ pub fn json(value: &impl Serialize) -> Json {
     serde_json::to_string(value).expect("wire types are plain data").into()
 }
 
+#[derive(Clone)]
 pub struct Computed {
     pub record: Record,
     pub outcome: Result<Arc<Reply>>,
@@ -123,14 +124,14 @@ impl Cache {
         {
             return outcome.clone();
         }
-        Box::pin(self.with_current(slot, |computed| computed.outcome.clone())).await?
+        Box::pin(self.with_current(slot, |computed| computed.outcome)).await?
     }
 
-    /// Brings a slot up to date on a worker thread, and runs `then` there.
+    /// Brings a slot up to date on a worker thread, and runs `then` there, while others may use the slot.
     pub async fn with_current<T: Send + 'static>(
         self: &Arc<Self>,
         slot: &Arc<Slot>,
-        then: impl FnOnce(&mut Computed) -> T + Send + 'static,
+        then: impl FnOnce(Computed) -> T + Send + 'static,
     ) -> Result<T> {
         let place: &Path = slot.question.place();
         in_time(place, async {
@@ -140,7 +141,9 @@ impl Cache {
                 let State { computed, inherited } = &mut *state;
                 let stale = computed.take_if(|computed| !computed.record.verify());
                 let recall = stale.map_or_else(|| std::mem::take(inherited), |stale| stale.record.recall());
-                Ok(then(computed.get_or_insert_with(|| cache.compute(&question, recall))))
+                let current = computed.get_or_insert_with(|| cache.compute(&question, recall)).clone();
+                drop(state);
+                Ok(then(current))
             };
             self.workers.run(place, job).await
         })

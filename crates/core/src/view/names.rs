@@ -80,7 +80,7 @@ impl Names {
         self.listing.is_ok().then_some(spellings)
     }
 
-    pub(super) fn asked_for(&self) -> impl Iterator<Item = &OsStr> {
+    pub fn asked_for(&self) -> impl Iterator<Item = &OsStr> {
         let looked_up = self.present.iter().map(|(name, _)| name).chain(&self.missing).map(|name| &**name);
         looked_up.chain(self.any_case.iter().map(|(name, _)| name.as_os_str()))
     }

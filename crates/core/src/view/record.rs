@@ -41,6 +41,7 @@ struct Folder {
     names: Arc<Names>,
 }
 
+#[derive(Clone)]
 struct File {
     path: Arc<Path>,
     stamp: Option<Stamp>,
@@ -49,6 +50,7 @@ struct File {
     hash: Result<u128, Fault>,
 }
 
+#[derive(Clone)]
 pub struct Record {
     /// Both sorted by path.
     folders: Box<[Folder]>,

@@ -9,6 +9,7 @@ mod git;
 mod hub;
 mod inbox;
 pub mod personal;
+mod routes;
 mod settle;
 mod watcher;
 mod worktree;

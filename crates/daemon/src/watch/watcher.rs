@@ -1,29 +1,21 @@
-//! The one notify watcher. It watches what records name, never a tree, and drops events for other names.
+//! The one notify watcher. It watches what records name, never a tree.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use instructd_core::view::{Input, Record};
-use notify::event::{AccessKind, CreateKind, ModifyKind, RenameMode};
 use notify::{
-    Config, ErrorKind, Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode,
-    WatchPathConfig, Watcher as _,
+    Config, ErrorKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode, WatchPathConfig,
+    Watcher as _,
 };
 use tokio::runtime::Handle;
-use tokio::time::Instant;
 
 use super::FeedId;
 use super::inbox::Inbox;
-use super::settle::Change;
-
-/// Marks the events of a watch on a file itself.
-const ON_FILE: u64 = 1;
+use super::routes::{ON_FILE, Routes};
 
 type Inputs = Vec<(Arc<Path>, Input)>;
-
-/// Who wants to hear of each watched path.
-type Routes = HashMap<Arc<Path>, HashMap<FeedId, (Arc<Inbox>, Input)>>;
 
 struct Backend {
     notify: notify::Result<RecommendedWatcher>,
@@ -48,11 +40,11 @@ pub struct Following {
 
 impl Watcher {
     pub fn new() -> Self {
-        let routes = Arc::new(Mutex::new(Routes::new()));
+        let routes = Arc::new(Mutex::new(Routes::default()));
         let shared = routes.clone();
         // No open events: our own reads would wake us.
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        let notify = RecommendedWatcher::new(move |event| route(&shared.lock().unwrap(), event), config);
+        let notify = RecommendedWatcher::new(move |event| shared.lock().unwrap().deliver(event), config);
         Self {
             backend: Mutex::new(Backend { notify, armed: HashMap::new() }),
             routes,
@@ -72,7 +64,7 @@ impl Watcher {
         let changed = renew || backend.armed.get(&feed) != Some(&inputs);
         let mut polled = None;
         if changed {
-            let mut ops = self.reroute(feed, backend.armed.get(&feed), Some(inbox), &inputs);
+            let mut ops = self.reroute(feed, backend.armed.get(&feed), Some((inbox, &inputs)));
             ops.extend(inputs.iter().map(|(path, input)| watch_op(path, input)));
             polled = backend.apply(ops);
             backend.armed.insert(feed, inputs);
@@ -102,7 +94,7 @@ impl Watcher {
         let leaving = std::mem::take(&mut *self.leaving.lock().unwrap());
         for feed in leaving {
             let had = backend.armed.remove(&feed);
-            backend.apply(self.reroute(feed, had.as_ref(), None, &Vec::new()));
+            backend.apply(self.reroute(feed, had.as_ref(), None));
         }
     }
 
@@ -111,25 +103,15 @@ impl Watcher {
         &self,
         feed: FeedId,
         old: Option<&Inputs>,
-        inbox: Option<&Arc<Inbox>>,
-        new: &Inputs,
+        new: Option<(&Arc<Inbox>, &Inputs)>,
     ) -> Vec<PathOp> {
         let mut routes = self.routes.lock().unwrap();
-        let old_paths = || old.into_iter().flatten().map(|(path, _)| path);
-        for path in old_paths() {
-            routes.get_mut(path).map(|users| users.remove(&feed));
+        let old_paths = || old.into_iter().flatten().map(|(path, _)| &**path);
+        old_paths().for_each(|path| routes.remove(path, feed));
+        if let Some((inbox, inputs)) = new {
+            inputs.iter().for_each(|(path, input)| routes.add(path, feed, inbox, input));
         }
-        for ((path, input), inbox) in new.iter().zip(inbox.into_iter().cycle()) {
-            routes.entry(path.clone()).or_default().insert(feed, (inbox.clone(), input.clone()));
-        }
-        let mut unused = Vec::new();
-        for path in old_paths() {
-            if routes.get(path).is_some_and(HashMap::is_empty) {
-                routes.remove(path);
-                unused.push(PathOp::unwatch(&**path));
-            }
-        }
-        unused
+        old_paths().filter(|path| !routes.contains(path)).map(PathOp::unwatch).collect()
     }
 }
 
@@ -175,50 +157,4 @@ fn watch_op(path: &Path, input: &Input) -> PathOp {
         path.to_owned(),
         if *input == Input::File { config.with_user_data(ON_FILE) } else { config },
     )
-}
-
-fn route(routes: &Routes, event: notify::Result<Event>) {
-    let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
-        for (feed, (inbox, _)) in routes.values().flatten() {
-            inbox.event(*feed, Path::new("/"), Change::Other, false, true);
-        }
-        return;
-    };
-    let on_file = event.user_data() == Some(ON_FILE);
-    let (Some(path), Some((change, reshaped))) = (event.paths.first(), classify(event.kind, on_file)) else {
-        return;
-    };
-    let watched = if on_file { Some(path.as_path()) } else { path.parent() };
-    for (feed, (inbox, input)) in watched.and_then(|watched| routes.get(watched)).into_iter().flatten() {
-        let (asked_for, listed, had) = match (input, path.file_name().unwrap_or_default()) {
-            (Input::File, _) => (true, false, false),
-            (Input::Folder(names), name) => (names.contains(name), names.is_listed(), names.had(name)),
-        };
-        if !asked_for && !listed {
-            continue;
-        }
-        // The text of a file that was only seen, such as a log among the rules, changes no answer.
-        let is_unread = || routes.get(path.as_path()).is_none_or(|users| !users.contains_key(feed));
-        if !reshaped && (!asked_for || (had && is_unread())) {
-            inbox.lock().settle.remember(path, change, false, Instant::now());
-        } else {
-            inbox.event(*feed, path, change, asked_for, reshaped);
-        }
-    }
-}
-
-/// What an event says of a save, and whether a watch may have gone with it.
-fn classify(kind: EventKind, on_file: bool) -> Option<(Change, bool)> {
-    Some(match kind {
-        EventKind::Access(AccessKind::Close(_)) => (Change::Finished, false),
-        EventKind::Modify(ModifyKind::Data(_)) => (Change::Writing, false),
-        EventKind::Modify(ModifyKind::Metadata(_)) => (Change::Other, true),
-        // The end of a file that a save replaced says nothing of the new one.
-        _ if on_file => (Change::Other, true),
-        // Both halves of a rename also come by themselves.
-        EventKind::Modify(ModifyKind::Name(RenameMode::Both)) | EventKind::Access(_) => return None,
-        EventKind::Modify(ModifyKind::Name(RenameMode::To)) => (Change::Finished, true),
-        EventKind::Create(CreateKind::File) => (Change::Writing, true),
-        _ => (Change::Unfinished, true),
-    })
 }

@@ -119,14 +119,14 @@ impl Worktree {
     }
 
     /// The part of a look that may block.
-    fn inspect(&self, feed: &Feed, computed: &mut Computed, renew: bool) -> Look {
-        let reply = feed.push_for(computed.outcome.clone(), &self.root);
+    fn inspect(&self, feed: &Feed, Computed { mut record, outcome }: Computed, renew: bool) -> Look {
+        let reply = feed.push_for(outcome, &self.root);
         let git_is_at_work = feed.latest().is_some() && feed.differs(&reply) && git::is_at_work(&reply.root);
-        let following = self.watcher.follow(feed.id, &self.inbox, &mut computed.record, renew);
+        let following = self.watcher.follow(feed.id, &self.inbox, &mut record, renew);
         if feed.ended.load(Ordering::SeqCst) {
             self.watcher.forget(feed.id);
         }
-        let recent = computed.record.files().filter(|(_, _, at)| at.elapsed().unwrap_or_default() < RECENT);
+        let recent = record.files().filter(|(_, _, at)| at.elapsed().unwrap_or_default() < RECENT);
         let recent_files = recent.map(|(path, size, at)| (path.clone(), size, at)).collect();
         Look { reply, following, recent_files, git_is_at_work }
     }
