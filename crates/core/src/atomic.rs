@@ -39,7 +39,13 @@ pub fn update(path: &Path, mut edit: impl FnMut(Option<&[u8]>) -> Result<Option<
     Err(Error::new(ErrorKind::Refused, format!("{} keeps changing, and was left as it is", path.display())))
 }
 
-fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+/// The error for a file that an edit must leave alone.
+pub fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::InvalidFile, format!("{} was left as it is: {cause}", path.display()))
+}
+
+/// `None` if it is missing.
+pub(crate) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Ok(meta) if !meta.is_file() => Err(io::Error::other("it is not a file")),

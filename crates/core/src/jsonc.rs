@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use instructd_proto::{Error, ErrorKind, Result};
+use instructd_proto::{Error, Result};
 use jsonc_parser::ParseOptions;
 pub use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 
-use crate::{atomic, text};
+use crate::atomic::{self, unusable};
+use crate::text;
 
 /// JSON and nothing more. Each agent adds what its own parser takes.
 pub const PLAIN_JSON: ParseOptions = ParseOptions {
@@ -36,23 +37,32 @@ pub fn edit(path: &Path, mut change: impl FnMut(&CstObject) -> Result<()>) -> Re
 
 /// Like `edit`, for a change that also needs the file's text.
 pub fn edit_with_text(path: &Path, mut change: impl FnMut(&str, &CstObject) -> Result<()>) -> Result<bool> {
-    atomic::update(path, |bytes| {
-        let source = text::strict(bytes.unwrap_or_default()).map_err(|cause| unusable(path, cause))?;
-        let json = source.trim_start_matches('\u{feff}');
-        let root = CstRootNode::parse(json, &SYNTAX)
-            .map_err(|error| unusable(path, format!("line {}: {}", error.line_display(), error.kind())))?;
-        let object =
-            root.object_value_or_create().ok_or_else(|| unusable(path, "it holds no JSON object"))?;
-        let before = root.to_string();
-        change(json, &object)?;
-        let (mark, after) = (&source[..source.len() - json.len()], root.to_string());
-        Ok((after != before).then(|| format!("{mark}{after}").into_bytes()))
-    })
+    atomic::update(path, |bytes| Ok(apply(path, bytes, &mut change)?.map(|(_, after)| after.into_bytes())))
 }
 
-/// The error for a file that an edit must leave alone.
-pub fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::InvalidFile, format!("{} was left as it is: {cause}", path.display()))
+/// The file's text before and after `edit_with_text`, if that would change it. Nothing is stored.
+pub fn preview(
+    path: &Path,
+    change: impl FnOnce(&str, &CstObject) -> Result<()>,
+) -> Result<Option<(String, String)>> {
+    apply(path, atomic::read(path).map_err(|error| Error::io(path, error))?.as_deref(), change)
+}
+
+fn apply(
+    path: &Path,
+    bytes: Option<&[u8]>,
+    change: impl FnOnce(&str, &CstObject) -> Result<()>,
+) -> Result<Option<(String, String)>> {
+    let source = text::strict(bytes.unwrap_or_default()).map_err(|cause| unusable(path, cause))?;
+    let json = source.trim_start_matches('\u{feff}');
+    let root = CstRootNode::parse(json, &SYNTAX)
+        .map_err(|error| unusable(path, format!("line {}: {}", error.line_display(), error.kind())))?;
+    let object = root.object_value_or_create().ok_or_else(|| unusable(path, "it holds no JSON object"))?;
+    let mark = &source[..source.len() - json.len()];
+    let before = format!("{mark}{root}");
+    change(json, &object)?;
+    let after = format!("{mark}{root}");
+    Ok((after != before).then_some((before, after)))
 }
 
 /// A value in the form that the tree takes.

@@ -80,7 +80,7 @@ fn absolute(cwd: &Path, field: &str, paths: &[PathBuf]) -> Result<Vec<PathBuf>> 
     paths.iter().map(|path| check_length(field, path).map(|()| cwd.join(path).clean())).collect()
 }
 
-fn check_length(field: &str, path: &Path) -> Result<()> {
+pub(crate) fn check_length(field: &str, path: &Path) -> Result<()> {
     if path.as_os_str().len() > limits::PATH_BYTES {
         return Err(Error::param(
             field,

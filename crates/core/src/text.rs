@@ -72,6 +72,11 @@ pub fn line_at(bytes: &[u8], offset: usize) -> usize {
     1 + bytes.iter().take(offset).filter(|byte| **byte == b'\n').count()
 }
 
+/// The line, from 1, on which `needle` first stands in `text`.
+pub fn line_of(text: &str, needle: &str) -> Option<usize> {
+    text.find(needle).map(|at| line_at(text.as_bytes(), at))
+}
+
 /// Answers `line_at` for many offsets of one text.
 pub struct Lines {
     ends: Vec<usize>,

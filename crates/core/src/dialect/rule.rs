@@ -9,7 +9,7 @@ use super::workspace::Workspace;
 use crate::loader::Loader;
 use crate::syntax::frontmatter::{Document, Fields};
 use crate::syntax::glob::Globs;
-use crate::syntax::markdown::line_of;
+use crate::text::line_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use instructd_proto::doctor::{Cause, Cell, Column, ExplainParams, Explanation, Row, Subject, Verdict};
-use instructd_proto::{AbsPath, Answer, Error, Query, Reason, Result, Skipped, Source, State, Why, limits};
+use instructd_proto::{AbsPath, Answer, Query, Reason, Result, Skipped, Source, State, Why, limits};
 use path_clean::PathClean;
 
 use super::inventory::{self, Folder};
@@ -19,12 +19,7 @@ const LONGEST_CHAIN: usize = 8;
 /// What each agent does with each instruction file, and why.
 pub fn explain(host: &Host, params: &ExplainParams) -> Result<Explanation> {
     let ExplainParams { cwd, root, env, trusted, dialects, path } = params.clone();
-    if path.as_ref().is_some_and(|path| path.as_os_str().len() > limits::PATH_BYTES) {
-        return Err(Error::param(
-            "path",
-            format!("it is longer than the limit of {} bytes", limits::PATH_BYTES),
-        ));
-    }
+    path.iter().try_for_each(|path| crate::place::check_length("path", path))?;
     let view = View::default();
     let (cwd, file) = match path.map(|path| cwd.join(path).clean()) {
         Some(folder) if view.is_folder(&folder) => (AbsPath::assert(folder), None),

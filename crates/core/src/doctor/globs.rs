@@ -93,7 +93,7 @@ fn loss(site: &Site<'_>, rule: &Path, dialect: Dialect, dead: &[&String], is_who
     };
     let verb = if dead.len() == 1 { "matches" } else { "match" };
     let message = format!("{} {verb} no file, {effect}", named.join(", "));
-    let line = site.text(&view, rule).and_then(|text| crate::syntax::markdown::line_of(&text, dead[0]));
+    let line = site.text(&view, rule).and_then(|text| crate::text::line_of(&text, dead[0]));
     let loss = Loss::new(Code::BadGlob, &site.identity(&view, rule), message).related(Some(rule));
     Loss { dialect: Some(dialect), ..loss.line(line).weight(weight) }
 }

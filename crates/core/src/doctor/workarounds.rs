@@ -11,7 +11,7 @@ use super::loss::{Loss, Weight};
 use super::site::Site;
 use super::survey::Survey;
 use super::{agents, inventory};
-use crate::syntax::markdown::line_of;
+use crate::text::line_of;
 use crate::view::{File, View};
 
 const SETTINGS: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];

@@ -8,7 +8,8 @@ use path_clean::PathClean;
 use serde::de::DeserializeOwned;
 
 use super::{Loader, Opened, Reach};
-use crate::syntax::{Problem, markdown};
+use crate::syntax::Problem;
+use crate::text::line_of;
 
 /// Where a setting stands. What it names has the same reach.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,11 +117,11 @@ pub fn json<T: DeserializeOwned>(text: &str, syntax: &ParseOptions) -> Result<T,
             serde_path_to_error::Segment::Map { key } => Some(format!("\"{key}\"")),
             _ => None,
         });
-        problem(error.to_string(), key.and_then(|key| markdown::line_of(text, &key)))
+        problem(error.to_string(), key.and_then(|key| line_of(text, &key)))
     })
 }
 
 /// The line on which the JSON string `word` first stands.
 pub fn line_of_string(text: &str, word: &str) -> Option<usize> {
-    markdown::line_of(text, &format!("\"{word}\""))
+    line_of(text, &format!("\"{word}\""))
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use crate::text::{Lines, line_at, unify_line_ends};
+use crate::text::{Lines, unify_line_ends};
 
 static IMPORT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:^|[\s\x{feff}])@((?:[^\s\\]|\\ )+)").expect("a valid pattern"));
@@ -178,11 +178,6 @@ pub fn strip_comments(text: &str) -> Cow<'_, str> {
             - usize::from(matches!(event, Event::End(_)));
     }
     kept.into()
-}
-
-/// The line, counted from 1, on which `needle` first stands in `text`.
-pub fn line_of(text: &str, needle: &str) -> Option<usize> {
-    text.find(needle).map(|at| line_at(text.as_bytes(), at))
 }
 
 #[cfg(test)]

@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 
 use super::profiles;
 use super::settings::{self, Settings};
-use crate::Host;
 use crate::environment::Environment;
 use crate::jsonc::{self, CstObject};
 use crate::view::View;
+use crate::{Host, atomic};
 
 pub fn create(host: &Host, params: ProfileCreateParams) -> Result<Profile> {
     let (name, id) = (params.name.trim(), params.name.to_kebab_case());
@@ -105,7 +105,7 @@ fn change(host: &Host, env: &Env, edit: impl Fn(&Settings, &CstObject) -> Result
     let parse = |text: &str| {
         Settings::parse(text).map_err(|problem| {
             let line = problem.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-            jsonc::unusable(&path, format!("{line}{problem}"))
+            atomic::unusable(&path, format!("{line}{problem}"))
         })
     };
     let mut after = Settings::default();

@@ -12,6 +12,7 @@ use crate::syntax::braces::{self, Nesting};
 use crate::syntax::frontmatter::{Document, Fields};
 use crate::syntax::glob::Globs;
 use crate::syntax::{Problem, line_feeds, markdown, yaml};
+use crate::text::line_of;
 use crate::view::File;
 
 pub(super) const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
@@ -57,9 +58,7 @@ impl Text {
         });
         let paths = Paths::of(fields.patterns("paths"));
         for problem in paths.iter().flat_map(|paths| &paths.globs.problems) {
-            notes.push(
-                Note::new(NoteCode::InvalidGlob, &problem.message).line(markdown::line_of(&text, "paths")),
-            );
+            notes.push(Note::new(NoteCode::InvalidGlob, &problem.message).line(line_of(&text, "paths")));
         }
         notes.extend(link_as_text(loader, file, &text, reach));
         let content = markdown::strip_comments(document.body).into_owned();

@@ -14,7 +14,7 @@ use crate::dialect::zed;
 use crate::environment::Environment;
 use crate::syntax::frontmatter;
 use crate::view::{Fault, View};
-use crate::{Host, atomic, jsonc, text};
+use crate::{Host, atomic, text};
 use library::Rule;
 
 /// Read besides the variables that dialects usually read.
@@ -80,7 +80,7 @@ impl Plan {
         if let Some(Step { path, .. }) = of(Action::Append).next() {
             atomic::update(path, |bytes| {
                 let before =
-                    text::strict(bytes.unwrap_or_default()).map_err(|cause| jsonc::unusable(path, cause))?;
+                    text::strict(bytes.unwrap_or_default()).map_err(|cause| atomic::unusable(path, cause))?;
                 let mut file = Instructions::new(before);
                 for step in of(Action::Append) {
                     file.add(&step.text);
@@ -131,7 +131,7 @@ impl Instructions {
 
     fn check_size(&self, path: &Path) -> Result<()> {
         if self.text.len() > limits::FILE_BYTES {
-            return Err(jsonc::unusable(
+            return Err(atomic::unusable(
                 path,
                 format!("it would pass the limit of {} MiB", limits::FILE_BYTES >> 20),
             ));
@@ -150,10 +150,10 @@ fn sections(view: &View, path: &Path, rules: &[&Rule]) -> Result<Vec<Step>> {
     }
     let mut file = match view.read(path) {
         Ok(file) => {
-            Instructions::new(text::strict(&file.bytes).map_err(|cause| jsonc::unusable(path, cause))?)
+            Instructions::new(text::strict(&file.bytes).map_err(|cause| atomic::unusable(path, cause))?)
         }
         Err(Fault::Absent | Fault::Dangling) => Instructions::new(""),
-        Err(fault) => return Err(jsonc::unusable(path, fault)),
+        Err(fault) => return Err(atomic::unusable(path, fault)),
     };
     let step = |rule: &&Rule| {
         let text = format!("## {}\n\n{}", title(rule), rule.body).trim_end().to_owned();

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use instructd_core::Host;
 use instructd_core::jsonc::{self, CstArray, CstNode, CstObject};
+use instructd_core::{Host, atomic};
 use serde_json::json;
 use similar::TextDiff;
 
@@ -91,23 +91,14 @@ impl Target {
     fn edit(
         &self,
         path: &Path,
-        mut change: impl FnMut(&str, &CstObject) -> instructd_proto::Result<()>,
+        change: impl FnMut(&str, &CstObject) -> instructd_proto::Result<()>,
     ) -> Result<bool> {
         if !self.dry_run {
             return Ok(jsonc::edit_with_text(path, change)?);
         }
-        let mut patch = None;
-        let stopped = jsonc::edit_with_text(path, |text, settings| {
-            let file = || settings.root_node().map(|root| root.to_string()).unwrap_or_default();
-            let before = file();
-            change(text, settings)?;
-            patch = Some(TextDiff::from_lines(before, file()).unified_diff().to_string());
-            // An edit that fails stores nothing.
-            Err(jsonc::unusable(path, "this is a dry run"))
-        });
-        let Some(patch) = patch else { return Ok(stopped?) };
-        write!(terminal::stdout(), "{}", Plain::lines(&patch))?;
-        Ok(!patch.is_empty())
+        let Some((before, after)) = jsonc::preview(path, change)? else { return Ok(false) };
+        write!(terminal::stdout(), "{}", Plain::lines(TextDiff::from_lines(before, after).unified_diff()))?;
+        Ok(true)
     }
 }
 
@@ -118,10 +109,10 @@ fn report(outcome: &str, path: &Path) -> Result<()> {
 fn add(settings: &CstObject, command: &str, path: &Path) -> instructd_proto::Result<()> {
     let hooks = settings
         .object_value_or_create("hooks")
-        .ok_or_else(|| jsonc::unusable(path, "`hooks` is no object"))?;
+        .ok_or_else(|| atomic::unusable(path, "`hooks` is no object"))?;
     for (event, matcher) in EVENTS {
         let groups = hooks.array_value_or_create(event);
-        let groups = groups.ok_or_else(|| jsonc::unusable(path, format!("`hooks.{event}` is no list")))?;
+        let groups = groups.ok_or_else(|| atomic::unusable(path, format!("`hooks.{event}` is no list")))?;
         let installed = our_handlers(&groups);
         for (_, handler) in &installed {
             // The program may have moved, or the flags changed.
