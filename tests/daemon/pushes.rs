@@ -57,6 +57,26 @@ fn saves_in_quick_succession_are_never_seen_in_part() {
     }
 }
 
+/// A truncation shows the new size long before it changes the file's times and sends its event.
+#[test]
+fn who_subscribes_while_a_save_truncates_the_file_gets_the_whole_save() {
+    const SLOW_TO_TRUNCATE: u64 = 128 << 20;
+    let sandbox = Sandbox::new();
+    let daemon = sandbox.daemon();
+    let (path, query) = (sandbox.path("repo/AGENTS.md"), sandbox.query("zed"));
+    for _ in 0..3 {
+        sandbox.write("repo/AGENTS.md", vec![0; SLOW_TO_TRUNCATE as usize]);
+        let (mut early, mut late) = (daemon.client(), daemon.client());
+        let (id, _) = early.subscribe(&query);
+        std::thread::scope(|scope| {
+            scope.spawn(|| fs::write(&path, "whole").unwrap());
+            wait_until("the save has begun", || path.metadata().unwrap().len() < SLOW_TO_TRUNCATE);
+            assert_eq!(texts(&late.subscribe(&query).1), ["whole"]);
+        });
+        assert_eq!(texts(&early.push(&id)), ["whole"]);
+    }
+}
+
 #[test]
 fn identical_bytes_cause_no_push() {
     let sandbox = Sandbox::new();

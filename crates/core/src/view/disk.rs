@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use instructd_proto::limits;
-use rustix::fs::{FileType, OFlags, Stat, lstat};
+use rustix::fs::{FileType, OFlags, SeekFrom, Stat, lstat, seek};
 use rustix::io::Errno;
 
 use super::{Fault, Kind};
@@ -109,9 +109,18 @@ pub fn read(path: &Path, room: usize) -> Result<Vec<u8>, Fault> {
         _ => Ok(size as usize),
     };
     let mut bytes = Vec::with_capacity(fits(meta.len())? + 1);
-    file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
+    (&file).take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
     fits(bytes.len() as u64)?;
+    if bytes.is_empty() {
+        await_truncation(&file);
+    }
     Ok(bytes)
+}
+
+/// A save empties a file before the kernel changes its times and sends the event, so it would pass
+/// for one that was empty all along. Seeking data waits for the lock that is held until then.
+fn await_truncation(file: &fs::File) {
+    let _ = seek(file, SeekFrom::Data(0));
 }
 
 /// A folder's entries, sorted by name.
