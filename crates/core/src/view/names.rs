@@ -64,6 +64,11 @@ impl Names {
         self.present.binary_search_by(|(known, _)| (**known).cmp(name)).is_ok()
     }
 
+    /// Whether any name that was looked up was there.
+    pub(super) fn had_any(&self) -> bool {
+        !self.present.is_empty()
+    }
+
     /// Whether any name that comes or goes matters.
     pub fn is_listed(&self) -> bool {
         self.listed

@@ -85,6 +85,10 @@ impl Folder {
         Self { path, stamp, racy: !local || is_racy(stamp, began), local, names: Names::of(seen).into() }
     }
 
+    fn has_another_stamp(&self) -> bool {
+        disk::stamp(&self.path) != self.stamp
+    }
+
     fn check(&mut self, now: SystemTime, may_read: bool) -> Freshness {
         let stamp = disk::stamp(&self.path);
         if stamp == self.stamp && !self.racy {
@@ -97,7 +101,8 @@ impl Folder {
         if device(stamp) != device(self.stamp) || !self.names.are_unchanged(&self.path) {
             return Freshness::Stale;
         }
-        (self.stamp, self.racy) = (stamp, !self.local || is_racy(stamp, now));
+        self.stamp = stamp;
+        self.racy = !self.local || is_racy(stamp, now) || self.has_another_stamp();
         Freshness::Current
     }
 }
@@ -112,11 +117,11 @@ impl File {
         if disk::stamp(&self.path) != self.stamp {
             return Freshness::Stale;
         }
-        if let (true, Ok(hash)) = (self.racy, self.hash) {
+        if self.racy && matches!(self.hash, Ok(_) | Err(Fault::Io(_))) {
             if !may_read {
                 return Freshness::Unsure;
             }
-            if disk::read(&self.path, usize::MAX).map(|bytes| xxh3_128(&bytes)) != Ok(hash) {
+            if disk::read(&self.path, usize::MAX).map(|bytes| xxh3_128(&bytes)) != self.hash {
                 return Freshness::Stale;
             }
             self.racy = !self.local || is_racy(self.stamp, now);
@@ -152,6 +157,12 @@ impl Record {
             .collect();
         folders.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         files.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        // Probes go by path. Those below a folder that was moved or locked for a moment went astray,
+        // and only that folder's stamp shows it.
+        if folders.iter().any(|folder| folder.local && folder.names.had_any() && folder.has_another_stamp()) {
+            folders.iter_mut().for_each(|folder| folder.racy = true);
+            files.iter_mut().for_each(|file| file.racy = true);
+        }
         let fleeting = folders.iter().flat_map(|folder| folder.names.faults()).any(|it| is_fleeting(&it))
             || files.iter().any(|file| file.hash.as_ref().is_err_and(is_fleeting));
         Self { folders, files, fleeting }
@@ -212,5 +223,33 @@ impl Record {
         let folders = self.folders.iter().map(|folder| folder.path.as_os_str().len() + names(&folder.names));
         let files = self.files.iter().map(|file| file.path.as_os_str().len());
         folders.chain(files).map(|bytes| bytes + 192).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::view::View;
+
+    #[test]
+    fn a_name_that_was_missed_while_a_folder_above_was_away_is_looked_for_again() {
+        let top = tempfile::tempdir().unwrap();
+        let [above, away, folder, file] = ["a", "z", "a/b", "a/b/AGENTS.md"].map(|it| top.path().join(it));
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(&file, "").unwrap();
+        while is_racy(disk::stamp(&folder), SystemTime::now()) {
+            std::thread::yield_now();
+        }
+        let view = View::default();
+        assert!(!view.exists(&folder.join("CLAUDE.md")));
+        fs::rename(&above, &away).unwrap();
+        assert!(!view.exists(&file));
+        fs::rename(&away, &above).unwrap();
+
+        let mut record = view.into_record();
+        assert!(View::recalling(record.recall()).exists(&file));
+        assert!(!record.verify());
     }
 }
