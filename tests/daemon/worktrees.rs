@@ -1,5 +1,7 @@
 //! What is watched, and for how long.
 
+use std::fs;
+
 use serde_json::json;
 
 use crate::support::{Sandbox, inotify_watches, wait_until};
@@ -59,4 +61,21 @@ fn a_registered_worktree_stays_warm_across_a_restart() {
         client.error("worktree.register", &json!({"root": sandbox.path("gone")}))["data"]["field"],
         "root"
     );
+}
+
+#[test]
+fn a_worktree_can_be_unregistered_whatever_has_become_of_its_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("disk/gone/x", "").write("disk/moved/x", "");
+    sandbox.link("src", "disk").link("home/link", "../src/gone");
+    let daemon = sandbox.daemon();
+    let mut client = daemon.client();
+    let roots = ["home/link", "disk/moved"].map(|root| json!({"root": sandbox.path(root)}));
+    roots.iter().for_each(|root| _ = client.call("worktree.register", root));
+
+    fs::remove_dir_all(sandbox.path("disk/gone")).unwrap();
+    fs::rename(sandbox.path("disk/moved"), sandbox.path("elsewhere")).unwrap();
+    sandbox.link("disk/moved", "../elsewhere");
+    assert_eq!(roots.map(|root| client.call("worktree.unregister", &root)), [true, true]);
+    assert_eq!(client.call("worktree.list", &json!({})), json!({"worktrees": []}));
 }

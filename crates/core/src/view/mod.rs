@@ -18,6 +18,7 @@ use std::time::SystemTime;
 
 use foldhash::HashMap;
 use instructd_proto::limits;
+use path_clean::PathClean;
 use rustix::io::Errno;
 
 use disk::{Entry, Stamp};
@@ -156,6 +157,16 @@ impl View {
 
     pub fn real_path(&self, path: &Path) -> Option<PathBuf> {
         self.find(path).ok().map(|found| found.real)
+    }
+
+    /// The real path that `path` has, or would have if it existed: a dangling symlink is followed too.
+    pub fn destination(&self, path: &Path) -> PathBuf {
+        let through_a_link = |path: &PathBuf| {
+            let (link, target) = path.ancestors().find_map(|it| Some((it, self.link_target(it)?)))?;
+            Some(self.real_path(link.parent()?)?.join(target).join(path.strip_prefix(link).ok()?))
+        };
+        let spellings = std::iter::successors(Some(path.to_owned()), through_a_link);
+        spellings.take(limits::SYMLINK_HOPS + 1).last().unwrap_or_default().clean()
     }
 
     pub fn exists(&self, path: &Path) -> bool {

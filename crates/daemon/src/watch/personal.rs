@@ -95,10 +95,11 @@ pub(crate) async fn register(daemon: &Arc<Daemon>, root: AbsPath, wanted: bool) 
                 format!("the limit of {limit} worktrees is registered"),
             ));
         }
-        let root = view.real_path(&root).map_or(root, AbsPath::assert);
+        let real = AbsPath::assert(view.destination(&root));
         state::update(&path, |registered: &mut Registered| {
-            registered.roots.remove(&root);
-            registered.roots.extend(wanted.then(|| root.clone()));
+            // A symlink may have taken the place of a folder since it was registered.
+            registered.roots.retain(|known| *known != root && *known != real);
+            registered.roots.extend(wanted.then(|| real.clone()));
         })
     };
     let changed = daemon.workers.run(&lane, store).await?;
