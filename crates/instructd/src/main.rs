@@ -10,13 +10,12 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use instructd_proto::ErrorKind;
 
 use terminal::{BAD, Plain};
 
 fn main() -> ExitCode {
-    let cli = match commands::Cli::try_parse() {
+    let cli = match commands::Cli::from_args() {
         Ok(cli) => cli,
         // clap quotes an argument as it is, and a shell's `*` can make one of any file's name.
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|it| terminal::is_steering(&it)) => {
