@@ -97,6 +97,18 @@ fn the_nearest_decision_on_trust_counts_at_once() {
 }
 
 #[test]
+fn trust_can_be_taken_back_through_a_symlink_that_dangles() {
+    let sandbox = Sandbox::new();
+    sandbox.write("gone/x", "").link("link", "gone");
+    let daemon = sandbox.daemon();
+    let mut client = daemon.client();
+    client.call("trust.set", &json!({"root": sandbox.path("link"), "trusted": true}));
+    fs::remove_dir_all(sandbox.path("gone")).unwrap();
+    client.call("trust.set", &json!({"root": sandbox.path("link"), "trusted": false}));
+    assert_eq!(client.call("trust.list", &json!({}))["folders"], json!([]));
+}
+
+#[test]
 fn a_trust_file_from_a_newer_release_trusts_nothing_and_is_kept() {
     let sandbox = Sandbox::new();
     let stored = json!({"version": 2, "folders": {"/": true}}).to_string();

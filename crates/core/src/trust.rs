@@ -47,9 +47,10 @@ pub fn set(host: &Host, Trust { root, trusted }: Trust) -> Result<Trust> {
         return Err(Error::param("root", format!("{root} is not a folder")));
     }
     // Trust can be taken back from a folder that is gone.
-    let real = view.real_path(&root).unwrap_or_else(|| root.to_path_buf());
+    let real = view.destination(&root);
     state::update(&path(host), |decisions: &mut Decisions| {
-        decisions.folders.remove(&real);
+        // A symlink may have taken the place of a folder since it was trusted.
+        decisions.folders.retain(|known, _| *known != *root && *known != real);
         if trusted || decisions.cover(&real) {
             decisions.folders.insert(real.clone(), trusted);
         }
