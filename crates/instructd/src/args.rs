@@ -22,7 +22,12 @@ pub fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
 
 /// This process's values of the variables that dialects usually read.
 pub fn usual_env() -> Env {
-    dialect::usual_env().into_iter().map(|name| (name.to_owned(), std::env::var(name).ok())).collect()
+    env_of(&Dialect::ALL)
+}
+
+/// The same for only these dialects.
+pub fn env_of(dialects: &[Dialect]) -> Env {
+    dialect::env_of(dialects).into_iter().map(|name| (name.to_owned(), std::env::var(name).ok())).collect()
 }
 
 /// Adds the variables that an answer has read and `env` lacks. Returns whether to ask again.

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_core::dialect;
 use instructd_core::loader::configured::locate;
 use instructd_proto::conversation::OpenParams;
 use instructd_proto::{AbsPath, Dialect, Source, limits};
@@ -59,9 +58,7 @@ impl Event {
         let started_in =
             std::env::var_os("CLAUDE_PROJECT_DIR").and_then(|folder| PathBuf::from(folder).try_into().ok());
         // A conversation stores its query, and other agents' variables may hold secrets.
-        let mut env = args::usual_env();
-        let needed = dialect::env_of(&[Dialect::Claude, Dialect::Zed, Dialect::Universal]);
-        env.retain(|name, _| needed.contains(name.as_str()));
+        let env = args::env_of(&[Dialect::Claude, Dialect::Zed, Dialect::Universal]);
         OpenParams {
             key: Some(self.key()),
             fork_of: (self.agent_type.as_deref() == Some("fork")).then(|| self.key_of("")),
