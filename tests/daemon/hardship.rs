@@ -53,6 +53,15 @@ fn more_clients_than_descriptors_are_refused_and_files_are_still_read() {
 }
 
 #[test]
+fn the_table_of_descriptors_has_room_for_all_clients_from_the_start() {
+    let sandbox = Sandbox::new();
+    let daemon = capped(&sandbox, &["--nofile=1000"]);
+    daemon.client().info();
+    let status = fs::read_to_string(format!("/proc/{}/status", daemon.child.id())).unwrap();
+    assert!(status.contains("FDSize:\t1024\n"), "{status}");
+}
+
+#[test]
 fn with_no_watches_left_it_polls_and_says_so() {
     let sandbox = Sandbox::new();
     let Some(daemon) = unshared(&sandbox, "echo 2 > /proc/sys/user/max_inotify_watches") else { return };

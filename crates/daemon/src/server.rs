@@ -1,11 +1,13 @@
 //! The daemon's life: start, accept connections, stop.
 
+use std::os::fd::{AsFd, RawFd};
 use std::sync::Arc;
 use std::time::Duration;
 
 use instructd_core::Host;
 use instructd_proto::{AbsPath, Error, ErrorKind, Result, VERSION, limits};
 use jsonrpsee::Methods;
+use rustix::io::fcntl_dupfd_cloexec;
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
 use sd_notify::NotifyState;
 use tokio::net::{UnixListener, UnixStream};
@@ -63,7 +65,9 @@ async fn run(
 ) -> std::io::Result<()> {
     let listener = UnixListener::from_std(listener)?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let daemon = Arc::new(assemble(host, claim.file.path.clone()));
+    let max_connections = connection_limit();
+    reserve_descriptors(&listener, max_connections);
+    let daemon = Arc::new(assemble(host, claim.file.path.clone(), max_connections));
     let methods = methods::all(daemon.clone());
     tokio::spawn(watch::personal::run(daemon.clone(), claim.file.clone()));
     tracing::info!("instructd {VERSION} listens on {:?}", &*daemon.socket);
@@ -105,10 +109,9 @@ async fn run(
     Ok(())
 }
 
-fn assemble(host: Host, socket: AbsPath) -> Daemon {
+fn assemble(host: Host, socket: AbsPath, max_connections: usize) -> Daemon {
     let (host, workers) = (Arc::new(host), Arc::new(Workers::default()));
     let cache = Arc::new(Cache::new(host.clone(), workers.clone(), instructd_core::resolve));
-    let max_connections = connection_limit();
     let seats = Arc::new(Semaphore::new(max_connections));
     let hub = Arc::new(Hub::new(cache.clone()));
     let conversations = Conversations::new(&host, workers.clone(), cache.clone());
@@ -127,6 +130,12 @@ fn connection_limit() -> usize {
     }
     let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(wanted).min(wanted);
     descriptors.saturating_sub(SPARE_DESCRIPTORS).max(descriptors / 4) as usize
+}
+
+/// Grows the table of descriptors before there is a second thread. After that, Linux stops the
+/// accepting thread, and so every client, for ten milliseconds or more each time that it doubles.
+fn reserve_descriptors(any: impl AsFd, count: usize) {
+    let _ = fcntl_dupfd_cloexec(any, count as RawFd);
 }
 
 fn admit(daemon: &Arc<Daemon>, methods: &Methods, stream: UnixStream, connections: &mut JoinSet<()>) {
