@@ -45,6 +45,8 @@ pub const GLOB_MATCHES: usize = 1_000_000;
 
 /// The largest template.
 pub const TEMPLATE_BYTES: usize = 256 * KIB;
+/// The size of its tags together. For each word in them, the parser counts the lines from the start.
+pub const TEMPLATE_TAG_BYTES: usize = 16 * KIB;
 /// How deep blocks, subexpressions and partials may nest.
 pub const TEMPLATE_DEPTH: usize = 32;
 /// How deep `#each` loops may nest.

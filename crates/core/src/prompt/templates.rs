@@ -43,6 +43,10 @@ impl Templates<'_> {
             if written_depth(&source) > limits::TEMPLATE_DEPTH {
                 return Err(too_deep(name));
             }
+            if tag_bytes(&source) > limits::TEMPLATE_TAG_BYTES {
+                let limit = limits::TEMPLATE_TAG_BYTES >> 10;
+                return Err(broken(name, format!("its tags pass the limit of {limit} KiB; use partials")));
+            }
             self.registry.register_template_string(name, source).map_err(|error| {
                 let line = error.pos().map(|(line, _)| format!("line {line}: ")).unwrap_or_default();
                 broken(name, format!("{line}{}", error.reason()))
@@ -142,6 +146,11 @@ fn written_depth(source: &str) -> usize {
         deepest = deepest.max(depth + tag.matches(['(', '[', '{']).count());
     }
     deepest
+}
+
+/// The size of all tags, with only the braces of a comment.
+fn tag_bytes(source: &str) -> usize {
+    source.matches("{{").count() * "{{}}".len() + tags(source).iter().map(|tag| tag.len()).sum::<usize>()
 }
 
 /// What stands in each `{{…}}` that is neither escaped nor a comment.
