@@ -235,6 +235,8 @@ fn it_ends_with_its_input() {
 #[test]
 fn the_end_of_its_input_ends_a_listener_in_good_order() {
     let sandbox = Sandbox::new();
+    // One that `mcp` started could come up after the sandbox is gone, and outlive the test.
+    let _daemon = sandbox.daemon();
     let meta = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": {},
