@@ -10,6 +10,7 @@ use regex::Regex;
 use super::loss::{Loss, Weight};
 use super::site::Site;
 use super::survey::Survey;
+use crate::text::utf16_length;
 use crate::view::View;
 
 const KINDS_NAMED: usize = 4;
@@ -64,7 +65,7 @@ pub(super) fn scan(path: &Path, text: &str) -> Option<Loss> {
     names.extend((kinds.len() > KINDS_NAMED).then(|| "and others".to_owned()));
     let what = if count == 1 { "a character".to_owned() } else { format!("{count} characters") };
     let message = format!("the model gets {what} that a reader does not see: {}", names.join(", "));
-    let character = row[..at].encode_utf16().count();
+    let character = utf16_length(&row[..at]);
     let (start, end) =
         (Position { line, character }, Position { line, character: character + first.len_utf16() });
     let loss = Loss::new(Code::HiddenCharacters, path, message).weight(Weight::Always);

@@ -10,6 +10,7 @@ use super::mode::Mode;
 use super::setup::Cause;
 use super::{Session, text};
 use crate::loader::walk;
+use crate::text::utf16_length;
 
 const AGENTS_NAMES: [&str; 2] = ["AGENTS.md", ".claude/AGENTS.md"];
 const CLAUDE_NAMES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
@@ -83,10 +84,10 @@ impl Session<'_, '_> {
         self.opening = opening;
         let mut room = READ_CHARS;
         for entry in fresh {
-            let heading = text::length(&entry.path.to_string_lossy()) + "Contents of :\n\n".len();
+            let heading = utf16_length(&entry.path.to_string_lossy()) + "Contents of :\n\n".len();
             let content = &entry.text.content;
             let mut source = entry.source_with(content, Why::Nested, Some(file));
-            if heading + text::length(content) > room.min(FILE_CHARS) {
+            if heading + utf16_length(content) > room.min(FILE_CHARS) {
                 let kept = (PREVIEW_CHARS.0.saturating_sub(heading), PREVIEW_CHARS.1.saturating_sub(heading));
                 source = text::cut(
                     source,
@@ -95,7 +96,7 @@ impl Session<'_, '_> {
                     "Claude Code sends a preview of so long a nested AGENTS.md",
                 );
             }
-            room = room.saturating_sub(heading + source.content.as_deref().map_or(0, text::length));
+            room = room.saturating_sub(heading + source.content.as_deref().map_or(0, utf16_length));
             self.sent_by_plugin.insert(entry.name.clone());
             self.attach(&entry, source);
         }

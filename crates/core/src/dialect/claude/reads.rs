@@ -11,6 +11,7 @@ use super::files::{Entry, Pass};
 use super::setup::Cause;
 use super::{Session, text};
 use crate::loader::walk;
+use crate::text::utf16_length;
 
 /// What the default model gets of a file that comes on a read.
 const NESTED_CHARS: usize = 150_000;
@@ -189,7 +190,7 @@ impl Session<'_, '_> {
 
     fn send_nested(&mut self, entry: &Entry, why: Why, trigger: &Path) {
         let mut source = entry.source_with(&entry.text.content, why, Some(trigger));
-        if entry.scope != Scope::Managed && text::length(entry.text.trimmed()) > NESTED_CHARS {
+        if entry.scope != Scope::Managed && utf16_length(entry.text.trimmed()) > NESTED_CHARS {
             let cause = format!("Claude Code sends {NESTED_CHARS} characters of a file that comes on a read");
             source = text::cut(source, entry.text.trimmed(), (0, NESTED_CHARS), &cause);
         }

@@ -12,7 +12,7 @@ use crate::syntax::braces::{self, Nesting};
 use crate::syntax::frontmatter::{Document, Fields};
 use crate::syntax::glob::Globs;
 use crate::syntax::{Problem, line_feeds, markdown, yaml};
-use crate::text::line_of;
+use crate::text::{line_of, utf16_length};
 use crate::view::File;
 
 pub(super) const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
@@ -139,11 +139,6 @@ fn link_as_text(loader: &Loader<'_>, file: &File, text: &str, reach: &Reach) -> 
     Some(Note::new(NoteCode::LinkAsText, message).line(1).related(&real))
 }
 
-/// The length as JavaScript counts it.
-pub(super) fn length(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
-}
-
 /// Gives `source` the start of `text`: at most `most` characters, and whole lines if these are more
 /// than `least`.
 pub(super) fn cut(source: Source, text: &str, (least, most): (usize, usize), cause: &str) -> Source {
@@ -154,7 +149,7 @@ pub(super) fn cut(source: Source, text: &str, (least, most): (usize, usize), cau
     });
     let end = beyond.unwrap_or(text.len());
     let line_end =
-        text[..text.ceil_char_boundary(end + 1)].rfind('\n').filter(|&at| length(&text[..at]) > least);
+        text[..text.ceil_char_boundary(end + 1)].rfind('\n').filter(|&at| utf16_length(&text[..at]) > least);
     let (kept, lost) = text.split_at(line_end.unwrap_or(end));
     let note = Note::new(NoteCode::Cut, format!("{cause}; the last {} bytes are lost", lost.len()));
     let source = source.text(format!("{kept}\n\n[cut here; the file has the rest]")).notes([note]);

@@ -104,5 +104,5 @@ fn rule(key: &[u8], metadata: &[u8], body: Option<&[u8]>) -> Result<Rule, Failur
     let Metadata { title, default, saved_at } = serde_json::from_slice(metadata)?;
     let title = text::one_line(&title.unwrap_or_default());
     let body = text::strict(body.ok_or(format!("the rule {title:?} has no body"))?)?;
-    Ok(Rule { title, body: body.replace("\r\n", "\n").trim().to_owned(), default, built_in, saved_at })
+    Ok(Rule { title, body: text::without_crlf(body).trim().to_owned(), default, built_in, saved_at })
 }

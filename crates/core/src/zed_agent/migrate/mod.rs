@@ -13,6 +13,7 @@ use super::skills;
 use crate::dialect::zed;
 use crate::environment::Environment;
 use crate::syntax::frontmatter;
+use crate::text::without_crlf;
 use crate::view::{Fault, View};
 use crate::{Host, atomic, text};
 use library::Rule;
@@ -112,7 +113,7 @@ struct Instructions {
 
 impl Instructions {
     fn new(text: &str) -> Self {
-        let lines = format!("\n{}\n", text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+        let lines = format!("\n{}\n", without_crlf(text.trim_start_matches('\u{feff}')));
         Self { text: text.into(), lines, line_end: if text.contains("\r\n") { "\r\n" } else { "\n" } }
     }
 
@@ -204,7 +205,7 @@ fn vacancy(view: &View, folder: &Path, name: &str, body: &str) -> Result<Option<
         return Ok(view.list(&folder.join(name)).is_ok_and(|it| it.is_empty()).then_some(Action::Create));
     };
     // Only the body is compared, so a skill that Zed's own migration wrote counts too.
-    let holds_it = |text: &str| frontmatter::split(text).body.replace("\r\n", "\n").trim() == body;
+    let holds_it = |text: &str| without_crlf(frontmatter::split(text).body).trim() == body;
     Ok(text::by_mark(&file.bytes).is_ok_and(|text| holds_it(&text)).then_some(Action::Keep))
 }
 

@@ -1,5 +1,6 @@
 //! Words a delivery for the model, within Claude Code's limit on a hook's output.
 
+use instructd_core::text::utf16_length;
 use instructd_proto::conversation::Delivery;
 use instructd_proto::{AbsPath, Reason, Source};
 
@@ -14,10 +15,6 @@ const OPENING: &str = "These instruction files apply here too. Follow them as yo
 struct Part {
     full: String,
     brief: String,
-}
-
-fn units(text: &str) -> usize {
-    text.encode_utf16().count()
 }
 
 fn name(path: Option<&AbsPath>) -> String {
@@ -46,18 +43,18 @@ pub fn compose(delivery: &Delivery) -> Option<String> {
     let mut text = String::from(if delivery.sources.is_empty() { "" } else { OPENING });
     let overflow =
         |count: usize| format!("\n{count} more files apply; `instructd render -d universal` prints all.\n");
-    let mut room = LIMIT - units(&text) - units(&overflow(parts.len()));
+    let mut room = LIMIT - utf16_length(&text) - utf16_length(&overflow(parts.len()));
 
     // Every file gets its name first. The rest of the room goes to the most specific ones, which are last.
     let mut shown: Vec<&str> = Vec::new();
     for Part { full, brief } in &parts {
         let least = if full.len() < brief.len() { full } else { brief };
-        let Some(left) = room.checked_sub(units(least)) else { break };
+        let Some(left) = room.checked_sub(utf16_length(least)) else { break };
         room = left;
         shown.push(least);
     }
     for (shown, part) in shown.iter_mut().zip(&parts).rev() {
-        if let Some(left) = (room + units(shown)).checked_sub(units(&part.full)) {
+        if let Some(left) = (room + utf16_length(shown)).checked_sub(utf16_length(&part.full)) {
             (*shown, room) = (&part.full, left);
         }
     }
