@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use instructd_proto::{Dialect, Reason, Skipped};
+use instructd_proto::wire::{Dialect, Reason, Skipped};
 use serde::Deserialize;
 
 use crate::syntax::{Problem, parse_toml};

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use instructd_proto::Env;
+use instructd_proto::wire::Env;
 
 use crate::Host;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use directories::BaseDirs;
-use instructd_proto::{Error, ErrorKind, Result};
+use instructd_proto::wire::{Error, ErrorKind, Result};
 
 #[derive(Clone, Debug)]
 pub struct Host {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instructd_proto::{Error, Result};
+use instructd_proto::wire::{Error, Result};
 use jsonc_parser::ParseOptions;
 pub use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};

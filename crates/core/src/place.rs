@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Error, Query, Reason, Result, Skipped, limits};
+use instructd_proto::wire::{Error, Query, Reason, Result, Skipped, limits};
 use path_clean::PathClean;
 
 use crate::environment::Environment;

@@ -1,6 +1,6 @@
 //! From a query to an answer.
 
-use instructd_proto::{AbsPath, Answer, Dialect, Error, PromptOptions, Query, Result};
+use instructd_proto::wire::{AbsPath, Answer, Dialect, Error, PromptOptions, Query, Result};
 
 use crate::config::Config;
 use crate::environment::Environment;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::UTF_8;
-use instructd_proto::{Note, NoteCode};
+use instructd_proto::wire::{Note, NoteCode};
 
 #[derive(Debug, thiserror::Error)]
 #[error("it is not valid {encoding}{}: save it as UTF-8", .line.map(|line| format!(" at line {line}")).unwrap_or_default())]

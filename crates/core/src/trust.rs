@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::server::Trust;
-use instructd_proto::{AbsPath, Error, Result};
+use instructd_proto::wire::server::Trust;
+use instructd_proto::wire::{AbsPath, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::Host;

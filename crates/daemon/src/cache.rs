@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use instructd_core::Host;
 use instructd_core::view::{Freshness, Recall, Record, View};
-use instructd_proto::instructions::Rendered;
-use instructd_proto::{AbsPath, Answer, Dialect, PromptOptions, Query, Result, limits};
+use instructd_proto::wire::instructions::Rendered;
+use instructd_proto::wire::{AbsPath, Answer, Dialect, PromptOptions, Query, Result, limits};
 use lru::LruCache;
 use serde::Serialize;
 
@@ -198,7 +198,7 @@ impl Cache {
 
 #[cfg(test)]
 mod tests {
-    use instructd_proto::ErrorKind;
+    use instructd_proto::wire::ErrorKind;
 
     use super::*;
 

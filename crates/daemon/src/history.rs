@@ -4,7 +4,7 @@ use instructd_core::config::Config;
 use instructd_core::view::View;
 use instructd_core::{Host, names, trust};
 use instructd_history::{History, Progress, Retention, Settings};
-use instructd_proto::{AbsPath, Result};
+use instructd_proto::wire::{AbsPath, Result};
 
 pub fn with_history<T>(
     host: &Host,

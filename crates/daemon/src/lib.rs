@@ -19,7 +19,7 @@ mod workers;
 use std::sync::Arc;
 
 use instructd_core::Host;
-use instructd_proto::AbsPath;
+use instructd_proto::wire::AbsPath;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 

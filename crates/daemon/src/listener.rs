@@ -6,7 +6,7 @@ use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt,
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{AbsPath, Error, ErrorKind, Result};
+use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result};
 use listenfd::ListenFd;
 
 /// Held for the daemon's life.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use instructd_core::Host;
-use instructd_proto::{AbsPath, Error, ErrorKind, Result, VERSION, limits};
+use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result, VERSION, limits};
 use jsonrpsee::Methods;
 use rustix::io::fcntl_dupfd_cloexec;
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};

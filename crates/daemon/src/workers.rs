@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Error, ErrorKind, Result, limits};
+use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
 use crate::lanes::Lanes;
 

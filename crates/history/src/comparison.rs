@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use gix::bstr::{BStr, BString};
-use instructd_proto::history::{Only, PathSkipReason, SkippedPath};
+use instructd_proto::wire::history::{Only, PathSkipReason, SkippedPath};
 
 use crate::listing::{File, LeftOut, LinkedText, Node, Snapshot, blind_spot};
 use crate::{History, disk};

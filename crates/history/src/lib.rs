@@ -21,8 +21,8 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use gix::bstr::BStr;
-use instructd_proto::history::{CheckpointCreated, CheckpointInfo, CheckpointList};
-use instructd_proto::{AbsPath, Error, ErrorKind, Result};
+use instructd_proto::wire::history::{CheckpointCreated, CheckpointInfo, CheckpointList};
+use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result};
 
 use crate::listing::Baseline;
 use crate::repository::Repository;

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString};
-use instructd_proto::history::PathSkipReason;
 use instructd_proto::limits::{CHECKPOINT_DEPTH, CHECKPOINT_FILE_BYTES};
+use instructd_proto::wire::history::PathSkipReason;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, Stat};

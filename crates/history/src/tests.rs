@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use instructd_proto::history::{PathSkipReason, Rewound};
+use instructd_proto::wire::history::{PathSkipReason, Rewound};
 
 use super::*;
 

@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use instructd_client::Endpoint;
 use instructd_core::dialect;
-use instructd_proto::{AbsPath, Answer, Dialect, Env, PromptOptions, Query};
+use instructd_proto::wire::{AbsPath, Answer, Dialect, Env, PromptOptions, Query};
 use serde_json::Value;
 
 /// A folder from the command line; the current one if none is given.

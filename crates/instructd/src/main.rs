@@ -10,7 +10,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use instructd_proto::ErrorKind;
+use instructd_proto::wire::ErrorKind;
 
 use terminal::{BAD, Plain};
 
@@ -40,7 +40,7 @@ fn main() -> ExitCode {
 fn is_wrong_usage(error: &anyhow::Error) -> bool {
     let refusal = match error.downcast_ref() {
         Some(instructd_client::Error::Call(refusal)) => Some(refusal),
-        _ => error.downcast_ref::<instructd_proto::Error>(),
+        _ => error.downcast_ref::<instructd_proto::wire::Error>(),
     };
     refusal.is_some_and(|refusal| refusal.kind == ErrorKind::InvalidParams)
 }

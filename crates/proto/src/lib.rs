@@ -1,29 +1,25 @@
 //! The wire contract of instructd: its types, its methods and its limits.
 //!
-//! This crate never touches a file. A field or an enum value may be added; none is removed or changed.
+//! [`wire`] has today's types. The modules and types at the top of the crate are those of release 0.1.0,
+//! which still work, but know nothing that came later.
+//!
+//! This crate never touches a file. On the wire, a field or a value may be added; none is removed or changed.
 
 #[macro_use]
 mod method;
 #[macro_use]
-mod query;
+pub mod wire;
 
-mod answer;
-pub mod conversation;
-pub mod doctor;
 mod error;
-pub mod history;
-pub mod instructions;
 pub mod limits;
 pub mod openrpc;
 mod path;
-pub mod profile;
-pub mod server;
+mod released;
 
-pub use answer::{Answer, Note, NoteCode, Reason, Scope, Skipped, Source, State, Why};
 pub use error::{Error, ErrorKind, Result};
 pub use method::{Method, NoParams, decode};
 pub use path::AbsPath;
-pub use query::{Dialect, Env, PromptOptions, Query};
+pub use released::*;
 
 /// Raised only by a change that breaks clients.
 pub const PROTOCOL: u32 = 1;

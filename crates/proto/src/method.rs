@@ -16,6 +16,17 @@ pub trait Method: 'static {
 /// Declares a module's methods, and the `describe` function that adds them to the OpenRPC document.
 macro_rules! methods {
     ($($(#[doc = $doc:literal])+ $type:ident = $name:literal: $params:ty => $result:ty;)*) => {
+        method_types! { $($(#[doc = $doc])+ $type = $name: $params => $result;)* }
+
+        pub(crate) fn describe(_document: &mut $crate::openrpc::Document) {
+            $(_document.add::<$type>(concat!($($doc),+));)*
+        }
+    };
+}
+
+/// Declares methods that the OpenRPC document does not list: the released forms of today's.
+macro_rules! method_types {
+    ($($(#[doc = $doc:literal])+ $type:ident = $name:literal: $params:ty => $result:ty;)*) => {
         $(
             $(#[doc = $doc])+
             pub enum $type {}
@@ -26,10 +37,6 @@ macro_rules! methods {
                 type Result = $result;
             }
         )*
-
-        pub(crate) fn describe(_document: &mut $crate::openrpc::Document) {
-            $(_document.add::<$type>(concat!($($doc),+));)*
-        }
     };
 }
 

@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use crate::instructions::{CHANGED, Changed};
+use crate::wire::instructions::{CHANGED, Changed};
 use crate::{Error, Method, PROTOCOL};
 
 pub(crate) struct Document {
@@ -39,12 +39,12 @@ impl Document {
 pub fn document() -> Value {
     let settings = SchemaSettings::draft07().with(|it| it.definitions_path = "/components/schemas".into());
     let mut document = Document { schemas: settings.into_generator(), methods: Vec::new() };
-    crate::instructions::describe(&mut document);
-    crate::server::describe(&mut document);
-    crate::profile::describe(&mut document);
-    crate::doctor::describe(&mut document);
-    crate::conversation::describe(&mut document);
-    crate::history::describe(&mut document);
+    crate::wire::instructions::describe(&mut document);
+    crate::wire::server::describe(&mut document);
+    crate::wire::profile::describe(&mut document);
+    crate::wire::doctor::describe(&mut document);
+    crate::wire::conversation::describe(&mut document);
+    crate::wire::history::describe(&mut document);
     let changed = json!({"name": CHANGED, "params": document.params::<Changed>()});
     let error_data = document.schemas.subschema_for::<Error>();
     json!({

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instructd_proto::{Reason, Result, Scope, Skipped};
+use instructd_proto::wire::{Reason, Result, Scope, Skipped};
 
 use super::Rules;
 use super::rule::{Format, Rule};

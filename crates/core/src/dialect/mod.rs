@@ -15,7 +15,7 @@ mod zett;
 
 use std::collections::BTreeSet;
 
-use instructd_proto::{Dialect, Result};
+use instructd_proto::wire::{Dialect, Result};
 
 use crate::loader::Loader;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instructd_proto::{Note, NoteCode, Reason, Skipped, Source, Why};
+use instructd_proto::wire::{Note, NoteCode, Reason, Skipped, Source, Why};
 
 use super::claude::text::Paths;
 use super::workspace::Workspace;

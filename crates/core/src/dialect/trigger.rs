@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instructd_proto::Dialect;
+use instructd_proto::wire::Dialect;
 
 use super::claude::text::Paths;
 use super::{copilot, rule};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use instructd_proto::{Reason, Result, Scope, Skipped, Source, Why};
+use instructd_proto::wire::{Reason, Result, Scope, Skipped, Source, Why};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use instructd_proto::Why;
+use instructd_proto::wire::Why;
 
 use crate::loader::walk;
 use crate::place::Place;

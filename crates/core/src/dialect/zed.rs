@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{AbsPath, Result, Scope, Source};
+use instructd_proto::wire::{AbsPath, Result, Scope, Source};
 use path_clean::PathClean;
 use serde::Deserialize;
 

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use instructd_proto::{Error, Note, NoteCode, Result, Scope, Source};
+use instructd_proto::wire::{Error, Note, NoteCode, Result, Scope, Source};
 use serde::Deserialize;
 
 use super::Rules;

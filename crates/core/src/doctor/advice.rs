@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::doctor::{Code, Edit, Fix};
-use instructd_proto::{AbsPath, Dialect};
+use instructd_proto::wire::doctor::{Code, Edit, Fix};
+use instructd_proto::wire::{AbsPath, Dialect};
 
 use super::loss::Loss;
 use super::site::Site;

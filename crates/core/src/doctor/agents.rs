@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::Dialect;
+use instructd_proto::wire::Dialect;
 
 use super::inventory::{self, Folder};
 use super::site::{Site, any_file_in};

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_proto::Dialect;
-use instructd_proto::doctor::Code;
+use instructd_proto::wire::Dialect;
+use instructd_proto::wire::doctor::Code;
 
 use super::loss::{Key, Loss, Weight};
 use super::site::Site;

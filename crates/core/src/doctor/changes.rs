@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::doctor::{Edit, Finding};
-use instructd_proto::{Error, ErrorKind, Result};
+use instructd_proto::wire::doctor::{Edit, Finding};
+use instructd_proto::wire::{Error, ErrorKind, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::syntax::markdown;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use instructd_proto::doctor::{Code, Position, Range};
+use instructd_proto::wire::doctor::{Code, Position, Range};
 use regex::Regex;
 
 use super::loss::{Loss, Weight};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use instructd_proto::doctor::Code;
+use instructd_proto::wire::doctor::Code;
 
 use super::loss::{Loss, Weight};
 use super::site::Site;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Answer, State};
+use instructd_proto::wire::{Answer, State};
 
 use super::site::Site;
 use super::{agents, copies};

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use instructd_proto::doctor::{Cause, Cell, Column, ExplainParams, Explanation, Row, Subject, Verdict};
-use instructd_proto::{AbsPath, Answer, Query, Reason, Result, Skipped, Source, State, Why, limits};
+use instructd_proto::wire::doctor::{Cause, Cell, Column, ExplainParams, Explanation, Row, Subject, Verdict};
+use instructd_proto::wire::{AbsPath, Answer, Query, Reason, Result, Skipped, Source, State, Why, limits};
 use path_clean::PathClean;
 
 use super::inventory::{self, Folder};

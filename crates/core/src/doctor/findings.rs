@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use instructd_proto::doctor::{Code, Finding, Severity};
-use instructd_proto::{AbsPath, Dialect};
+use instructd_proto::wire::doctor::{Code, Finding, Severity};
+use instructd_proto::wire::{AbsPath, Dialect};
 
 use super::agents::Usage;
 use super::ignores::Ignores;

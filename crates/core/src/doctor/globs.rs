@@ -9,8 +9,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use globset::{Candidate, Glob, GlobBuilder, GlobSetBuilder};
-use instructd_proto::Dialect;
-use instructd_proto::doctor::Code;
+use instructd_proto::wire::Dialect;
+use instructd_proto::wire::doctor::Code;
 
 use super::loss::{Loss, Weight};
 use super::site::Site;

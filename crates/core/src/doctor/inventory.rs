@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use instructd_proto::Dialect;
-use instructd_proto::doctor::Code;
+use instructd_proto::wire::Dialect;
+use instructd_proto::wire::doctor::Code;
 
 use super::agents;
 use crate::names::{FILES, RULE_FOLDERS};

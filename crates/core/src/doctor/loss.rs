@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::Dialect;
-use instructd_proto::doctor::{Code, Range};
+use instructd_proto::wire::Dialect;
+use instructd_proto::wire::doctor::{Code, Range};
 
 use super::agents;
 

@@ -26,8 +26,8 @@ mod verdicts;
 mod walk;
 mod workarounds;
 
-use instructd_proto::doctor::{Code, Diagnosis, DoctorParams};
-use instructd_proto::{AbsPath, Error, Query, Result};
+use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams};
+use instructd_proto::wire::{AbsPath, Error, Query, Result};
 
 pub use changes::{Change, plan};
 pub use explain::explain;

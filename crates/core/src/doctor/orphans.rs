@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use instructd_proto::Dialect;
-use instructd_proto::doctor::Code;
+use instructd_proto::wire::Dialect;
+use instructd_proto::wire::doctor::Code;
 
 use super::inventory::{Folder, Misnamed};
 use super::loss::{Loss, Weight};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use instructd_proto::doctor::{Edit, Finding};
+use instructd_proto::wire::doctor::{Edit, Finding};
 
 use super::site::Site;
 use super::survey::Survey;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{AbsPath, Answer, Dialect, Query, Result};
+use instructd_proto::wire::{AbsPath, Answer, Dialect, Query, Result};
 
 use crate::environment::Environment;
 use crate::loader::Reach;

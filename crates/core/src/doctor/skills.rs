@@ -1,7 +1,7 @@
 //! The skills that Zed passes over, and those that hide something.
 
-use instructd_proto::doctor::Code;
-use instructd_proto::{Dialect, Reason, Skipped};
+use instructd_proto::wire::doctor::Code;
+use instructd_proto::wire::{Dialect, Reason, Skipped};
 
 use super::characters;
 use super::loss::{Loss, Weight};

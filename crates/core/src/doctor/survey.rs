@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use instructd_proto::doctor::Code;
-use instructd_proto::{Answer, Dialect, Reason, Result, State, Why};
+use instructd_proto::wire::doctor::Code;
+use instructd_proto::wire::{Answer, Dialect, Reason, Result, State, Why};
 
 use super::inventory::Folder;
 use super::loss::Loss;

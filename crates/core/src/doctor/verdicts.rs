@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use instructd_proto::doctor::Code;
-use instructd_proto::{Answer, Dialect, Note, NoteCode, Reason, Scope, Skipped, Source};
+use instructd_proto::wire::doctor::Code;
+use instructd_proto::wire::{Answer, Dialect, Note, NoteCode, Reason, Scope, Skipped, Source};
 
 use super::delivery::Delivery;
 use super::loss::{Loss, Weight};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Reason, Scope, Skipped, limits};
+use instructd_proto::wire::{Reason, Scope, Skipped, limits};
 use jsonc_parser::ParseOptions;
 use path_clean::PathClean;
 use serde::de::DeserializeOwned;

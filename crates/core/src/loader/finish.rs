@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use instructd_proto::{AbsPath, Answer, Dialect, Reason, Skipped, Source, limits};
+use instructd_proto::wire::{AbsPath, Answer, Dialect, Reason, Skipped, Source, limits};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::Loader;

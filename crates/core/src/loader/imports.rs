@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Reason, Skipped, limits};
+use instructd_proto::wire::{Reason, Skipped, limits};
 use path_clean::PathClean;
 
 use super::{Loader, Reach};

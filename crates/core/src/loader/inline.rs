@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{AbsPath, Note, Reason, Skipped, Source, limits};
+use instructd_proto::wire::{AbsPath, Note, Reason, Skipped, Source, limits};
 use path_clean::PathClean;
 
 use super::Loader;

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use instructd_proto::limits::GLOB_MATCHES;
-use instructd_proto::{AbsPath, Reason, Result, Scope, Skipped, Source, decode};
+use instructd_proto::wire::{AbsPath, Reason, Result, Scope, Skipped, Source, decode};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 

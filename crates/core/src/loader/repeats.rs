@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Note, NoteCode, Source};
+use instructd_proto::wire::{Note, NoteCode, Source};
 
 use super::Loader;
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Reason, Skipped, limits};
+use instructd_proto::wire::{Reason, Skipped, limits};
 
 use super::{Loader, Reach};
 use crate::view::{Fault, Kind, View};

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_proto::profile::Skill;
-use instructd_proto::{Answer, Dialect, PromptOptions, Result, Scope, Source, State};
+use instructd_proto::wire::profile::Skill;
+use instructd_proto::wire::{Answer, Dialect, PromptOptions, Result, Scope, Source, State};
 use serde_json::{Value, json};
 
 use crate::dialect::zed;

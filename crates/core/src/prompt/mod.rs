@@ -6,7 +6,7 @@ mod templates;
 use std::io;
 
 use handlebars::{Handlebars, handlebars_helper, no_escape};
-use instructd_proto::{Answer, Error, ErrorKind, PromptOptions, Result, limits};
+use instructd_proto::wire::{Answer, Error, ErrorKind, PromptOptions, Result, limits};
 use serde_json::Value;
 
 pub(crate) use context::Extras;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use handlebars::Handlebars;
 use handlebars::template::{Parameter, Template, TemplateElement};
-use instructd_proto::{Dialect, Error, Result, limits};
+use instructd_proto::wire::{Dialect, Error, Result, limits};
 
 use super::broken;
 use crate::view::{Fault, View};

@@ -1,6 +1,6 @@
 //! Zed's own profiles, and what it requires of its own tools.
 
-use instructd_proto::profile::Profile;
+use instructd_proto::wire::profile::Profile;
 
 pub const DEFAULT: &str = "write";
 pub const MINIMAL: &str = "minimal";

@@ -1,11 +1,11 @@
 //! Changes profiles in Zed's `settings.json`, and nothing else in it.
 
 use heck::ToKebabCase;
-use instructd_proto::profile::{
+use instructd_proto::wire::profile::{
     Profile, ProfileCreateParams, ProfileDeleteParams, ProfileList, ProfileListParams, ProfileUpdateParams,
     Switches,
 };
-use instructd_proto::{Env, Error, ErrorKind, Result};
+use instructd_proto::wire::{Env, Error, ErrorKind, Result};
 use serde_json::{Value, json};
 
 use super::profiles;

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use instructd_proto::profile::{
+use instructd_proto::wire::profile::{
     FilterStep, McpTools, Profile, ProfileList, ProfileListParams, ProfileResolveParams, RemovedTool,
     ResolvedProfile,
 };
-use instructd_proto::{Env, Query, Reason, Result, Skipped};
+use instructd_proto::wire::{Env, Query, Reason, Result, Skipped};
 
 use super::built_in::{self, MINIMAL};
 use super::settings::{self, Settings};

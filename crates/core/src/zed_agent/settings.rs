@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_proto::profile::{Decision, Model, Profile};
-use instructd_proto::{Error, ErrorKind, Reason, Skipped, limits};
+use instructd_proto::wire::profile::{Decision, Model, Profile};
+use instructd_proto::wire::{Error, ErrorKind, Reason, Skipped, limits};
 use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, parse_to_ast};

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use instructd_core::state::Stored;
-use instructd_proto::conversation::{Delivery, Removed};
-use instructd_proto::{AbsPath, Answer, Error, Query, Result, State, limits};
+use instructd_proto::wire::conversation::{Delivery, Removed};
+use instructd_proto::wire::{AbsPath, Answer, Error, Query, Result, State, limits};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

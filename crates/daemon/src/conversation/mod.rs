@@ -8,8 +8,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use instructd_core::Host;
-use instructd_proto::conversation::Delivery;
-use instructd_proto::{Env, Error, ErrorKind, Result, limits};
+use instructd_proto::wire::conversation::Delivery;
+use instructd_proto::wire::{Env, Error, ErrorKind, Result, limits};
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use memory::Memory;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use instructd_core::state;
-use instructd_proto::{Error, ErrorKind, Result, limits};
+use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
 use super::memory::Memory;
 

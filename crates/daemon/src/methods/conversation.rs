@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use instructd_core::zed_agent::profiles;
-use instructd_proto::conversation::{
+use instructd_proto::wire::conversation::{
     Close, Compact, Delivery, Fork, Forked, Move, Open, OpenParams, Touch, TouchParams,
 };
-use instructd_proto::{Env, Error, ErrorKind, Result};
+use instructd_proto::wire::{Env, Error, ErrorKind, Result};
 
 use super::Table;
 use super::profile::{SETTINGS, run};

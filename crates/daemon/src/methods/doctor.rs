@@ -1,7 +1,7 @@
 //! `explain` and `doctor`.
 
 use instructd_core::doctor;
-use instructd_proto::doctor::{Doctor, Explain};
+use instructd_proto::wire::doctor::{Doctor, Explain};
 
 use super::Table;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use instructd_history::History;
-use instructd_proto::history::{CreateCheckpoint, GetDiff, ListCheckpoints, Rewind};
-use instructd_proto::{AbsPath, Result};
+use instructd_proto::wire::history::{CreateCheckpoint, GetDiff, ListCheckpoints, Rewind};
+use instructd_proto::wire::{AbsPath, Result};
 
 use super::Table;
 use crate::{Daemon, with_history};

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use instructd_proto::instructions::{
+use instructd_proto::wire::instructions::{
     RenderParams, RenderPrompt, Resolve, ResolveParams, Resolved, Subscribe, SubscribeParams, SubscriptionId,
     Unsubscribe, UnsubscribeParams,
 };
-use instructd_proto::{Error, ErrorKind, Result};
+use instructd_proto::wire::{Error, ErrorKind, Result};
 use jsonrpsee::types::Params;
 
 use super::{Table, named};

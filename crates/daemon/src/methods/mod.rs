@@ -9,7 +9,7 @@ mod server;
 
 use std::sync::Arc;
 
-use instructd_proto::{Error, Method, Result, decode};
+use instructd_proto::wire::{Error, Method, Result, decode};
 use jsonrpsee::types::Params;
 use jsonrpsee::{Methods, RpcModule};
 use serde::Serialize;

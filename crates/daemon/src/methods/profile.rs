@@ -6,8 +6,8 @@ use std::sync::Arc;
 use instructd_core::Host;
 use instructd_core::view::View;
 use instructd_core::zed_agent::{edit, permissions, profiles, skills};
-use instructd_proto::Result;
-use instructd_proto::profile::{
+use instructd_proto::wire::Result;
+use instructd_proto::wire::profile::{
     CheckPermission, CreateProfile, DeleteProfile, ListProfiles, ListSkills, ReadSkill, ResolveProfile,
     UpdateProfile,
 };

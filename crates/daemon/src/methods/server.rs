@@ -4,11 +4,12 @@ use std::sync::{Arc, LazyLock};
 
 use instructd_core::view::View;
 use instructd_core::{dialect, trust};
-use instructd_proto::server::{
+use instructd_proto::openrpc;
+use instructd_proto::wire::server::{
     Discover, Info, ListTrust, ListWorktrees, RegisterWorktree, ServerInfo, SetTrust, Shutdown, Trust,
     TrustList, UnregisterWorktree, Worktrees,
 };
-use instructd_proto::{Dialect, Method, NoParams, PROTOCOL, Result, VERSION, openrpc};
+use instructd_proto::wire::{Dialect, Method, NoParams, PROTOCOL, Result, VERSION};
 
 use super::{Table, named};
 use crate::Daemon;

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use instructd_proto::{Error, ErrorKind, Result, limits};
+use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 use tokio_util::bytes::{Buf, Bytes, BytesMut};
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, Decoder};
 

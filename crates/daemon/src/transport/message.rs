@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use instructd_proto::{Error, ErrorKind, Result, limits};
+use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 use jsonrpsee::types::{ErrorObjectOwned, Id, Params};
 use jsonrpsee::{ConnectionId, Extensions, MethodCallback, Methods};
 use serde::{Deserialize, Deserializer};

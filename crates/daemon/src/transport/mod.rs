@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use futures_util::stream::SelectAll;
 use futures_util::{FutureExt, StreamExt};
-use instructd_proto::{Error, Result, limits};
+use instructd_proto::wire::{Error, Result, limits};
 use jsonrpsee::Methods;
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::StreamExt;
 use futures_util::stream::{self, AbortHandle, BoxStream};
-use instructd_proto::instructions::{CHANGED, SubscriptionId};
-use instructd_proto::{Error, ErrorKind, Result, limits};
+use instructd_proto::wire::instructions::{CHANGED, SubscriptionId};
+use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
 use crate::cache::Json;
 use crate::watch::Subscriber;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use instructd_proto::{AbsPath, Dialect, Result};
+use instructd_proto::wire::{AbsPath, Dialect, Result};
 use tokio::sync::watch;
 
 use super::FeedId;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-use instructd_proto::server::Worktree as Summary;
-use instructd_proto::{AbsPath, Error, ErrorKind, Query, Result, limits};
+use instructd_proto::wire::server::Worktree as Summary;
+use instructd_proto::wire::{AbsPath, Error, ErrorKind, Query, Result, limits};
 
 use super::FeedId;
 use super::feed::{Feed, Subscriber};

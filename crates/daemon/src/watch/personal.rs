@@ -10,7 +10,7 @@ use instructd_core::config::Config;
 use instructd_core::state::{self, Stored};
 use instructd_core::view::View;
 use instructd_core::{Host, trust};
-use instructd_proto::{AbsPath, Error, ErrorKind, Result, limits};
+use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result, limits};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use instructd_proto::AbsPath;
+use instructd_proto::wire::AbsPath;
 use tokio::time::Instant;
 
 use super::feed::Feed;

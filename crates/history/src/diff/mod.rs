@@ -9,9 +9,9 @@ use std::path::PathBuf;
 
 use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::EntryKind;
-use instructd_proto::history::{Diff, FileDiff, FileStatus, Only, PathSkipReason, SkippedPath};
 use instructd_proto::limits::PATCH_BYTES;
-use instructd_proto::{AbsPath, Error, ErrorKind, Result};
+use instructd_proto::wire::history::{Diff, FileDiff, FileStatus, Only, PathSkipReason, SkippedPath};
+use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result};
 
 use self::patch::Version;
 use crate::comparison::Comparison;

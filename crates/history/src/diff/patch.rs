@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::time::Instant;
 
 use gix::bstr::{BStr, ByteSlice};
-use instructd_proto::history::PatchOmitted;
 use instructd_proto::limits::DIFFED_FILE_BYTES;
+use instructd_proto::wire::history::PatchOmitted;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag};
 

@@ -6,7 +6,7 @@ use gix::ObjectId;
 use gix::bstr::{BStr, BString};
 use gix::objs::tree::EntryKind;
 use instructd_proto::limits::CHECKPOINT_PATHS;
-use instructd_proto::{Error, ErrorKind, Result, limits};
+use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
 use super::Repository;
 use crate::disk;

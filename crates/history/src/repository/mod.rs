@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use gix::ObjectId;
 use gix::bstr::BStr;
 use gix::index::entry::{Flags, Mode};
-use instructd_proto::{Error, ErrorKind, Result};
+use instructd_proto::wire::{Error, ErrorKind, Result};
 
 pub use self::commits::Commits;
 use crate::History;

@@ -6,8 +6,8 @@ mod plan;
 use std::collections::{BTreeSet, HashSet};
 
 use gix::bstr::{BStr, ByteSlice};
-use instructd_proto::Result;
-use instructd_proto::history::{Only, PathSkipReason, Rewound, SkippedPath};
+use instructd_proto::wire::Result;
+use instructd_proto::wire::history::{Only, PathSkipReason, Rewound, SkippedPath};
 
 use self::apply::{Fault, Writer};
 use self::plan::{Action, Step};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use gix::bstr::{BStr, BString};
-use instructd_proto::history::{PathSkipReason, SkippedPath};
+use instructd_proto::wire::history::{PathSkipReason, SkippedPath};
 
 use crate::comparison::Comparison;
 use crate::disk::{self, Inode};

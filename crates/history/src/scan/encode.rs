@@ -4,7 +4,7 @@ use std::io;
 
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
-use instructd_proto::Result;
+use instructd_proto::wire::Result;
 
 use super::Scan;
 use crate::listing::{FolderObjects, Id, Listing, Node};

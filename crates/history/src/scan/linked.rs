@@ -1,8 +1,8 @@
 //! The instruction texts behind a symlink.
 
 use gix::bstr::{BStr, BString, ByteSlice};
-use instructd_proto::Result;
-use instructd_proto::history::PathSkipReason;
+use instructd_proto::wire::Result;
+use instructd_proto::wire::history::PathSkipReason;
 
 use super::search;
 use super::walk::Walk;

@@ -9,8 +9,8 @@ mod walk;
 use std::io;
 
 use gix::bstr::BString;
-use instructd_proto::history::SkippedPath;
-use instructd_proto::{Error, ErrorKind, Result};
+use instructd_proto::wire::history::SkippedPath;
+use instructd_proto::wire::{Error, ErrorKind, Result};
 
 use self::walk::Walk;
 use crate::listing::{Baseline, FolderObjects, Snapshot};

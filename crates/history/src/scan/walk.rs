@@ -6,9 +6,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gix::bstr::{BStr, BString};
-use instructd_proto::history::{PathSkipReason, SkippedPath};
 use instructd_proto::limits::{CHECKPOINT_DEPTH, CHECKPOINT_PATHS, SEARCHED_ENTRIES, SEARCHED_PATHS};
-use instructd_proto::{Error, ErrorKind, Result};
+use instructd_proto::wire::history::{PathSkipReason, SkippedPath};
+use instructd_proto::wire::{Error, ErrorKind, Result};
 use rayon::prelude::*;
 use rustix::fs::FileType;
 

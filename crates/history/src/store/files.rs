@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use instructd_proto::limits::CHECKPOINT_WAIT;
-use instructd_proto::{Error, ErrorKind, Result};
+use instructd_proto::wire::{Error, ErrorKind, Result};
 use tempfile::NamedTempFile;
 
 use super::failure;

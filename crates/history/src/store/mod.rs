@@ -14,7 +14,7 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Error, ErrorKind, Result};
+use instructd_proto::wire::{Error, ErrorKind, Result};
 
 pub use self::checkpoint::{Checkpoint, Record};
 use self::files::{TEMPORARY_PREFIX, lock, write_atomically};

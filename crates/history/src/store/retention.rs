@@ -7,7 +7,7 @@ use std::path::Path;
 
 use gix::objs::TreeRefIter;
 use gix::odb::pack::Bundle;
-use instructd_proto::{Error, Result};
+use instructd_proto::wire::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::objects::damaged;

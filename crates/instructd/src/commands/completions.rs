@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::roff::{Roff, bold, roman};
-use instructd_proto::VERSION;
+use instructd_proto::wire::VERSION;
 
 use super::Cli;
 

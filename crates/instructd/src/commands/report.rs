@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anstyle::Style;
 use anyhow::Result;
-use instructd_proto::{Answer, Skipped, Source, State, Why};
+use instructd_proto::wire::{Answer, Skipped, Source, State, Why};
 use serde::Serialize;
 
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, count, size};

@@ -4,8 +4,8 @@ use anyhow::Result;
 use clap::Args;
 use instructd_core::Host;
 use instructd_core::view::View;
-use instructd_proto::instructions::Rendered;
-use instructd_proto::{Answer, PromptOptions, Query};
+use instructd_proto::wire::instructions::Rendered;
+use instructd_proto::wire::{Answer, PromptOptions, Query};
 
 use super::report;
 use crate::args::{PromptArgs, QueryArgs, learn_env};

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::Args;
 use instructd_client::{BlockingClient, Endpoint, Error};
-use instructd_proto::server::{Info, ListWorktrees, ServerInfo, Worktree};
-use instructd_proto::{NoParams, VERSION};
+use instructd_proto::wire::server::{Info, ListWorktrees, ServerInfo, Worktree};
+use instructd_proto::wire::{NoParams, VERSION};
 
 use crate::terminal::{self, BOLD, Plain, WARN, count};
 

@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::Args;
 use instructd_core::view::View;
 use instructd_core::{Host, place, trust};
-use instructd_proto::server::{Trust as Decision, TrustList};
-use instructd_proto::{AbsPath, Query};
+use instructd_proto::wire::server::{Trust as Decision, TrustList};
+use instructd_proto::wire::{AbsPath, Query};
 
 use crate::args;
 use crate::terminal::{self, Plain};

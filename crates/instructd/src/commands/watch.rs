@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::Args;
 use instructd_client::Follower;
 use instructd_core::Host;
-use instructd_proto::instructions::SubscribeParams;
-use instructd_proto::{AbsPath, Answer, PromptOptions, Source};
+use instructd_proto::wire::instructions::SubscribeParams;
+use instructd_proto::wire::{AbsPath, Answer, PromptOptions, Source};
 
 use super::{report, resolve};
 use crate::args::{self, PromptArgs, QueryArgs};

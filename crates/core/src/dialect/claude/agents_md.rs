@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use instructd_proto::{Reason, Scope, Skipped, Why};
+use instructd_proto::wire::{Reason, Scope, Skipped, Why};
 
 use super::files::{Entry, Pass};
 use super::mode::Mode;

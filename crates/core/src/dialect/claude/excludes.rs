@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use instructd_proto::limits::SETTING_VALUES;
-use instructd_proto::{Reason, Skipped};
+use instructd_proto::wire::{Reason, Skipped};
 
 use super::settings::Layer;
 use super::setup::Cause;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use instructd_proto::{AbsPath, NoteCode, Reason, Scope, Skipped, Source, Why};
+use instructd_proto::wire::{AbsPath, NoteCode, Reason, Scope, Skipped, Source, Why};
 
 use super::Session;
 use super::text::{self, Text};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use instructd_proto::{AbsPath, NoteCode, Reason, Result, Scope, Skipped, Source, State, Why};
+use instructd_proto::wire::{AbsPath, NoteCode, Reason, Result, Scope, Skipped, Source, State, Why};
 use serde_json::{Map, Value};
 
 use super::mode::Mode;

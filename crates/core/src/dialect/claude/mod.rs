@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
-use instructd_proto::{Result, Scope, Source, Why};
+use instructd_proto::wire::{Result, Scope, Source, Why};
 
 use self::files::{Entry, Pass};
 use self::mode::Mode;

@@ -1,6 +1,6 @@
 //! Whether `AGENTS.md` loads: the plugin's option, and all that turns the plugin off.
 
-use instructd_proto::{Reason, Skipped};
+use instructd_proto::wire::{Reason, Skipped};
 use semver::Version;
 use serde_json::Value;
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use instructd_proto::{Reason, Scope, Why};
+use instructd_proto::wire::{Reason, Scope, Why};
 
 use super::checkout::InnerWorktree;
 use super::files::{Entry, Pass};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
-use instructd_proto::{AbsPath, Note, NoteCode, Reason, Skipped, State};
+use instructd_proto::wire::{AbsPath, Note, NoteCode, Reason, Skipped, State};
 
 use super::Session;
 use crate::loader::Loader;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Reason, Skipped, limits};
+use instructd_proto::wire::{Reason, Skipped, limits};
 use serde_json::{Map, Value};
 
 use crate::loader::configured::line_of_string;

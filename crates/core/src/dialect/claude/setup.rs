@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{AbsPath, Error, Reason, Result, Scope, Skipped};
+use instructd_proto::wire::{AbsPath, Error, Reason, Result, Scope, Skipped};
 use path_clean::PathClean;
 use semver::Version;
 use serde::Deserialize;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use instructd_proto::{Note, NoteCode, Source};
+use instructd_proto::wire::{Note, NoteCode, Source};
 use regex::{Captures, Regex};
 
 use crate::loader::{Imported, Loader, Reach};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use instructd_proto::{AbsPath, Note, NoteCode, Reason, Scope, Skipped, Source};
+use instructd_proto::wire::{AbsPath, Note, NoteCode, Reason, Scope, Skipped, Source};
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::config::{self, Config};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{AbsPath, Error, Note, NoteCode, Reason, Result, Scope, Skipped};
+use instructd_proto::wire::{AbsPath, Error, Note, NoteCode, Reason, Result, Scope, Skipped};
 use serde::Deserialize;
 
 use super::NAMES;

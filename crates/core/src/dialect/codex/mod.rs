@@ -6,7 +6,7 @@ mod config;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Note, Reason, Result, Scope, Skipped, Source, Why};
+use instructd_proto::wire::{Note, Reason, Result, Scope, Skipped, Source, Why};
 
 use super::Rules;
 use crate::loader::configured::{self, Origin};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use instructd_proto::limits::NEGATED_GLOBS;
-use instructd_proto::{Note, NoteCode};
+use instructd_proto::wire::{Note, NoteCode};
 use serde_json::Value;
 
 use crate::dialect::rule::is_everything;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Reason, Scope, Source, limits};
+use instructd_proto::wire::{Reason, Scope, Source, limits};
 
 use super::plain;
 use crate::loader::inline::{self, Allowance, Word};

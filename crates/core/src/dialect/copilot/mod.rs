@@ -8,7 +8,7 @@ mod rules;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{AbsPath, Reason, Result, Scope, Skipped, Source, Why};
+use instructd_proto::wire::{AbsPath, Reason, Result, Scope, Skipped, Source, Why};
 use serde::Deserialize;
 
 use super::Rules;

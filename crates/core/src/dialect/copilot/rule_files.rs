@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Reason, Skipped, limits};
+use instructd_proto::wire::{Reason, Skipped, limits};
 
 use crate::loader::{Loader, Reach};
 use crate::view::{Kind, View};

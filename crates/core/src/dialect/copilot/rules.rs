@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Note, NoteCode, Reason, Scope, Skipped, Source, Why};
+use instructd_proto::wire::{Note, NoteCode, Reason, Scope, Skipped, Source, Why};
 use path_clean::PathClean;
 
 use super::applies::{self, Applies, Patterns};

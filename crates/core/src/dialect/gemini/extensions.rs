@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Reason, Scope, Skipped};
+use instructd_proto::wire::{Reason, Scope, Skipped};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Note, NoteCode, Reason, Source};
+use instructd_proto::wire::{Note, NoteCode, Reason, Source};
 use path_clean::PathClean;
 
 use super::Memory;

@@ -10,7 +10,7 @@ mod words;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{AbsPath, Note, NoteCode, Reason, Result, Scope, Skipped, Source, Why};
+use instructd_proto::wire::{AbsPath, Note, NoteCode, Reason, Result, Scope, Skipped, Source, Why};
 use path_clean::PathClean;
 use serde::Deserialize;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use instructd_proto::limits::SETTING_VALUES;
-use instructd_proto::{Reason, Scope, Skipped, limits};
+use instructd_proto::wire::{Reason, Scope, Skipped, limits};
 use jsonc_parser::ParseOptions;
 use regex::{Captures, Regex};
 use serde_json::Value;

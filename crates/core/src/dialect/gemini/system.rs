@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instructd_proto::{Scope, Source, Why};
+use instructd_proto::wire::{Scope, Source, Why};
 
 use super::REFUSES;
 use crate::loader::configured::{self, Origin};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use instructd_proto::{Reason, Scope, Skipped};
+use instructd_proto::wire::{Reason, Scope, Skipped};
 use path_clean::PathClean;
 use serde::Deserialize;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use instructd_proto::{Reason, Result, Scope, Skipped};
+use instructd_proto::wire::{Reason, Result, Scope, Skipped};
 use regex::Regex;
 use serde::Deserialize;
 

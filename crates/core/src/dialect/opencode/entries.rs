@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use instructd_proto::{Reason, Scope, Skipped, Why, limits};
+use instructd_proto::wire::{Reason, Scope, Skipped, Why, limits};
 use regex::{Captures, Regex};
 
 use super::Session;

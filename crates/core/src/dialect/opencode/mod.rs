@@ -6,7 +6,7 @@ mod entries;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{Reason, Result, Scope, Skipped, Why, limits};
+use instructd_proto::wire::{Reason, Result, Scope, Skipped, Why, limits};
 
 use super::Rules;
 use crate::loader::{Loader, Reach, git, walk};

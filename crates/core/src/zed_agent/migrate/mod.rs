@@ -6,7 +6,7 @@ mod library;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use instructd_proto::{AbsPath, Env, Error, ErrorKind, Result, limits};
+use instructd_proto::wire::{AbsPath, Env, Error, ErrorKind, Result, limits};
 use serde::Serialize;
 
 use super::skills;

@@ -8,8 +8,8 @@ mod word;
 
 use std::path::Path;
 
-use instructd_proto::profile::{Decision, Permission, PermissionParams, PermissionRule, RuleKind};
-use instructd_proto::{AbsPath, Result, limits};
+use instructd_proto::wire::profile::{Decision, Permission, PermissionParams, PermissionRule, RuleKind};
+use instructd_proto::wire::{AbsPath, Result, limits};
 use path_clean::PathClean;
 
 use super::built_in::{self, TERMINAL};

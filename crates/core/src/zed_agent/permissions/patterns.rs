@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use instructd_proto::limits;
-use instructd_proto::profile::{Decision, RuleKind};
+use instructd_proto::wire::profile::{Decision, RuleKind};
 use regex::{Regex, RegexBuilder};
 
 use super::{Verdict, by_pattern, deny, on_input, verdict};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use instructd_proto::profile::Skill;
-use instructd_proto::{AbsPath, Scope};
+use instructd_proto::wire::profile::Skill;
+use instructd_proto::wire::{AbsPath, Scope};
 use serde_json::Value;
 
 use super::folder_of;

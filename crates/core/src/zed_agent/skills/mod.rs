@@ -7,8 +7,8 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_proto::profile::{Skill, SkillList, SkillListParams};
-use instructd_proto::{Query, Reason, Result, Scope, Skipped};
+use instructd_proto::wire::profile::{Skill, SkillList, SkillListParams};
+use instructd_proto::wire::{Query, Reason, Result, Scope, Skipped};
 
 use crate::Host;
 use crate::environment::Environment;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_proto::profile::{Skill, SkillList, SkillListParams, SkillReadParams, SkillText};
-use instructd_proto::{AbsPath, Error, ErrorKind, Reason, Result, Skipped, limits};
+use instructd_proto::wire::profile::{Skill, SkillList, SkillListParams, SkillReadParams, SkillText};
+use instructd_proto::wire::{AbsPath, Error, ErrorKind, Reason, Result, Skipped, limits};
 use path_clean::PathClean;
 
 use super::{FILE, folder_of, list};

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use anyhow::Result;
-use instructd_proto::doctor::{Diagnosis, Severity};
+use instructd_proto::wire::doctor::{Diagnosis, Severity};
 
 use super::paragraph;
 use crate::commands::report::words;

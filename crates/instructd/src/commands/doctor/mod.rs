@@ -15,8 +15,8 @@ use clap::builder::PossibleValuesParser;
 use instructd_core::doctor::{self, Progress};
 use instructd_core::view::View;
 use instructd_core::{Host, place};
-use instructd_proto::doctor::{Code, Diagnosis, DoctorParams, ExplainParams, Severity};
-use instructd_proto::{AbsPath, Dialect, Env, Query};
+use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams, ExplainParams, Severity};
+use instructd_proto::wire::{AbsPath, Dialect, Env, Query};
 
 use crate::args::{self, TrustArgs};
 use crate::progress::ProgressLine;

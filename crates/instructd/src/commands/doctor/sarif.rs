@@ -3,8 +3,8 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use instructd_proto::VERSION;
-use instructd_proto::doctor::{Code, Diagnosis, Finding, Range};
+use instructd_proto::wire::VERSION;
+use instructd_proto::wire::doctor::{Code, Diagnosis, Finding, Range};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 

@@ -4,8 +4,8 @@ use std::fmt::Write as _;
 
 use anstyle::Style;
 use anyhow::Result;
-use instructd_proto::doctor::{Cause, Cell, Explanation, Row, Subject, Verdict};
-use instructd_proto::{Dialect, Reason};
+use instructd_proto::wire::doctor::{Cause, Cell, Explanation, Row, Subject, Verdict};
+use instructd_proto::wire::{Dialect, Reason};
 use textwrap::core::display_width;
 
 use super::paragraph;

@@ -13,8 +13,8 @@ use instructd_core::view::View;
 use instructd_core::{Host, place};
 use instructd_daemon::with_history;
 use instructd_history::History;
-use instructd_proto::history::{Only, PathSkipReason};
-use instructd_proto::{AbsPath, Query};
+use instructd_proto::wire::history::{Only, PathSkipReason};
+use instructd_proto::wire::{AbsPath, Query};
 
 use crate::progress::ProgressLine;
 use crate::{args, terminal};
@@ -138,7 +138,7 @@ impl Command {
 /// Runs `call` on the worktree around `folder`, and gives that worktree's root with the result.
 fn in_worktree<T>(
     folder: AbsPath,
-    call: impl FnOnce(&History) -> instructd_proto::Result<T>,
+    call: impl FnOnce(&History) -> instructd_proto::wire::Result<T>,
 ) -> Result<(AbsPath, T)> {
     let (host, line) = (Host::from_process()?, ProgressLine::new());
     let root = AbsPath::assert(place::locate(&View::default(), &host, &Query::new(folder))?.root);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::Path;
 
-use instructd_proto::history::{
+use instructd_proto::wire::history::{
     CheckpointList, Diff, FileDiff, FileStatus, PatchOmitted, Rewound, SkippedPath,
 };
 

@@ -10,9 +10,9 @@ use clap::Args;
 use instructd_client::{BlockingClient, Endpoint, Error};
 use instructd_core::view::View;
 use instructd_core::{Host, place};
-use instructd_proto::Query;
-use instructd_proto::conversation::{Close, Compact, ConversationParams, Delivery, Open, OpenParams};
-use instructd_proto::history::{CheckpointCreateParams, CreateCheckpoint};
+use instructd_proto::wire::Query;
+use instructd_proto::wire::conversation::{Close, Compact, ConversationParams, Delivery, Open, OpenParams};
+use instructd_proto::wire::history::{CheckpointCreateParams, CreateCheckpoint};
 use serde_json::json;
 
 use super::context;

@@ -1,8 +1,8 @@
 //! Words a delivery for the model, within Claude Code's limit on a hook's output.
 
 use instructd_core::text::utf16_length;
-use instructd_proto::conversation::Delivery;
-use instructd_proto::{AbsPath, Reason, Source};
+use instructd_proto::wire::conversation::Delivery;
+use instructd_proto::wire::{AbsPath, Reason, Source};
 
 use crate::terminal::Plain;
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use instructd_core::loader::configured::locate;
-use instructd_proto::conversation::OpenParams;
-use instructd_proto::{AbsPath, Dialect, Source, limits};
+use instructd_proto::wire::conversation::OpenParams;
+use instructd_proto::wire::{AbsPath, Dialect, Source, limits};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

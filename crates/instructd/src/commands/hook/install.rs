@@ -91,7 +91,7 @@ impl Target {
     fn edit(
         &self,
         path: &Path,
-        change: impl FnMut(&str, &CstObject) -> instructd_proto::Result<()>,
+        change: impl FnMut(&str, &CstObject) -> instructd_proto::wire::Result<()>,
     ) -> Result<bool> {
         if !self.dry_run {
             return Ok(jsonc::edit_with_text(path, change)?);
@@ -106,7 +106,7 @@ fn report(outcome: &str, path: &Path) -> Result<()> {
     Ok(writeln!(terminal::stdout(), "the hook {outcome} {}", Plain::line(path.display()))?)
 }
 
-fn add(settings: &CstObject, command: &str, path: &Path) -> instructd_proto::Result<()> {
+fn add(settings: &CstObject, command: &str, path: &Path) -> instructd_proto::wire::Result<()> {
     let hooks = settings
         .object_value_or_create("hooks")
         .ok_or_else(|| atomic::unusable(path, "`hooks` is no object"))?;

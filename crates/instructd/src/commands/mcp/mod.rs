@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use instructd_proto::Dialect;
+use instructd_proto::wire::Dialect;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio::io;

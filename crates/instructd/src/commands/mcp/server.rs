@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use instructd_client::Follower;
-use instructd_proto::VERSION;
+use instructd_proto::wire::VERSION;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,

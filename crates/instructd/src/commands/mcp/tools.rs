@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use instructd_proto::doctor::{Explain, ExplainParams};
-use instructd_proto::profile::{ListSkills, ReadSkill, SkillListParams, SkillReadParams};
-use instructd_proto::{Dialect, Query};
+use instructd_proto::wire::doctor::{Explain, ExplainParams};
+use instructd_proto::wire::profile::{ListSkills, ReadSkill, SkillListParams, SkillReadParams};
+use instructd_proto::wire::{Dialect, Query};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Deserialize;

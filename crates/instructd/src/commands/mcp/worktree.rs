@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, ensure};
 use instructd_client::{Client, Endpoint, Error, Follower};
 use instructd_core::Host;
-use instructd_proto::instructions::{RenderParams, RenderPrompt, SubscribeParams};
-use instructd_proto::{AbsPath, Dialect, Method, PromptOptions, Query, limits};
+use instructd_proto::wire::instructions::{RenderParams, RenderPrompt, SubscribeParams};
+use instructd_proto::wire::{AbsPath, Dialect, Method, PromptOptions, Query, limits};
 
 use crate::args;
 use crate::commands::resolve;

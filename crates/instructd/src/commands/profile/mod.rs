@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use instructd_core::Host;
-use instructd_proto::{AbsPath, Skipped};
+use instructd_proto::wire::{AbsPath, Skipped};
 
 use crate::args::{self, TrustArgs};
 use crate::terminal::{Paths, Plain};

@@ -7,7 +7,7 @@ use clap::Args;
 use instructd_core::Host;
 use instructd_core::view::View;
 use instructd_core::zed_agent::permissions;
-use instructd_proto::profile::{Decision, PermissionParams, RuleKind};
+use instructd_proto::wire::profile::{Decision, PermissionParams, RuleKind};
 
 use super::place;
 use crate::args;

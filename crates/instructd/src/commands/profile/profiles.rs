@@ -7,8 +7,8 @@ use clap::{Args, Subcommand};
 use instructd_core::Host;
 use instructd_core::view::View;
 use instructd_core::zed_agent::{edit, profiles};
-use instructd_proto::Skipped;
-use instructd_proto::profile::{
+use instructd_proto::wire::Skipped;
+use instructd_proto::wire::profile::{
     McpTools, Model, ProfileCreateParams, ProfileDeleteParams, ProfileListParams, ProfileResolveParams,
     ProfileUpdateParams,
 };

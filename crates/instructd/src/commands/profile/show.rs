@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use instructd_proto::profile::{Model, Profile, ProfileList, ResolvedProfile};
+use instructd_proto::wire::profile::{Model, Profile, ProfileList, ResolvedProfile};
 use textwrap::core::display_width;
 
 use crate::terminal::{self, BOLD, DIM, GOOD, Plain, WARN};

@@ -9,8 +9,8 @@ use instructd_core::Host;
 use instructd_core::text::one_line;
 use instructd_core::view::View;
 use instructd_core::zed_agent::skills;
-use instructd_proto::profile::{SkillList, SkillListParams, SkillReadParams};
-use instructd_proto::{Reason, Scope};
+use instructd_proto::wire::profile::{SkillList, SkillListParams, SkillReadParams};
+use instructd_proto::wire::{Reason, Scope};
 
 use super::{WorktreeArgs, describe};
 use crate::args::usual_env;

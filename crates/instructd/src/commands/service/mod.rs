@@ -12,8 +12,8 @@ use clap::{Args, Subcommand};
 use directories::BaseDirs;
 use instructd_client::{BlockingClient, Endpoint};
 use instructd_core::atomic;
-use instructd_proto::NoParams;
-use instructd_proto::server::Shutdown;
+use instructd_proto::wire::NoParams;
+use instructd_proto::wire::server::Shutdown;
 
 use crate::terminal::{self, BOLD, Plain};
 

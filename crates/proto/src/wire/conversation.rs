@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AbsPath, Reason, Source};
+use crate::wire::{AbsPath, Reason, Source};
 
 methods! {
     /// Begins a conversation. With a known `key`, it goes on with that one and answers as `touch` does.

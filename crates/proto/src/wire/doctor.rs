@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AbsPath, Dialect, Env, Note, Reason};
+use crate::wire::{AbsPath, Dialect, Env, Note, Reason};
 
 methods! {
     /// What each agent does with each instruction file, and why.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Answer, PromptOptions, Query};
+use crate::wire::{Answer, PromptOptions, Query};
 
 methods! {
     /// The instructions that apply to a query, and why each other file is left out.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::AbsPath;
+use crate::wire::AbsPath;
 
 methods! {
     /// Records a worktree's files in its private store, and lets old checkpoints expire.

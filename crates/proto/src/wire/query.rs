@@ -84,7 +84,7 @@ macro_rules! query_params {
             pub root: Option<$crate::AbsPath>,
             /// Default: `default_dialect` in the config, else `zed`.
             #[serde(skip_serializing_if = "Option::is_none")]
-            pub dialect: Option<$crate::Dialect>,
+            pub dialect: Option<$crate::wire::Dialect>,
             /// Files that the agent has read, in order: absolute, or relative to `cwd`.
             #[serde(default, deserialize_with = "crate::method::or_default")]
             #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -100,7 +100,7 @@ macro_rules! query_params {
             /// The client's values of the variables that the dialect reads; `null` unsets one.
             #[serde(default, deserialize_with = "crate::method::or_default")]
             #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
-            pub env: $crate::Env,
+            pub env: $crate::wire::Env,
             /// `false` leaves the texts out.
             #[serde(skip_serializing_if = "Option::is_none")]
             pub content: Option<bool>,
@@ -132,14 +132,14 @@ macro_rules! query_params {
             }
 
             /// These params with the fields of `query`, and none of their own.
-            pub fn of(query: $crate::Query) -> Self {
-                let $crate::Query { cwd, root, dialect, paths, mentions, options, env, content, trusted } = query;
+            pub fn of(query: $crate::wire::Query) -> Self {
+                let $crate::wire::Query { cwd, root, dialect, paths, mentions, options, env, content, trusted } = query;
                 Self { cwd, root, dialect, paths, mentions, options, env, content, trusted, $($field: None,)* }
             }
 
-            pub fn into_query(self) -> $crate::Query {
+            pub fn into_query(self) -> $crate::wire::Query {
                 let Self { cwd, root, dialect, paths, mentions, options, env, content, trusted, .. } = self;
-                $crate::Query { cwd, root, dialect, paths, mentions, options, env, content, trusted }
+                $crate::wire::Query { cwd, root, dialect, paths, mentions, options, env, content, trusted }
             }
         }
     };

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AbsPath, Env, Scope, Skipped};
+use crate::wire::{AbsPath, Env, Scope, Skipped};
 
 methods! {
     /// The built-in profiles and the user's, from Zed's `settings.json`.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{AbsPath, NoParams};
+use crate::wire::{AbsPath, NoParams};
 
 methods! {
     /// Keeps a worktree watched and warm, across restarts.
