@@ -56,3 +56,11 @@ fn copilot_says_why_a_rule_is_lost() {
     says(note(&answer, "late.md", "invalid_frontmatter"), "always loads");
     assert_eq!(texts(&answer).len(), 1);
 }
+
+#[test]
+fn what_comes_on_a_read_is_escaped_and_says_so() {
+    let sandbox = tree(&[("repo/AGENTS.md", "Box<T>"), ("repo/a/AGENTS.md", "Vec<T> & \"it's\"")]);
+    let answer = super::ask_with(&sandbox, "copilot", serde_json::json!({"paths": ["a/x"]}));
+    assert_eq!(crate::support::texts(&answer), ["Box<T>", "Vec&lt;T&gt; &amp; &quot;it&apos;s&quot;"]);
+    says(super::note(&answer, "a/AGENTS.md", "rewritten"), "&lt;T&gt;");
+}

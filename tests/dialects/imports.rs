@@ -9,14 +9,24 @@ use crate::support::{Sandbox, entry, texts};
 fn where_imports_follow_their_file_a_broken_one_is_told_from_a_word() {
     for dialect in ["claude", "universal"] {
         let sandbox = Sandbox::new();
-        let text = "---\na: 1\n---\nAsk @alice about @types/node.\n@docs/gone.md\nSee @a.md.\n@https://example.invalid/a.md\n@./docs";
-        sandbox.write("repo/CLAUDE.md", text).write("repo/a.md", "a").write("repo/docs/b.md", "b");
+        let text = "---\na: 1\n---\nAsk @alice about @types/node.\n@docs/gone.md\nSee @a.txt.\n@https://example.invalid/a.md\n@./docs";
+        sandbox.write("repo/CLAUDE.md", text).write("repo/docs/b.md", "b");
         let answer = resolve(&sandbox, dialect, json!({}));
         assert_eq!(reasons(&answer), ["broken_import", "broken_import", "remote", "broken_import"]);
         assert_eq!(verdict(&answer, "gone.md").1, Some(5));
         assert_eq!(entry(&answer, "skipped", "gone.md")["by"], json!(sandbox.path("repo/CLAUDE.md")));
-        assert!(entry(&answer, "skipped", "a.md.")["message"].as_str().unwrap().contains("punctuation"));
     }
+}
+
+#[test]
+fn the_advice_on_punctuation_follows_the_version_of_claude_code() {
+    let sandbox =
+        tree(&[("repo/CLAUDE.md", "See @a.md. And @b.txt."), ("repo/a.md", "a"), ("repo/b.txt", "b")]);
+    let newest = ask(&sandbox, "claude");
+    assert_eq!(reasons(&newest), ["broken_import"]);
+    says(skipped(&newest, "b.txt.", "broken_import"), "put a space before");
+    let older = resolve(&sandbox, "claude", json!({"options": {"version": "2.1.328"}}));
+    says(skipped(&older, "a.md.", "broken_import"), "before version 2.1.358");
 }
 
 #[test]

@@ -136,3 +136,17 @@ fn zed_and_zett_reach_nothing_outside() {
         assert_eq!(answer["skipped"][0]["reason"], "untrusted");
     }
 }
+
+#[test]
+fn a_cwd_that_is_a_link_out_of_the_root_gives_nothing() {
+    let sandbox = tree(&[("private/AGENTS.md", "secret"), ("private/GEMINI.md", "secret")]);
+    sandbox.write("private/in/AGENTS.md", "secret").write("private/in/GEMINI.md", "secret");
+    sandbox.link("repo/app", "../private/in");
+    let query = json!({"root": sandbox.path("repo"), "cwd": sandbox.path("repo/app")});
+    for dialect in ["zett", "claude", "codex", "gemini", "opencode", "copilot"] {
+        assert!(texts(&ask_with(&sandbox, dialect, query.clone())).contains(&"secret"), "{dialect}");
+        let untrusted = resolve(&sandbox, dialect, query.clone());
+        assert_eq!(texts(&untrusted), [""; 0], "{dialect}");
+        skipped(&untrusted, ".md", "untrusted");
+    }
+}

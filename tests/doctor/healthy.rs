@@ -120,7 +120,6 @@ fn what_someone_chose_or_we_only_guess_is_a_note() {
         ],
         "turned_off pkg/CLAUDE.md (pkg/.claude/settings.json) claude",
     );
-    notes(&[(".cursor/rules/a.md", "Use tabs.\n")], "wrong_extension .cursor/rules/a.md () cursor");
     notes(&[("pkg/.cursorrules", "Use tabs.\n")], "out_of_reach pkg/.cursorrules () cursor");
     notes(&[AGENTS, STUB, COPILOT], "loads_twice CLAUDE.md (AGENTS.md) copilot");
 }

@@ -100,12 +100,12 @@ fn a_wrong_letter_case_or_ending() {
     );
     finds(
         &[("pkg/Claude.md", "A.\n")],
-        &["warning wrong_case pkg/Claude.md (pkg/CLAUDE.md) zed claude opencode"],
+        &["warning wrong_case pkg/Claude.md (pkg/CLAUDE.md) zed claude opencode cursor"],
     );
     is_healthy(&[("agents.md", "A.\n"), ("AGENTS.md", "-> agents.md")]);
     finds(
         &[("CLAUDE.md.txt", "A.\n")],
-        &["warning wrong_extension CLAUDE.md.txt (CLAUDE.md) zed claude opencode copilot"],
+        &["warning wrong_extension CLAUDE.md.txt (CLAUDE.md) zed claude opencode copilot cursor"],
     );
     finds(
         &[(".github/instructions/a.md", "A.\n")],
@@ -115,6 +115,7 @@ fn a_wrong_letter_case_or_ending() {
         &[(".claude/rules/a.mdc", "A.\n")],
         &["warning wrong_extension .claude/rules/a.mdc () claude copilot"],
     );
+    finds(&[(".cursor/rules/a.md", "A.\n")], &["warning wrong_extension .cursor/rules/a.md () cursor"]);
     is_healthy(&[(".claude/rules/a.md", "@b.txt\n"), (".claude/rules/b.txt", "A.\n")]);
 }
 
@@ -148,7 +149,7 @@ fn a_broken_import_or_link() {
 
     finds(
         &[("CLAUDE.md", "-> gone.md")],
-        &["error broken_link CLAUDE.md (gone.md) zed claude opencode copilot"],
+        &["error broken_link CLAUDE.md (gone.md) zed claude opencode copilot cursor"],
     );
     finds(
         &[AGENTS, ("CLAUDE.md", "AGENTS.md")],

@@ -24,11 +24,14 @@ pub(crate) const FILES: [&str; 14] = [
 pub(crate) const RULE_FOLDERS: [&str; 5] =
     [".claude/rules", ".cursor/rules", ".github/instructions", ".windsurf/rules", ".clinerules"];
 
-/// Whether a path inside a worktree bears one of these names, in any letter case.
+/// Whether a path inside a worktree bears one of these names. In the root any letter case counts; below it,
+/// `docs/agents.md` is a page about agents. `context.md` is one anywhere.
 pub fn is_instruction_path(relative: &Path) -> bool {
-    FILES.iter().any(|name| ends_with(relative, name))
-        || (relative.ancestors().skip(1))
-            .any(|folder| RULE_FOLDERS.iter().any(|name| ends_with(folder, name)))
+    let is_named = |path: &Path, name: &str| {
+        path.ends_with(name) || name != "CONTEXT.md" && path.as_os_str().eq_ignore_ascii_case(name)
+    };
+    FILES.iter().any(|name| is_named(relative, name))
+        || (relative.ancestors().skip(1)).any(|folder| RULE_FOLDERS.iter().any(|name| is_named(folder, name)))
 }
 
 pub(crate) fn ends_with(path: &Path, suffix: &str) -> bool {

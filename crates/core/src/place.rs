@@ -14,6 +14,8 @@ pub struct Place {
     /// As the client spells it.
     pub cwd: PathBuf,
     pub real_cwd: PathBuf,
+    /// Whether `cwd` is spelled through the worktree, and a symlink there takes it outside.
+    pub cwd_leads_out: bool,
     /// As the client spells it; the real path if the client named none.
     pub root: PathBuf,
     pub real_root: PathBuf,
@@ -44,7 +46,13 @@ impl Place {
             };
         let (paths, mentions) =
             (absolute(&cwd, "paths", &query.paths)?, absolute(&cwd, "mentions", &query.mentions)?);
-        Ok(Self { cwd, real_cwd, root, real_root, trusted, paths, mentions, trust_fault })
+        let is_inside = |path: &Path| view.real_path(path).is_some_and(|real| real.starts_with(&real_root));
+        let cwd_leads_out = !real_cwd.starts_with(&real_root)
+            && query
+                .cwd
+                .ancestors()
+                .any(|step| view.link_target(step).is_some() && step.parent().is_some_and(is_inside));
+        Ok(Self { cwd, real_cwd, cwd_leads_out, root, real_root, trusted, paths, mentions, trust_fault })
     }
 }
 

@@ -23,19 +23,14 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
         for path in loader.files_below(&folder.join(".cursor/rules"), &reach) {
             rule(loader, &workspace, &path, stop);
         }
-        let legacy = folder.join(".cursorrules");
-        if folder == workspace.root {
-            plain(loader, &legacy, stop);
-        } else {
-            pass_over(loader, &legacy, Reason::OutOfReach, "Cursor reads it only in the workspace's root");
+        for (name, is_nested) in [(".cursorrules", false), ("AGENTS.md", true), ("CLAUDE.md", false)] {
+            let path = folder.join(name);
+            if is_nested || folder == workspace.root {
+                plain(loader, &path, stop);
+            } else {
+                pass_over(loader, &path, Reason::OutOfReach, "Cursor reads it only in the workspace's root");
+            }
         }
-        plain(loader, &folder.join("AGENTS.md"), stop);
-        pass_over(
-            loader,
-            &folder.join("CLAUDE.md"),
-            Reason::NotRead,
-            "it is not known whether Cursor loads it",
-        );
     }
     Ok(())
 }
@@ -51,7 +46,7 @@ fn plain(loader: &mut Loader<'_>, path: &Path, (folder, why, by): Stop<'_>) {
 
 fn rule(loader: &mut Loader<'_>, workspace: &Workspace<'_>, path: &Path, (folder, why, by): Stop<'_>) {
     if path.extension().is_none_or(|extension| extension != "mdc") {
-        let message = "it is not known whether Cursor loads a rule with this ending: .mdc is the safe one";
+        let message = "Cursor reads only rules that end in .mdc";
         return pass_over(loader, path, Reason::WrongExtension, message);
     }
     let Some(file) = loader.read(path, Scope::Project, &loader.reach(folder)) else { return };

@@ -3,27 +3,32 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use instructd_proto::wire::{Reason, Result, Scope, Skipped, Source, Why};
+use instructd_proto::wire::{AbsPath, Dialect, Reason, Result, Scope, Skipped, Source, Why};
+use path_clean::PathClean;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::rule::{Format, Rule};
 use super::workspace::{Stop, Workspace};
-use super::{Rules, claude, zed};
-use crate::loader::{Loader, Reach};
+use super::{Rules, claude, copilot, gemini, zed};
+use crate::loader::ignores::Ignores;
+use crate::loader::{Loader, Punctuation, Reach};
+use crate::names;
 use crate::syntax::frontmatter;
+use crate::syntax::markdown::{self, Import};
 use crate::text;
 use crate::view::Fault;
 
 pub const RULES: Rules = Rules {
     agent: "The universal dialect",
-    env: &[],
+    env: &["GIT_CONFIG_GLOBAL"],
     template: include_str!("../../templates/universal.hbs"),
     load,
 };
 
 /// After `AGENTS.md` and before the rules.
-const NAMES: [&str; 9] = [
+const NAMES: [&str; 10] = [
+    ".claude/AGENTS.md",
     "AGENT.md",
     "CLAUDE.md",
     ".claude/CLAUDE.md",
@@ -44,6 +49,13 @@ const RULE_FOLDERS: [(&str, Format, &[&str]); 5] = [
     (".clinerules", Format::Cline, &[".md", ".txt"]),
 ];
 
+/// The agents whose settings can name further files, each with those settings in a project.
+const LISTERS: [(Dialect, &[&str]); 3] = [
+    (Dialect::Codex, &[".codex"]),
+    (Dialect::Gemini, &[".gemini"]),
+    (Dialect::Opencode, &[".opencode", "opencode.json", "opencode.jsonc"]),
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Options {
@@ -62,11 +74,18 @@ enum Beyond {
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let options: Options = loader.options()?;
     let workspace = Workspace::of(loader.view, loader.place);
-    let mut gatherer =
-        Gatherer { loader, workspace: &workspace, given: HashMap::default(), ranks: Vec::new() };
+    let stops = workspace.folders(&workspace.cwd);
+    let mut listed = listed_in_settings(loader, &workspace, &stops)?;
+    let mut gatherer = Gatherer {
+        loader,
+        workspace: &workspace,
+        given: HashMap::default(),
+        ranks: Vec::new(),
+        ignores: None,
+    };
     gatherer.personal();
-    for stop in workspace.folders(&workspace.cwd) {
-        gatherer.folder(stop);
+    for stop @ (folder, ..) in stops {
+        gatherer.folder(stop, listed.remove(folder).unwrap_or_default());
     }
     let ranks = gatherer.ranks;
     let loaded: HashSet<_> = loader.sources.iter().filter_map(|source| source.path.clone()).collect();
@@ -82,6 +101,52 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     Ok(())
 }
 
+/// The project's files that an agent has only because a setting names them, by the folder that gives them.
+fn listed_in_settings<'w>(
+    loader: &Loader<'_>,
+    workspace: &Workspace<'_>,
+    stops: &[Stop<'w>],
+) -> Result<HashMap<&'w Path, Vec<Candidate>>> {
+    let (view, place, options) = (loader.view, loader.place, Map::new());
+    let at_start = || stops.iter().filter(|(_, why, _)| *why == Why::Start).map(|(folder, ..)| *folder);
+    let mut listed: HashMap<&Path, Vec<Candidate>> = HashMap::default();
+    for (dialect, settings) in LISTERS {
+        let has_settings = |folder: &Path| settings.iter().any(|name| view.exists(&folder.join(name)));
+        let is_installed =
+            || crate::doctor::home_folder(dialect, loader.env).is_some_and(|it| view.exists(&it));
+        if !at_start().any(has_settings) && !is_installed() {
+            continue;
+        }
+        let mut agent = Loader::new(view, loader.env, place, &options);
+        (super::rules(dialect).load)(&mut agent)?;
+        for source in agent.sources.iter().filter(|it| it.scope == Scope::Project && it.key.is_none()) {
+            let inside =
+                |path: &AbsPath| Some(workspace.root.join(path.strip_prefix(&place.real_root).ok()?));
+            let Some(path) = source.path.as_ref().and_then(inside) else { continue };
+            let is_named = path.strip_prefix(workspace.root).is_ok_and(names::is_instruction_path);
+            if is_named && source.why != Why::Setting {
+                continue;
+            }
+            let own =
+                stops.iter().find(|(folder, ..)| source.why != Why::Setting && path.parent() == Some(folder));
+            let Some((folder, why, by)) = own.or(stops.first()) else { continue };
+            let (why, by) =
+                if *why == Why::Start { (Why::Setting, source.by.as_deref()) } else { (*why, *by) };
+            let candidate = Candidate {
+                path,
+                scope: Scope::Project,
+                format: None,
+                why,
+                by: by.map(Path::to_owned),
+                is_indirect: true,
+                finders: Vec::new(),
+            };
+            listed.entry(folder).or_default().push(candidate);
+        }
+    }
+    Ok(listed)
+}
+
 struct Gatherer<'g, 'a> {
     loader: &'g mut Loader<'a>,
     workspace: &'g Workspace<'a>,
@@ -89,6 +154,8 @@ struct Gatherer<'g, 'a> {
     given: HashMap<PathBuf, Vec<(Option<&'g Path>, PathBuf)>>,
     /// For each source, how specific it is: the depth of its folder, and 0 if it is personal.
     ranks: Vec<usize>,
+    /// Read only once an import or a link calls for them.
+    ignores: Option<Ignores>,
 }
 
 /// The files of one folder, or the personal ones.
@@ -106,6 +173,23 @@ struct Candidate {
     format: Option<Format>,
     why: Why,
     by: Option<PathBuf>,
+    /// Whether an import or a setting names it, and not its own name.
+    is_indirect: bool,
+    /// How the agents that read it find imports, where that is not as Markdown has it.
+    finders: Vec<Finder>,
+}
+
+type Finder = fn(&str) -> Vec<Import>;
+
+fn finders(path: &Path) -> Vec<Finder> {
+    let is = |name: &str| names::ends_with(path, name);
+    if is("GEMINI.md") {
+        vec![gemini::find_imports]
+    } else if ["AGENTS.md", "CLAUDE.md", "copilot-instructions.md"].into_iter().any(is) {
+        vec![copilot::find_imports]
+    } else {
+        Vec::new()
+    }
 }
 
 impl<'g> Gatherer<'g, '_> {
@@ -120,11 +204,19 @@ impl<'g> Gatherer<'g, '_> {
             Group { folder: None, reach: Reach::Anywhere, lines: HashMap::default(), files: Vec::new() };
         self.take(
             &mut group,
-            Candidate { path, scope: Scope::Personal, format: None, why: Why::Start, by: None },
+            Candidate {
+                path,
+                scope: Scope::Personal,
+                format: None,
+                why: Why::Start,
+                by: None,
+                is_indirect: false,
+                finders: Vec::new(),
+            },
         );
     }
 
-    fn folder(&mut self, (folder, why, by): Stop<'g>) {
+    fn folder(&mut self, (folder, why, by): Stop<'g>, listed: Vec<Candidate>) {
         self.loader.visit(folder);
         let reach = self.loader.reach(folder);
         let mut paths: Vec<(PathBuf, Scope, Option<Format>)> = Vec::new();
@@ -140,6 +232,11 @@ impl<'g> Gatherer<'g, '_> {
             |path: &PathBuf| has_ending(path, "/.clinerules") && self.loader.view.is_folder(path);
         let named = overriding.into_iter().chain(agents).chain(named.filter(|path| !is_rule_folder(path)));
         paths.extend(named.map(|path| (path, Scope::Project, None)));
+        // opencode takes it only for want of these two.
+        let has = |name: &str| self.loader.view.exists(&folder.join(name));
+        if !has("AGENTS.md") && !has("CLAUDE.md") && has("CONTEXT.md") {
+            paths.push((folder.join("CONTEXT.md"), Scope::Project, None));
+        }
         for (name, format, endings) in RULE_FOLDERS {
             let Some(top) = self.spelled(folder, name) else { continue };
             let mut rules = self.loader.files_below(&top, &reach);
@@ -159,17 +256,29 @@ impl<'g> Gatherer<'g, '_> {
             self.shadow_other_spellings(path);
         }
         let mut group = Group { folder: Some(folder), reach, lines: HashMap::default(), files: Vec::new() };
+        let waits = |loader: &Loader<'_>, path: &Path| {
+            loader.skipped.iter().any(|it| *it.path == *path && it.reason == Reason::OnRead)
+        };
         for (path, scope, format) in paths {
-            self.take(&mut group, Candidate { path, scope, format, why, by: by.map(Path::to_owned) });
+            let (by, finders) = (by.map(Path::to_owned), finders(&path));
+            self.take(&mut group, Candidate { path, scope, format, why, by, is_indirect: false, finders });
+        }
+        for candidate in listed {
+            // What is scoped stays so, though a setting gives it to one agent at all times.
+            if !waits(self.loader, &candidate.path) {
+                self.take(&mut group, candidate);
+            }
         }
     }
 
-    /// The path of `name` in `folder`, if there is one: in other letter case where the exact name is absent.
+    /// The path of `name` in `folder`, if there is one. Where the exact name is absent, other letter case
+    /// counts too, but not below the root: `docs/agents.md` is a page about agents.
     fn spelled(&self, folder: &Path, name: &str) -> Option<PathBuf> {
         let view = self.loader.view;
+        let is_exact = folder.starts_with(self.workspace.root) && folder != self.workspace.root;
         name.split('/').try_fold(folder.to_owned(), |folder, name| {
             let spellings = view.try_spellings(&folder, name);
-            if spellings.as_ref().is_ok_and(Vec::is_empty) {
+            if spellings.as_ref().is_ok_and(|all| !all.iter().any(|it| !is_exact || it == name)) {
                 return None;
             }
             let exact = folder.join(name);
@@ -199,9 +308,32 @@ impl<'g> Gatherer<'g, '_> {
         }
     }
 
+    /// Whether an import, a setting or a link in an untrusted worktree leads to a file that git ignores.
+    fn leads_to_ignored(&mut self, path: &Path, is_indirect: bool, reach: &Reach) -> bool {
+        let Loader { view, env, place, .. } = *self.loader;
+        let Some(real) = view.real_path(path).filter(|real| *reach != Reach::Anywhere && reach.allows(real))
+        else {
+            return false;
+        };
+        let is_linked = path.strip_prefix(&place.root).ok() != real.strip_prefix(&place.real_root).ok();
+        (is_indirect || is_linked)
+            && self
+                .ignores
+                .get_or_insert_with(|| Ignores::of_git(view, env, &place.real_root))
+                .cover(view, &real)
+    }
+
     /// Adds one file, and gives its imports.
     fn add(&mut self, group: &mut Group<'g>, candidate: Candidate) -> Option<Vec<Candidate>> {
-        let Candidate { path, scope, format, why, by } = candidate;
+        let Candidate { path, scope, format, why, by, is_indirect, finders } = candidate;
+        if self.leads_to_ignored(&path, is_indirect, &group.reach) {
+            let message = "git ignores the file that it leads to, which may hold secrets; `instructd trust` allows that";
+            self.loader.skip(Skipped {
+                by: by.filter(|_| is_indirect).map(AbsPath::assert),
+                ..Skipped::new(&path, Reason::Untrusted, message)
+            });
+            return None;
+        }
         let file = self.loader.read(&path, scope, &group.reach)?;
         // A file from a sibling folder applies only there, so it comes again; an import comes once.
         let is_in_force = |giver: Option<&Path>| {
@@ -225,7 +357,21 @@ impl<'g> Gatherer<'g, '_> {
             source = Rule::of(format, &document).admit(self.loader, source, folder, self.workspace)?;
         }
         self.given.entry(file.real.clone()).or_default().push((group.folder, path.clone()));
-        let imports = self.loader.imports(&file, &document, &group.reach);
+        let (view, folder) = (self.loader.view, file.real.parent().unwrap_or(&file.real));
+        let find = |text: &str| {
+            let mut imports = markdown::imports(text);
+            let mut known: HashSet<String> =
+                imports.iter().map(|it| it.without_punctuation().to_owned()).collect();
+            let others = finders
+                .iter()
+                .flat_map(|find| find(text))
+                .filter(|it| known.insert(it.without_punctuation().to_owned()));
+            let names_a_file = |path: PathBuf| group.reach.allows(&path) && view.is_file(&path);
+            imports.extend(others.filter(|it| names_a_file(folder.join(&it.target).clean())));
+            imports.sort_by_key(|import| import.line);
+            imports
+        };
+        let imports = self.loader.imports(&file, &document, &group.reach, Punctuation::Dropped, find);
         let import_lines: HashSet<usize> =
             imports.iter().map(|it| it.line - document.lines_before_body).collect();
         match &text {
@@ -241,6 +387,8 @@ impl<'g> Gatherer<'g, '_> {
             format: None,
             why: Why::Import,
             by: Some(file.path.clone()),
+            is_indirect: true,
+            finders: finders.clone(),
         };
         Some(imports.into_iter().map(|import| candidate(import.path)).collect())
     }

@@ -61,7 +61,7 @@ pub(super) fn seeking(name: &str) -> &'static [Dialect] {
     match name {
         "AGENTS.md" => &[Zed, Zett, Claude, Codex, Opencode, Copilot, Cursor],
         "AGENTS.override.md" => &[Codex],
-        "CLAUDE.md" => &[Zed, Claude, Opencode, Copilot],
+        "CLAUDE.md" => &[Zed, Claude, Opencode, Copilot, Cursor],
         "CLAUDE.local.md" | ".claude/CLAUDE.md" | ".claude/AGENTS.md" => &[Claude],
         ".claude/rules" => &[Claude, Copilot],
         "GEMINI.md" => &[Zed, Gemini, Copilot],
@@ -75,7 +75,7 @@ pub(super) fn seeking(name: &str) -> &'static [Dialect] {
 }
 
 /// What an agent leaves in the user's home once it has run.
-pub(super) fn home_folder(dialect: Dialect, env: &Environment<'_>) -> Option<PathBuf> {
+pub(crate) fn home_folder(dialect: Dialect, env: &Environment<'_>) -> Option<PathBuf> {
     let moved = |variable: &str, name: &str| env.path(variable).or_else(|| Some(env.home()?.join(name)));
     match dialect {
         Dialect::Zed => zed::config_dir(env),

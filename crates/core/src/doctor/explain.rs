@@ -26,7 +26,10 @@ pub fn explain(host: &Host, params: &ExplainParams) -> Result<Explanation> {
         file => (cwd, file.map(|file| in_real_folder(&view, &file))),
     };
     let site = Site::new(host, Query { root, env, trusted, ..Query::new(cwd) }, dialects)?;
-    let is_named_so = |file: &Path| names::is_instruction_path(file) && !file.ends_with("CONTEXT.md");
+    let is_named_so = |file: &Path| {
+        let is_misspelled = names::FILES.iter().any(|name| names::ends_with(file, name));
+        (is_misspelled || names::is_instruction_path(file)) && !file.ends_with("CONTEXT.md")
+    };
     let (reads, complete) = match &file {
         Some(file) if is_named_so(file) => (vec![any_file_in(inventory::holder(file))], true),
         Some(file) => (vec![file.clone()], true),
@@ -83,7 +86,7 @@ fn in_real_folder(view: &View, file: &Path) -> PathBuf {
 
 /// A read in each folder below `cwd` that has instructions, and whether those are all.
 fn reads_below(site: &Site<'_>, view: &View) -> (Vec<PathBuf>, bool) {
-    let tree = walk::walk(&site.root, &site.cwd, &|_| {});
+    let tree = walk::walk(site, &site.cwd, &|_| {});
     let folders = tree.marked.iter().map(|(path, marks)| Folder::of(view, &site.root, path, marks));
     let mut reads =
         folders.filter(|it| !it.files.is_empty() || !it.misnamed.is_empty()).map(|it| any_file_in(&it.path));

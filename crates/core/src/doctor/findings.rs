@@ -7,7 +7,6 @@ use instructd_proto::wire::doctor::{Code, Finding, Severity};
 use instructd_proto::wire::{AbsPath, Dialect};
 
 use super::agents::Usage;
-use super::ignores::Ignores;
 use super::loss::{Key, Loss, Weight};
 use super::site::Site;
 use super::{advice, causes, inventory};
@@ -35,7 +34,9 @@ fn excuse(site: &Site<'_>, losses: &mut [Loss]) {
     for loss in losses.iter_mut().filter(|loss| loss.code != Code::HiddenCharacters) {
         let missing = loss.other.as_ref().filter(|it| loss.code == Code::BrokenImport && !view.exists(it));
         if [&loss.path, &loss.key.path].iter().any(|path| inventory::is_vendored(&site.root, path))
-            || missing.is_some_and(|it| ignores.get_or_insert_with(|| Ignores::new(&site.root)).cover(it))
+            || missing.is_some_and(|it| {
+                ignores.get_or_insert_with(|| site.ignores(&view, &site.root)).cover(&view, it)
+            })
         {
             loss.weight = Weight::Never;
         }

@@ -14,7 +14,6 @@ mod delivery;
 mod explain;
 mod findings;
 mod globs;
-mod ignores;
 mod inventory;
 mod loss;
 mod orphans;
@@ -29,6 +28,7 @@ mod workarounds;
 use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams};
 use instructd_proto::wire::{AbsPath, Error, Query, Result};
 
+pub(crate) use agents::home_folder;
 pub use changes::{Change, plan};
 pub use explain::explain;
 
@@ -54,7 +54,7 @@ pub fn diagnose(
     let DoctorParams { cwd, root, env, trusted, dialects, ignore } = params.clone();
     let site = Site::new(host, Query { root, env, trusted, ..Query::new(cwd) }, dialects)?;
     let (ignored, mut losses) = ignored_codes(host, &ignore)?;
-    let tree = walk::walk(&site.root, &site.root, progress);
+    let tree = walk::walk(&site, &site.root, progress);
     let mut survey = survey::survey(&site, &tree, progress)?;
     let usage = Usage::of(&site, &survey.folders);
 

@@ -6,6 +6,7 @@ use instructd_proto::wire::{AbsPath, Answer, Dialect, Query, Result};
 
 use crate::environment::Environment;
 use crate::loader::Reach;
+use crate::loader::ignores::Ignores;
 use crate::place::Place;
 use crate::view::{File, View};
 use crate::{Host, place, resolve, text};
@@ -42,6 +43,10 @@ impl<'a> Site<'a> {
 
     pub fn env(&self) -> Environment<'_> {
         Environment::new(&self.query.env, self.host)
+    }
+
+    pub fn ignores(&self, view: &View, root: &Path) -> Ignores {
+        Ignores::of_git(view, &self.env(), root).with_search_rules()
     }
 
     /// The answer of an agent that starts in `cwd` and then reads `paths`.

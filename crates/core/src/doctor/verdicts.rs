@@ -53,6 +53,9 @@ impl Judge<'_> {
             Reason::OverBudget => self.over_budget(path, by, message),
             Reason::TooLarge => self.over_budget(path, None, message).related(by),
             Reason::OutOfReach if self.delivery.has(path) => return None,
+            Reason::OutOfReach if self.answer.dialect == Dialect::Cursor && path.ends_with("CLAUDE.md") => {
+                return None;
+            }
             Reason::OutOfReach => {
                 let loss = Loss::new(Code::OutOfReach, path, message).other(by);
                 loss.keyed(by.unwrap_or(&self.site.root)).detail(message)
@@ -244,7 +247,9 @@ impl Judge<'_> {
         let is_foreign = || agents::owner(&loss.path).is_some_and(|owner| owner != dialect);
         let is_rule = || loss.path.ancestors().any(|step| step.ends_with(".claude/rules"));
         let limit = match loss.code {
-            Code::BadGlob | Code::BrokenLink | Code::Unreadable if dialect == Dialect::Cursor => {
+            Code::BadGlob | Code::BrokenLink | Code::Unreadable | Code::WrongExtension
+                if dialect == Dialect::Cursor =>
+            {
                 Weight::Always
             }
             _ if dialect == Dialect::Cursor => Weight::Never,

@@ -12,8 +12,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ignore::{DirEntry, ParallelVisitor, ParallelVisitorBuilder, WalkBuilder, WalkState};
 
-use super::ignores::Ignores;
+use super::site::Site;
 use super::{Progress, inventory};
+use crate::loader::ignores::Ignores;
+use crate::view::View;
 
 const FILES_PER_REPORT: usize = 4_096;
 const VERSION_CONTROL: [&str; 4] = [".git", ".jj", ".hg", ".svn"];
@@ -35,9 +37,9 @@ impl Tree {
     }
 }
 
-/// Walks `top`, by the ignore rules from `root` down.
-pub(super) fn walk(root: &Path, top: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Tree {
-    let rules = Ignores::new(if top.starts_with(root) { root } else { top });
+/// Walks `top`, by the ignore rules from the root down.
+pub(super) fn walk(site: &Site<'_>, top: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Tree {
+    let rules = site.ignores(&View::default(), if top.starts_with(&site.root) { &site.root } else { top });
     let shared = Shared { top, rules, progress, files: AtomicUsize::new(0), tree: Mutex::default() };
     WalkBuilder::new(top).standard_filters(false).build_parallel().visit(&mut &shared);
 
@@ -54,7 +56,7 @@ pub(super) fn walk(root: &Path, top: &Path, progress: &(dyn Fn(Progress) + Sync)
 
 struct Shared<'a> {
     top: &'a Path,
-    rules: Ignores<'a>,
+    rules: Ignores,
     progress: &'a (dyn Fn(Progress) + Sync),
     files: AtomicUsize,
     tree: Mutex<Tree>,
@@ -62,7 +64,7 @@ struct Shared<'a> {
 
 struct Visitor<'a> {
     shared: &'a Shared<'a>,
-    rules: Ignores<'a>,
+    rules: Ignores,
     files: Vec<u8>,
     count: usize,
 }
@@ -96,7 +98,7 @@ impl ParallelVisitor for Visitor<'_> {
             self.record(|tree| tree.marked.entry(folder()).or_default().push(name.to_owned()));
         }
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        let is_closed = is_folder && self.rules.close(entry.path());
+        let is_closed = is_folder && self.rules.name(&View::default(), entry.path(), true);
         if is_closed || entry.path_is_symlink() {
             self.record(|tree| tree.unexplored.push(OsStr::from_bytes(relative).into()));
         }

@@ -27,3 +27,10 @@ pub fn main_checkout(view: &View, checkout: &Path) -> Option<PathBuf> {
     let worktrees = git_dir.parent().filter(|folder| folder.ends_with("worktrees"))?;
     view.real_path(worktrees.parent()?.parent()?)
 }
+
+/// The folder with a checkout's config and excludes. A linked worktree shares that of its repository.
+pub fn common_dir(view: &View, checkout: &Path) -> PathBuf {
+    let own = linked_git_dir(view, checkout).unwrap_or_else(|| checkout.join(".git"));
+    let worktrees = own.parent().filter(|folder| folder.ends_with("worktrees") && *folder != checkout);
+    worktrees.and_then(Path::parent).unwrap_or(&own).to_owned()
+}

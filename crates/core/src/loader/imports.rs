@@ -18,10 +18,51 @@ pub struct Imported {
     pub line: usize,
 }
 
+/// What becomes of the punctuation in `See @guide.md, then…`.
+#[derive(Clone, Copy)]
+pub enum Punctuation {
+    /// It is part of the path. The text tells the author what follows from that.
+    Kept(&'static str),
+    /// It is dropped after `.md`, and part of any other path.
+    DroppedAfterMd,
+    Dropped,
+}
+
+impl Punctuation {
+    fn apply(self, import: Import) -> Import {
+        let bare = import.without_punctuation();
+        let is_dropped = match self {
+            Self::Kept(_) => false,
+            Self::DroppedAfterMd => {
+                !import.target[bare.len()..].contains(['"', '\''])
+                    && Path::new(bare).extension().is_some_and(|it| it.eq_ignore_ascii_case("md"))
+            }
+            Self::Dropped => !bare.is_empty() && !bare.ends_with('/'),
+        };
+        if is_dropped { Import { target: bare.to_owned(), ..import } } else { import }
+    }
+
+    fn explanation(self) -> &'static str {
+        match self {
+            Self::Kept(explanation) => explanation,
+            Self::DroppedAfterMd | Self::Dropped => {
+                "the punctuation after it counts as part of the path, so put a space before that"
+            }
+        }
+    }
+}
+
 impl Loader<'_> {
     /// The files that `document` imports, relative to the real path of `file`. An import that leads
     /// nowhere or out of reach is listed as skipped, unless it is only a word such as `@alice`.
-    pub fn imports(&mut self, file: &File, document: &Document<'_>, reach: &Reach) -> Vec<Imported> {
+    pub fn imports(
+        &mut self,
+        file: &File,
+        document: &Document<'_>,
+        reach: &Reach,
+        punctuation: Punctuation,
+        find: impl FnOnce(&str) -> Vec<Import>,
+    ) -> Vec<Imported> {
         let folder = file.real.parent().unwrap_or(&file.real);
         let mut found = Vec::new();
         // An ancestor's file may import one of the worktree, which reaches no further for that.
@@ -33,11 +74,11 @@ impl Loader<'_> {
                 format!("only its first {} MiB are searched for imports", limits::IMPORT_SEARCH_BYTES >> 20);
             self.skip(Skipped::new(&file.path, Reason::TooBroad, message));
         }
-        for import in markdown::imports(searched) {
+        for import in find(searched).into_iter().map(|import| punctuation.apply(import)) {
             let line = document.lines_before_body + import.line;
             let outcome = if import.is_url() {
                 Err(Skipped::new(&file.path, Reason::Remote, "it imports a URL, and nothing is fetched"))
-            } else if let Some(outcome) = self.locate(&import, folder, reach) {
+            } else if let Some(outcome) = self.locate(&import, folder, reach, punctuation) {
                 outcome.map_err(|entry| entry.by(&file.path))
             } else {
                 continue;
@@ -67,7 +108,13 @@ impl Loader<'_> {
     }
 
     #[allow(clippy::result_large_err, reason = "the entry goes straight into the answer")]
-    fn locate(&self, import: &Import, folder: &Path, reach: &Reach) -> Option<Result<PathBuf, Skipped>> {
+    fn locate(
+        &self,
+        import: &Import,
+        folder: &Path,
+        reach: &Reach,
+        punctuation: Punctuation,
+    ) -> Option<Result<PathBuf, Skipped>> {
         let absolute = |target: &str| match target.strip_prefix("~/") {
             Some(rest) => self.env.home().map(|home| home.join(rest).clean()),
             None => Some(folder.join(target).clean()),
@@ -87,7 +134,7 @@ impl Loader<'_> {
             _ if !import.is_meant_as_a_file() => return None,
             Ok(found) => Fault::NotAFile(found.kind).to_string(),
             Err(Fault::Absent) if bare != import.target => {
-                "it does not exist; an import runs to the next space, punctuation included".into()
+                format!("it does not exist: {}", punctuation.explanation())
             }
             Err(fault) => fault.to_string(),
         };

@@ -37,8 +37,8 @@ impl Word<'_> {
         import.is_url() || import.is_meant_as_a_file()
     }
 
-    fn as_import(&self) -> Import {
-        Import { target: self.target.to_owned(), line: 0 }
+    pub fn as_import(&self) -> Import {
+        Import { target: self.target.to_owned(), line: self.line }
     }
 
     pub fn skipped(&self, reason: Reason, message: impl Into<String>) -> Skipped {

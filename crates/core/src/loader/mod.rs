@@ -3,6 +3,7 @@
 pub mod configured;
 mod finish;
 pub mod git;
+pub mod ignores;
 mod imports;
 pub mod inline;
 mod repeats;
@@ -18,7 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub(crate) use finish::seal;
-pub use imports::Imported;
+pub use imports::{Imported, Punctuation};
 
 use crate::environment::Environment;
 use crate::place::Place;
@@ -98,14 +99,17 @@ impl<'a> Loader<'a> {
 
     /// The reach of the files that `folder` gives: a folder of the worktree, an ancestor or an added one.
     pub fn reach(&self, folder: &Path) -> Reach {
-        let Place { trusted, root, real_root, .. } = self.place;
+        let Place { trusted, root, real_root, real_cwd, .. } = self.place;
         if *trusted {
             return Reach::Anywhere;
         }
         // A folder that is reached through the worktree belongs to it, wherever its symlinks lead.
         let in_worktree =
             |it: &Path| it == root || self.view.real_path(it).is_some_and(|it| it.starts_with(real_root));
-        if folder.starts_with(real_root) || folder.ancestors().any(in_worktree) {
+        let is_behind_cwd = self.place.cwd_leads_out
+            && (folder.starts_with(real_cwd)
+                || real_cwd.starts_with(folder) && !real_root.starts_with(folder));
+        if folder.starts_with(real_root) || is_behind_cwd || folder.ancestors().any(in_worktree) {
             return Reach::Within(real_root.clone());
         }
         Reach::Within(self.view.real_path(folder).unwrap_or_else(|| folder.to_owned()))

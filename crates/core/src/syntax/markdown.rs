@@ -30,7 +30,7 @@ impl Import {
 
     /// The target without the punctuation of a sentence around it.
     pub fn without_punctuation(&self) -> &str {
-        self.target.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']', '"', '\''])
+        self.target.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']', '}', '"', '\''])
     }
 
     /// Whether its author meant a file, and not a person (`@alice`), a package (`@types/node`), a

@@ -213,7 +213,7 @@ pub enum NoteCode {
     Cut,
     /// The model gets this text more than once.
     LoadsTwice,
-    /// The agent takes a word in prose, such as `@types/node`, for an import and replaces it.
+    /// The agent changes the text: it takes a word such as `@types/node` for an import, or escapes `<`.
     Rewritten,
     /// It holds only the path of another file: a symlink that git checked out as text.
     LinkAsText,

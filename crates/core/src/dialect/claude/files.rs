@@ -276,7 +276,7 @@ impl Session<'_, '_> {
         }
         let text = match self.loader.open(candidate.path, candidate.reach) {
             Opened::File(file) if file.bytes.len() <= text::MAX_FILE_BYTES => {
-                Text::parse(self.loader, &file, candidate.reach)
+                Text::parse(self.loader, &file, candidate.reach, self.setup.punctuation)
             }
             Opened::File(_) | Opened::Unreadable(Fault::TooLarge) => {
                 self.loader

@@ -5,7 +5,7 @@ use semver::Version;
 use serde_json::Value;
 
 use super::settings::{Layer, Level};
-use super::setup::{Cause, FIRST_PLUGIN, NEWEST, switch};
+use super::setup::{Cause, FIRST_PLUGIN, SECOND_PLUGIN, switch};
 use crate::loader::Loader;
 
 const PLUGIN_IDS: [&str; 2] = ["cc-plugin-agents-md@builtin", "agents-md@builtin"];
@@ -102,7 +102,7 @@ fn complain(loader: &mut Loader<'_>, layer: &Layer, key: &str, reason: Reason, p
 
 /// Why this version has no working plugin. At first it needed hooks and feature flags.
 fn unavailable(loader: &Loader<'_>, layers: &[Layer], version: &Version) -> Option<Cause> {
-    if *version >= NEWEST {
+    if *version >= SECOND_PLUGIN {
         return None;
     }
     if *version < FIRST_PLUGIN {

@@ -13,7 +13,7 @@ use super::checkout::Checkout;
 use super::excludes::Excludes;
 use super::mode::Mode;
 use super::settings::{self, Layer, Level};
-use crate::loader::{Loader, Reach};
+use crate::loader::{Loader, Punctuation, Reach};
 use crate::view::View;
 
 pub(super) const ENV: [&str; 10] = [
@@ -29,9 +29,12 @@ pub(super) const ENV: [&str; 10] = [
     "DISABLE_TELEMETRY",
 ];
 
-/// The first version with `AGENTS.md`, and the one that this dialect is checked against.
+/// The first version with `AGENTS.md`.
 pub(super) const FIRST_PLUGIN: Version = Version::new(2, 1, 277);
-pub(super) const NEWEST: Version = Version::new(2, 1, 328);
+/// The first one known to load it without hooks and feature flags, and on any read.
+pub(super) const SECOND_PLUGIN: Version = Version::new(2, 1, 328);
+/// The one that this dialect is checked against, and the first known to drop punctuation after an import.
+const NEWEST: Version = Version::new(2, 1, 358);
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -97,6 +100,7 @@ pub(super) struct Setup {
     pub mode: Mode,
     /// Whether the plugin is as it was first released.
     pub has_first_plugin: bool,
+    pub punctuation: Punctuation,
     pub all_off: Option<Cause>,
     pub nested_off: Option<Cause>,
     sources_off: Vec<(Scope, Cause)>,
@@ -153,7 +157,14 @@ impl Setup {
             working_folders,
             checkout,
             mode: Mode::of(loader, &layers, &version),
-            has_first_plugin: version < NEWEST,
+            has_first_plugin: version < SECOND_PLUGIN,
+            punctuation: if version < NEWEST {
+                Punctuation::Kept(
+                    "before version 2.1.358, Claude Code takes the punctuation after an import for part of its path",
+                )
+            } else {
+                Punctuation::DroppedAfterMd
+            },
             all_off,
             nested_off,
             sources_off: sources_off

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use instructd_proto::wire::{Note, NoteCode, Source};
 use regex::{Captures, Regex};
 
-use crate::loader::{Imported, Loader, Reach};
+use crate::loader::{Imported, Loader, Punctuation, Reach};
 use crate::syntax::braces::{self, Nesting};
 use crate::syntax::frontmatter::{Document, Fields};
 use crate::syntax::glob::Globs;
@@ -47,7 +47,7 @@ pub struct Paths {
 }
 
 impl Text {
-    pub fn parse(loader: &mut Loader<'_>, file: &File, reach: &Reach) -> Self {
+    pub fn parse(loader: &mut Loader<'_>, file: &File, reach: &Reach, punctuation: Punctuation) -> Self {
         let (text, garbled) = crate::text::lossy(&file.bytes);
         let document = split(&text);
         let mut notes = Vec::from_iter(garbled);
@@ -65,7 +65,8 @@ impl Text {
         let is_space = |c: char| c.is_whitespace() || c == '\u{feff}';
         let kept = content.trim_end_matches(is_space);
         let trimmed = kept.len() - kept.trim_start_matches(is_space).len()..kept.len();
-        Self { content, trimmed, paths, imports: loader.imports(file, &document, reach), notes, error: None }
+        let imports = loader.imports(file, &document, reach, punctuation, markdown::imports);
+        Self { content, trimmed, paths, imports, notes, error: None }
     }
 
     pub fn trimmed(&self) -> &str {

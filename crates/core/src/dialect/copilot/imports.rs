@@ -8,6 +8,7 @@ use instructd_proto::wire::{Reason, Scope, Source, limits};
 use super::plain;
 use crate::loader::inline::{self, Allowance, Word};
 use crate::loader::{Loader, Reach};
+use crate::syntax::markdown::Import;
 use crate::text;
 use crate::view::{Fault, File};
 
@@ -54,6 +55,12 @@ pub fn list_unexpanded(loader: &mut Loader<'_>, source: &Source, message: &str) 
             loader.skip(word.skipped(Reason::BrokenImport, message));
         }
     }
+}
+
+/// What Copilot CLI would try to import from `text`.
+pub fn find(text: &str) -> Vec<Import> {
+    let words = words(Path::new(""), text).into_iter();
+    words.filter(|word| word.target.contains(['.', '/'])).map(|word| word.as_import()).collect()
 }
 
 impl Expansion<'_, '_> {

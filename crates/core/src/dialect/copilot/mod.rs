@@ -8,7 +8,7 @@ mod rules;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_proto::wire::{AbsPath, Reason, Result, Scope, Skipped, Source, Why};
+use instructd_proto::wire::{AbsPath, Note, NoteCode, Reason, Result, Scope, Skipped, Source, Why};
 use serde::Deserialize;
 
 use super::Rules;
@@ -17,6 +17,7 @@ use crate::loader::{Loader, Reach, git, walk};
 use crate::text;
 use crate::view::{File, Kind, View};
 pub(super) use applies::Patterns;
+pub(super) use imports::find as find_imports;
 use rules::Rule;
 
 pub const RULES: Rules = Rules {
@@ -88,13 +89,28 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
         searched: place.real_cwd.ancestors().map(Path::to_owned).collect(),
     };
     session.start();
+    let at_start = session.loader.sources.len();
     place.paths.iter().for_each(|path| session.on_read(path));
     session.list_waiting();
     if options.no_custom_instructions {
         turn_all_off(loader);
     }
     loader.note_repeats();
+    loader.sources.iter_mut().skip(at_start).for_each(escape);
     Ok(())
+}
+
+/// What comes on a read is escaped as for XML.
+fn escape(source: &mut Source) {
+    const ENTITIES: [(char, &str); 5] =
+        [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];
+    let is_escaped = |c: char| ENTITIES.iter().any(|(plain, _)| *plain == c);
+    let Some(text) = source.content.take_if(|text| text.contains(is_escaped)) else { return };
+    let escaped = ENTITIES.iter().fold(text, |text, (plain, entity)| text.replace(*plain, entity));
+    source.bytes = escaped.len();
+    source.content = Some(escaped);
+    let message = "on a read, Copilot CLI escapes the text as for XML: the model gets `<T>` as `&lt;T&gt;`";
+    source.notes.push(Note::new(NoteCode::Rewritten, message));
 }
 
 /// Lists each file that would load, now or on a read, as disabled.

@@ -21,6 +21,7 @@ use crate::loader::{Loader, Reach, walk};
 use crate::view::{File, Kind};
 use imports::Expansion;
 use settings::Settings;
+pub(super) use words::find as find_imports;
 
 pub const RULES: Rules = Rules {
     agent: "Gemini CLI",

@@ -6,6 +6,7 @@ use std::path::Path;
 use instructd_proto::limits;
 
 use crate::loader::inline::Word;
+use crate::syntax::markdown::Import;
 
 /// The words that start with `@`, outside backticks. Past our limit on imports, the rest is not looked for.
 pub fn words<'t>(importer: &'t Path, text: &'t str) -> Vec<Word<'t>> {
@@ -27,6 +28,11 @@ pub fn words<'t>(importer: &'t Path, text: &'t str) -> Vec<Word<'t>> {
         (!is_code && target.len() <= limits::PATH_BYTES).then_some(Word { importer, target, line, start })
     });
     words.take(limits::IMPORTS + 1).collect()
+}
+
+/// What Gemini CLI would try to import from `text`.
+pub fn find(text: &str) -> Vec<Import> {
+    words(Path::new(""), text).iter().map(Word::as_import).collect()
 }
 
 /// What the pattern ``(`+)[\s\S]*?\1`` matches, in linear time. It backtracks, so a run with no
