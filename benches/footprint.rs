@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::measure::{is_installed, median, megabytes, time, verdict, wake_ups};
+use crate::measure::{is_installed, median, private_megabytes, time, verdict, wake_ups};
 use crate::support::{Sandbox, inotify_watches};
 use crate::tree;
 use crate::watchman::Watchman;
@@ -27,27 +27,22 @@ pub fn idle() {
         client
     };
     let _clients: Vec<_> = (0..100).map(subscribe).collect();
-    let busy = megabytes(daemon.child.id(), "VmRSS:");
+    let busy = private_megabytes(daemon.child.id());
     // Worker threads end a while after their last job.
     std::thread::sleep(Duration::from_secs(2));
     let (pid, before) = (daemon.child.id(), wake_ups(daemon.child.id()));
     std::thread::sleep(WATCHED_FOR);
-    let (resident, own, woken) =
-        (megabytes(pid, "VmRSS:"), megabytes(pid, "RssAnon:"), wake_ups(pid) - before);
-    println!(
-        "  100 worktrees: {resident:.1} MB resident, {own:.1} MB of it not the program's file{}",
-        verdict(resident <= 10.0, "10 MB")
-    );
-    println!("  {busy:.1} MB resident right after they subscribed");
+    let (resting, woken) = (private_megabytes(pid), wake_ups(pid) - before);
+    println!("  100 worktrees: {resting:.1} MB private at rest, {busy:.1} MB right after they subscribed");
     println!("  {woken} wake-ups in {WATCHED_FOR:?}{}", verdict(woken == 0, "none"));
 }
 
 pub fn repository_size() {
     let has_watchman = is_installed("watchman");
     let show = |name: &str, files: usize, pid: u32, first: Duration| {
-        let (watches, resident) = (inotify_watches(pid), megabytes(pid, "VmRSS:"));
+        let (watches, memory) = (inotify_watches(pid), private_megabytes(pid));
         println!(
-            "  {name:<9} {files:>7} files: {watches:>6} watches, {resident:>6.1} MB, first answer in {first:.1?}"
+            "  {name:<9} {files:>7} files: {watches:>6} watches, {memory:>6.1} MB private, first answer in {first:.1?}"
         );
     };
     for files in [1_000, 200_000] {

@@ -68,9 +68,10 @@ fn status_field(path: &str, field: &str) -> u64 {
     value.unwrap_or(0)
 }
 
-/// A size from the process's status, such as `VmRSS:`, in megabytes.
-pub fn megabytes(pid: u32, field: &str) -> f64 {
-    status_field(&format!("/proc/{pid}/status"), field) as f64 * 1024.0 / 1e6
+/// The memory that belongs to this process alone: its heap, stacks and other written pages.
+/// The program's code is left out, since the kernel shares it and can drop it at any time.
+pub fn private_megabytes(pid: u32) -> f64 {
+    status_field(&format!("/proc/{pid}/status"), "RssAnon:") as f64 * 1024.0 / 1e6
 }
 
 /// How often each thread of a process has gone to sleep, added up.

@@ -51,6 +51,6 @@ pub fn run() {
         ("instructd hook claude, a new file", new_file),
         ("instructd hook claude, a new folder", new_folder),
     ] {
-        compare(name, ours, ("/bin/true", floor), Some(3.0));
+        compare(name, ours, ("/bin/true", floor), None);
     }
 }

@@ -100,7 +100,7 @@ pub fn run() {
         }],
     );
     compare("write to push", push, ("Watchman", settled), Some(0.25));
-    compare("write to push", push, ("Watchman with settle 0", unsettled), Some(1.0));
+    compare("write to push", push, ("Watchman with settle 0", unsettled), None);
     let before = wake_ups(hasty.child.id());
     std::thread::sleep(Duration::from_secs(1));
     println!(

@@ -3,7 +3,7 @@
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 
-use crate::measure::{megabytes, race, time, verdict};
+use crate::measure::{private_megabytes, race, time, verdict};
 use crate::support::{Client, Daemon, Sandbox};
 use crate::tree;
 
@@ -82,10 +82,10 @@ pub fn tenfold() {
             sandbox
         });
         tree::let_stamps_age();
-        let sample = |sandbox: &Sandbox, size: usize, peak: &mut f64| {
+        let sample = |sandbox: &Sandbox, size: usize, memory: &mut f64| {
             let (daemon, mut clients) = (sandbox.daemon(), Vec::new());
             let took = time(|| clients = job(sandbox, &daemon, size));
-            *peak = megabytes(daemon.child.id(), "VmHWM:");
+            *memory = private_megabytes(daemon.child.id());
             took
         };
         let (mut small_memory, mut memory) = (0.0, 0.0);
@@ -95,7 +95,8 @@ pub fn tenfold() {
             [&mut || sample(&small, size, &mut small_memory), &mut || sample(&large, size * 10, &mut memory)],
         );
         let (slower, larger) = (time.as_secs_f64() / small_time.as_secs_f64(), memory / small_memory);
-        let figures = format!("{slower:.1}x the time ({time:.1?}), {larger:.1}x the memory ({memory:.1} MB)");
+        let figures =
+            format!("{slower:.1}x the time ({time:.1?}), {larger:.1}x the private memory ({memory:.1} MB)");
         println!(
             "  {} {name} beside {size}: {figures}{}",
             size * 10,

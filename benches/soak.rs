@@ -7,7 +7,7 @@ use proptest::prelude::{Rng, RngExt};
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::{Value, json};
 
-use crate::measure::megabytes;
+use crate::measure::private_megabytes;
 use crate::support::{Client, Sandbox, with};
 use crate::tree;
 
@@ -68,11 +68,11 @@ pub fn run() {
         }
         subscribers[random.random_range(0..18)] = join(DIALECTS[random.random_range(0..DIALECTS.len())]);
         if began.elapsed() > Duration::from_secs(60) * (memory.len() as u32 + 1) {
-            memory.push(megabytes(daemon.child.id(), "RssAnon:"));
+            memory.push(private_megabytes(daemon.child.id()));
         }
     }
     println!(
-        "  {round} rounds, no stale answer; megabytes of heap and stack after each minute: {memory:.1?}"
+        "  {round} rounds, no stale answer; megabytes of private memory after each minute: {memory:.1?}"
     );
     assert!(memory[memory.len() - 1] <= memory[1] * 1.25, "memory grows");
 }

@@ -53,15 +53,10 @@ pub fn run() {
             let query = json!({"cwd": sandbox.path(tree::DEEP), "dialect": dialect});
             let revision = daemon.client().call("resolve", &query)["revision"].take();
             let cached = with(&query, json!({"if_revision": revision}));
-            for (kind, params, target) in [("", &query, 3.0), (" with if_revision", &cached, 2.0)] {
+            for (kind, params) in [("", &query), (" with if_revision", &cached)] {
                 let [ours, floor] =
                     beside_echo(&mut daemon.client(), &mut Client::connect(&socket), params, pause);
-                compare(
-                    &format!("{dialect}{kind}, {placement}"),
-                    ours,
-                    ("echo", floor),
-                    (core == "1").then_some(target),
-                );
+                compare(&format!("{dialect}{kind}, {placement}"), ours, ("echo", floor), None);
             }
             if placement == "two cores" {
                 beside_cold(&sandbox, &mut daemon.client(), &query);

@@ -21,23 +21,12 @@ pub fn shrink_when_idle(runtime: &mut Builder) -> &mut Builder {
         })
 }
 
-/// Frees the heap that a large job left, and unmaps our code. The kernel maps code in large runs,
-/// most of which belong to commands; it stays in the page cache, and returns as it is needed.
+/// Returns the free heap that a large job left, which glibc would keep.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[allow(unsafe_code, reason = "neither call has a safe wrapper")]
+#[allow(unsafe_code, reason = "the call has no safe wrapper")]
 fn shrink() {
-    unsafe extern "C" {
-        static __executable_start: u8;
-        static etext: u8;
-    }
-    // SAFETY: the linker puts these symbols around the read-only segments, which equal the program's
-    // file, so dropping their pages loses nothing. The length is rounded down to stay inside them.
-    unsafe {
-        let (start, page) = (&raw const __executable_start, libc::sysconf(libc::_SC_PAGESIZE) as usize);
-        let length = ((&raw const etext).addr() - start.addr()) / page * page;
-        libc::malloc_trim(0);
-        libc::madvise(start.cast_mut().cast(), length, libc::MADV_DONTNEED);
-    }
+    // SAFETY: it takes no pointer, and touches only memory that is free.
+    unsafe { libc::malloc_trim(0) };
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]

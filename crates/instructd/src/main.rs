@@ -10,12 +10,13 @@ mod terminal;
 
 use std::process::ExitCode;
 
+use clap::Parser;
 use instructd_proto::wire::ErrorKind;
 
 use terminal::{BAD, Plain};
 
 fn main() -> ExitCode {
-    let cli = match commands::Cli::from_args() {
+    let cli = match commands::Cli::try_parse() {
         Ok(cli) => cli,
         // clap quotes an argument as it is, and a shell's `*` can make one of any file's name.
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|it| terminal::is_steering(&it)) => {

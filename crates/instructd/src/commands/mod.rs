@@ -62,14 +62,6 @@ enum Command {
 }
 
 impl Cli {
-    pub fn from_args() -> Result<Self, clap::Error> {
-        // The hook runs on each turn of an agent, and building the parser would take a tenth of its time.
-        if std::env::args_os().skip(1).eq(["hook", "claude"]) {
-            return Ok(Self { command: Command::Hook(hook::Command::CLAUDE) });
-        }
-        Self::try_parse()
-    }
-
     pub fn run(self) -> Result<ExitCode> {
         let done = match self.command {
             Command::Doctor(command) => return command.run(),

@@ -35,9 +35,6 @@ pub enum Hook {
 }
 
 impl Command {
-    /// `hook claude`, with no flag.
-    pub const CLAUDE: Self = Self::Hook(Hook::Claude(claude::Flags { checkpoints: false }));
-
     pub fn run(self) -> Result<ExitCode> {
         let Self::Hook(hook) = self;
         match hook {
