@@ -3,6 +3,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use instructd_core::doctor::Change;
+
 use super::*;
 
 /// Fixes the tree, which is then healthy and has nothing left to fix.
@@ -102,4 +104,59 @@ fn leaves_alone_what_it_cannot_fix_without_loss() {
     let sandbox = tree(&[]);
     sandbox.write("repo/AGENTS.md", b"Caf\xe9.\n").run(&["doctor", "--fix", "--write"]).failure(1);
     assert_eq!(fs::read(sandbox.path("repo/AGENTS.md")).unwrap(), b"Caf\xe9.\n");
+}
+
+/// The advice for a warning that has no edits, after `--fix --write` found nothing to do.
+#[track_caller]
+fn withheld(sandbox: &Sandbox) -> String {
+    let ran = sandbox.run(&["doctor", "--fix", "--write"]);
+    assert!(ran.code == Some(1) && ran.stdout.contains("Nothing to fix"), "{ran:#?}");
+    let all = findings(sandbox, &[]);
+    assert!(all.iter().all(|it| it["fix"]["edits"].as_array().is_none_or(Vec::is_empty)), "{all:#?}");
+    all.iter().map(|it| it["fix"]["message"].to_string()).collect()
+}
+
+#[test]
+fn makes_no_name_that_differs_from_another_only_in_case() {
+    let sandbox =
+        tree(&[("docs/AGENTS.md", "Be brief.\n"), ("docs/gemini.md", "# The Gemini models\n"), GEMINI]);
+    assert!(withheld(&sandbox).contains("GEMINI.md and gemini.md differ only in letter case"));
+    assert!(!sandbox.path("repo/docs/GEMINI.md").exists());
+
+    let sandbox = tree(&[(".claude/rules/a.txt", "A.\n"), (".claude/rules/A.md", "B.\n")]);
+    assert!(withheld(&sandbox).contains("a.md and A.md differ only in letter case"));
+}
+
+#[test]
+fn offers_no_edit_of_a_read_only_or_hard_linked_file() {
+    let sandbox = tree(&[AGENTS, ("CLAUDE.md", "Plan first.\n")]);
+    fs::hard_link(sandbox.path("repo/CLAUDE.md"), sandbox.path("twin.md")).unwrap();
+    assert!(withheld(&sandbox).contains("hard link"));
+    fs::set_permissions(sandbox.path("repo/CLAUDE.md"), fs::Permissions::from_mode(0o444)).unwrap();
+    assert!(withheld(&sandbox).contains("read-only"));
+}
+
+// The command leaves no moment between its plan and its write, so the next two apply a change themselves.
+
+#[test]
+fn a_file_that_changed_after_the_plan_is_not_renamed() {
+    let sandbox = tree(&[("claude.md", "Edited since.\n")]);
+    let (from, path) = (sandbox.path("repo/claude.md"), sandbox.path("repo/CLAUDE.md"));
+    let change =
+        Change { path, renamed_from: Some(from), before: Some("Old.\n".into()), after: "Old.\n".into() };
+    assert!(change.apply().unwrap_err().message.contains("left as it is"));
+    assert!(sandbox.read("repo/claude.md") == "Edited since.\n" && !change.path.exists());
+}
+
+#[test]
+fn a_name_or_a_link_that_came_after_the_plan_stops_the_write() {
+    for (file, cause) in
+        [(("gemini.md", "A page.\n"), "letter case"), (("GEMINI.md", "-> ../home/new.md"), "meanwhile")]
+    {
+        let sandbox = tree(&[file]);
+        let path = sandbox.path("repo/GEMINI.md");
+        let change = Change { path, renamed_from: None, before: None, after: "@AGENTS.md\n".into() };
+        assert!(change.apply().unwrap_err().message.contains(cause));
+        assert!(!change.path.exists());
+    }
 }

@@ -45,7 +45,8 @@ pub fn preview(
     path: &Path,
     change: impl FnOnce(&str, &CstObject) -> Result<()>,
 ) -> Result<Option<(String, String)>> {
-    apply(path, atomic::read(path).map_err(|error| Error::io(path, error))?.as_deref(), change)
+    let texts = apply(path, atomic::read(path).map_err(|error| Error::io(path, error))?.as_deref(), change)?;
+    texts.map(|texts| atomic::check(path).map(|()| texts)).transpose()
 }
 
 fn apply(

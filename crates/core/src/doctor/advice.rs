@@ -19,7 +19,9 @@ pub(super) fn fix(site: &Site<'_>, group: &[Loss], may_edit: bool) -> Fix {
     let mut edits: Vec<Edit> = own.filter_map(|loss| planner.edit(loss)).collect();
     edits.sort();
     edits.dedup();
-    Fix { message: words(site, &group[0]), edits }
+    let mut message = words(site, &group[0]);
+    message.extend(changes::withhold(&mut edits).map(|cause| format!(" (not done for you: {cause})")));
+    Fix { message, edits }
 }
 
 fn words(site: &Site<'_>, loss: &Loss) -> String {
@@ -80,7 +82,7 @@ fn words(site: &Site<'_>, loss: &Loss) -> String {
             "remove the hook; if there is a CLAUDE.md, add the line `@AGENTS.md` to it"
         }
         (Code::OutdatedWorkaround, _) => "add the line `@AGENTS.md`, outside any backticks",
-        (Code::BadSkill, _) => "give SKILL.md frontmatter with its folder's `name` and a short `description`",
+        (Code::BadSkill, _) => "give SKILL.md frontmatter with a `name` in lower case and a `description`",
         (Code::HiddenCharacters, _) => "look at them in an editor that shows them, and remove them",
         (Code::Unchecked | Code::Unknown, _) => {
             "run `instructd trust` if you trust the worktree, or narrow what it spans"

@@ -7,9 +7,10 @@ use instructd_proto::wire::doctor::{Edit, Finding};
 use instructd_proto::wire::{Error, ErrorKind, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
+use crate::atomic::{self, Obstacle};
 use crate::syntax::markdown;
+use crate::text;
 use crate::view::View;
-use crate::{atomic, text};
 
 /// All that happens to one file.
 pub struct Change {
@@ -49,21 +50,60 @@ pub fn plan(findings: &[Finding]) -> Vec<Change> {
 }
 
 impl Change {
-    /// Refuses if the new name is taken, or the file has changed since the plan.
-    pub fn apply(&self) -> Result<()> {
-        if let Some(from) = &self.renamed_from {
-            renameat_with(CWD, from, CWD, &self.path, RenameFlags::NOREPLACE)
-                .map_err(|it| Error::io(from, it))?;
+    /// Refuses if the files are no longer as the plan found them, or the change would do harm.
+    pub fn check(&self) -> Result<()> {
+        let (view, source) = (View::default(), self.renamed_from.as_ref().unwrap_or(&self.path));
+        let now = atomic::read(source).map_err(|error| Error::io(source, error))?;
+        if now != self.before || view.destination(source) != *source {
+            return Err(changed(source));
         }
-        atomic::update(&self.path, |now| {
-            if now == self.before.as_deref() {
-                return Ok(Some(self.after.clone()));
-            }
-            let message = format!("{} has changed meanwhile, and was left as it is", self.path.display());
-            Err(Error::new(ErrorKind::Refused, message))
-        })?;
-        Ok(())
+        if *source != self.path && (view.exists(&self.path) || view.link_target(&self.path).is_some()) {
+            return Err(changed(&self.path));
+        }
+        let to_naming = Obstacle::to_naming(&self.path, self.renamed_from.as_deref());
+        let to_writing = || Obstacle::to_writing(source).filter(|_| now.as_ref() != Some(&self.after));
+        to_naming.or_else(to_writing).map_or(Ok(()), |obstacle| Err(obstacle.refusal(&self.path)))
     }
+
+    /// Makes the whole change, or none of it.
+    pub fn apply(&self) -> Result<()> {
+        let rename = |from: &Path, to: &Path| {
+            renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).map_err(|it| Error::io(from, it))
+        };
+        self.check()?;
+        self.renamed_from.iter().try_for_each(|from| rename(from, &self.path))?;
+        let written = atomic::update(&self.path, |now| {
+            if now == self.before.as_deref() {
+                Ok(Some(self.after.clone()))
+            } else {
+                Err(changed(&self.path))
+            }
+        });
+        if written.is_err() {
+            self.renamed_from.iter().try_for_each(|from| rename(&self.path, from))?;
+        }
+        written.map(drop)
+    }
+}
+
+fn changed(path: &Path) -> Error {
+    Error::new(ErrorKind::Refused, format!("{} has changed meanwhile, and was left as it is", path.display()))
+}
+
+/// Drops the edits that would be refused, and returns the cause for the first.
+pub(super) fn withhold(edits: &mut Vec<Edit>) -> Option<String> {
+    let mut cause = None;
+    edits.retain(|edit| {
+        let Some(path) = target(edit) else { return true };
+        let obstacle = match edit {
+            Edit::Rename { to, .. } => Obstacle::to_naming(to, Some(path)),
+            _ => Obstacle::to_writing(path),
+        };
+        let Some(obstacle) = obstacle else { return true };
+        cause.get_or_insert(format!("{}: {obstacle}", path.file_name().unwrap_or_default().display()));
+        false
+    });
+    cause
 }
 
 pub(super) fn target(edit: &Edit) -> Option<&Path> {

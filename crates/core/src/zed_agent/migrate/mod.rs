@@ -78,6 +78,10 @@ pub fn plan(view: &View, host: &Host, env: &Env, library: Option<AbsPath>) -> Re
 impl Plan {
     pub fn write(&mut self) -> Result<()> {
         let of = |action: Action| self.steps.iter().filter(move |step| step.action == action);
+        of(Action::Append)
+            .take(1)
+            .chain(of(Action::Create))
+            .try_for_each(|step| atomic::check(&step.path))?;
         if let Some(Step { path, .. }) = of(Action::Append).next() {
             atomic::update(path, |bytes| {
                 let before =
@@ -197,7 +201,7 @@ fn skill<'a>(
 /// What to do about the skill `name`; nothing if other text has taken it.
 fn vacancy(view: &View, folder: &Path, name: &str, body: &str) -> Result<Option<Action>> {
     match view.find(&folder.join(name)) {
-        Err(Fault::Absent) => return Ok(Some(Action::Create)),
+        Err(Fault::Absent) => return Ok(view.spellings(folder, name).is_empty().then_some(Action::Create)),
         Err(fault @ (Fault::Io(_) | Fault::OverLimit)) => return Err(Error::io(folder, fault)),
         _ => {}
     }

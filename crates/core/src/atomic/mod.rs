@@ -1,12 +1,18 @@
-//! Replaces a file in one step, keeping its mode, its owner and any symlink that leads to it.
+//! Replaces a file in one step, keeping its mode, owner, ACL and extended attributes, and any symlink that
+//! leads to it. Where something cannot be kept, the file is left alone.
 #![allow(clippy::disallowed_methods, reason = "writing is not part of an answer")]
+
+mod attributes;
+mod obstacle;
 
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use instructd_proto::wire::{Error, ErrorKind, Result, limits};
+
+pub use obstacle::Obstacle;
 
 /// How often an edit starts over because someone else wrote the file meanwhile.
 const ATTEMPTS: usize = 20;
@@ -26,6 +32,7 @@ pub fn update(path: &Path, mut edit: impl FnMut(Option<&[u8]>) -> Result<Option<
         let Some(after) = edit(before.as_deref())?.filter(|after| Some(after) != before.as_ref()) else {
             return Ok(false);
         };
+        check(path)?;
         fs::create_dir_all(folder).map_err(failed)?;
         let staged = stage(&target, folder, &after).map_err(failed)?;
         if turn.is_none() {
@@ -37,6 +44,12 @@ pub fn update(path: &Path, mut edit: impl FnMut(Option<&[u8]>) -> Result<Option<
         }
     }
     Err(Error::new(ErrorKind::Refused, format!("{} keeps changing, and was left as it is", path.display())))
+}
+
+/// Refuses a file that `update` would refuse to write. Nothing is changed.
+pub fn check(path: &Path) -> Result<()> {
+    let target = behind_links(path).map_err(|error| Error::io(path, error))?;
+    Obstacle::to_writing(&target).map_or(Ok(()), |obstacle| Err(obstacle.refusal(path)))
 }
 
 /// The error for a file that an edit must leave alone.
@@ -58,11 +71,12 @@ fn stage(target: &Path, folder: &Path, bytes: &[u8]) -> io::Result<tempfile::Nam
     let old = fs::metadata(target).ok();
     let mode = fs::Permissions::from_mode(if old.is_some() { 0o600 } else { 0o666 });
     let mut staged = tempfile::Builder::new().prefix(".instructd-").permissions(mode).tempfile_in(folder)?;
+    if cfg!(target_os = "macos") && old.is_some() {
+        attributes::copy_macos_acl(target, &staged)?;
+    }
     staged.write_all(bytes)?;
     if let Some(old) = old {
-        // Only root may give a file away; for anyone else it is theirs already, or becomes so.
-        let _ = fchown(staged.as_file(), Some(old.uid()), Some(old.gid()));
-        staged.as_file().set_permissions(old.permissions())?;
+        attributes::copy(target, &old, staged.as_file())?;
     }
     staged.as_file().sync_all()?;
     Ok(staged)
