@@ -268,10 +268,9 @@ fn an_outdated_workaround() {
 #[test]
 fn a_bad_skill() {
     let path = ".agents/skills/deploy/SKILL.md";
-    finds(
-        &[(path, "---\nname: Deploy\ndescription: Ships it.\n---\n")],
-        &[&format!("warning bad_skill {path} () zed")],
-    );
+    let bad = (path, "---\nname: Deploy\ndescription: Ships it.\n---\n");
+    finds(&[bad, ZED], &[&format!("warning bad_skill {path} () zed")]);
+    notes(&[bad, CLAUDE], &format!("bad_skill {path} () zed"));
     is_healthy(&[(path, "---\nname: deploy\ndescription: Ships it.\n---\n")]);
 }
 

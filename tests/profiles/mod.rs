@@ -1,7 +1,10 @@
+mod attributes;
 mod choice;
 mod edits;
+mod layers;
 mod migration;
 mod permissions;
+mod protected;
 mod skills;
 
 use serde_json::{Value, json};

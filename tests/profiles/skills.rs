@@ -36,12 +36,9 @@ fn a_bad_skill_is_reported_and_the_others_load() {
     let long = "a".repeat(65);
     let bad = [
         ("Upper", skill("Upper", "x")),
-        ("a--b", skill("a--b", "x")),
         ("edge-", skill("edge-", "x")),
         (&long, skill(&long, "x")),
-        ("other", skill("name", "x")),
         ("blank", skill("blank", " ")),
-        ("wordy", skill("wordy", &"a".repeat(1025))),
         ("bare", "no frontmatter".into()),
         ("yaml", "---\nname: yaml\ndescription: a: b\n---\n".into()),
         ("flag", "---\nname: flag\ndescription: x\ndisable-model-invocation: maybe\n---\n".into()),
@@ -102,4 +99,32 @@ fn reading_never_leaves_the_skills_folder() {
         client.error("skill.read", &in_repo(&sandbox, json!({"name": "../skills/a"})))["data"]["kind"],
         "not_found"
     );
+}
+
+#[test]
+fn a_long_description_another_folder_name_and_two_hyphens_load() {
+    let sandbox = Sandbox::new();
+    let long = "a".repeat(1025);
+    for (folder, name, description) in
+        [("a--b", "a--b", "x"), ("Other", "named", "x"), ("wordy", "wordy", &long)]
+    {
+        sandbox.write(format!("home/.agents/skills/{folder}/SKILL.md"), skill(name, description));
+    }
+    let list = sandbox.run(&["skill", "--json"]).json();
+    assert_eq!(
+        (names(&list), &list["skills"][2]["description"]),
+        (vec!["named", "a--b", "wordy"], &json!(long))
+    );
+    assert_eq!(sandbox.run(&["skill", "read", "named"]).ok(), "Body of named.\n");
+}
+
+#[test]
+fn of_two_skills_with_one_name_the_first_folder_wins() {
+    let sandbox = Sandbox::new();
+    for folder in ["a", "b"] {
+        sandbox.write(format!("home/.agents/skills/{folder}/SKILL.md"), skill("ship", folder));
+    }
+    let list = sandbox.run(&["skill", "--json"]).json();
+    assert_eq!((names(&list), &list["skills"][0]["description"]), (vec!["ship"], &json!("a")));
+    assert_eq!(entry(&list, "skipped", "b/SKILL.md")["reason"], "shadowed");
 }

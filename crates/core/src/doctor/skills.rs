@@ -15,8 +15,6 @@ pub(super) fn bad(site: &Site<'_>) -> Vec<Loss> {
     }
     let loss = |entry: Skipped| {
         let (code, weight) = match entry.reason {
-            // Several agents share the folder and its format.
-            Reason::InvalidSkill if entry.path.starts_with(&site.root) => (Code::BadSkill, Weight::Always),
             Reason::Untrusted => (Code::Unchecked, Weight::Never),
             Reason::Shadowed => return None,
             _ => (Code::BadSkill, Weight::IfUsed),
@@ -26,8 +24,10 @@ pub(super) fn bad(site: &Site<'_>) -> Vec<Loss> {
         Some(Loss { dialect: Some(Dialect::Zed), ..loss })
     };
     let list = skills::inspect(&View::default(), &site.env(), &site.place);
-    let texts = list.skills.iter().filter_map(|it| Some((&it.path, site.text(&View::default(), &it.path)?)));
+    // Other agents read the same folder, and may load a skill that Zed does not.
+    let paths = list.skills.iter().map(|it| &it.path).chain(list.skipped.iter().map(|it| &it.path));
+    let texts = paths.filter_map(|path| Some((path, site.text(&View::default(), path)?)));
     let hidden = texts.filter_map(|(path, text)| characters::scan(path, &text));
     let hidden = hidden.flat_map(|loss| loss.for_each([Dialect::Zed]));
-    list.skipped.into_iter().filter_map(loss).chain(hidden).collect()
+    list.skipped.iter().cloned().filter_map(loss).chain(hidden).collect()
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use instructd_proto::limits::GLOB_LIST_BYTES;
 
@@ -29,10 +29,19 @@ impl Globs {
     /// As lines of a `.gitignore`, in either letter case: a bare name matches at any depth, a folder
     /// with all below it, and `!` takes back. Braces are plain characters.
     pub fn gitignore(lines: &[impl AsRef<str>]) -> Self {
+        Self::ignore_lines(lines, true)
+    }
+
+    /// As [`Globs::gitignore`], where letter case matters.
+    pub fn gitignore_in_exact_case(lines: &[impl AsRef<str>]) -> Self {
+        Self::ignore_lines(lines, false)
+    }
+
+    fn ignore_lines(lines: &[impl AsRef<str>], any_case: bool) -> Self {
         let mut builder = GitignoreBuilder::new(".");
         builder.allow_unclosed_class(false);
         let mut problems =
-            Vec::from_iter(builder.case_insensitive(true).err().map(|e| Problem::new(e.to_string())));
+            Vec::from_iter(builder.case_insensitive(any_case).err().map(|e| Problem::new(e.to_string())));
         add_each(lines, &mut problems, |line| match builder.add_line(None, line) {
             Ok(_) => Ok(()),
             Err(ignore::Error::Glob { err, .. }) => Err(err),
@@ -44,23 +53,38 @@ impl Globs {
     /// Against the whole path, as in a shell: `*` stays within a name, `**` crosses folders and
     /// braces expand. A leading dot is not special.
     pub fn paths(patterns: &[impl AsRef<str>]) -> Self {
-        Self::whole_paths(patterns, false)
+        Self::whole_paths(patterns, |glob| glob.literal_separator(true).build())
     }
 
     /// As [`Globs::paths`], in either letter case.
     pub fn paths_in_any_case(patterns: &[impl AsRef<str>]) -> Self {
-        Self::whole_paths(patterns, true)
+        Self::whole_paths(patterns, |glob| glob.literal_separator(true).case_insensitive(true).build())
     }
 
-    fn whole_paths(patterns: &[impl AsRef<str>], any_case: bool) -> Self {
+    /// As [`Globs::paths`], but `*` crosses folders too.
+    pub fn across_folders(patterns: &[impl AsRef<str>]) -> Self {
+        Self::whole_paths(patterns, |glob| glob.build())
+    }
+
+    fn whole_paths(
+        patterns: &[impl AsRef<str>],
+        build: fn(&mut GlobBuilder<'_>) -> Result<Glob, globset::Error>,
+    ) -> Self {
         let (patterns, mut problems) = braces::expand(patterns, Nesting::Balanced);
         let mut builder = GlobSetBuilder::new();
         add_each(&patterns, &mut problems, |pattern| {
-            let glob = GlobBuilder::new(pattern).literal_separator(true).case_insensitive(any_case).build();
+            let glob = build(&mut GlobBuilder::new(pattern));
             builder.add(glob.map_err(|error| error.kind().to_string())?);
             Ok(())
         });
         Self { matcher: Matcher::Paths(builder, OnceCell::new()), problems }
+    }
+
+    /// What the last `.gitignore` line that names this very folder says: true to ignore it, false for `!`.
+    pub fn verdict_on_folder(&self, path: &Path) -> Option<bool> {
+        let Matcher::Gitignore(builder, lines) = &self.matcher else { return None };
+        let verdict = lines.get_or_init(|| builder.build().ok()).as_ref()?.matched(path, true);
+        (!verdict.is_none()).then(|| verdict.is_ignore())
     }
 
     /// Whether the file at `path` matches. For `.gitignore` lines the path must be relative.

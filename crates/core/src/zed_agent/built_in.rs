@@ -78,16 +78,19 @@ pub fn feature_flag(tool: &str) -> Option<&'static str> {
     }
 }
 
+/// Whether the tool's inputs are paths.
 pub fn takes_paths(tool: &str) -> bool {
+    writes_paths(tool) || matches!(tool, "list_directory" | "read_file")
+}
+
+pub fn writes_paths(tool: &str) -> bool {
     matches!(
         tool,
         "copy_path"
             | "create_directory"
             | "delete_path"
             | "edit_file"
-            | "list_directory"
             | "move_path"
-            | "read_file"
             | "restore_file_from_disk"
             | "save_file"
             | "write_file"

@@ -1,5 +1,8 @@
 //! Changes profiles in Zed's `settings.json`, and nothing else in it.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use heck::ToKebabCase;
 use instructd_proto::wire::profile::{
     Profile, ProfileCreateParams, ProfileDeleteParams, ProfileList, ProfileListParams, ProfileUpdateParams,
@@ -9,7 +12,8 @@ use instructd_proto::wire::{Env, Error, ErrorKind, Result};
 use serde_json::{Value, json};
 
 use super::profiles;
-use super::settings::{self, Settings};
+use super::settings::{self, OLD_SECTION, SECTION, Settings};
+use crate::dialect::zed::layers::{self, Layers};
 use crate::environment::Environment;
 use crate::jsonc::{self, CstObject};
 use crate::view::View;
@@ -20,7 +24,8 @@ pub fn create(host: &Host, params: ProfileCreateParams) -> Result<Profile> {
     if id.is_empty() {
         return Err(Error::param("name", "it needs a letter or a digit"));
     }
-    let after = change(host, &params.env, |settings, top| {
+    let holds = |after: &Settings| after.profile("name", &id).is_ok();
+    let after = change(host, &params.env, holds, |settings, top| {
         if settings.profile("name", &id).is_ok() {
             return Err(Error::new(ErrorKind::Refused, format!("there is a profile {id:?} already")));
         }
@@ -35,7 +40,7 @@ pub fn create(host: &Host, params: ProfileCreateParams) -> Result<Profile> {
         if let Some(model) = &base.default_model {
             entry["default_model"] = json!(model);
         }
-        put(top, &["agent", "profiles", &id], Some(entry));
+        put(top, &[section(top), "profiles", &id], Some(entry));
         Ok(())
     })?;
     after.profile("name", &id).cloned()
@@ -48,9 +53,10 @@ pub fn update(host: &Host, params: ProfileUpdateParams) -> Result<Profile> {
     if params.default_model.iter().flatten().any(|model| !settings::is_model(model)) {
         return Err(Error::param("default_model", "it needs a `provider` and a `model`"));
     }
-    let after = change(host, &params.env, |settings, top| {
+    let holds = |after: &Settings| is_in_force(&params, after);
+    let after = change(host, &params.env, holds, |settings, top| {
         let profile = settings.profile("id", &params.id)?;
-        let entry = ["agent", "profiles", &params.id];
+        let entry = [section(top), "profiles", &params.id];
         let set = |keys: &[&str], value: Option<Value>| {
             // Zed requires a name in each entry, also in one that changes a built-in profile.
             if value.is_some() && find(top, &entry).is_none_or(|entry| entry.get("name").is_none()) {
@@ -77,21 +83,38 @@ pub fn update(host: &Host, params: ProfileUpdateParams) -> Result<Profile> {
             set(&["default_model"], model.clone().map(Value::Object));
         }
         if params.make_default {
-            put(top, &["agent", "default_profile"], Some(json!(params.id)));
+            put(top, &[section(top), "default_profile"], Some(json!(params.id)));
         }
         Ok(())
     })?;
     after.profile("id", &params.id).cloned()
 }
 
+/// Whether each value that `params` sets is the one that Zed will use.
+fn is_in_force(params: &ProfileUpdateParams, settings: &Settings) -> bool {
+    let Ok(profile) = settings.profile("id", &params.id) else { return false };
+    let are_set = |wanted: &Switches, present: Option<&BTreeMap<String, bool>>| {
+        wanted.iter().all(|(tool, on)| on.is_none() || on.as_ref() == present.and_then(|it| it.get(tool)))
+    };
+    let mut model = params.default_model.iter().flatten().flatten();
+    params.name.as_ref().is_none_or(|name| name.trim() == profile.name)
+        && are_set(&params.tools, Some(&profile.tools))
+        && params.enable_all_context_servers.is_none_or(|all| all == profile.enable_all_context_servers)
+        && (params.context_servers.iter())
+            .all(|(id, server)| are_set(&server.tools, profile.context_servers.get(id).map(|it| &it.tools)))
+        && model.all(|(key, value)| profile.default_model.as_ref().and_then(|it| it.get(key)) == Some(value))
+        && (!params.make_default || settings.default_id() == params.id)
+}
+
 pub fn delete(host: &Host, ProfileDeleteParams { cwd, env, id }: ProfileDeleteParams) -> Result<ProfileList> {
-    change(host, &env, |settings, top| {
+    let holds = |after: &Settings| after.profile("id", &id).is_err() && after.default_id() != id;
+    change(host, &env, holds, |settings, top| {
         if settings.profile("id", &id)?.built_in {
             return Err(Error::new(ErrorKind::Refused, format!("{id} is built in, and cannot be deleted")));
         }
-        put(top, &["agent", "profiles", &id], None);
+        put(top, &[section(top), "profiles", &id], None);
         if settings.default_id() == id {
-            put(top, &["agent", "default_profile"], Some(super::built_in::DEFAULT.into()));
+            put(top, &[section(top), "default_profile"], Some(super::built_in::DEFAULT.into()));
         }
         Ok(())
     })?;
@@ -99,22 +122,45 @@ pub fn delete(host: &Host, ProfileDeleteParams { cwd, env, id }: ProfileDeletePa
 }
 
 /// Applies `edit` to the file as it is at the moment of writing, and returns the new settings.
-fn change(host: &Host, env: &Env, edit: impl Fn(&Settings, &CstObject) -> Result<()>) -> Result<Settings> {
-    let path = settings::path(&Environment::new(env, host));
-    let path = path.ok_or_else(|| Error::param("env", "HOME is needed to find Zed's settings"))?;
+/// Nothing is written unless `holds` is true of them, since another layer may undo the edit.
+fn change(
+    host: &Host,
+    env: &Env,
+    holds: impl Fn(&Settings) -> bool,
+    edit: impl Fn(&Settings, &CstObject) -> Result<()>,
+) -> Result<Settings> {
+    let files = Layers::of(&Environment::new(env, host));
+    let files = files.ok_or_else(|| Error::param("env", "HOME is needed to find Zed's settings"))?;
+    let unusable = |path: &Path, line: Option<usize>, message: String| {
+        let line = line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        atomic::unusable(path, format!("{line}{message}"))
+    };
+    let mut global = Settings::default();
+    layers::read(&View::default(), &files.global, |top| global.merge(top))
+        .map_err(|problem| unusable(&files.global, problem.line, problem.message))?;
     let parse = |text: &str| {
-        Settings::parse(text).map_err(|problem| {
-            let line = problem.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-            atomic::unusable(&path, format!("{line}{problem}"))
-        })
+        let mut settings = global.clone();
+        layers::parse(&files.user, text, |top| files.each_of_user(top, |layer| settings.merge(layer)))
+            .map(|()| settings)
+            .map_err(|problem| unusable(&files.user, problem.line, problem.message))
     };
     let mut after = Settings::default();
-    jsonc::edit_with_text(&path, |text, top| {
+    jsonc::edit_with_text(&files.user, |text, top| {
         edit(&parse(text)?, top)?;
         after = parse(&top.to_string())?;
-        Ok(())
+        if holds(&after) {
+            return Ok(());
+        }
+        let cause = "a platform or release-channel block, an old name of the tool, or global_settings.json \
+                     would undo this change; make it there";
+        Err(Error::new(ErrorKind::Refused, format!("{} was left as it is: {cause}", files.user.display())))
     })?;
     Ok(after)
+}
+
+/// A new section would hide all that stands under the old name.
+fn section(top: &CstObject) -> &'static str {
+    if top.object_value(SECTION).is_none() && top.get(OLD_SECTION).is_some() { OLD_SECTION } else { SECTION }
 }
 
 fn find(top: &CstObject, keys: &[&str]) -> Option<CstObject> {

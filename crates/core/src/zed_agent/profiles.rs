@@ -1,7 +1,6 @@
 //! Which profile is in force, and which tools it lets through.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use instructd_proto::wire::profile::{
     FilterStep, McpTools, Profile, ProfileList, ProfileListParams, ProfileResolveParams, RemovedTool,
@@ -10,7 +9,7 @@ use instructd_proto::wire::profile::{
 use instructd_proto::wire::{Env, Query, Reason, Result, Skipped};
 
 use super::built_in::{self, MINIMAL};
-use super::settings::{self, Settings};
+use super::settings::Settings;
 use crate::Host;
 use crate::environment::Environment;
 use crate::place::Place;
@@ -29,10 +28,9 @@ pub(crate) struct Choice<'a> {
 }
 
 pub fn list(view: &View, host: &Host, params: ProfileListParams) -> Result<ProfileList> {
-    let path = settings::path(&Environment::new(&params.env, host));
-    Ok(match Settings::load(view, path.as_deref()) {
+    Ok(match Settings::load(view, &Environment::new(&params.env, host)) {
         Ok(settings) => {
-            let problem = missing_default(&settings, path.as_deref());
+            let problem = missing_default(&settings);
             let default_profile = if problem.is_some() { MINIMAL } else { settings.default_id() }.into();
             ProfileList { default_profile, profiles: settings.profiles, problem }
         }
@@ -64,22 +62,21 @@ pub fn resolve(view: &View, host: &Host, params: ProfileResolveParams) -> Result
 
 /// Fails if there is no such profile. Broken settings cannot tell, and give it no tools anyway.
 pub fn require(view: &View, host: &Host, env: &Env, id: &str) -> Result<()> {
-    let settings = Settings::load(view, settings::path(&Environment::new(env, host)).as_deref());
+    let settings = Settings::load(view, &Environment::new(env, host));
     settings.map_or(Ok(()), |settings| settings.profile("profile", id).map(drop))
 }
 
 pub(crate) fn choose(view: &View, env: &Environment<'_>, choice: &Choice<'_>) -> Result<ResolvedProfile> {
-    let path = settings::path(env);
     let dropped = |problem: Option<Skipped>| ResolvedProfile {
         downgraded: true,
         problem,
         ..filter(&built_in::minimal(), choice)
     };
-    let settings = match Settings::load(view, path.as_deref()) {
+    let settings = match Settings::load(view, env) {
         Ok(settings) => settings,
         Err(problem) => return Ok(dropped(Some(*problem))),
     };
-    if let Some(problem) = missing_default(&settings, path.as_deref()).filter(|_| choice.profile.is_none()) {
+    if let Some(problem) = missing_default(&settings).filter(|_| choice.profile.is_none()) {
         return Ok(dropped(Some(problem)));
     }
     let profile = settings.profile("profile", choice.profile.unwrap_or(settings.default_id()))?;
@@ -92,13 +89,13 @@ pub(crate) fn choose(view: &View, env: &Environment<'_>, choice: &Choice<'_>) ->
     Ok(if drops { dropped(None) } else { filter(profile, choice) })
 }
 
-fn missing_default(settings: &Settings, path: Option<&Path>) -> Option<Skipped> {
+fn missing_default(settings: &Settings) -> Option<Skipped> {
     let id = settings.default_profile.as_ref()?;
     let error = settings.profile("default_profile", &id.value).err()?;
     Some(
-        Skipped::new(path?, Reason::InvalidSettings, error.message)
+        Skipped::new(&id.origin.path, Reason::InvalidSettings, error.message)
             .key("agent.default_profile")
-            .line(id.line),
+            .line(id.origin.line),
     )
 }
 

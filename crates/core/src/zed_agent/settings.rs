@@ -1,31 +1,22 @@
-//! The keys of Zed's `settings.json` that decide on tools.
-//!
-//! They are read from the syntax tree, which gives each rule and each fault its line.
+//! The keys of Zed's settings that decide on tools, merged over all layers and with old names migrated.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashMap};
 
 use instructd_proto::wire::profile::{Decision, Model, Profile};
-use instructd_proto::wire::{Error, ErrorKind, Reason, Skipped, limits};
-use jsonc_parser::ast::Value;
-use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, parse_to_ast};
+use instructd_proto::wire::{Error, ErrorKind, Skipped};
 
 use super::built_in;
-use crate::dialect::zed;
+use crate::dialect::zed::layers::{self, Layers};
+use crate::dialect::zed::node::{Node, Set};
 use crate::environment::Environment;
-use crate::jsonc;
 use crate::syntax::Problem;
-use crate::text::{self, Lines};
-use crate::view::{Fault, View};
+use crate::view::View;
 
-/// A value, and the line that sets it.
+pub const SECTION: &str = "agent";
+/// The earlier name of `SECTION`.
+pub const OLD_SECTION: &str = "assistant";
+
 #[derive(Clone)]
-pub struct Set<T> {
-    pub value: T,
-    pub line: usize,
-}
-
 pub struct Settings {
     pub default_profile: Option<Set<String>>,
     /// The built-in ones first.
@@ -34,22 +25,18 @@ pub struct Settings {
     pub tool_rules: HashMap<String, ToolRules>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ToolRules {
     pub default: Option<Set<Decision>>,
-    pub deny: Vec<Pattern>,
-    pub confirm: Vec<Pattern>,
-    pub allow: Vec<Pattern>,
+    pub deny: Vec<Set<Pattern>>,
+    pub confirm: Vec<Set<Pattern>>,
+    pub allow: Vec<Set<Pattern>>,
 }
 
+#[derive(Clone)]
 pub struct Pattern {
     pub text: String,
     pub case_sensitive: bool,
-    pub line: usize,
-}
-
-pub fn path(env: &Environment<'_>) -> Option<PathBuf> {
-    Some(zed::config_dir(env)?.join("settings.json"))
 }
 
 impl Default for Settings {
@@ -60,54 +47,47 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub fn load(view: &View, path: Option<&Path>) -> Result<Self, Box<Skipped>> {
-        let Some(path) = path else { return Ok(Self::default()) };
-        let parsed = match view.read(path) {
-            Ok(file) => text::strict(&file.bytes)
-                .map_err(|cause| Problem { message: cause.to_string(), line: cause.line })
-                .and_then(|text| Self::parse(text.trim_start_matches('\u{feff}'))),
-            Err(Fault::Absent | Fault::Dangling) => Ok(Self::default()),
-            Err(fault) => Err(Problem { message: fault.to_string(), line: None }),
-        };
-        parsed.map_err(|Problem { message, line }| {
-            let message = format!("no tool is allowed until this is mended: {message}");
-            Skipped::new(path, Reason::InvalidSettings, message).line(line).into()
+    pub fn load(view: &View, env: &Environment<'_>) -> Result<Self, Box<Skipped>> {
+        let mut settings = Self::default();
+        let Some(files) = Layers::of(env) else { return Ok(settings) };
+        let read = layers::read(view, &files.global, |top| settings.merge(top)).and_then(|()| {
+            layers::read(view, &files.user, |top| files.each_of_user(top, |layer| settings.merge(layer)))
+        });
+        read.map(|()| settings).map_err(|mut problem| {
+            problem.message.insert_str(0, "no tool is allowed until this is mended: ");
+            problem
         })
     }
 
-    pub fn parse(text: &str) -> Result<Self, Problem> {
-        if text.len() > limits::SETTINGS_BYTES {
-            let message = format!("it is larger than the limit of {} MiB", limits::SETTINGS_BYTES >> 20);
-            return Err(Problem { message, line: None });
+    /// Lays one layer over the earlier ones. Its values win, but its patterns only add to theirs.
+    pub fn merge(&mut self, layer: Node<'_>) -> Result<(), Problem> {
+        let Some(agent) = layer.get(SECTION)?.or(layer.get(OLD_SECTION)?) else { return Ok(()) };
+        if let Some(id) = agent.read("default_profile", |node| Ok(node.set(node.text()?)))? {
+            self.default_profile = Some(id);
         }
-        let tree = parse_to_ast(text, &CollectOptions::default(), &jsonc::SYNTAX).map_err(|error| {
-            Problem { message: error.kind().to_string(), line: Some(error.line_display()) }
-        })?;
-        let mut settings = Self::default();
-        let Some(value) = &tree.value else { return Ok(settings) };
-        let lines = Lines::of(text);
-        let top = Node { key: "the file", value, lines: &lines };
-        let Some(agent) = top.get("agent")? else { return Ok(settings) };
-
-        settings.default_profile = agent.read("default_profile", |node| Ok(node.set(node.text()?)))?;
+        let earlier: HashMap<String, usize> = self.profiles.iter().map(|it| it.id.clone()).zip(0..).collect();
         for node in agent.members_of("profiles")? {
-            match settings.profiles.iter_mut().take_while(|it| it.built_in).find(|it| it.id == node.key) {
-                Some(built_in) => merge(built_in, node)?,
-                None => {
-                    let mut profile =
-                        Profile { id: node.key.into(), name: node.key.into(), ..Profile::default() };
-                    merge(&mut profile, node)?;
-                    settings.profiles.push(profile);
-                }
+            let index = earlier.get(node.key).copied().unwrap_or(self.profiles.len());
+            if index == self.profiles.len() {
+                self.profiles.push(Profile {
+                    id: node.key.into(),
+                    name: node.key.into(),
+                    ..Profile::default()
+                });
             }
+            merge_profile(&mut self.profiles[index], node)?;
+        }
+        let allows_all = agent.read("always_allow_tool_actions", |node| Ok(node.set(node.switch()?)))?;
+        if let Some(Set { value: true, origin }) = allows_all {
+            self.default_decision = Some(Set { value: Decision::Allow, origin });
         }
         if let Some(permissions) = agent.get("tool_permissions")? {
-            settings.default_decision = permissions.read("default", decision)?;
-            for node in permissions.members_of("tools")? {
-                settings.tool_rules.insert(node.key.into(), tool_rules(node)?);
+            merge_default(&mut self.default_decision, permissions)?;
+            for node in tools(permissions)? {
+                merge_rules(self.tool_rules.entry(node.key.into()).or_default(), node)?;
             }
         }
-        Ok(settings)
+        Ok(())
     }
 
     pub fn default_id(&self) -> &str {
@@ -124,23 +104,42 @@ impl Settings {
     }
 }
 
-fn merge(profile: &mut Profile, node: Node<'_>) -> Result<(), Problem> {
+fn merge_profile(profile: &mut Profile, node: Node<'_>) -> Result<(), Problem> {
     if let Some(name) = node.read("name", Node::text)? {
         profile.name = name;
     }
-    profile.tools.extend(switches(node)?);
+    profile.tools.extend(switches(tools(node)?)?);
     if let Some(all) = node.read("enable_all_context_servers", Node::switch)? {
         profile.enable_all_context_servers = all;
     }
     for server in node.members_of("context_servers")? {
-        profile.context_servers.entry(server.key.into()).or_default().tools = switches(server)?;
+        profile
+            .context_servers
+            .entry(server.key.into())
+            .or_default()
+            .tools
+            .extend(switches(server.members_of("tools")?)?);
     }
-    profile.default_model = node.read("default_model", model)?;
+    if let Some(model) = node.read("default_model", model)? {
+        profile.default_model.get_or_insert_default().extend(model);
+    }
     Ok(())
 }
 
-fn switches(owner: Node<'_>) -> Result<BTreeMap<String, bool>, Problem> {
-    owner.members_of("tools")?.into_iter().map(|tool| Ok((tool.key.into(), tool.switch()?))).collect()
+/// The members of `tools`, under today's names. As in Zed, the old name wins where both are given.
+fn tools(owner: Node<'_>) -> Result<Vec<Node<'_>>, Problem> {
+    const OLD: &str = "web_search";
+    const NEW: &str = "search_web";
+    let mut tools = owner.members_of("tools")?;
+    if tools.iter().any(|tool| tool.key == OLD) {
+        tools.retain(|tool| tool.key != NEW);
+        tools.iter_mut().filter(|tool| tool.key == OLD).for_each(|tool| tool.key = NEW);
+    }
+    Ok(tools)
+}
+
+fn switches(tools: Vec<Node<'_>>) -> Result<BTreeMap<String, bool>, Problem> {
+    tools.into_iter().map(|tool| Ok((tool.key.into(), tool.switch()?))).collect()
 }
 
 fn model(node: Node<'_>) -> Result<Model, Problem> {
@@ -163,85 +162,31 @@ fn decision(node: Node<'_>) -> Result<Set<Decision>, Problem> {
     }
 }
 
-fn tool_rules(node: Node<'_>) -> Result<ToolRules, Problem> {
-    let list = |key: &str| node.read(key, patterns).map(Option::unwrap_or_default);
-    Ok(ToolRules {
-        default: node.read("default", decision)?,
-        deny: list("always_deny")?,
-        confirm: list("always_confirm")?,
-        allow: list("always_allow")?,
-    })
+/// `default_mode` is the earlier name of `default`.
+fn merge_default(default: &mut Option<Set<Decision>>, owner: Node<'_>) -> Result<(), Problem> {
+    if let Some(node) = owner.get("default")?.or(owner.get("default_mode")?) {
+        *default = Some(decision(node)?);
+    }
+    Ok(())
 }
 
-fn patterns(list: Node<'_>) -> Result<Vec<Pattern>, Problem> {
+fn merge_rules(rules: &mut ToolRules, node: Node<'_>) -> Result<(), Problem> {
+    let list = |key: &str| node.read(key, patterns).map(Option::unwrap_or_default);
+    merge_default(&mut rules.default, node)?;
+    rules.deny.extend(list("always_deny")?);
+    rules.confirm.extend(list("always_confirm")?);
+    rules.allow.extend(list("always_allow")?);
+    Ok(())
+}
+
+fn patterns(list: Node<'_>) -> Result<Vec<Set<Pattern>>, Problem> {
     const SHAPE: &str = r#"must be a list of {"pattern": …}"#;
-    let pattern = |value| {
-        let node = Node { value, ..list };
+    let pattern = |node: Node<'_>| {
         node.value.as_object().ok_or_else(|| node.wrong(SHAPE))?;
-        Ok(Pattern {
+        Ok(node.set(Pattern {
             text: node.read("pattern", Node::text)?.unwrap_or_default(),
             case_sensitive: node.read("case_sensitive", Node::switch)?.unwrap_or_default(),
-            line: node.line(),
-        })
+        }))
     };
-    list.value.as_array().ok_or_else(|| list.wrong(SHAPE))?.elements.iter().map(pattern).collect()
-}
-
-#[derive(Clone, Copy)]
-struct Node<'a> {
-    key: &'a str,
-    value: &'a Value<'a>,
-    lines: &'a Lines,
-}
-
-impl<'a> Node<'a> {
-    fn line(self) -> usize {
-        self.lines.at(self.value.start())
-    }
-
-    fn set<T>(self, value: T) -> Set<T> {
-        Set { value, line: self.line() }
-    }
-
-    fn wrong(self, fault: &str) -> Problem {
-        Problem { message: format!("{} {fault}", self.key), line: Some(self.line()) }
-    }
-
-    fn text(self) -> Result<String, Problem> {
-        self.value
-            .as_string_lit()
-            .map(|it| it.value.to_string())
-            .ok_or_else(|| self.wrong("must be a string"))
-    }
-
-    fn switch(self) -> Result<bool, Problem> {
-        self.value.as_boolean_lit().map(|it| it.value).ok_or_else(|| self.wrong("must be true or false"))
-    }
-
-    /// The members whose key is `wanted`. `null` is the same as leaving one out.
-    fn members(self, wanted: impl Fn(&str) -> bool) -> Result<Vec<Self>, Problem> {
-        let object = self.value.as_object().ok_or_else(|| self.wrong("must be an object"))?;
-        let (mut members, mut keys) = (Vec::new(), HashSet::new());
-        for member in object.properties.iter().filter(|member| wanted(member.name.as_str())) {
-            let node = Self { key: member.name.as_str(), value: &member.value, ..self };
-            // Whichever of the two were taken, the other's rules would be lost without a word.
-            if !keys.insert(node.key) {
-                return Err(node.wrong("is given twice"));
-            }
-            members.extend(node.value.as_null_keyword().is_none().then_some(node));
-        }
-        Ok(members)
-    }
-
-    fn get(self, key: &str) -> Result<Option<Self>, Problem> {
-        Ok(self.members(|other| other == key)?.pop())
-    }
-
-    fn read<T>(self, key: &str, read: impl FnOnce(Self) -> Result<T, Problem>) -> Result<Option<T>, Problem> {
-        self.get(key)?.map(read).transpose()
-    }
-
-    fn members_of(self, key: &str) -> Result<Vec<Self>, Problem> {
-        self.read(key, |node| node.members(|_| true)).map(Option::unwrap_or_default)
-    }
+    list.items().ok_or_else(|| list.wrong(SHAPE))?.map(pattern).collect()
 }

@@ -34,7 +34,10 @@ pub(super) fn register(table: &mut Table) {
         run(daemon, SETTINGS.into(), params, |_, host, params| edit::delete(host, params))
     });
     table.add::<CheckPermission, _>(|daemon, params| {
-        run(daemon, PERMISSIONS.into(), params, permissions::check)
+        // Paths are followed on the disk, where a dead mount must cost only its own worktree.
+        let follows_paths = permissions::takes_paths(&params.tool);
+        let lane = if follows_paths { params.cwd.to_path_buf() } else { PERMISSIONS.into() };
+        run(daemon, lane, params, permissions::check)
     });
     table.add::<ListSkills, _>(|daemon, params| run(daemon, params.cwd.to_path_buf(), params, skills::list));
     table.add::<ReadSkill, _>(|daemon, params| run(daemon, params.cwd.to_path_buf(), params, skills::read));

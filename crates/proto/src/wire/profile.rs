@@ -251,7 +251,7 @@ pub struct PermissionRule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RuleKind {
-    /// No setting allows this `rm`.
+    /// No setting allows this `rm`, or this path without the user's word.
     BuiltIn,
     InvalidSettings,
     InvalidPattern,

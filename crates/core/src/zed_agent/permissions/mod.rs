@@ -2,6 +2,7 @@
 
 mod bounds;
 mod patterns;
+mod protected;
 mod removal;
 mod shell;
 mod word;
@@ -12,22 +13,25 @@ use instructd_proto::wire::profile::{Decision, Permission, PermissionParams, Per
 use instructd_proto::wire::{AbsPath, Result, limits};
 use path_clean::PathClean;
 
+pub use super::built_in::takes_paths;
 use super::built_in::{self, TERMINAL};
-use super::settings::{self, Pattern, Set, Settings, ToolRules};
+use super::settings::{Pattern, Settings, ToolRules};
 use crate::Host;
+use crate::dialect::zed::node::{Origin, Set};
 use crate::environment::Environment;
 use crate::view::View;
 use patterns::Patterns;
+use protected::Project;
 use shell::{Flaw, Script};
 
 pub fn check(view: &View, host: &Host, params: PermissionParams) -> Result<Permission> {
-    let path = settings::path(&Environment::new(&params.env, host));
+    let env = Environment::new(&params.env, host);
     let tool = built_in::canonical(&params.tool);
-    let mut permission = *judge(view, path.as_deref(), tool, &params.inputs).unwrap_or_else(|denial| denial);
-    if permission.rule.line.is_some() || permission.rule.kind == RuleKind::InvalidSettings {
-        permission.rule.path = path.map(AbsPath::assert);
+    let by_settings = judge(view, &env, tool, &params.inputs).unwrap_or_else(|denial| denial);
+    if by_settings.decision != Decision::Allow || !takes_paths(tool) {
+        return Ok(*by_settings);
     }
-    Ok(permission)
+    Ok(*Project::at(view, host, &env, &params.cwd).objection(tool, &params.inputs).unwrap_or(by_settings))
 }
 
 /// A permission that is being put together. As an error, it is a denial that ends the judging.
@@ -43,9 +47,14 @@ fn deny(kind: RuleKind, message: impl Into<String>) -> Verdict {
     verdict(Decision::Deny, kind, message)
 }
 
-fn by_pattern(mut verdict: Verdict, pattern: &Pattern) -> Verdict {
-    (verdict.rule.pattern, verdict.rule.line) = (Some(pattern.text.clone()), Some(pattern.line));
+fn set_in(mut verdict: Verdict, origin: &Origin) -> Verdict {
+    (verdict.rule.path, verdict.rule.line) = (Some(AbsPath::assert(&*origin.path)), Some(origin.line));
     verdict
+}
+
+fn by_pattern(mut verdict: Verdict, pattern: &Set<Pattern>) -> Verdict {
+    verdict.rule.pattern = Some(pattern.value.text.clone());
+    set_in(verdict, &pattern.origin)
 }
 
 fn on_input(mut verdict: Verdict, input: &str) -> Verdict {
@@ -53,7 +62,7 @@ fn on_input(mut verdict: Verdict, input: &str) -> Verdict {
     verdict
 }
 
-fn judge(view: &View, path: Option<&Path>, tool: &str, inputs: &[String]) -> Result<Verdict, Verdict> {
+fn judge(view: &View, env: &Environment<'_>, tool: &str, inputs: &[String]) -> Result<Verdict, Verdict> {
     let bytes = inputs.iter().map(|input| input.len() + 1).sum();
     if bytes > limits::PERMISSION_BYTES {
         let limit = limits::PERMISSION_BYTES >> 10;
@@ -64,9 +73,9 @@ fn judge(view: &View, path: Option<&Path>, tool: &str, inputs: &[String]) -> Res
         let message = "no setting allows rm of the root, home, current or parent folder";
         return Err(on_input(deny(RuleKind::BuiltIn, message), command));
     }
-    let settings = Settings::load(view, path).map_err(|problem| {
+    let settings = Settings::load(view, env).map_err(|problem| {
         let mut denial = deny(RuleKind::InvalidSettings, problem.message);
-        denial.rule.line = problem.line;
+        (denial.rule.path, denial.rule.line) = (Some(problem.path), problem.line);
         denial
     })?;
     let no_rules = ToolRules::default();
@@ -78,7 +87,7 @@ fn judge(view: &View, path: Option<&Path>, tool: &str, inputs: &[String]) -> Res
         return judge_script(&script, rules, &patterns, default);
     }
     let as_given = patterns.decide(inputs, true, default.clone())?;
-    if !built_in::takes_paths(tool) {
+    if !takes_paths(tool) {
         return Ok(as_given);
     }
     let collapsed: Vec<String> = inputs.iter().map(|path| collapse(path)).collect();
@@ -88,9 +97,7 @@ fn judge(view: &View, path: Option<&Path>, tool: &str, inputs: &[String]) -> Res
 
 fn default(rules: &ToolRules, settings: &Settings) -> Verdict {
     let set = |set: &Set<Decision>, kind: RuleKind, message: &str| {
-        let mut verdict = verdict(set.value, kind, message);
-        verdict.rule.line = Some(set.line);
-        verdict
+        set_in(verdict(set.value, kind, message), &set.origin)
     };
     match (&rules.default, &settings.default_decision) {
         (Some(own), _) => set(own, RuleKind::ToolDefault, "this is the tool's default"),

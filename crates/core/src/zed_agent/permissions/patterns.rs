@@ -7,15 +7,16 @@ use instructd_proto::wire::profile::{Decision, RuleKind};
 use regex::{Regex, RegexBuilder};
 
 use super::{Verdict, by_pattern, deny, on_input, verdict};
+use crate::dialect::zed::node::Set;
 use crate::zed_agent::settings::{Pattern, ToolRules};
 
 /// The `regex` crate's default, and so Zed's.
 const COMPILED_BYTES: usize = 10 << 20;
 
 pub struct Patterns<'a> {
-    deny: Vec<(&'a Pattern, Regex)>,
-    confirm: Vec<(&'a Pattern, Regex)>,
-    allow: Vec<(&'a Pattern, Regex)>,
+    deny: Vec<(&'a Set<Pattern>, Regex)>,
+    confirm: Vec<(&'a Set<Pattern>, Regex)>,
+    allow: Vec<(&'a Set<Pattern>, Regex)>,
     deadline: Instant,
 }
 
@@ -25,11 +26,11 @@ impl<'a> Patterns<'a> {
         let deadline = Instant::now() + limits::PERMISSION_TIME;
         // A search cannot be interrupted, and at worst costs the pattern's size times the input's.
         let room = (limits::PATTERN_WORK / input_bytes.max(1) as u64).min(COMPILED_BYTES as u64) as usize;
-        let one = |pattern: &'a Pattern| {
+        let one = |pattern: &'a Set<Pattern>| {
             in_time(deadline)?;
-            Ok((pattern, compile(pattern, room).map_err(|denial| by_pattern(denial, pattern))?))
+            Ok((pattern, compile(&pattern.value, room).map_err(|denial| by_pattern(denial, pattern))?))
         };
-        let all = |list: &'a [Pattern]| list.iter().map(one).collect::<Result<Vec<_>, Verdict>>();
+        let all = |list: &'a [Set<Pattern>]| list.iter().map(one).collect::<Result<Vec<_>, Verdict>>();
         Ok(Self {
             deny: all(&rules.deny)?,
             confirm: all(&rules.confirm)?,
@@ -73,9 +74,9 @@ impl<'a> Patterns<'a> {
 
     fn first_match(
         &self,
-        list: &[(&'a Pattern, Regex)],
+        list: &[(&'a Set<Pattern>, Regex)],
         input: &str,
-    ) -> Result<Option<&'a Pattern>, Verdict> {
+    ) -> Result<Option<&'a Set<Pattern>>, Verdict> {
         for (pattern, regex) in list {
             in_time(self.deadline)?;
             if regex.is_match(input) {

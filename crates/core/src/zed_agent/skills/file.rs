@@ -6,7 +6,6 @@ use instructd_proto::wire::profile::Skill;
 use instructd_proto::wire::{AbsPath, Scope};
 use serde_json::Value;
 
-use super::folder_of;
 use crate::syntax::Problem;
 use crate::syntax::frontmatter::{self, Fields};
 use crate::text;
@@ -14,7 +13,6 @@ use crate::text;
 // Zed's limits.
 pub const NAME_CHARS: usize = 64;
 pub const FILE_BYTES: usize = 100 * 1024;
-const DESCRIPTION_CHARS: usize = 1024;
 
 pub fn parse(path: &Path, scope: Scope, bytes: &[u8]) -> Result<Skill, Problem> {
     let problem = |message: String, line: Option<usize>| Problem { message, line };
@@ -38,16 +36,7 @@ pub fn parse(path: &Path, scope: Scope, bytes: &[u8]) -> Result<Skill, Problem> 
 
     let (name, description) = (required("name")?, required("description")?);
     if !is_valid_name(&name) {
-        return Err(wrong(
-            "name",
-            &format!("must be 1 to {NAME_CHARS} of a-z, 0-9 and single inner hyphens"),
-        ));
-    }
-    if folder_of(path).file_name().is_none_or(|folder| folder != name.as_str()) {
-        return Err(wrong("name", &format!("is {name}, which is not the name of its folder")));
-    }
-    if description.chars().count() > DESCRIPTION_CHARS {
-        return Err(wrong("description", &format!("is longer than {DESCRIPTION_CHARS} characters")));
+        return Err(wrong("name", &format!("must be 1 to {NAME_CHARS} of a-z, 0-9 and inner hyphens")));
     }
     let disable_model_invocation = match fields.get("disable-model-invocation") {
         None => false,
@@ -60,7 +49,6 @@ pub fn parse(path: &Path, scope: Scope, bytes: &[u8]) -> Result<Skill, Problem> 
 }
 
 fn is_valid_name(name: &str) -> bool {
-    let is_word =
-        |word: &str| !word.is_empty() && word.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9'));
-    name.len() <= NAME_CHARS && name.split('-').all(is_word)
+    let is_allowed = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+    (1..=NAME_CHARS).contains(&name.len()) && name.bytes().all(is_allowed) && name.trim_matches('-') == name
 }

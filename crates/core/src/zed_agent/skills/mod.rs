@@ -105,7 +105,7 @@ fn load(view: &View, folder: &Path, scope: Scope, reach: &Reach) -> Result<Optio
     skill.map(Some).map_err(|problem| invalid(&path, problem.message).line(problem.line).into())
 }
 
-/// A project's skill beats a personal one. Of two worktrees, the first wins.
+/// A project's skill beats a personal one. Otherwise the first of a name wins.
 fn apply_overrides(list: &mut SkillList) {
     let mut places = HashMap::new();
     for mut skill in std::mem::take(&mut list.skills) {
@@ -116,10 +116,10 @@ fn apply_overrides(list: &mut SkillList) {
             }
             Entry::Occupied(place) => {
                 let kept = &mut list.skills[*place.get()];
-                if kept.scope == Scope::Personal {
+                if kept.scope == Scope::Personal && skill.scope == Scope::Project {
                     std::mem::swap(kept, &mut skill);
                 }
-                let message = "a skill of the project has the same name";
+                let message = "another skill has the same name";
                 list.skipped.push(Skipped::new(&skill.path, Reason::Shadowed, message).by(&kept.path));
             }
         }

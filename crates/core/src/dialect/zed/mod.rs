@@ -1,5 +1,10 @@
 //! The Zed Agent: one personal file, and the first match of a fixed list in each worktree's root.
 
+mod ignores;
+pub(crate) mod layers;
+pub(crate) mod node;
+mod scan;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -12,11 +17,12 @@ use crate::environment::Environment;
 use crate::loader::{Loader, Opened};
 use crate::text;
 use crate::view::Fault;
+use scan::Scan;
 
 pub const RULES: Rules = Rules {
     agent: "Zed",
-    env: &["FLATPAK_XDG_CONFIG_HOME"],
-    template: include_str!("../../templates/zed.hbs"),
+    env: &["FLATPAK_XDG_CONFIG_HOME", layers::CHANNEL_VARIABLE],
+    template: include_str!("../../../templates/zed.hbs"),
     load,
 };
 
@@ -66,8 +72,10 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     if let Some(folder) = config_dir(loader.env) {
         personal(loader, &folder.join("AGENTS.md"));
     }
+    let scan = Scan::of_user(loader);
     for root in &roots {
-        project(loader, root);
+        let scan = scan.in_worktree(loader, root);
+        project(loader, root, &scan);
     }
     Ok(())
 }
@@ -84,10 +92,18 @@ fn personal(loader: &mut Loader<'_>, path: &Path) {
     loader.push(source);
 }
 
-fn project(loader: &mut Loader<'_>, root: &Path) {
+fn project(loader: &mut Loader<'_>, root: &Path, scan: &Scan) {
     loader.visit(root);
     let reach = loader.reach(root);
-    let mut candidates = NAMES.iter().map(|name| root.join(name));
+    let mut found = Vec::new();
+    for name in NAMES.map(Path::new) {
+        let path = root.join(name);
+        match loader.view.is_file(&path).then(|| scan.miss(loader, root, name)).flatten() {
+            Some(entry) => loader.skip(entry),
+            None => found.push(path),
+        }
+    }
+    let mut candidates = found.into_iter();
     let first = candidates.find(|path| {
         match loader.open(path, &reach) {
             Opened::Absent | Opened::NotAFile => return false,
