@@ -192,6 +192,16 @@ fn a_revision_is_current_only_while_the_answer_is_equal_even_across_a_restart() 
 }
 
 #[test]
+fn required_params_come_first_as_openrpc_demands() {
+    let sandbox = Sandbox::new();
+    let document = sandbox.daemon().client().call("rpc.discover", &json!({}));
+    for method in document["methods"].as_array().unwrap() {
+        let params = method["params"].as_array().unwrap();
+        assert!(params.is_sorted_by_key(|param| param["required"] != true), "{}", method["name"]);
+    }
+}
+
+#[test]
 fn the_committed_schema_is_the_daemons_and_names_every_method() {
     let sandbox = Sandbox::new();
     let daemon = sandbox.daemon();

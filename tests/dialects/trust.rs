@@ -130,10 +130,19 @@ fn zed_and_zett_reach_nothing_outside() {
         .link("repo/vendor", "../home")
         .write("home/AGENTS.md", "secret");
     let worktrees = format!("worktrees={}", json!([sandbox.path("lib"), sandbox.path("repo/vendor")]));
-    for args in [["-o", &worktrees, "."], ["-d", "zett", "app"]] {
+    let zed = [
+        ("copilot-instructions.md", "out_of_reach"),
+        (".rules", "untrusted"),
+        ("vendor/AGENTS.md", "untrusted"),
+    ];
+    for (args, causes) in
+        [(["-o", &worktrees, "."], &zed[..]), (["-d", "zett", "app"], &[("AGENTS.md", "untrusted")])]
+    {
         let answer = sandbox.run(&[&["resolve", "--json"], &args[..]].concat()).json();
         assert_eq!(texts(&answer), [""; 0]);
-        assert_eq!(answer["skipped"][0]["reason"], "untrusted");
+        for (name, reason) in causes {
+            skipped(&answer, name, reason);
+        }
     }
 }
 
@@ -149,4 +158,23 @@ fn a_cwd_that_is_a_link_out_of_the_root_gives_nothing() {
         assert_eq!(texts(&untrusted), [""; 0], "{dialect}");
         skipped(&untrusted, ".md", "untrusted");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_folder_whose_name_is_not_utf8_is_refused_by_name() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let sandbox = Sandbox::new();
+    let folder = sandbox.path(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    std::fs::create_dir(&folder).unwrap();
+    let ran = sandbox.command(&["trust"]).arg(&folder).output().unwrap();
+    let message = String::from_utf8_lossy(&ran.stderr);
+    assert!(!ran.status.success() && message.contains("caf\u{fffd} cannot be stored"), "{message}");
+    assert!(!message.contains("trust.json"), "{message}");
+
+    sandbox.link("alias", &folder);
+    let daemon = sandbox.daemon();
+    let error = daemon.client().error("worktree.register", &json!({"root": sandbox.path("alias")}));
+    assert_eq!(error["data"]["field"], "root");
 }

@@ -43,6 +43,21 @@ fn sarif_has_relative_locations_and_known_rules() {
 }
 
 #[test]
+fn each_sarif_rule_has_the_texts_that_code_scanning_requires() {
+    let log = tree(&[AGENTS]).run(&["doctor", "--sarif"]).json();
+    let rules = log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
+    assert!(!rules.is_empty());
+    for (rule, key) in
+        rules.iter().flat_map(|it| ["shortDescription", "fullDescription", "help"].map(|key| (it, key)))
+    {
+        assert!(
+            rule[key]["text"].as_str().is_some_and(|text| (1..=1024).contains(&text.len())),
+            "{key}: {rule}"
+        );
+    }
+}
+
+#[test]
 fn no_outside_text_shows_without_trust() {
     let secret = format!("{}# hunter2\u{202e}\n@hunter2.md\n", "x\n".repeat(20_000));
     let sandbox = tree(&[

@@ -49,6 +49,12 @@ pub fn update<T: Stored + Default>(path: &Path, mut edit: impl FnMut(&mut T)) ->
     })
 }
 
+/// Refuses a folder that a state file could not name: JSON holds only text.
+pub fn check_name(field: &str, folder: &Path) -> Result<()> {
+    let message = || format!("{} cannot be stored, since its path is not UTF-8; rename it", folder.display());
+    folder.to_str().map(drop).ok_or_else(|| Error::param(field, message()))
+}
+
 pub fn encode<T: Stored>(path: &Path, body: &T) -> Result<Vec<u8>> {
     let json = serde_json::to_string_pretty(&Versioned { version: T::FORMAT, body });
     Ok((json.map_err(|error| Error::io(path, error))? + "\n").into_bytes())

@@ -48,6 +48,9 @@ pub fn set(host: &Host, Trust { root, trusted }: Trust) -> Result<Trust> {
     }
     // Trust can be taken back from a folder that is gone.
     let real = view.destination(&root);
+    if trusted || is_trusted(&view, host, &real)? {
+        state::check_name("root", &real)?;
+    }
     state::update(&path(host), |decisions: &mut Decisions| {
         // A symlink may have taken the place of a folder since it was trusted.
         decisions.folders.retain(|known, _| *known != *root && *known != real);

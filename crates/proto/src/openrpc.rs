@@ -28,8 +28,10 @@ impl Document {
         let schema = T::json_schema(&mut self.schemas).to_value();
         let required =
             |name: &str| schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
-        let fields = schema["properties"].as_object().into_iter().flatten();
-        fields
+        let mut fields: Vec<_> = schema["properties"].as_object().into_iter().flatten().collect();
+        // OpenRPC wants each required param before all optional ones.
+        fields.sort_by_key(|(name, _)| !required(name));
+        (fields.into_iter())
             .map(|(name, schema)| json!({"name": name, "required": required(name), "schema": schema}))
             .collect()
     }

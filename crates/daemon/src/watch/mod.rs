@@ -4,6 +4,7 @@
 //! has settled, brings its `Feed`s up to date and publishes those that changed. All who ask the same
 //! question share one feed. An event is only a hint to look again: the record decides.
 
+mod events;
 mod feed;
 mod git;
 mod hub;

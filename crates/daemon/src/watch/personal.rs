@@ -96,6 +96,9 @@ pub(crate) async fn register(daemon: &Arc<Daemon>, root: AbsPath, wanted: bool) 
             ));
         }
         let real = AbsPath::assert(view.destination(&root));
+        if wanted {
+            state::check_name("root", &real)?;
+        }
         state::update(&path, |registered: &mut Registered| {
             // A symlink may have taken the place of a folder since it was registered.
             registered.roots.retain(|known| *known != root && *known != real);

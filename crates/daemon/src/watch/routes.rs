@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use instructd_core::view::Input;
-use notify::event::{AccessKind, CreateKind, ModifyKind, RenameMode};
-use notify::{Event, EventKind};
+use notify::Event;
 use tokio::time::Instant;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::FeedId;
+use super::events::Events;
 use super::inbox::Inbox;
 use super::settle::Change;
 
@@ -94,8 +94,8 @@ impl Routes {
             return;
         };
         let on_file = event.user_data() == Some(ON_FILE);
-        let (Some(path), Some((change, reshaped))) = (event.paths.first(), classify(event.kind, on_file))
-        else {
+        let meaning = Events::NATIVE.classify(event.kind, on_file);
+        let (Some(path), Some((change, reshaped))) = (event.paths.first(), meaning) else {
             return;
         };
         let name = path.file_name().unwrap_or_default();
@@ -120,20 +120,4 @@ impl Routes {
             }
         }
     }
-}
-
-/// What an event says of a save, and whether a watch may have gone with it.
-fn classify(kind: EventKind, on_file: bool) -> Option<(Change, bool)> {
-    Some(match kind {
-        EventKind::Access(AccessKind::Close(_)) => (Change::Finished, false),
-        EventKind::Modify(ModifyKind::Data(_)) => (Change::Writing, false),
-        EventKind::Modify(ModifyKind::Metadata(_)) => (Change::Other, true),
-        // The end of a file that a save replaced says nothing of the new one.
-        _ if on_file => (Change::Other, true),
-        // Both halves of a rename also come by themselves.
-        EventKind::Modify(ModifyKind::Name(RenameMode::Both)) | EventKind::Access(_) => return None,
-        EventKind::Modify(ModifyKind::Name(RenameMode::To)) => (Change::Finished, true),
-        EventKind::Create(CreateKind::File) => (Change::Writing, true),
-        _ => (Change::Unfinished, true),
-    })
 }

@@ -19,9 +19,9 @@ const NAMES: usize = 1024;
 pub enum Change {
     /// A writer closed it, or a file was renamed onto it.
     Finished,
-    /// It was created or written to.
+    /// It was created or written to, and its close will be reported.
     Writing,
-    /// It was deleted or renamed away, or it is a new folder.
+    /// It was deleted or renamed away, it is a new folder, or it was written to and no close will be reported.
     Unfinished,
     /// Its mode changed, or events were lost.
     Other,

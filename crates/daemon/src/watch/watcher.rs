@@ -12,6 +12,7 @@ use notify::{
 use tokio::runtime::Handle;
 
 use super::FeedId;
+use super::events::Events;
 use super::inbox::Inbox;
 use super::routes::{ON_FILE, Routes};
 
@@ -124,6 +125,7 @@ impl Backend {
                 return Some(format!("no file watcher ({error}); raise fs.inotify.max_user_instances"));
             }
         };
+        ops.retain(|op| Events::NATIVE.may_watch(op.as_path()));
         let mut fault = None;
         while let Err(failure) = notify.update_paths(ops) {
             match (&failure.source.kind, &failure.origin) {

@@ -10,13 +10,11 @@ from typing import Any, Unpack, cast
 
 from .connection import CallError, Connection
 from .endpoint import Endpoint, socket_path
-from .protocol import Answer, Delivery, OpenParams, Query, RenderParams, SubscribeParams, TouchParams
+from .protocol import Answer, Delivery, OpenParams, Query, RenderParams, StrPath, SubscribeParams, TouchParams
 
 # The pause before a new connection, which keeps a daemon that dies at once from using a whole core.
 RETRY_SECONDS = 0.2
 QUERY_FIELDS = {"cwd", *Query.__annotations__}
-
-StrPath = str | os.PathLike[str]
 
 
 def _absolute(path: StrPath) -> str:
@@ -34,11 +32,11 @@ class Client:
         self,
         *,
         socket: StrPath | None = None,
-        program: str = "instructd",
+        program: StrPath = "instructd",
         env: Mapping[str, str] = os.environ,
     ) -> None:
         # The daemon is started in `/`.
-        program = _absolute(program) if "/" in program else program
+        program = program if isinstance(program, str) and "/" not in program else _absolute(program)
         self._endpoint = Endpoint(Path(socket or socket_path(env)).absolute(), program, env)
 
     def call(self, method: str, /, **params: object) -> Any:

@@ -1,8 +1,10 @@
 """One connection to the daemon, and the variables that go with its requests."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from .endpoint import Endpoint
@@ -51,8 +53,10 @@ class Connection:
         if TAKES_ENV.fullmatch(method):
             ours = {name: self._env.get(name) for name in self._names}
             params = {**params, "env": {**ours, **(params.get("env") or {})}}
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        self._socket.sendall(json.dumps(request).encode() + b"\n")
+        # The daemon has another working folder. It takes `paths` and `mentions` from `cwd`.
+        folders = {name: Path(params[name]).absolute() for name in ("cwd", "root") if params.get(name)}
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, **folders}}
+        self._socket.sendall(json.dumps(request, default=os.fspath).encode() + b"\n")
         while "id" not in (reply := self._receive()):
             pass  # A last push to a subscription that is being ended.
         if "error" in reply:

@@ -3,19 +3,23 @@
 Enums are `str`, since a newer daemon may send other values.
 """
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from typing import NotRequired, TypedDict
+
+StrPath = str | os.PathLike[str]
+Paths = Sequence[StrPath]
 
 
 class Query(TypedDict, total=False):
     """A query, apart from its `cwd`."""
 
-    root: str
+    root: StrPath
     dialect: str
-    paths: list[str]
-    mentions: list[str]
+    paths: Paths
+    mentions: Paths
     options: Mapping[str, object]
-    env: Mapping[str, str | None]
+    env: Mapping[str, StrPath | None]
     content: bool
     trusted: bool
 
@@ -42,8 +46,8 @@ class OpenParams(Query, total=False):
 
 
 class TouchParams(TypedDict, total=False):
-    paths: list[str]
-    mentions: list[str]
+    paths: Paths
+    mentions: Paths
     profile: str
 
 

@@ -8,7 +8,7 @@ import tempfile
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import chdir, closing
 from pathlib import Path
 
 from instructd_client import CallError, Client, StartError, socket_path
@@ -119,6 +119,18 @@ class ClientTest(unittest.TestCase):
         self.assertEqual(texts(first), ["Be terse."])
         with closing(client.subscribe(self.repo, dialect="opencode")) as answers:
             self.assertEqual(texts(next(answers)), ["Be terse."])
+
+    def test_a_path_object_is_taken_wherever_a_path_is(self):
+        self.write("api/AGENTS.md", "Nested.")
+        self.write("codex/AGENTS.md", "Personal.")
+        client, read = Client(env=self.env, program=BUILD / "instructd"), [Path("api/a.py")]
+        with chdir(self.repo):
+            answer = client.resolve(".", root=Path(), dialect="universal", paths=read, mentions=read)
+        self.assertEqual(texts(answer), ["Nested."])
+        conversation, _ = client.open_conversation(self.repo, dialect="universal")
+        self.assertEqual(texts(conversation.touch(paths=read)), ["Nested."])
+        answer = client.call("resolve", cwd=self.repo, dialect="codex", env={"CODEX_HOME": self.repo / "codex"})
+        self.assertEqual(texts(answer), ["Personal."])
 
     def test_a_current_revision_brings_no_answer(self):
         revision = self.client.resolve(self.repo)["revision"]

@@ -1,8 +1,9 @@
 """Fails when the types fall behind proto/openrpc.json."""
 
 import json
+import os
 import unittest
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import get_args, get_origin, get_type_hints, is_typeddict
@@ -13,7 +14,7 @@ from instructd_client.connection import TAKES_ENV
 DOCUMENT = json.loads((Path(__file__).resolve().parents[3] / "openrpc.json").read_text("utf-8"))
 SCHEMAS = DOCUMENT["components"]["schemas"]
 METHODS = {method["name"]: method for method in DOCUMENT["methods"]}
-JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", Mapping: "object"}
+JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", Sequence: "array", Mapping: "object"}
 
 
 def params(method, *apart):
@@ -28,9 +29,9 @@ def params(method, *apart):
 
 class ProtocolTest(unittest.TestCase):
     def assert_fits(self, hint, schema, where):
-        """Null is left aside, since the schema allows it for each optional field."""
+        """Null is left aside, since the schema allows it for each optional field. A path is sent as text."""
         if get_origin(hint) is UnionType:
-            (hint,) = set(get_args(hint)) - {NoneType}
+            (hint,) = set(get_args(hint)) - {NoneType, os.PathLike[str]}
         schema = (schema.get("anyOf") or schema.get("oneOf") or [schema])[0]
         if "$ref" in schema:
             return self.assert_fits(hint, SCHEMAS[schema["$ref"].split("/")[-1]], where)
@@ -45,7 +46,7 @@ class ProtocolTest(unittest.TestCase):
                 self.assert_fits(field, schema["properties"][name], f"{where}.{name}")
         else:
             self.assertIn(JSON_TYPES[get_origin(hint) or hint], types, where)
-            if get_origin(hint) is list:
+            if get_origin(hint) in (list, Sequence):
                 self.assert_fits(get_args(hint)[0], schema["items"], where)
 
     def test_the_types_have_the_fields_of_the_schema(self):

@@ -2,6 +2,7 @@
 
 mod diff;
 mod findings;
+mod rules;
 mod sarif;
 mod table;
 
@@ -139,6 +140,7 @@ impl Doctor {
         let paths = Paths { root: &root, home: &host.home };
         // Only what `--fix` shows. A loss that this brings to light is left for the next run.
         let changes = if self.write { doctor::plan(&diagnosis.findings) } else { Vec::new() };
+        changes.iter().try_for_each(doctor::Change::check)?;
         for change in &changes {
             change.apply()?;
             if !self.common.json {

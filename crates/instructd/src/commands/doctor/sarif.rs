@@ -8,13 +8,14 @@ use instructd_proto::wire::doctor::{Code, Diagnosis, Finding, Range};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
+use super::rules;
+
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 const ROOT: &str = "SRCROOT";
 const RESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub fn log(diagnosis: &Diagnosis) -> Value {
-    let rule = |code: &Code| json!({"id": code.name(), "shortDescription": {"text": code.summary()}});
     let rules: Vec<_> = Code::ALL.iter().map(rule).collect();
     let results: Vec<_> = diagnosis.findings.iter().map(|finding| result(finding, &diagnosis.root)).collect();
     json!({
@@ -26,6 +27,17 @@ pub fn log(diagnosis: &Diagnosis) -> Value {
             "columnKind": "utf16CodeUnits",
             "results": results,
         }],
+    })
+}
+
+/// GitHub's code scanning requires all three texts.
+fn rule(code: &Code) -> Value {
+    let (example, remedy) = rules::example_and_remedy(*code);
+    json!({
+        "id": code.name(),
+        "shortDescription": {"text": code.summary()},
+        "fullDescription": {"text": format!("{} {example}", code.summary())},
+        "help": {"text": remedy},
     })
 }
 
