@@ -49,6 +49,11 @@ impl Ignores {
         steps.into_iter().skip(1).any(|step| self.name(view, step, step != file))
     }
 
+    /// Whether the rules name `folder`, or one above it.
+    pub fn cover_folder(&mut self, view: &View, folder: &Path) -> bool {
+        walk::down(&self.top, folder).into_iter().skip(1).any(|step| self.name(view, step, true))
+    }
+
     /// Whether the rules name `path` itself. The nearest rule that speaks of it decides.
     pub fn name(&mut self, view: &View, path: &Path, is_folder: bool) -> bool {
         let verdict = |rules: &Gitignore| {

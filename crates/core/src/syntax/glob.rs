@@ -29,19 +29,10 @@ impl Globs {
     /// As lines of a `.gitignore`, in either letter case: a bare name matches at any depth, a folder
     /// with all below it, and `!` takes back. Braces are plain characters.
     pub fn gitignore(lines: &[impl AsRef<str>]) -> Self {
-        Self::ignore_lines(lines, true)
-    }
-
-    /// As [`Globs::gitignore`], where letter case matters.
-    pub fn gitignore_in_exact_case(lines: &[impl AsRef<str>]) -> Self {
-        Self::ignore_lines(lines, false)
-    }
-
-    fn ignore_lines(lines: &[impl AsRef<str>], any_case: bool) -> Self {
         let mut builder = GitignoreBuilder::new(".");
         builder.allow_unclosed_class(false);
         let mut problems =
-            Vec::from_iter(builder.case_insensitive(any_case).err().map(|e| Problem::new(e.to_string())));
+            Vec::from_iter(builder.case_insensitive(true).err().map(|e| Problem::new(e.to_string())));
         add_each(lines, &mut problems, |line| match builder.add_line(None, line) {
             Ok(_) => Ok(()),
             Err(ignore::Error::Glob { err, .. }) => Err(err),
@@ -78,13 +69,6 @@ impl Globs {
             Ok(())
         });
         Self { matcher: Matcher::Paths(builder, OnceCell::new()), problems }
-    }
-
-    /// What the last `.gitignore` line that names this very folder says: true to ignore it, false for `!`.
-    pub fn verdict_on_folder(&self, path: &Path) -> Option<bool> {
-        let Matcher::Gitignore(builder, lines) = &self.matcher else { return None };
-        let verdict = lines.get_or_init(|| builder.build().ok()).as_ref()?.matched(path, true);
-        (!verdict.is_none()).then(|| verdict.is_ignore())
     }
 
     /// Whether the file at `path` matches. For `.gitignore` lines the path must be relative.

@@ -1,6 +1,5 @@
 //! The Zed Agent: one personal file, and the first match of a fixed list in each worktree's root.
 
-mod ignores;
 pub(crate) mod layers;
 pub(crate) mod node;
 mod scan;

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use instructd_proto::wire::{Reason, Skipped};
 
-use super::ignores;
 use super::layers::{self, Layers};
 use super::node::{Node, Set};
 use crate::loader::Loader;
+use crate::loader::ignores::Ignores;
 use crate::syntax::Problem;
 use crate::syntax::glob::Globs;
 
@@ -71,12 +71,10 @@ impl Scan {
             let message = "Zed does not scan a folder that is a link to outside the worktree";
             return Some(Skipped::new(&path, Reason::OutOfReach, message).by(&root.join(folder)));
         }
-        if self.includes(folder) {
-            return None;
-        }
-        let reach = loader.reach(root);
-        let rules = ignores::file_that_ignores(loader, &real_root.join(folder), &reach)?;
-        Some(Skipped::new(&path, Reason::Excluded, "Zed does not scan a folder that git ignores").by(&rules))
+        let mut ignores = Ignores::of_git(loader.view, loader.env, &real_root);
+        let is_closed = ignores.cover_folder(loader.view, &real_root.join(folder)) && !self.includes(folder);
+        let message = format!("Zed does not scan a folder that git ignores, unless {INCLUSIONS} opens it");
+        is_closed.then(|| Skipped::new(&path, Reason::Excluded, message).key(INCLUSIONS))
     }
 
     fn exclusion(&self, name: &Path) -> Option<&Set<Vec<String>>> {
