@@ -103,7 +103,8 @@ fn a_folder_is_moved_in_and_out_made_again_and_replaced() {
         )
         .after("echo again > repo/.github/copilot-instructions.md", &["again"])
         .after("mv repo/.github kept; echo file > repo/.github", &[])
-        .after("rm repo/.github; ln -s ../kept repo/.github", &["again"])
+        .after("rm repo/.github; ln -s ../kept repo/.github; mkdir -p home/.config/zed", &[])
+        .after(r#"echo '{"scan_symlinks": "always"}' > home/.config/zed/settings.json"#, &["again"])
         .after("echo linked > kept/copilot-instructions.md", &["linked"])
         .after("rm -r kept", &[]);
 }

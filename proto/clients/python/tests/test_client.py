@@ -129,7 +129,9 @@ class ClientTest(unittest.TestCase):
         self.assertEqual(texts(answer), ["Nested."])
         conversation, _ = client.open_conversation(self.repo, dialect="universal")
         self.assertEqual(texts(conversation.touch(paths=read)), ["Nested."])
-        answer = client.call("resolve", cwd=self.repo, dialect="codex", env={"CODEX_HOME": self.repo / "codex"})
+        answer = client.call(
+            "resolve", cwd=self.repo, dialect="codex", env={"CODEX_HOME": self.repo / "codex"}
+        )
         self.assertEqual(texts(answer), ["Personal."])
 
     def test_a_current_revision_brings_no_answer(self):

@@ -14,7 +14,14 @@ from instructd_client.connection import TAKES_ENV
 DOCUMENT = json.loads((Path(__file__).resolve().parents[3] / "openrpc.json").read_text("utf-8"))
 SCHEMAS = DOCUMENT["components"]["schemas"]
 METHODS = {method["name"]: method for method in DOCUMENT["methods"]}
-JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", Sequence: "array", Mapping: "object"}
+JSON_TYPES = {
+    str: "string",
+    int: "integer",
+    bool: "boolean",
+    list: "array",
+    Sequence: "array",
+    Mapping: "object",
+}
 
 
 def params(method, *apart):
