@@ -120,7 +120,9 @@ fn withheld(sandbox: &Sandbox) -> String {
 fn makes_no_name_that_differs_from_another_only_in_case() {
     let sandbox =
         tree(&[("docs/AGENTS.md", "Be brief.\n"), ("docs/gemini.md", "# The Gemini models\n"), GEMINI]);
-    assert!(withheld(&sandbox).contains("GEMINI.md and gemini.md differ only in letter case"));
+    assert!(
+        withheld(&sandbox).contains("docs/GEMINI.md: GEMINI.md and gemini.md differ only in letter case")
+    );
     assert!(!sandbox.path("repo/docs/GEMINI.md").exists());
 
     let sandbox = tree(&[(".claude/rules/a.txt", "A.\n"), (".claude/rules/A.md", "B.\n")]);

@@ -20,7 +20,9 @@ pub(super) fn fix(site: &Site<'_>, group: &[Loss], may_edit: bool) -> Fix {
     edits.sort();
     edits.dedup();
     let mut message = words(site, &group[0]);
-    message.extend(changes::withhold(&mut edits).map(|cause| format!(" (not done for you: {cause})")));
+    if let Some((path, cause)) = changes::withhold(&mut edits) {
+        message += &format!(" (`--fix` leaves out {}: {cause})", site.show(&path));
+    }
     Fix { message, edits }
 }
 

@@ -90,8 +90,8 @@ fn changed(path: &Path) -> Error {
     Error::new(ErrorKind::Refused, format!("{} has changed meanwhile, and was left as it is", path.display()))
 }
 
-/// Drops the edits that would be refused, and returns the cause for the first.
-pub(super) fn withhold(edits: &mut Vec<Edit>) -> Option<String> {
+/// Drops the edits that would be refused, and returns the file and the cause for the first.
+pub(super) fn withhold(edits: &mut Vec<Edit>) -> Option<(PathBuf, Obstacle)> {
     let mut cause = None;
     edits.retain(|edit| {
         let Some(path) = target(edit) else { return true };
@@ -100,7 +100,7 @@ pub(super) fn withhold(edits: &mut Vec<Edit>) -> Option<String> {
             _ => Obstacle::to_writing(path),
         };
         let Some(obstacle) = obstacle else { return true };
-        cause.get_or_insert(format!("{}: {obstacle}", path.file_name().unwrap_or_default().display()));
+        cause.get_or_insert((path.to_owned(), obstacle));
         false
     });
     cause
