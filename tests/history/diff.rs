@@ -162,7 +162,7 @@ fn a_baseline_may_be_spelled_as_users_guess() {
         assert!(project.run(args).contains("-b\n+c\n"), "{args}");
     }
     assert_eq!(project.command("diff branch sub --baseline latest").output().unwrap().status.code(), Some(2));
-    assert!(project.fail("diff main").contains("latest, uncommitted or branch"));
+    assert!(project.fail("diff nonsense").contains("latest, uncommitted or branch"));
 }
 
 #[test]

@@ -3,7 +3,11 @@
 mod checkpoint;
 mod diff;
 mod faults;
+mod incomplete;
+mod late;
+mod like_git;
 mod methods;
+mod narrowing;
 mod project;
 mod property;
 mod retention;

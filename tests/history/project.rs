@@ -124,6 +124,23 @@ impl Project {
         serde_json::from_str(&self.run(&format!("{args} --json"))).unwrap()
     }
 
+    /// The result of a rewind, whose exit code must say whether it was complete.
+    #[track_caller]
+    pub fn rewound(&self, args: &str) -> Value {
+        let output = self.command(args).arg("--json").output().unwrap();
+        let rewound: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+        assert_eq!(output.status.code(), Some((rewound["incomplete"] == true).into()), "{rewound}");
+        rewound
+    }
+
+    /// The result of a rewind that must exit with 1.
+    #[track_caller]
+    pub fn incomplete(&self, args: &str) -> Value {
+        let rewound = self.rewound(args);
+        assert_eq!(rewound["incomplete"], true, "{rewound}");
+        rewound
+    }
+
     #[track_caller]
     pub fn checkpoint(&self) -> String {
         self.json("checkpoint")["checkpoint"].as_str().unwrap().into()

@@ -167,10 +167,15 @@ proptest! {
         after.iter().for_each(|change| _ = apply(&project, change));
         let second = State::of(&project);
 
-        let planned = project.json("rewind latest --dry-run");
-        let rewound = project.json("rewind latest");
+        let planned = project.rewound("rewind latest --dry-run");
+        let rewound = project.rewound("rewind latest");
         assert_eq!((&planned["restored"], &planned["skipped"]), (&rewound["restored"], &rewound["skipped"]));
-        check_rewound(&first, &second, &State::of(&project));
+        let third = State::of(&project);
+        check_rewound(&first, &second, &third);
+        let is_lost = |(path, item): (&PathBuf, &Item)| {
+            !matches!(item, Item::Folder { .. }) && !first.unheld.contains(path) && third.tree.get(path) != Some(item)
+        };
+        assert_eq!(rewound["incomplete"], first.tree.iter().any(is_lost), "{rewound}");
 
         project.undo(&rewound);
         let undone = State::of(&project);

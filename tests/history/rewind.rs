@@ -66,7 +66,7 @@ fn what_the_checkpoint_left_out_stays_whatever_the_rules_say_now() {
     project.write("large", "small now");
     project.write("build/new", "");
 
-    let rewound = project.json("rewind latest");
+    let rewound = project.incomplete("rewind latest");
     assert_eq!(project.paths(&rewound["restored"]), [".gitignore"]);
     assert_eq!(
         project.paths(&rewound["skipped"]),
@@ -87,12 +87,13 @@ fn what_no_checkpoint_can_hold_now_is_not_destroyed() {
     project.write("lib/file", "new");
     fs::File::create(project.path("grown")).unwrap().set_len(101 << 20).unwrap();
 
-    let rewound = project.json("rewind latest");
+    let rewound = project.incomplete("rewind latest");
     assert_eq!(
         project.paths(&rewound["skipped"]),
         [
             "grown: too_large",
             "lib: nested_repository",
+            "lib/file: nested_repository",
             "new.key: ignored",
             "out: blocked",
             "out/inner.key: ignored"
@@ -166,7 +167,7 @@ fn nothing_is_written_through_a_folder_that_has_become_a_symlink() {
     project.remove("src");
     project.symlink("src", "../elsewhere");
 
-    let narrow = project.json("rewind latest --only instructions");
+    let narrow = project.incomplete("rewind latest --only instructions");
     assert_eq!(project.paths(&narrow["skipped"]), ["src/AGENTS.md: blocked"]);
     project.json("rewind latest");
     assert_eq!([project.read("src/AGENTS.md"), project.read("../elsewhere/AGENTS.md")], ["old", "theirs"]);
@@ -225,8 +226,8 @@ fn a_new_rule_behind_a_link_stays_and_is_named() {
     let project = with_linked_texts();
     project.write(".claude/rules/added.md", "new");
 
-    for args in ["diff latest", "rewind latest --only instructions"] {
-        assert_eq!(project.paths(&project.json(args)["skipped"]), [".claude/rules/added.md: behind_link"]);
+    for result in [project.json("diff latest"), project.incomplete("rewind latest --only instructions")] {
+        assert_eq!(project.paths(&result["skipped"]), [".claude/rules/added.md: behind_link"]);
     }
     assert_eq!(project.read("../team/rules/added.md"), "new");
 }
@@ -248,7 +249,7 @@ fn the_text_behind_a_link_stays_once_trust_is_gone() {
     let project = with_linked_texts();
     project.run("trust --remove");
 
-    let rewound = project.json("rewind latest");
+    let rewound = project.incomplete("rewind latest");
     assert_eq!(
         project.paths(&rewound["skipped"]),
         [".claude/rules/style.md: untrusted", "AGENTS.md: untrusted"]
@@ -263,7 +264,7 @@ fn the_text_behind_a_link_stays_if_the_link_leads_elsewhere() {
     project.remove("AGENTS.md");
     project.symlink("AGENTS.md", "../other.md");
 
-    let rewound = project.json("rewind latest");
+    let rewound = project.incomplete("rewind latest");
     assert_eq!(project.paths(&rewound["skipped"]), ["AGENTS.md: link_moved"]);
     assert_eq!([project.read("AGENTS.md"), project.read("../other.md")], ["new", "other"]);
 }

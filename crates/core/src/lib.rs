@@ -11,6 +11,7 @@ pub mod doctor;
 pub mod environment;
 mod host;
 pub mod jsonc;
+pub mod loadable;
 pub mod loader;
 pub mod names;
 pub mod place;

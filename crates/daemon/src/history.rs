@@ -2,7 +2,7 @@
 
 use instructd_core::config::Config;
 use instructd_core::view::View;
-use instructd_core::{Host, names, trust};
+use instructd_core::{Host, loadable, names, trust};
 use instructd_history::{History, Progress, Retention, Settings};
 use instructd_proto::wire::{AbsPath, Result};
 
@@ -13,6 +13,7 @@ pub fn with_history<T>(
     call: impl FnOnce(&History) -> Result<T>,
 ) -> Result<T> {
     let view = View::default();
+    let real_root = view.real_path(root);
     let settings = Settings {
         state: &host.state_dir,
         home: Some(&host.home),
@@ -22,8 +23,11 @@ pub fn with_history<T>(
             }
             (_, Some(_)) => Err(format!("{} has an error", Config::path(host).display())),
         },
-        trusted: view.real_path(root).is_some_and(|real| trust::is_trusted(&view, host, &real) == Ok(true)),
+        trusted: real_root.as_ref().is_some_and(|real| trust::is_trusted(&view, host, real) == Ok(true)),
         is_instruction: &names::is_instruction_path,
+        loadable: &|files, read| {
+            loadable::among(real_root.as_deref().unwrap_or(root), &host.home, files, read)
+        },
         progress,
     };
     call(&History::open(root, settings)?)

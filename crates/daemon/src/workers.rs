@@ -11,6 +11,8 @@ use crate::lanes::Lanes;
 enum Pace {
     Quick,
     Long,
+    /// A diff or a rewind waits for these, so it must not be able to take their threads.
+    Checkpoint,
 }
 
 #[derive(Default)]
@@ -35,6 +37,15 @@ impl Workers {
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.run_in_lane(Pace::Long, root, job).await
+    }
+
+    /// Runs a checkpoint, for as long as it takes.
+    pub async fn run_checkpoint<T: Send + 'static>(
+        &self,
+        root: &Path,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.run_in_lane(Pace::Checkpoint, root, job).await
     }
 
     async fn run_in_lane<T: Send + 'static>(

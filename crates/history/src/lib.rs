@@ -12,22 +12,28 @@ mod listing;
 mod repository;
 mod rewind;
 mod scan;
+mod selection;
+mod side;
 mod store;
 #[cfg(test)]
 mod tests;
 mod tuning;
+mod version;
 
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use gix::bstr::BStr;
+use gix::bstr::{BStr, ByteSlice};
 use instructd_proto::wire::history::{CheckpointCreated, CheckpointInfo, CheckpointList};
 use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result};
 
 use crate::listing::Baseline;
 use crate::repository::Repository;
-use crate::scan::Scan;
-use crate::store::{Checkpoint, Record, Store};
+use crate::scan::{Scan, Survey};
+pub use crate::selection::Part;
+pub use crate::store::Request;
+use crate::store::{Checkpoint, LATEST, Record, Store};
 
 /// What the caller knows about the user.
 pub struct Settings<'a> {
@@ -41,9 +47,15 @@ pub struct Settings<'a> {
     pub trusted: bool,
     /// Whether a path, relative to the root, is that of an instruction file.
     pub is_instruction: &'a (dyn Fn(&Path) -> bool + Sync),
+    /// Picks the files that can be loaded as instructions, imports included, from the paths of one state of
+    /// the worktree. All paths are relative to the root.
+    pub loadable: &'a (dyn Fn(&[&Path], &ReadFile) -> Vec<PathBuf> + Sync),
     /// Called often, and from several threads.
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
+
+/// Gives a file's path with all links followed, and its bytes.
+pub type ReadFile<'a> = dyn Fn(&Path) -> Option<(PathBuf, Vec<u8>)> + 'a;
 
 /// How long checkpoints last. The newest one outlasts the call that takes it, whatever these say.
 #[derive(Clone, Copy, Debug)]
@@ -74,6 +86,21 @@ pub struct History<'a> {
     settings: Settings<'a>,
 }
 
+/// A checkpoint in its locked store.
+#[derive(Clone, Copy)]
+struct Found<'a> {
+    store: &'a Store,
+    checkpoint: &'a Checkpoint,
+}
+
+/// Why a checkpoint is taken.
+#[derive(Clone, Copy)]
+enum Purpose<'a> {
+    Requested(&'a Request),
+    /// To hold what a rewind to this baseline is about to overwrite.
+    Undo(&'a Baseline),
+}
+
 impl<'a> History<'a> {
     /// Checks `root`, and writes nothing.
     pub fn open(root: &AbsPath, settings: Settings<'a>) -> Result<Self> {
@@ -100,11 +127,28 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Takes a checkpoint, then lets old ones expire.
-    pub fn create(&self, label: Option<&str>) -> Result<CheckpointCreated> {
-        let mut store = Store::open_or_create(&self.stores, &self.real_root, self.settings.progress)?;
+    /// Makes known that a checkpoint was asked for at that moment. This is quick, and waits for no other call.
+    pub fn request(&self, asked: SystemTime) -> Result<Request> {
+        Request::announce(&self.stores, &self.real_root, asked)
+    }
+
+    /// Takes a checkpoint of the worktree as it was at the request, then lets old ones expire.
+    pub fn create(&self, request: Request, label: Option<&str>) -> Result<CheckpointCreated> {
         let repository = Repository::open(self);
-        let (checkpoint, scanned) = self.record(&mut store, &repository, label, None)?;
+        // The files are looked at before any wait for the store, since they may be about to change.
+        let store = Store::open_if_free(&self.stores, &self.real_root)?;
+        let survey =
+            Scan { asked: Some(request.asked), ..Scan::new(self, &repository, store.as_ref()) }.survey()?;
+        if survey.has_unread_files() {
+            repository.load_index();
+        }
+        let mut store = match store {
+            Some(store) => store,
+            None => Store::open_or_create(&self.stores, &self.real_root, self.settings.progress)?,
+        };
+        let (checkpoint, scanned) =
+            self.record(&mut store, &repository, survey, label, Purpose::Requested(&request))?;
+        drop(request);
 
         let mut warnings = repository.warnings();
         let expired = self.settings.retention.clone().and_then(|retention| {
@@ -145,37 +189,53 @@ impl<'a> History<'a> {
         Store::open(&self.stores, &self.real_root, self.settings.progress)
     }
 
-    /// The locked store, and the checkpoint in it that `name` stands for.
-    fn find(&self, name: &str) -> Result<(Store, Checkpoint)> {
+    /// The checkpoint that `name` stands for.
+    fn find<'s>(
+        &self,
+        store: Option<&'s Store>,
+        name: &str,
+        warnings: &mut Vec<String>,
+    ) -> Result<Found<'s>> {
         let missing = |problem: String| Error::new(ErrorKind::NotFound, format!("{} {problem}", self.root));
-        let store = self.store()?.ok_or_else(|| missing("has no checkpoints yet".into()))?;
-        let checkpoint = store.find(name).cloned().ok_or_else(|| {
+        let store = store.ok_or_else(|| missing("has no checkpoints yet".into()))?;
+        let checkpoint = store.find(name).ok_or_else(|| {
             missing(format!(
                 "has no checkpoint {name:?}; `instructd checkpoint list` shows those that it has"
             ))
         })?;
-        Ok((store, checkpoint))
+        if name == LATEST && store.was_asked_after(checkpoint) {
+            warnings.push(format!(
+                "the last checkpoint that was asked for was never finished, so latest is the earlier {}",
+                checkpoint.id()
+            ));
+        }
+        Ok(Found { store, checkpoint })
     }
 
-    /// Stores the worktree as it is. With `rewinding_to`, this is the undo checkpoint of that rewind.
+    /// Stores the worktree that `survey` saw.
     fn record(
         &self,
         store: &mut Store,
         repository: &Repository,
+        survey: Survey,
         label: Option<&str>,
-        rewinding_to: Option<&Baseline>,
+        purpose: Purpose,
     ) -> Result<(Checkpoint, scan::Scanned)> {
-        let pack = store.new_pack()?;
-        let scan =
-            Scan { pack: Some(&pack), baseline: rewinding_to, ..Scan::new(self, repository, Some(store)) };
-        let scanned = scan.run()?;
+        let (asked, rewinding_to) = match purpose {
+            Purpose::Requested(request) => (Some(request.asked), None),
+            Purpose::Undo(baseline) => (None, Some(baseline)),
+        };
+        let (pack, head) = (store.new_pack()?, repository.head());
+        let scanned =
+            Scan { pack: Some(&pack), asked, ..Scan::new(self, repository, Some(store)) }.capture(survey)?;
         let record = Record {
             label: label.map(cut_label),
             rewound_to: rewinding_to.map(|baseline| baseline.root),
             started: scanned.started,
-            head: repository.head().map(|id| id.to_string()),
+            head: head.map(|id| id.to_string()),
             files: scanned.files,
             root: scanned.root,
+            late: scanned.late,
         };
         Ok((store.commit(pack, record)?, scanned))
     }
@@ -185,12 +245,26 @@ impl<'a> History<'a> {
     }
 
     fn absolute(&self, path: &BStr) -> AbsPath {
-        AbsPath::assert(self.root.join(disk::as_path(path)))
+        if path.is_empty() { self.root.clone() } else { AbsPath::assert(self.root.join(disk::as_path(path))) }
     }
 
     /// What a killed rewind left behind counts too, so that the next one always clears it away.
     fn is_instruction(&self, path: &BStr) -> bool {
         (self.settings.is_instruction)(disk::as_path(path)) || rewind::is_temporary(path)
+    }
+
+    /// True of an instruction file, a rule folder, and a folder such as `.claude`. Any other linked folder
+    /// is some other project's.
+    fn may_lead_to_instructions(&self, link: &BStr) -> bool {
+        let hidden =
+            disk::as_path(link).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        hidden || self.is_instruction(link) || self.is_instruction(disk::join(link, b"any").as_bstr())
+    }
+
+    /// Whether the file `below` a link is an instruction file thanks to that link.
+    fn is_linked_instruction(&self, link: &BStr, below: &[u8]) -> bool {
+        let of_a_deeper_folder = below.contains(&b'/') && self.is_instruction(below.as_bstr());
+        !of_a_deeper_folder && self.is_instruction(disk::join(link, below).as_bstr())
     }
 }
 

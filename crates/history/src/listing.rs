@@ -4,7 +4,7 @@
 //! also gets a listing. The listings of the newest checkpoint are the stat cache of the next.
 //! These types are a stored format: any change to them needs a new store version.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString};
@@ -14,12 +14,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, Stat};
 use crate::tuning::MIB;
+use crate::version::LINK_MODE;
 
 /// The id of a git object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Id([u8; 20]);
 
 impl Id {
+    /// Stands for bytes that a scan has yet to read. It is never stored.
+    pub const UNREAD: Self = Self([0; 20]);
+
     pub fn of(kind: gix::objs::Kind, bytes: &[u8]) -> std::io::Result<Self> {
         let id =
             gix::objs::compute_hash(gix::hash::Kind::Sha1, kind, bytes).map_err(std::io::Error::other)?;
@@ -33,7 +37,7 @@ impl Id {
 
 impl From<&gix::oid> for Id {
     fn from(id: &gix::oid) -> Self {
-        Self(id.as_bytes().try_into().expect("SHA-1 is the only hash that is compiled in"))
+        Self(id.as_bytes().try_into().expect("a store uses SHA-1, whatever the user's repository does"))
     }
 }
 
@@ -116,6 +120,23 @@ pub struct FolderObjects {
     pub records: Id,
 }
 
+impl FolderObjects {
+    /// Stands for a folder in which a scan has yet to read files. It is never stored.
+    pub const UNREAD: Self = Self { listing: Id::UNREAD, files: None, records: Id::UNREAD };
+}
+
+/// What changed between the request for a checkpoint and the scan's look at it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Late {
+    /// What these paths held at the request is not known, nor whether they existed.
+    pub files: BTreeSet<Vec<u8>>,
+    /// These may have lost files that nothing knows the names of.
+    pub folders: BTreeSet<Vec<u8>>,
+}
+
+pub const LATE_FOLDER: &str = "this folder changed just after the checkpoint was asked for, \
+                               so the checkpoint may lack a file that was removed from it";
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum LeftOut {
     Ignored,
@@ -125,6 +146,9 @@ pub enum LeftOut {
     Submodule,
     NotAFile,
     Unreadable,
+    /// No stored listing has this: a snapshot gets it from [`Late`].
+    #[serde(skip)]
+    Late,
 }
 
 impl LeftOut {
@@ -140,6 +164,10 @@ impl LeftOut {
             Self::Submodule => (PathSkipReason::Submodule, "a submodule".into()),
             Self::NotAFile => (PathSkipReason::NotAFile, "a socket, a pipe or a device".into()),
             Self::Unreadable => (PathSkipReason::Unreadable, "not readable".into()),
+            Self::Late => (
+                PathSkipReason::Changed,
+                "changed, made or removed just after the checkpoint was asked for".into(),
+            ),
         }
     }
 }
@@ -153,6 +181,15 @@ impl Node {
                 Some(LeftOut::Ignored)
             }
             _ => None,
+        }
+    }
+
+    /// The mode and the bytes of a file or a symlink.
+    pub fn content(&self) -> Option<(u32, Id)> {
+        match self {
+            Self::File(file) => Some((file.stat.mode, file.id)),
+            Self::Link(link) => Some((LINK_MODE, link.id)),
+            Self::Folder(_) | Self::LeftOut(_) => None,
         }
     }
 
@@ -180,12 +217,23 @@ pub type Snapshot = BTreeMap<BString, Node>;
 /// A checkpoint that the worktree is to be compared with.
 pub struct Baseline {
     pub root: FolderObjects,
+    /// When it was asked for, in nanoseconds since 1970.
+    pub moment: i64,
     pub snapshot: Snapshot,
+    pub late_folders: Vec<BString>,
     /// For an undo checkpoint, what its rewind put there. That must go again, even if it is ignored.
     pub rewound_to: Snapshot,
 }
 
 impl Baseline {
+    /// Whether the checkpoint has this path, be it as a text behind a link.
+    pub fn knows(&self, path: &BStr) -> bool {
+        let is_behind = |link: &BStr| {
+            self.snapshot.get(link).is_some_and(|node| node.linked_text(&path[link.len() + 1..]).is_some())
+        };
+        self.snapshot.contains_key(path) || disk::ancestors(path).any(is_behind)
+    }
+
     /// What is held at `path`, which must then be held now too.
     pub fn held(&self, path: &BStr) -> impl Iterator<Item = &Node> {
         [self.snapshot.get(path), self.rewound_to.get(path)]

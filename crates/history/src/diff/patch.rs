@@ -9,19 +9,12 @@ use instructd_proto::wire::history::PatchOmitted;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag};
 
-use super::LINK_MODE;
 use crate::tuning::DIFF_EFFORT;
+use crate::version::{LINK_MODE, Version};
 
 const CONTEXT_LINES: usize = 3;
 /// Git calls a file binary if it has a NUL this early.
 const BINARY_PROBE_BYTES: usize = 8_000;
-
-/// A file or a symlink on one side of a diff.
-#[derive(PartialEq)]
-pub struct Version {
-    pub mode: u32,
-    pub bytes: Vec<u8>,
-}
 
 #[derive(Default)]
 pub struct Patch {

@@ -4,6 +4,7 @@
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
@@ -51,6 +52,16 @@ impl Stat {
         self.mode & 0o7777
     }
 
+    /// Whether nothing has touched the file between two looks at it.
+    pub fn is_same_version(&self, other: &Self) -> bool {
+        (self.changed, self.modified, self.size) == (other.changed, other.modified, other.size)
+    }
+
+    /// Whether the last change came after `moment`. A time in the future is another clock's, and proves nothing.
+    pub fn changed_since(&self, moment: i64) -> bool {
+        self.changed > moment && self.changed <= now()
+    }
+
     /// Whether any write after `moment` is sure to give the file another change time.
     pub fn settled_before(&self, moment: i64) -> bool {
         let tick = if self.changed % NANOS_PER_SECOND == 0 { COARSE_CLOCK_TICK } else { CLOCK_TICK };
@@ -69,7 +80,11 @@ fn nanos(seconds: i64, fraction: i64) -> i64 {
 
 /// Nanoseconds since 1970.
 pub fn now() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_nanos() as i64)
+    since_1970(SystemTime::now())
+}
+
+pub fn since_1970(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_nanos() as i64)
 }
 
 pub fn open_folder(parent: impl AsFd, name: &[u8]) -> io::Result<OwnedFd> {
@@ -89,6 +104,11 @@ pub fn open_parent<'p>(root: &OwnedFd, path: &'p BStr) -> io::Result<(OwnedFd, &
         folder = open_folder(&folder, parent)?;
     }
     Ok((folder, name))
+}
+
+pub fn stat_below(root: &OwnedFd, path: &BStr) -> io::Result<Stat> {
+    let (folder, name) = open_parent(root, path)?;
+    Stat::at(folder, name)
 }
 
 /// A regular file's bytes, and its `stat` from before they were read.
@@ -133,6 +153,21 @@ pub fn as_bytes(path: &Path) -> &[u8] {
 pub fn join(folder: &[u8], name: &[u8]) -> BString {
     let slash: &[u8] = if folder.is_empty() || name.is_empty() { b"" } else { b"/" };
     [folder, slash, name].concat().into()
+}
+
+pub fn is_below(path: &[u8], folder: &[u8]) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with(b"/"))
+}
+
+pub fn paths_below<'a, T>(
+    paths: &'a BTreeMap<BString, T>,
+    folder: &BStr,
+) -> impl Iterator<Item = &'a BStr> + use<'a, T> {
+    let prefix = BString::from([folder, &b"/"[..]].concat());
+    paths
+        .range(prefix.clone()..)
+        .map(|(path, _)| path.as_bstr())
+        .take_while(move |path| path.starts_with(&prefix))
 }
 
 /// The folders above a relative path, nearest first, without the root.

@@ -1,19 +1,22 @@
 //! The commits that a diff can start from, and their files.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use gix::ObjectId;
-use gix::bstr::{BStr, BString};
+use gix::bstr::BString;
 use gix::objs::tree::EntryKind;
-use instructd_proto::limits::CHECKPOINT_PATHS;
+use instructd_proto::limits::{CHECKPOINT_FILE_BYTES, CHECKPOINT_PATHS};
 use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
 use super::Repository;
 use crate::disk;
-use crate::listing::Id;
 
 const MAIN_BRANCHES: [&str; 4] = ["main", "master", "trunk", "develop"];
 const REMOTES: [&str; 2] = ["origin", "upstream"];
+
+/// The mode and the blob of each file and symlink.
+pub type Files = BTreeMap<BString, (u32, ObjectId)>;
 
 pub struct Commits<'a> {
     pub(super) repository: &'a Repository,
@@ -21,12 +24,35 @@ pub struct Commits<'a> {
 }
 
 impl Commits<'_> {
-    fn checked<T>(&self, result: Result<T, impl std::fmt::Display>) -> Result<T> {
+    pub(super) fn checked<T>(&self, result: Result<T, impl std::fmt::Display>) -> Result<T> {
         result.map_err(|cause| self.repository.unreadable(cause))
+    }
+
+    pub(super) fn index(&self) -> Result<&gix::index::File> {
+        self.repository.index().ok_or_else(|| {
+            let fault = self.repository.index.get().and_then(|index| index.as_ref().err());
+            self.repository.unreadable(fault.map_or("it has no index", String::as_str))
+        })
+    }
+
+    fn check_refs(&self) -> Result<()> {
+        if self.git.config_snapshot().string("extensions.refStorage").is_some_and(|it| it == "reftable") {
+            let message = "this repository keeps its refs in the reftable format, which is not supported yet: \
+                           compare with a checkpoint or with a commit's full id";
+            return Err(Error::new(ErrorKind::Refused, message));
+        }
+        Ok(())
+    }
+
+    /// The commit that a revision such as `main`, `v1.2` or `HEAD~3` names, if there is one.
+    pub fn revision(&self, name: &str) -> Result<Option<ObjectId>> {
+        let commit = || Some(self.git.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok()?.id);
+        commit().map_or_else(|| self.check_refs().map(|()| None), |commit| Ok(Some(commit)))
     }
 
     /// `None` before the first commit.
     pub fn head(&self) -> Result<Option<ObjectId>> {
+        self.check_refs()?;
         Ok(self.checked(self.git.head())?.id().map(gix::Id::detach))
     }
 
@@ -66,45 +92,56 @@ impl Commits<'_> {
         }
     }
 
-    /// The files, symlinks and submodules of a commit.
-    pub fn files(&self, commit: ObjectId) -> Result<BTreeMap<BString, (EntryKind, Id)>> {
+    pub fn files(&self, commit: ObjectId) -> Result<Files> {
         let commit = self.checked(self.git.find_commit(commit))?;
-        let mut pending = vec![(BString::default(), self.checked(commit.tree_id())?.detach())];
+        self.files_in(b"", self.checked(commit.tree_id())?.detach())
+    }
+
+    /// The files of `top`, which is the tree of `folder`.
+    pub(super) fn files_in(&self, folder: &[u8], top: ObjectId) -> Result<Files> {
+        let mut pending = vec![(BString::from(folder), top)];
         let (mut files, mut paths) = (BTreeMap::new(), 0);
         while let Some((folder, tree)) = pending.pop() {
+            if !self.git.has_object(tree) {
+                return Err(Error::new(ErrorKind::NotFound, absent("a folder of that commit")));
+            }
             for entry in self.checked(self.git.find_tree(tree))?.iter() {
                 let entry = self.checked(entry)?;
                 let path = disk::join(&folder, entry.filename());
                 // A few trees that name each other many times can spell billions of paths.
                 paths += 1;
                 if paths > CHECKPOINT_PATHS || path.len() > limits::PATH_BYTES {
-                    let message = format!(
-                        "commit {} has more than {CHECKPOINT_PATHS} paths, or too long a path",
-                        commit.id
-                    );
+                    let message =
+                        format!("the tree {top} has more than {CHECKPOINT_PATHS} paths, or too long a path");
                     return Err(Error::new(ErrorKind::Limit, message));
                 }
                 match entry.mode().kind() {
                     EntryKind::Tree => pending.push((path, entry.object_id())),
-                    kind => _ = files.insert(path, (kind, entry.oid().into())),
+                    EntryKind::Commit => {}
+                    kind => _ = files.insert(path, (kind as u32, entry.object_id())),
                 }
             }
         }
         Ok(files)
     }
 
-    pub fn blob(&self, id: Id) -> Result<Vec<u8>> {
-        Ok(self.checked(self.git.find_blob(id.to_git()))?.take_data())
+    /// An error concerns only this one file.
+    pub fn blob(&self, id: ObjectId) -> io::Result<Vec<u8>> {
+        let failed = |cause: gix::Error| io::Error::other(self.repository.cause(cause));
+        match self.git.try_find_header(id).map_err(failed)? {
+            None => Err(io::Error::other(absent("a version of it"))),
+            Some(header) if header.size() > CHECKPOINT_FILE_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
+            Some(_) => Ok(self.git.find_blob(id).map_err(failed)?.take_data()),
+        }
     }
 
-    /// Whether git stores this file in another form than it has in the worktree, as with line endings.
-    pub fn converts(&self, path: &BStr) -> bool {
-        let by_setting = self.repository.setting("core.autocrlf") == Some(true)
-            || self.git.config_snapshot().string("core.autocrlf").is_some_and(|value| value == "input");
-        by_setting
-            || self.repository.entry(path).is_some_and(|entry| {
-                let stored = self.git.find_header(entry.id).map(|header| header.size());
-                stored.is_ok_and(|stored| stored < u64::from(entry.stat.size))
-            })
+    /// The id that these bytes would have in this repository.
+    pub fn hash(&self, bytes: &[u8]) -> io::Result<ObjectId> {
+        gix::objs::compute_hash(self.git.object_hash(), gix::objs::Kind::Blob, bytes)
+            .map_err(io::Error::other)
     }
+}
+
+fn absent(what: &str) -> String {
+    format!("git lacks {what}, as can happen in a partial clone, and instructd fetches nothing")
 }

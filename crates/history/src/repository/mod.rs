@@ -1,7 +1,9 @@
 //! The user's own git repository, which is only read. No filter, hook or other program is run.
 
 mod commits;
+mod conversion;
 mod ownership;
+mod status;
 
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
@@ -12,10 +14,13 @@ use gix::bstr::BStr;
 use gix::index::entry::{Flags, Mode};
 use instructd_proto::wire::{Error, ErrorKind, Result};
 
-pub use self::commits::Commits;
+pub use self::commits::{Commits, Files};
+pub use self::conversion::{Converted, Converter};
+pub use self::status::Tracked;
 use crate::History;
 use crate::disk::{self, NANOS_PER_SECOND, Stat};
-use crate::listing::Id;
+
+const EXCLUDES_FILE: &str = "core.excludesFile";
 
 /// What git knows about a worktree, which is nothing in a folder without git.
 pub struct Repository {
@@ -28,11 +33,27 @@ pub struct Repository {
 
 /// A pipe or a device in the place of `.git` or of a file in it, on which the library would wait.
 fn special_file(dot_git: &Path) -> Option<PathBuf> {
-    let entries = dot_git.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let folders = [dot_git.read_dir(), dot_git.join("info").read_dir()];
+    let entries = folders.into_iter().flatten().flatten().flatten().map(|entry| entry.path());
     let is_special = |path: &PathBuf| {
         path.metadata().is_ok_and(|meta| meta.file_type().is_fifo() || meta.file_type().is_char_device())
     };
     entries.chain([dot_git.to_owned()]).find(is_special)
+}
+
+/// The file of ignore rules that the user's or the system's git config names.
+fn personal_excludes_file() -> Option<PathBuf> {
+    use gix::config::{File, Source, file, path::interpolate::Context};
+    // The library's own list has a source that it finds by running git.
+    let files = [Source::System, Source::Git, Source::User].into_iter().filter_map(|source| {
+        let path = source.storage_location(&mut |name| std::env::var_os(name))?;
+        path.is_file().then(|| file::Metadata::from(source).at(path))
+    });
+    let home = std::env::home_dir();
+    let context = Context { home_dir: home.as_deref(), ..Context::default() };
+    let includes = file::includes::Options::follow_without_conditional(home.as_deref());
+    let config = File::from_paths_metadata(files, file::init::Options { includes, ..Default::default() });
+    config.ok()??.path(EXCLUDES_FILE)?.interpolate(context).ok()
 }
 
 impl Repository {
@@ -60,6 +81,11 @@ impl Repository {
         faults.into_iter().flatten().map(warn).collect()
     }
 
+    /// Whether the worktree has a `.git`, readable or not.
+    pub fn exists(&self) -> bool {
+        !matches!(self.git, Ok(None))
+    }
+
     fn git(&self) -> Option<gix::Repository> {
         Some(self.git.as_ref().ok()?.as_ref()?.to_thread_local())
     }
@@ -81,14 +107,18 @@ impl Repository {
 
     /// The files of ignore rules that lie outside the worktree, the weakest first.
     pub fn exclude_files(&self) -> Vec<PathBuf> {
-        let Some(git) = self.git() else { return vec![self.root.join(".git/info/exclude")] };
-        let configured = git.config_snapshot().trusted_path("core.excludesFile").ok().flatten();
+        let git = self.git();
+        let configured = match &git {
+            Some(git) => git.config_snapshot().trusted_path(EXCLUDES_FILE).ok().flatten(),
+            None => personal_excludes_file(),
+        };
         let personal = configured.map(|path| self.root.join(path)).or_else(|| {
             let config = std::env::var_os("XDG_CONFIG_HOME").filter(|value| !value.is_empty());
             let config = config.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".config")))?;
             Some(config.join("git/ignore"))
         });
-        personal.into_iter().chain([git.common_dir().join("info/exclude")]).collect()
+        let common = git.map_or_else(|| self.root.join(".git"), |git| git.common_dir().into());
+        personal.into_iter().chain([common.join("info/exclude")]).collect()
     }
 
     fn index(&self) -> Option<&gix::index::File> {
@@ -102,7 +132,21 @@ impl Repository {
         self.index.get_or_init(load).as_ref().ok()?.as_ref()
     }
 
-    fn entry(&self, path: &BStr) -> Option<&gix::index::Entry> {
+    /// Reads the index now, if that has not happened yet. `git add` may soon overwrite what it says.
+    pub fn load_index(&self) {
+        self.index();
+    }
+
+    /// The tracked files and symlinks that belong on disk.
+    pub fn checked_out_files(&self) -> impl Iterator<Item = &BStr> {
+        self.index().into_iter().flat_map(|index| {
+            let on_disk =
+                |it: &&gix::index::Entry| it.mode != Mode::COMMIT && !it.flags.contains(Flags::SKIP_WORKTREE);
+            index.entries().iter().filter(on_disk).map(|entry| entry.path(index))
+        })
+    }
+
+    pub fn entry(&self, path: &BStr) -> Option<&gix::index::Entry> {
         self.index()?.entry_by_path(path)
     }
 
@@ -126,7 +170,7 @@ impl Repository {
     }
 
     /// The blob that git has staged for a file, if the file has not been touched since.
-    pub fn staged(&self, path: &BStr, stat: &Stat) -> Option<Id> {
+    pub fn staged(&self, path: &BStr, stat: &Stat) -> Option<ObjectId> {
         let entry = self.entry(path).filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD))?;
         let nanos = |time: gix::index::entry::stat::Time| {
             i64::from(time.secs) * NANOS_PER_SECOND + i64::from(time.nsecs)
@@ -137,7 +181,7 @@ impl Repository {
             && nanos(entry.stat.mtime) == stat.modified
             && nanos(entry.stat.ctime) == stat.changed
             && stat.changed < written.unix_seconds() * NANOS_PER_SECOND + i64::from(written.nanoseconds());
-        untouched.then(|| entry.id.as_ref().into())
+        untouched.then_some(entry.id)
     }
 
     /// The repository's commits, or why there are none to compare with.
@@ -167,9 +211,7 @@ impl Repository {
     fn cause(&self, cause: impl std::fmt::Display) -> String {
         match self.trusted {
             true => cause.to_string(),
-            false => {
-                "it is damaged, or no SHA-1 repository; after `instructd trust` the cause is shown".into()
-            }
+            false => "it is damaged, or in a format that instructd cannot read; after `instructd trust` the cause is shown".into(),
         }
     }
 }

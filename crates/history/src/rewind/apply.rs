@@ -47,7 +47,7 @@ type Outcome<T = ()> = Result<T, Fault>;
 
 pub struct Writer<'a> {
     pub history: &'a History<'a>,
-    pub root: OwnedFd,
+    pub root: &'a OwnedFd,
     pub objects: &'a Objects,
     /// The name under which a file is made before it is renamed into place.
     pub temporary: String,
@@ -102,7 +102,7 @@ impl Writer<'_> {
     }
 
     fn spot<'p>(&self, path: &'p BStr) -> Outcome<Spot<'p>> {
-        let (folder, name) = disk::open_parent(&self.root, path)?;
+        let (folder, name) = disk::open_parent(self.root, path)?;
         Ok(Spot { folder, name })
     }
 

@@ -7,15 +7,16 @@ use std::collections::{BTreeSet, HashSet};
 
 use gix::bstr::{BStr, ByteSlice};
 use instructd_proto::wire::Result;
-use instructd_proto::wire::history::{Only, PathSkipReason, Rewound, SkippedPath};
+use instructd_proto::wire::history::{PathSkipReason, Rewound, SkippedPath};
 
 use self::apply::{Fault, Writer};
 use self::plan::{Action, Step};
-use crate::comparison::Comparison;
+use crate::comparison::{Comparison, Later};
 use crate::repository::Repository;
 use crate::scan::Scan;
+use crate::selection::Selection;
 use crate::store::Rewinding;
-use crate::{History, Progress, disk};
+use crate::{History, Part, Progress, Purpose, disk};
 
 const TEMPORARY_PREFIX: &str = ".instructd-rewind-";
 
@@ -26,34 +27,49 @@ pub fn is_temporary(path: &BStr) -> bool {
 impl History<'_> {
     /// Goes back to `checkpoint`. An error means that no file was changed; a path that cannot be
     /// restored is named in the result.
-    pub fn rewind(&self, checkpoint: &str, only: Option<Only>, dry_run: bool) -> Result<Rewound> {
-        let (mut store, target) = self.find(checkpoint)?;
+    pub fn rewind(&self, checkpoint: &str, part: Part, dry_run: bool) -> Result<Rewound> {
+        let selection = Selection::new(self, part)?;
+        let (store, mut warnings) = (self.store()?, Vec::new());
+        let target = self.find(store.as_ref(), checkpoint, &mut warnings)?.checkpoint.clone();
+        let mut store = store.expect("the checkpoint was found in it");
         let repository = Repository::open(self);
         let baseline = store.baseline(&target)?;
         let then = &baseline.snapshot;
         let root = self.open_root()?;
+        selection.check_paths(&root, |path| baseline.knows(path))?;
         let cut_short = store.rewinding().filter(|rewinding| rewinding.to == target.id());
         let first_undo = cut_short.and_then(|rewinding| store.find(&rewinding.undo)).cloned();
 
+        let scan = Scan { baseline: Some(&baseline), ..Scan::new(self, &repository, Some(&store)) };
+        let survey = scan.survey()?;
         let (undo, now) = if dry_run {
-            (None, Scan { baseline: Some(&baseline), ..Scan::new(self, &repository, Some(&store)) }.run()?)
+            (None, scan.capture(survey)?)
         } else {
             let label = format!("before the rewind to {}", target.id());
-            let (undo, now) = self.record(&mut store, &repository, Some(&label), Some(&baseline))?;
+            let (undo, now) =
+                self.record(&mut store, &repository, survey, Some(&label), Purpose::Undo(&baseline))?;
             let first = first_undo.as_ref().unwrap_or(&undo).id();
             store.set_rewinding(Some(Rewinding { to: target.id(), undo: first }))?;
             (Some(undo.id()), now)
         };
-        let comparison = Comparison::new(self, then, &now.snapshot, only);
+        let comparison = Comparison::new(
+            self,
+            &store.objects,
+            &baseline,
+            Later::Worktree(&root, &now.snapshot),
+            selection,
+        );
         let first_state = first_undo.as_ref().map(|first| store.snapshot(first)).transpose()?;
-        let plan::Plan { mut steps, mut skipped } = plan::plan(&comparison, first_state.as_ref());
+        let plan::Plan { mut steps, mut skipped, mut is_complete } =
+            plan::plan(&comparison, first_state.as_ref());
 
-        let mut warnings = repository.warnings();
+        warnings.extend(repository.warnings());
         if let Some(undo) = &undo {
             let temporary = format!("{TEMPORARY_PREFIX}{undo}");
-            let writer = Writer { history: self, root, objects: &store.objects, temporary };
+            let writer = Writer { history: self, root: &root, objects: &store.objects, temporary };
             let missed = take_steps(&writer, &comparison, &mut steps);
             let is_finished = missed.iter().all(|path| path.reason != PathSkipReason::Failed);
+            is_complete &= missed.is_empty();
             skipped.extend(missed);
             if is_finished && let Err(error) = store.set_rewinding(None) {
                 warnings.push(format!("the end of this rewind could not be recorded: {}", error.message));
@@ -78,15 +94,15 @@ impl History<'_> {
         skipped.dedup_by(|a, b| a.path == b.path && a.reason == b.reason);
         let restored = changed_paths(&steps);
         let gone = |path: &&BStr| !then.contains_key(*path) && now.snapshot.contains_key(*path);
-        Ok(Rewound {
-            checkpoint: target.id(),
-            removed: restored.iter().copied().filter(gone).map(|path| self.absolute(path)).collect(),
-            restored: restored.into_iter().map(|path| self.absolute(path)).collect(),
-            skipped,
-            undo,
-            head_moved,
-            warnings,
-        })
+        let mut rewound = Rewound::new(target.id());
+        rewound.removed = restored.iter().copied().filter(gone).map(|path| self.absolute(path)).collect();
+        rewound.restored = restored.into_iter().map(|path| self.absolute(path)).collect();
+        rewound.skipped = skipped;
+        rewound.incomplete = !is_complete;
+        rewound.undo = undo;
+        rewound.head_moved = head_moved;
+        rewound.warnings = warnings;
+        Ok(rewound)
     }
 }
 

@@ -52,11 +52,12 @@ pub enum Action<'a> {
     },
 }
 
-#[derive(Default)]
 pub struct Plan<'a> {
     /// In the order in which they must run.
     pub steps: Vec<Step<'a>>,
     pub skipped: Vec<SkippedPath>,
+    /// Whether the steps bring back all that was asked for.
+    pub is_complete: bool,
 }
 
 struct Planner<'c, 'a> {
@@ -68,7 +69,10 @@ struct Planner<'c, 'a> {
 /// Plans the way from `now` to `then`. If this rewind was begun before, `first_undo` is the state at that
 /// time: what was ignored there stays, though the ignore rules may be rewound already.
 pub fn plan<'a>(comparison: &Comparison<'a>, first_undo: Option<&Snapshot>) -> Plan<'a> {
-    let plan = Plan { steps: Vec::new(), skipped: comparison.left_alone() };
+    let gaps = comparison.gaps();
+    let is_complete = gaps.values().all(|gap| !gap.falls_short);
+    let plan =
+        Plan { steps: Vec::new(), skipped: gaps.into_values().map(|gap| gap.skipped).collect(), is_complete };
     let mut planner = Planner { comparison, plan, removed: HashSet::new() };
     planner.linked_texts();
     planner.removals(first_undo);
@@ -82,7 +86,12 @@ impl<'a> Planner<'_, 'a> {
     }
 
     fn skip(&mut self, path: &BStr, reason: PathSkipReason, message: impl Into<String>) {
-        self.plan.skipped.push(self.comparison.skipped(path, reason, message));
+        self.fall_short(self.comparison.skipped(path, reason, message));
+    }
+
+    fn fall_short(&mut self, skipped: SkippedPath) {
+        self.plan.is_complete = false;
+        self.plan.skipped.push(skipped);
     }
 
     /// What will be at `path` once the removals are done.
@@ -92,7 +101,7 @@ impl<'a> Planner<'_, 'a> {
 
     fn linked_texts(&mut self) {
         let (changes, skipped) = self.comparison.linked_changes();
-        self.plan.skipped.extend(skipped);
+        skipped.into_iter().for_each(|skipped| self.fall_short(skipped));
         for change in changes {
             if self.comparison.history.settings.trusted {
                 self.push(
@@ -100,7 +109,7 @@ impl<'a> Planner<'_, 'a> {
                     Action::WriteBehindLink { text: change.then, over: change.now },
                 );
             } else {
-                self.plan.skipped.push(self.comparison.untrusted(change.path.as_ref()));
+                self.fall_short(self.comparison.untrusted(change.path.as_ref()));
             }
         }
     }
@@ -117,7 +126,7 @@ impl<'a> Planner<'_, 'a> {
                 && then.is_none_or(|then| {
                     then.left_out().is_none() && then.as_folder().is_some() != node.as_folder().is_some()
                 });
-            let known_new = || comparison.selects(path) && comparison.unknown_then(path).is_none();
+            let known_new = || comparison.selection.selects(path) && comparison.unknown_then(path).is_none();
             let mut goes = surplus
                 && match node.as_folder() {
                     Some(folder) => {
@@ -133,7 +142,8 @@ impl<'a> Planner<'_, 'a> {
                     first_undo.and_then(|s| blind_spot(s, path, comparison.history.is_instruction(path)))
             {
                 let (reason, state) = why.describe();
-                self.skip(path, reason, format!("it was {state} when this rewind was first begun"));
+                let message = format!("it was {state} when this rewind was first begun");
+                self.plan.skipped.push(comparison.skipped(path, reason, message));
                 goes = false;
             }
 
@@ -154,9 +164,12 @@ impl<'a> Planner<'_, 'a> {
         let comparison = self.comparison;
         let held = comparison.then.iter().filter(|(_, node)| node.left_out().is_none());
         let mut held: Vec<(&BStr, _)> = held.map(|(path, node)| (path.as_ref(), node)).collect();
-        if comparison.is_narrowed() {
-            let selected =
-                held.iter().filter(|(path, node)| node.as_folder().is_none() && comparison.selects(path));
+        let selection = &comparison.selection;
+        if selection.is_narrowed() {
+            let selected = held.iter().filter(|(path, node)| match node {
+                Node::Folder(_) => selection.selects_folder(path),
+                _ => selection.selects(path),
+            });
             let needed: HashSet<_> =
                 selected.flat_map(|(path, _)| disk::ancestors(path).chain([*path])).collect();
             held.retain(|(path, _)| needed.contains(path));
@@ -181,7 +194,7 @@ impl<'a> Planner<'_, 'a> {
                 (Node::Folder(then), Some(Node::Folder(now))) => {
                     if then.permissions != now.permissions
                         && !then.searched_only
-                        && !self.comparison.is_narrowed()
+                        && self.comparison.selection.selects_folder(path)
                     {
                         permissions.push((path, then.permissions));
                     }
@@ -191,7 +204,7 @@ impl<'a> Planner<'_, 'a> {
                     permissions.push((path, then.permissions));
                 }
                 (Node::Folder(_), Some(_)) => _ = blocked.insert(path),
-                // `left_alone` has named it.
+                // It is one of the comparison's gaps.
                 (_, Some(now)) if now.left_out().is_some() => {}
                 (_, Some(Node::Folder(_))) => {
                     self.skip(

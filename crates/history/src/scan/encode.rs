@@ -7,7 +7,7 @@ use gix::objs::tree::EntryKind;
 use instructd_proto::wire::Result;
 
 use super::Scan;
-use crate::listing::{FolderObjects, Id, Listing, Node};
+use crate::listing::{FolderObjects, Id, Late, Listing, Node};
 use crate::store::{Packing, encode_tree};
 
 impl Scan<'_> {
@@ -17,6 +17,12 @@ impl Scan<'_> {
 
     pub(super) fn put_folder(&self, listing: &Listing) -> Result<FolderObjects> {
         self.try_put_folder(listing).map_err(|cause| self.store_failure(cause))
+    }
+
+    pub(super) fn put_late(&self, late: &Late) -> Result<Id> {
+        self.put_blob(
+            &postcard::to_stdvec(late).map_err(|cause| self.store_failure(io::Error::other(cause)))?,
+        )
     }
 
     fn try_put_folder(&self, listing: &Listing) -> io::Result<FolderObjects> {

@@ -1,6 +1,6 @@
 //! The instruction texts behind a symlink.
 
-use gix::bstr::{BStr, BString, ByteSlice};
+use gix::bstr::{BStr, BString};
 use instructd_proto::wire::Result;
 use instructd_proto::wire::history::PathSkipReason;
 
@@ -13,13 +13,7 @@ impl Walk<'_> {
     /// The instruction files that the link at `path` leads to, as far as trust allows.
     pub(super) fn linked_texts(&self, path: &BStr) -> Result<Vec<LinkedText>> {
         let history = self.scan.history;
-        // A folder such as `.claude`, or a rule folder. Any other linked folder is some other project's.
-        let hidden =
-            disk::as_path(path).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        if !hidden
-            && !history.is_instruction(path)
-            && !history.is_instruction(disk::join(path, b"any").as_bstr())
-        {
+        if !history.may_lead_to_instructions(path) {
             return Ok(Vec::new());
         }
         let Ok(real) = history.real_root.join(disk::as_path(path)).canonicalize() else {
@@ -34,8 +28,7 @@ impl Walk<'_> {
         let mut texts = Vec::new();
         for below in candidates {
             let spelled = disk::join(path, &below);
-            let of_a_deeper_folder = below.contains(&b'/') && history.is_instruction(below.as_bstr());
-            if of_a_deeper_folder || !history.is_instruction(spelled.as_bstr()) {
+            if !history.is_linked_instruction(path, &below) {
                 continue;
             }
             let Ok(real) = history.real_root.join(disk::as_path(&spelled)).canonicalize() else { continue };
@@ -46,13 +39,13 @@ impl Walk<'_> {
                 // The link is named, since what lies outside is none of this worktree's business.
                 let message = "the link is held, but not the text outside the worktree that it leads to: \
                                that needs `instructd trust`";
-                self.skip(path, PathSkipReason::Untrusted, message.into());
+                self.survey.findings.skipped.push((path.into(), PathSkipReason::Untrusted, message.into()));
                 continue;
             }
             let real_path = disk::as_bytes(&real).to_vec();
-            match self.read(rustix::fs::CWD, &real_path, spelled.as_ref())? {
+            match self.file(rustix::fs::CWD, &real_path, spelled.as_ref(), None)? {
                 Some(Node::File(file)) => texts.push(LinkedText { below: below.into(), real_path, file }),
-                Some(Node::LeftOut(why)) => self.note_left_out(spelled.as_ref(), why),
+                Some(Node::LeftOut(why)) => self.survey.findings.note_left_out(spelled, why),
                 _ => {}
             }
         }

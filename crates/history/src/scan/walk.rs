@@ -1,43 +1,33 @@
-//! Walks a worktree, in parallel, and reads only the files that the newest checkpoint cannot vouch for.
+//! The first pass of a scan: lists a worktree, in parallel, and reads no file but the ignore rules.
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gix::bstr::{BStr, BString};
-use instructd_proto::limits::{CHECKPOINT_DEPTH, CHECKPOINT_PATHS, SEARCHED_ENTRIES, SEARCHED_PATHS};
-use instructd_proto::wire::history::{PathSkipReason, SkippedPath};
+use gix::objs::Kind;
+use instructd_proto::limits::{
+    CHECKPOINT_DEPTH, CHECKPOINT_FILE_BYTES, CHECKPOINT_PATHS, SEARCHED_ENTRIES, SEARCHED_PATHS,
+};
 use instructd_proto::wire::{Error, ErrorKind, Result};
 use rayon::prelude::*;
 use rustix::fs::FileType;
 
+use super::findings::{Findings, List};
 use super::rules::Rules;
-use super::{Scan, Scanned, search};
-use crate::Progress;
+use super::{Scan, Survey, search};
 use crate::disk::{self, Stat};
-use crate::listing::{Entry, File, Folder, FolderObjects, LeftOut, Link, Listing, Node};
+use crate::listing::{Entry, File, Folder, FolderObjects, Id, LeftOut, Link, Listing, Node};
 
 /// Rewinding these would undo commits.
 const OTHER_VERSION_CONTROL: [&[u8]; 4] = [b".hg", b".jj", b".sl", b".svn"];
 
-/// A scan under way.
+/// A walk under way.
 pub(super) struct Walk<'a> {
-    pub(super) scan: Scan<'a>,
-    /// When the checkpoint that serves as the stat cache was begun.
-    cached_at: i64,
+    pub(super) scan: &'a Scan<'a>,
+    pub(super) survey: Survey,
     off_limits: Vec<BString>,
-    counts: Counts,
-    skipped: Mutex<Vec<SkippedPath>>,
-    nodes: Mutex<Vec<(BString, Node)>>,
-}
-
-#[derive(Default)]
-struct Counts {
     paths: AtomicU64,
-    held: AtomicU64,
-    files_read: AtomicU64,
-    bytes_read: AtomicU64,
 }
 
 /// An open folder of the worktree.
@@ -62,46 +52,42 @@ enum Reach<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub(super) fn run(scan: Scan<'a>) -> Result<Scanned> {
+    pub(super) fn run(scan: &'a Scan<'a>) -> Result<Survey> {
         let history = scan.history;
         let failed = |cause| Error::io(&history.root, cause);
-        let started = disk::now();
-        let newest = scan.store.and_then(|store| store.checkpoints().last()).map(|newest| &newest.record);
+        let started = scan.asked.unwrap_or_else(disk::now);
         let rules = Rules::outermost(scan.repository).map_err(failed)?;
         let root = history.open_root()?;
         let names = disk::names_in(&root, CHECKPOINT_PATHS as usize + 1).map_err(failed)?;
 
-        let walk = Self {
-            off_limits: scan.off_limits(),
-            scan,
-            cached_at: newest.map_or(0, |record| record.started),
-            counts: Counts::default(),
-            skipped: Mutex::default(),
-            nodes: Mutex::default(),
-        };
+        let findings =
+            Findings { keeps_nodes: scan.baseline.is_some() || scan.as_git, ..Findings::default() };
+        let survey = Survey { started, root: FolderObjects::UNREAD, unread: List::default(), findings };
+        let walk = Self { scan, survey, off_limits: scan.off_limits(), paths: AtomicU64::new(0) };
         let place = Place { folder: &root, path: "".into(), depth: 0, reach: Reach::Rules(&rules) };
-        let root = walk.list(place, names, newest.map(|record| record.root))?;
-
-        let mut skipped = walk.skipped.into_inner().expect("no thread panicked");
-        skipped.sort_by(|a, b| a.path.cmp(&b.path));
-        skipped.dedup();
-        let snapshot = walk.nodes.into_inner().expect("no thread panicked").into_iter().collect();
-        Ok(Scanned { started, root, files: walk.counts.held.into_inner(), skipped, snapshot })
+        let root = walk.list(place, names, true, scan.newest().map(|record| record.root))?;
+        Ok(Survey { root, ..walk.survey })
     }
 
+    /// `held` is false for a folder that is only searched for instruction files.
     fn list(
         &self,
         place: Place,
         mut names: Vec<(Vec<u8>, FileType)>,
+        held: bool,
         cached: Option<FolderObjects>,
     ) -> Result<FolderObjects> {
-        if self.counts.paths.fetch_add(names.len() as u64, Relaxed) + names.len() as u64 > CHECKPOINT_PATHS {
+        if self.paths.fetch_add(names.len() as u64, Relaxed) + names.len() as u64 > CHECKPOINT_PATHS {
             let message = format!(
                 "{} has more than {CHECKPOINT_PATHS} files and folders: list what is generated in .gitignore",
                 self.scan.history.root
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }
+        // The names have been read by now, so this also notices a change in the middle of that.
+        let is_late = held
+            && self.scan.asked.is_some()
+            && Stat::of(place.folder).is_ok_and(|it| self.scan.is_late(&it));
         names.retain(|(name, _)| name != b".git");
         names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
 
@@ -116,8 +102,7 @@ impl<'a> Walk<'a> {
         let place = Place { reach: own_rules.as_ref().map_or(place.reach, Reach::Rules), ..place };
         let rules = if let Reach::Rules(rules) = place.reach { rules.hash } else { 0 };
 
-        let before = self.scan.store.zip(cached).map(|(store, cached)| store.objects.listing(cached));
-        let before = before.transpose().map_err(|cause| self.scan.store_failure(cause))?.unwrap_or_default();
+        let before = self.scan.stored_listing(cached)?;
         let entries = names.into_par_iter().map(|(name, kind)| {
             let cached = before.get(&name);
             self.entry(place, name, kind, cached, before.rules == rules)
@@ -125,18 +110,20 @@ impl<'a> Walk<'a> {
         let entries = entries.collect::<Vec<_>>().into_iter().filter_map(Result::transpose);
         let listing = Listing { rules, entries: entries.collect::<Result<_>>()? };
 
-        let held = listing.entries.iter().filter(|entry| matches!(entry.node, Node::File(_) | Node::Link(_)));
-        self.counts.held.fetch_add(held.count() as u64, Relaxed);
-        let objects = match cached {
-            Some(cached) if listing == before => cached,
-            _ => self.scan.put_folder(&listing)?,
-        };
-        if self.scan.baseline.is_some() || self.scan.as_git {
-            let nodes =
-                listing.entries.into_iter().map(|entry| (disk::join(place.path, &entry.name), entry.node));
-            self.nodes.lock().expect("no thread panicked").extend(nodes);
+        if is_late {
+            let names = listing.entries.iter().map(|entry| (entry.name.clone(), entry.is_folder));
+            self.survey.findings.late_folders.push((place.path.into(), names.collect()));
         }
-        Ok(objects)
+        match cached {
+            Some(cached) if listing == before => {
+                self.survey.findings.settle(place.path, listing);
+                Ok(cached)
+            }
+            _ => {
+                self.survey.unread.push((place.path.into(), listing));
+                Ok(FolderObjects::UNREAD)
+            }
+        }
     }
 
     /// `None` if the name has gone since the folder was read.
@@ -169,11 +156,11 @@ impl<'a> Walk<'a> {
         let node = match kind {
             FileType::Directory => self.folder(place, &name, path, ignored, held, cached)?,
             FileType::Symlink => self.link(place, &name, path, wanted())?,
-            _ if wanted() => self.file(place, &name, path, cached)?,
+            _ if wanted() => self.file(place.folder, &name, path, cached)?,
             _ => Some(Node::LeftOut(LeftOut::Ignored)),
         };
-        if let Some(Node::LeftOut(why)) = node {
-            self.note_left_out(path, why);
+        if node.is_none() && held && self.scan.asked.is_some() {
+            self.survey.findings.late_files.push(path.into());
         }
         Ok(node.map(|node| Entry { name, is_folder, ignored, node }))
     }
@@ -219,9 +206,12 @@ impl<'a> Walk<'a> {
         let (stat, names, folder) = match opened {
             Ok(opened) => opened,
             Err(_) if !needed => return left_out(LeftOut::Ignored),
-            Err(cause) => return self.unread(path, cause),
+            Err(cause) => return self.scan.unreadable(path, cause),
         };
-        if names.iter().any(|(name, _)| name == b".git") {
+        // Git still looks into a repository that was made in a folder which it tracks.
+        if names.iter().any(|(name, _)| name == b".git")
+            && !(self.scan.as_git && self.scan.repository.tracks(path, true))
+        {
             let submodule = self.scan.repository.is_submodule(path);
             return left_out(if submodule { LeftOut::Submodule } else { LeftOut::NestedRepository });
         }
@@ -237,7 +227,7 @@ impl<'a> Walk<'a> {
         };
         let place = Place { folder: &folder, path, depth: parent.depth + 1, reach };
         let objects =
-            self.list(place, names, cached.and_then(Node::as_folder).map(|cached| cached.objects))?;
+            self.list(place, names, held, cached.and_then(Node::as_folder).map(|cached| cached.objects))?;
         Ok(Some(Node::Folder(Folder { permissions: stat.permissions(), searched_only: !held, objects })))
     }
 
@@ -246,67 +236,38 @@ impl<'a> Walk<'a> {
         if !wanted && texts.is_empty() {
             return Ok(Some(Node::LeftOut(LeftOut::Ignored)));
         }
-        match disk::read_link(place.folder, name) {
-            Ok(target) => Ok(Some(Node::Link(Link { id: self.scan.put_blob(&target)?, target, texts }))),
-            Err(cause) => self.unread(path, cause),
+        let target = match disk::read_link(place.folder, name) {
+            Ok(target) => target,
+            Err(cause) => return self.scan.unreadable(path, cause),
+        };
+        if self.scan.asked.is_some()
+            && Stat::at(place.folder, name).ok().is_none_or(|it| self.scan.is_late(&it))
+        {
+            self.survey.findings.late_files.push(path.into());
         }
+        let id = Id::of(Kind::Blob, &target).map_err(|cause| self.failure(path, cause))?;
+        Ok(Some(Node::Link(Link { id, target, texts })))
     }
 
-    fn file(&self, place: Place, name: &[u8], path: &BStr, cached: Option<&Node>) -> Result<Option<Node>> {
-        let stat = match Stat::at(place.folder, name) {
+    pub(super) fn file(
+        &self,
+        folder: impl AsFd,
+        name: &[u8],
+        path: &BStr,
+        cached: Option<&Node>,
+    ) -> Result<Option<Node>> {
+        let stat = match Stat::at(folder, name) {
             Ok(stat) if stat.kind() == FileType::RegularFile => stat,
             Ok(_) => return Ok(Some(Node::LeftOut(LeftOut::NotAFile))),
-            Err(cause) => return self.unread(path, cause),
+            Err(cause) => return self.scan.unreadable(path, cause),
         };
-        let staged = self.scan.as_git.then(|| self.scan.repository.staged(path, &stat)).flatten();
-        let cached = cached.and_then(Node::as_file);
-        let cached = cached.filter(|cached| cached.stat == stat && stat.settled_before(self.cached_at));
-        match staged.or(cached.map(|cached| cached.id)) {
-            Some(id) => Ok(Some(Node::File(File { id, stat }))),
-            None => self.read(place.folder, name, path),
+        if self.scan.is_late(&stat) {
+            self.survey.findings.late_files.push(path.into());
         }
-    }
-
-    pub(super) fn read(&self, folder: impl AsFd, name: &[u8], path: &BStr) -> Result<Option<Node>> {
-        let (bytes, stat) = match disk::read_file(folder, name) {
-            Ok(read) => read,
-            Err(cause) => return self.unread(path, cause),
-        };
-        let id = self.scan.put_blob(&bytes)?;
-        (self.scan.history.settings.progress)(Progress::Reading {
-            files: self.counts.files_read.fetch_add(1, Relaxed) + 1,
-            bytes: self.counts.bytes_read.fetch_add(stat.size, Relaxed) + stat.size,
-        });
-        Ok(Some(Node::File(File { id, stat })))
-    }
-
-    /// What stands for a path that could not be read. A fault of the machine ends the scan instead.
-    fn unread(&self, path: &BStr, cause: io::Error) -> Result<Option<Node>> {
-        use io::ErrorKind::{FileTooLarge, InvalidInput, NotADirectory, NotFound, PermissionDenied};
-        let changed_type = cause.raw_os_error() == Some(rustix::io::Errno::LOOP.raw_os_error());
-        match cause.kind() {
-            NotFound => Ok(None),
-            FileTooLarge => Ok(Some(Node::LeftOut(LeftOut::TooLarge))),
-            PermissionDenied | InvalidInput | NotADirectory => Ok(Some(Node::LeftOut(LeftOut::Unreadable))),
-            _ if changed_type => Ok(Some(Node::LeftOut(LeftOut::Unreadable))),
-            _ => Err(self.failure(path, cause)),
+        if stat.size > CHECKPOINT_FILE_BYTES {
+            return Ok(Some(Node::LeftOut(LeftOut::TooLarge)));
         }
-    }
-
-    pub(super) fn note_left_out(&self, path: &BStr, why: LeftOut) {
-        if why != LeftOut::Ignored {
-            let (reason, words) = why.describe();
-            let advice = match why {
-                LeftOut::NestedRepository | LeftOut::Submodule => "; it can have checkpoints of its own",
-                _ => "",
-            };
-            self.skip(path, reason, format!("it is {words}{advice}"));
-        }
-    }
-
-    pub(super) fn skip(&self, path: &BStr, reason: PathSkipReason, message: String) {
-        let path = self.scan.history.absolute(path);
-        self.skipped.lock().expect("no thread panicked").push(SkippedPath { path, reason, message });
+        Ok(Some(Node::File(File { id: self.scan.stored_id(cached, &stat).unwrap_or(Id::UNREAD), stat })))
     }
 
     fn failure(&self, path: &BStr, cause: io::Error) -> Error {

@@ -23,11 +23,14 @@ pub struct Record {
     pub label: Option<String>,
     /// For an undo checkpoint, the root of the checkpoint that its rewind went to.
     pub rewound_to: Option<FolderObjects>,
-    /// When the first file was looked at, in nanoseconds since 1970.
+    /// When it was asked for, in nanoseconds since 1970. No file was looked at before that.
     pub started: i64,
     pub head: Option<String>,
     pub files: u64,
     pub root: FolderObjects,
+    /// The blob of its [`Late`](crate::listing::Late) paths, if it has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub late: Option<Id>,
 }
 
 impl Record {
@@ -63,7 +66,8 @@ impl Checkpoint {
         let top =
             [(&b"files"[..], EntryKind::Tree, files), (b"records", EntryKind::Tree, record.root.records)];
         let rewound_to = record.rewound_to.map(|root| (&b"rewound-to"[..], EntryKind::Tree, root.records));
-        let tree = add(Kind::Tree, &encode_tree(top.into_iter().chain(rewound_to))?)?.to_git();
+        let late = record.late.map(|blob| (&b"late"[..], EntryKind::Blob, blob));
+        let tree = add(Kind::Tree, &encode_tree(top.into_iter().chain(rewound_to).chain(late))?)?.to_git();
 
         let signature = format!("instructd <> {} +0000", record.seconds());
         let json = serde_json::to_string(&record)?;

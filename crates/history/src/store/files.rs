@@ -15,20 +15,33 @@ use crate::Progress;
 pub const TEMPORARY_PREFIX: &str = "tmp_";
 
 /// The lock lies beside the store, so that it also guards making and removing it.
-pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
-    let file = File::options().create(true).append(true).open(path.with_extension("lock"))?;
+fn lock_file(store: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).open(store.with_extension("lock"))
+}
+
+fn try_lock(file: &File) -> io::Result<bool> {
     match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
         Err(TryLockError::Error(error)) => Err(error),
     }
 }
 
-pub fn lock(path: &Path, progress: &dyn Fn(Progress)) -> Result<File> {
+pub fn try_lock_store(store: &Path) -> io::Result<Option<File>> {
+    let file = lock_file(store)?;
+    Ok(try_lock(&file)?.then_some(file))
+}
+
+pub fn lock_store(store: &Path, progress: &dyn Fn(Progress)) -> Result<File> {
+    let file = lock_file(store).map_err(|cause| failure(store, cause))?;
+    lock(&file, store, progress).map(|()| file)
+}
+
+pub fn lock(file: &File, path: &Path, progress: &dyn Fn(Progress)) -> Result<()> {
     let deadline = Instant::now() + CHECKPOINT_WAIT;
     while Instant::now() < deadline {
-        if let Some(lock) = try_lock(path).map_err(|cause| failure(path, cause))? {
-            return Ok(lock);
+        if try_lock(file).map_err(|cause| failure(path, cause))? {
+            return Ok(());
         }
         progress(Progress::Waiting);
         std::thread::sleep(Duration::from_millis(10));

@@ -66,6 +66,10 @@ pub fn location(stores: &Path, root: &Path) -> PathBuf {
     stores.join(format!("{:032x}.git", xxhash_rust::xxh3::xxh3_128(disk::as_bytes(root))))
 }
 
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
 /// Where a store is put while it is made or removed, so that it is never seen in part.
 fn clear_staging(path: &Path) -> io::Result<PathBuf> {
     let staging = path.with_extension("staging");
@@ -78,7 +82,7 @@ fn clear_staging(path: &Path) -> io::Result<PathBuf> {
 pub fn initialise(path: &Path, root: &Path) -> io::Result<()> {
     let staging = clear_staging(path)?;
     for folder in [PACKS, "refs"] {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(staging.join(folder))?;
+        make_private_folder(&staging.join(folder))?;
     }
     let root = root.to_string_lossy().into_owned();
     let manifest = Manifest { version: VERSION, root, garbage: Garbage::default(), rewinding: None };

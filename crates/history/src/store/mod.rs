@@ -7,23 +7,25 @@ mod files;
 mod layout;
 mod objects;
 mod pack;
+mod requests;
 mod retention;
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use gix::bstr::BString;
 use instructd_proto::wire::{Error, ErrorKind, Result};
 
 pub use self::checkpoint::{Checkpoint, Record};
-use self::files::{TEMPORARY_PREFIX, lock, write_atomically};
+use self::files::{TEMPORARY_PREFIX, lock_store, try_lock_store, write_atomically};
 pub use self::layout::Rewinding;
 use self::layout::{Manifest, PACKS, REFS};
 pub use self::objects::{Objects, encode_tree};
 pub use self::pack::{PackWriter, Packing};
+pub use self::requests::Request;
 pub use self::retention::sweep;
-use crate::listing::{Baseline, Snapshot};
+use crate::listing::{Baseline, LeftOut, Node, Snapshot};
 use crate::{Progress, disk};
 
 /// Stands for the newest checkpoint that no rewind took.
@@ -37,25 +39,36 @@ pub struct Store {
     pub objects: Objects,
     /// Oldest first.
     checkpoints: Vec<Checkpoint>,
+    /// When the last checkpoint was asked for, if the caller has waited for that one.
+    last_request: Option<i64>,
     _lock: File,
 }
 
 impl Store {
+    /// Waits for the checkpoints that have been asked for, so that `latest` is the last of those.
     pub fn open(stores: &Path, root: &Path, progress: &dyn Fn(Progress)) -> Result<Option<Self>> {
+        let last_request = requests::wait_for_requests(stores, root, progress)?;
         let path = layout::location(stores, root);
         let exists = || path.try_exists().map_err(|cause| failure(&path, cause));
         if !exists()? {
             return Ok(None);
         }
-        let lock = lock(&path, progress)?;
-        exists()?.then(|| Self::load(&path, lock)).transpose()
+        let lock = lock_store(&path, progress)?;
+        exists()?.then(|| Ok(Self { last_request, ..Self::load(&path, lock)? })).transpose()
+    }
+
+    /// The store, if there is one and it can be had without waiting.
+    pub fn open_if_free(stores: &Path, root: &Path) -> Result<Option<Self>> {
+        let path = layout::location(stores, root);
+        let lock = try_lock_store(&path).map_err(|cause| failure(&path, cause))?;
+        lock.filter(|_| path.exists()).map(|lock| Self::load(&path, lock)).transpose()
     }
 
     pub fn open_or_create(stores: &Path, root: &Path, progress: &dyn Fn(Progress)) -> Result<Self> {
         let path = layout::location(stores, root);
         let failed = |cause| failure(&path, cause);
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(stores).map_err(failed)?;
-        let lock = lock(&path, progress)?;
+        layout::make_private_folder(stores).map_err(failed)?;
+        let lock = lock_store(&path, progress)?;
         if !path.try_exists().map_err(failed)? {
             layout::initialise(&path, root).map_err(failed)?;
         }
@@ -74,6 +87,7 @@ impl Store {
             manifest,
             checkpoints: checkpoints.map_err(failed)?,
             objects,
+            last_request: None,
             _lock: lock,
         })
     }
@@ -99,14 +113,44 @@ impl Store {
         found.next().filter(|_| name.len() >= MIN_ID_DIGITS && found.next().is_none())
     }
 
+    /// Whether a checkpoint was asked for after this one.
+    pub fn was_asked_after(&self, checkpoint: &Checkpoint) -> bool {
+        self.last_request.is_some_and(|asked| asked > checkpoint.record.started)
+    }
+
     pub fn snapshot(&self, checkpoint: &Checkpoint) -> Result<Snapshot> {
         self.objects.snapshot(checkpoint.record.root).map_err(|cause| self.failure(cause))
     }
 
     pub fn baseline(&self, checkpoint: &Checkpoint) -> Result<Baseline> {
-        let rewound_to = checkpoint.record.rewound_to.map(|root| self.objects.snapshot(root)).transpose();
-        let rewound_to = rewound_to.map_err(|cause| self.failure(cause))?.unwrap_or_default();
-        Ok(Baseline { root: checkpoint.record.root, snapshot: self.snapshot(checkpoint)?, rewound_to })
+        let (record, failed) = (&checkpoint.record, |cause| self.failure(cause));
+        let rewound_to =
+            record.rewound_to.map(|root| self.objects.snapshot(root)).transpose().map_err(failed)?;
+        let late =
+            record.late.map(|blob| self.objects.late(blob)).transpose().map_err(failed)?.unwrap_or_default();
+        let mut snapshot = self.snapshot(checkpoint)?;
+        for path in late.files {
+            let node = snapshot.entry(path.into()).or_insert(Node::LeftOut(LeftOut::Late));
+            // A folder that took a file's place is late itself, and has entries that need it.
+            if node.as_folder().is_none() {
+                *node = Node::LeftOut(LeftOut::Late);
+            }
+        }
+        Ok(Baseline {
+            root: record.root,
+            moment: record.started,
+            snapshot,
+            late_folders: late.folders.into_iter().map(Into::into).collect(),
+            rewound_to: rewound_to.unwrap_or_default(),
+        })
+    }
+
+    /// The files that a checkpoint holds though an ignore rule matches them.
+    pub fn ignored_files(&self, checkpoint: &Checkpoint) -> Result<Vec<BString>> {
+        let entries = self.objects.entries(checkpoint.record.root).map_err(|cause| self.failure(cause))?;
+        let ignored =
+            entries.into_iter().filter(|(_, entry)| entry.ignored && entry.node.content().is_some());
+        Ok(ignored.map(|(path, _)| path).collect())
     }
 
     pub fn new_pack(&self) -> Result<PackWriter> {
@@ -121,12 +165,17 @@ impl Store {
     }
 
     fn try_commit(&mut self, pack: PackWriter, record: Record) -> io::Result<Checkpoint> {
-        let number = self.checkpoints.last().map_or(1, |newest| newest.number + 1);
+        // Requests get the lock in any order. One that came later than this one stays behind it.
+        let asked_later = record.started + 1..=disk::now();
+        let place = self.checkpoints.iter().rposition(|it| !asked_later.contains(&it.record.started));
+        let place = place.map_or(0, |earlier| earlier + 1);
+        let number = self.checkpoints[..place].last().map_or(1, |earlier| earlier.number + 1);
         let checkpoint = Checkpoint::write(&pack, number, record)?;
         if let Some(index) = pack.finish()? {
             self.objects.add_pack(&index)?;
         }
-        self.checkpoints.push(checkpoint.clone());
+        self.checkpoints[place..].iter_mut().for_each(|later| later.number += 1);
+        self.checkpoints.insert(place, checkpoint.clone());
         self.save_refs()?;
         Ok(checkpoint)
     }

@@ -3,12 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use gix::bstr::BString;
 use gix::objs::tree::{EntryKind, EntryRef};
 use gix::objs::{Kind, WriteTo};
 use gix::odb::pack::{Bundle, cache};
 
 use crate::disk;
-use crate::listing::{FolderObjects, Id, Listing, Node, Snapshot};
+use crate::listing::{Entry, FolderObjects, Id, Late, Listing, Node, Snapshot};
 
 pub struct Objects {
     pub(super) folder: PathBuf,
@@ -68,18 +69,27 @@ impl Objects {
     }
 
     pub fn snapshot(&self, root: FolderObjects) -> io::Result<Snapshot> {
-        let mut nodes = Vec::new();
-        let mut pending = vec![(gix::bstr::BString::default(), root)];
+        Ok(self.entries(root)?.into_iter().map(|(path, entry)| (path, entry.node)).collect())
+    }
+
+    /// All entries at any depth, each with its path.
+    pub fn entries(&self, root: FolderObjects) -> io::Result<Vec<(BString, Entry)>> {
+        let mut entries = Vec::new();
+        let mut pending = vec![(BString::default(), root)];
         while let Some((folder, objects)) = pending.pop() {
             for entry in self.listing(objects)?.entries {
                 let path = disk::join(&folder, &entry.name);
                 if let Node::Folder(inner) = &entry.node {
                     pending.push((path.clone(), inner.objects));
                 }
-                nodes.push((path, entry.node));
+                entries.push((path, entry));
             }
         }
-        Ok(nodes.into_iter().collect())
+        Ok(entries)
+    }
+
+    pub fn late(&self, blob: Id) -> io::Result<Late> {
+        postcard::from_bytes(&self.blob(blob)?).map_err(damaged)
     }
 }
 

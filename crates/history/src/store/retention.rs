@@ -198,7 +198,7 @@ pub fn sweep(stores: &Path, days: u32) -> Result<()> {
         let path = entry.map_err(failed)?.path();
         // A store that is busy, damaged or of another version is for its own worktree to report.
         if path.extension().is_some_and(|extension| extension == "git")
-            && let Ok(Some(lock)) = files::try_lock(&path)
+            && let Ok(Some(lock)) = files::try_lock_store(&path)
             && let Ok(mut store) = Store::load(&path, lock)
             && store.expire(retention, None).is_ok()
             && store.checkpoints.is_empty()
@@ -225,7 +225,8 @@ mod tests {
             let empty = Id::of(gix::objs::Kind::Tree, b"").unwrap();
             let root = FolderObjects { listing: empty, files: None, records: empty };
             let started = disk::now() - days * 24 * 60 * 60 * disk::NANOS_PER_SECOND;
-            let record = Record { label: None, rewound_to: None, started, head: None, files: 0, root };
+            let record =
+                Record { label: None, rewound_to: None, started, head: None, files: 0, root, late: None };
             store.commit(store.new_pack().unwrap(), record).unwrap();
             store.path().to_owned()
         };

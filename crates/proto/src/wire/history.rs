@@ -1,16 +1,18 @@
 //! Checkpoints, diff and rewind.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::wire::AbsPath;
 
 methods! {
-    /// Records a worktree's files in its private store, and lets old checkpoints expire.
+    /// Records a worktree's files as they are when the request arrives, even if the client then leaves.
     CreateCheckpoint = "checkpoint.create": CheckpointCreateParams => CheckpointCreated;
     /// The checkpoints of a worktree.
     ListCheckpoints = "checkpoint.list": CheckpointListParams => CheckpointList;
-    /// What has changed since a checkpoint, the last commit, or the start of the branch.
+    /// What has changed since a checkpoint, a commit, or the start of the branch.
     GetDiff = "diff": DiffParams => Diff;
     /// Takes an undo checkpoint, then puts the files back as a checkpoint has them.
     Rewind = "rewind": RewindParams => Rewound;
@@ -65,7 +67,7 @@ pub struct CheckpointInfo {
     /// The id that `diff` and `rewind` take.
     pub checkpoint: String,
     pub label: Option<String>,
-    /// When it was taken, in seconds since 1970.
+    /// When it was asked for, in seconds since 1970.
     pub created: i64,
     /// Whether a rewind took it. These expire by age alone.
     pub undo: bool,
@@ -79,20 +81,34 @@ pub struct CheckpointInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Only {
-    /// Instruction files, and the files that linked ones lead to.
+    /// Instruction files, the files that they import, and the files that linked ones lead to.
     Instructions,
 }
 
 /// The params of `diff`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct DiffParams {
     /// The worktree.
     pub root: AbsPath,
-    /// A checkpoint's id, `latest` (the newest that is no undo), `uncommitted` (or `HEAD`) or `branch`.
+    /// A checkpoint's id, `latest` (the newest that is no undo), `uncommitted`, `branch` or a git revision.
     pub baseline: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub only: Option<Only>,
+    /// Compares only these files and folders: absolute, or relative to `root`.
+    #[serde(default, deserialize_with = "crate::method::or_default", skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<PathBuf>,
+    /// A checkpoint's id, or `latest`, to compare the baseline with. Default: the worktree as it is now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+}
+
+impl DiffParams {
+    /// Compares the whole worktree with `baseline`.
+    pub fn new(root: AbsPath, baseline: impl Into<String>) -> Self {
+        Self { root, baseline: baseline.into(), only: None, paths: Vec::new(), to: None }
+    }
 }
 
 /// The result of `diff`: what has changed from the baseline to now.
@@ -153,6 +169,7 @@ pub enum PatchOmitted {
 /// The params of `rewind`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct RewindParams {
     /// The worktree.
     pub root: AbsPath,
@@ -163,10 +180,21 @@ pub struct RewindParams {
     /// Says what would happen, and writes nothing.
     #[serde(default)]
     pub dry_run: bool,
+    /// Restores only these files and folders: absolute, or relative to `root`.
+    #[serde(default, deserialize_with = "crate::method::or_default", skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<PathBuf>,
+}
+
+impl RewindParams {
+    /// Rewinds the whole worktree to `checkpoint`.
+    pub fn new(root: AbsPath, checkpoint: impl Into<String>) -> Self {
+        Self { root, checkpoint: checkpoint.into(), only: None, dry_run: false, paths: Vec::new() }
+    }
 }
 
 /// The result of `rewind`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Rewound {
     /// The checkpoint that the worktree went back to.
     pub checkpoint: String,
@@ -176,11 +204,30 @@ pub struct Rewound {
     pub removed: Vec<AbsPath>,
     /// Each path that was left as it is.
     pub skipped: Vec<SkippedPath>,
+    /// Whether one of `skipped` should have been put back. An ignored file or an untouched submodule does not count.
+    #[serde(default)]
+    pub incomplete: bool,
     /// The checkpoint that takes this rewind back. Null in a dry run.
     pub undo: Option<String>,
     /// Whether `HEAD` names another commit than at the checkpoint. A rewind never moves it.
     pub head_moved: bool,
     pub warnings: Vec<String>,
+}
+
+impl Rewound {
+    /// A rewind to `checkpoint` that changed nothing.
+    pub fn new(checkpoint: String) -> Self {
+        Self {
+            checkpoint,
+            restored: Vec::new(),
+            removed: Vec::new(),
+            skipped: Vec::new(),
+            incomplete: false,
+            undo: None,
+            head_moved: false,
+            warnings: Vec::new(),
+        }
+    }
 }
 
 /// A path that a checkpoint, a diff or a rewind passed over.
@@ -202,6 +249,7 @@ pub enum PathSkipReason {
     Submodule,
     /// A socket, a pipe or a device.
     NotAFile,
+    /// It cannot be read, git lacks a version of it, or only git's filter could compare it.
     Unreadable,
     /// The text behind a link, in a worktree that is not trusted.
     Untrusted,
@@ -211,7 +259,7 @@ pub enum PathSkipReason {
     BehindLink,
     /// Something that must stay is in the way.
     Blocked,
-    /// It changed while the rewind ran.
+    /// It changed while the rewind ran, or between the request for the checkpoint and its look at the path.
     Changed,
     /// It could not be written, as on a full disk.
     Failed,

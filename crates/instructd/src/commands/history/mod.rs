@@ -1,21 +1,23 @@
 //! `checkpoint`, `diff` and `rewind`. They work in this process, so that progress shows.
 
+mod narrowing;
 mod output;
 pub(super) mod patch;
 mod show;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use anyhow::Result;
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 use instructd_core::view::View;
 use instructd_core::{Host, place};
 use instructd_daemon::with_history;
 use instructd_history::History;
-use instructd_proto::wire::history::{Only, PathSkipReason};
 use instructd_proto::wire::{AbsPath, Query};
 
+use self::narrowing::Narrowing;
 use crate::progress::ProgressLine;
 use crate::{args, terminal};
 
@@ -26,7 +28,7 @@ const UNCOMMITTED: &str = "uncommitted";
 pub enum Command {
     /// Record the worktree's files, or list the checkpoints
     Checkpoint(Checkpoint),
-    /// Show what has changed since a checkpoint, the last commit or the start of the branch
+    /// Show what has changed since a checkpoint, a commit or the start of the branch
     Diff(Diff),
     /// Put the files back as a checkpoint has them
     Rewind(Rewind),
@@ -69,14 +71,16 @@ struct List {
 
 #[derive(Args)]
 pub struct Diff {
-    /// A checkpoint's id, latest, uncommitted (or HEAD) or branch [default: uncommitted]
+    /// A checkpoint's id, latest, uncommitted, branch or a git revision [default: uncommitted]
     baseline: Option<String>,
     /// The same as BASELINE
     #[arg(long = "baseline", value_name = "BASELINE", conflicts_with = "dir")]
     named_baseline: Option<String>,
-    /// Compare only these files
-    #[arg(long, value_name = "WHAT")]
-    only: Option<Narrowing>,
+    /// Compare with this checkpoint, and not with the files as they are now
+    #[arg(long, value_name = "CHECKPOINT")]
+    to: Option<String>,
+    #[command(flatten)]
+    narrowing: Narrowing,
     /// Show the counts without the patches
     #[arg(long)]
     stat: bool,
@@ -91,9 +95,8 @@ pub struct Diff {
 pub struct Rewind {
     /// A checkpoint's id, or latest
     checkpoint: String,
-    /// Restore only these files
-    #[arg(long, value_name = "WHAT")]
-    only: Option<Narrowing>,
+    #[command(flatten)]
+    narrowing: Narrowing,
     /// Say what would happen, and change nothing
     #[arg(long, short = 'n')]
     dry_run: bool,
@@ -110,17 +113,6 @@ struct Common {
     json: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Narrowing {
-    Instructions,
-}
-
-impl From<Narrowing> for Only {
-    fn from(Narrowing::Instructions: Narrowing) -> Self {
-        Self::Instructions
-    }
-}
-
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
@@ -135,15 +127,18 @@ impl Command {
     }
 }
 
-/// Runs `call` on the worktree around `folder`, and gives that worktree's root with the result.
+/// The root of the worktree around `folder`.
+fn root_around(folder: &AbsPath) -> Result<AbsPath> {
+    let place = place::locate(&View::default(), &Host::from_process()?, &Query::new(folder.clone()))?;
+    Ok(AbsPath::assert(place.root))
+}
+
 fn in_worktree<T>(
-    folder: AbsPath,
+    root: &AbsPath,
     call: impl FnOnce(&History) -> instructd_proto::wire::Result<T>,
-) -> Result<(AbsPath, T)> {
+) -> Result<T> {
     let (host, line) = (Host::from_process()?, ProgressLine::new());
-    let root = AbsPath::assert(place::locate(&View::default(), &host, &Query::new(folder))?.root);
-    let result = with_history(&host, &root, &|progress| line.show(|| output::describe(progress)), call)?;
-    Ok((root, result))
+    Ok(with_history(&host, root, &|progress| line.show(|| output::describe(progress)), call)?)
 }
 
 impl Common {
@@ -154,8 +149,9 @@ impl Common {
 
 impl Create {
     fn run(self) -> Result<()> {
-        let (root, created) =
-            in_worktree(self.common.folder()?, |history| history.create(self.label.as_deref()))?;
+        let (asked, root) = (SystemTime::now(), root_around(&self.common.folder()?)?);
+        let created =
+            in_worktree(&root, |history| history.create(history.request(asked)?, self.label.as_deref()))?;
         if self.common.json {
             return terminal::print_json(&created);
         }
@@ -167,7 +163,9 @@ impl Create {
 
 impl List {
     fn run(self) -> Result<()> {
-        let (_, list) = in_worktree(self.common.folder()?, |history| history.list(self.label.as_deref()))?;
+        let list = in_worktree(&root_around(&self.common.folder()?)?, |history| {
+            history.list(self.label.as_deref())
+        })?;
         if self.common.json {
             terminal::print_json(&list)
         } else {
@@ -177,25 +175,30 @@ impl List {
 }
 
 impl Diff {
-    /// A lone word names the folder after `--baseline`, or if it has a dot or a slash, as no baseline does.
-    fn baseline_and_folder(&self) -> Result<(&str, AbsPath)> {
+    /// A lone word is the folder after `--baseline`, or if it has a dot or a slash and a folder has that
+    /// name. So `src/` is a folder, and `origin/main` a revision.
+    fn baseline_and_dir(&self) -> (&str, Option<&Path>) {
         let (named, first) = (self.named_baseline.as_deref(), self.baseline.as_deref());
-        let is_folder = |word: &str| named.is_some() || word.contains(['.', '/']);
+        let is_folder =
+            |word: &str| named.is_some() || (word.contains(['.', '/']) && Path::new(word).is_dir());
         let (baseline, dir) = match (first, self.common.dir.as_deref()) {
             (Some(word), None) if is_folder(word) => (named, Some(word.as_ref())),
             (first, dir) => (first.or(named), dir),
         };
-        Ok((baseline.unwrap_or(UNCOMMITTED), args::folder(dir)?))
+        (baseline.unwrap_or(UNCOMMITTED), dir)
     }
 
     fn run(self) -> Result<()> {
-        let only = self.only.map(Only::from);
-        let (baseline, folder) = self.baseline_and_folder()?;
-        let (root, diff) = in_worktree(folder, |history| history.diff(baseline, only))?;
+        let (baseline, dir) = self.baseline_and_dir();
+        let target = self.narrowing.target(dir)?;
+        let root = &target.root;
+        let mut diff =
+            in_worktree(root, |history| history.diff(baseline, self.to.as_deref(), target.part()))?;
+        diff.warnings.extend(target.warning.clone());
         if self.common.json {
             return terminal::print_json(&diff);
         }
-        let summary = [show::counts(&root, &diff), show::remarks(&root, &diff.skipped, &diff.warnings)];
+        let summary = [show::counts(root, &diff), show::remarks(root, &diff.skipped, &diff.warnings)];
         let patches = (diff.files.iter().filter(|_| !self.stat))
             .map(|file| format!("\n{}", patch::coloured(file.patch.split_terminator('\n'))));
         Ok(output::print(summary.into_iter().chain(patches), !self.no_pager && !diff.files.is_empty())?)
@@ -204,17 +207,16 @@ impl Diff {
 
 impl Rewind {
     fn run(self) -> Result<ExitCode> {
-        let rewind =
-            |history: &History| history.rewind(&self.checkpoint, self.only.map(Only::from), self.dry_run);
-        let (root, rewound) = in_worktree(self.common.folder()?, rewind)?;
+        let target = self.narrowing.target(self.common.dir.as_deref())?;
+        let mut rewound = in_worktree(&target.root, |history| {
+            history.rewind(&self.checkpoint, target.part(), self.dry_run)
+        })?;
+        rewound.warnings.extend(target.warning.clone());
         if self.common.json {
             terminal::print_json(&rewound)?;
         } else {
-            output::print([show::rewound(&root, &rewound, self.only.is_some())], false)?;
+            output::print([show::rewound(&target.root, &rewound, &self.narrowing.flags())], false)?;
         }
-        let mut reasons = rewound.skipped.iter().map(|skipped| skipped.reason);
-        let fell_short =
-            reasons.any(|reason| matches!(reason, PathSkipReason::Changed | PathSkipReason::Failed));
-        Ok(if fell_short { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+        Ok(if rewound.incomplete { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }

@@ -15,7 +15,8 @@ use crate::terminal::{BOLD, GOOD, Plain, WARN, count};
 const MAX_NAME_COLUMN: usize = 60;
 
 fn name(root: &Path, path: &Path) -> String {
-    Plain::line(path.strip_prefix(root).unwrap_or(path).display()).to_string()
+    let path = if path == root { Path::new(".") } else { path.strip_prefix(root).unwrap_or(path) };
+    Plain::line(path.display()).to_string()
 }
 
 /// What was passed over, and any warnings.
@@ -52,7 +53,12 @@ pub fn list(list: &CheckpointList) -> String {
 
 pub fn counts(root: &Path, diff: &Diff) -> String {
     if diff.files.is_empty() {
-        return "No changes.\n".into();
+        return if diff.skipped.is_empty() {
+            "No changes.\n"
+        } else {
+            "No changes in the files that could be compared.\n"
+        }
+        .into();
     }
     let names: Vec<_> = diff.files.iter().map(|file| name(root, &file.path)).collect();
     let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(MAX_NAME_COLUMN);
@@ -77,7 +83,8 @@ pub fn counts(root: &Path, diff: &Diff) -> String {
     text + &format!("{} changed, {lines}\n", count(diff.files.len(), "file"))
 }
 
-pub fn rewound(root: &Path, rewound: &Rewound, is_narrowed: bool) -> String {
+/// `flags` are those that narrowed the rewind.
+pub fn rewound(root: &Path, rewound: &Rewound, flags: &str) -> String {
     let [restored, removed] =
         if rewound.undo.is_some() { ["restored", "removed "] } else { ["restore ", "remove  "] };
     let gone: HashSet<_> = rewound.removed.iter().collect();
@@ -87,12 +94,18 @@ pub fn rewound(root: &Path, rewound: &Rewound, is_narrowed: bool) -> String {
         _ = writeln!(text, "{style}{verb}{style:#} {}", name(root, path));
     }
     text += &remarks(root, &rewound.skipped, &rewound.warnings);
+    if rewound.incomplete {
+        let verb = if rewound.undo.is_some() { "is" } else { "would be" };
+        _ = writeln!(text, "{WARN}The rewind {verb} incomplete:{WARN:#} check the skipped paths above.");
+    }
     let (paths, checkpoint) = (count(rewound.restored.len(), "path"), &rewound.checkpoint);
     text + &match &rewound.undo {
         Some(undo) => {
             // A whole rewind to it would also take back the code that is written from now on.
-            let only = if is_narrowed { " --only instructions" } else { "" };
-            format!("Rewound {paths} to {checkpoint}. To undo: {BOLD}instructd rewind {undo}{only}{BOLD:#}\n")
+            let flags = Plain::line(flags);
+            format!(
+                "Rewound {paths} to {checkpoint}. To undo: {BOLD}instructd rewind {undo}{flags}{BOLD:#}\n"
+            )
         }
         None => format!("Dry run: a rewind to {checkpoint} would change {paths}.\n"),
     }

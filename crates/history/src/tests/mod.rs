@@ -1,5 +1,7 @@
-//! Races that only the progress callback can force: each test acts between the undo checkpoint and the
-//! first write of a rewind. All else is tested through the binary.
+//! Races that only the progress callback can force. The tests here act between the undo checkpoint and
+//! the first write of a rewind. All that needs no race is tested through the binary.
+
+mod late;
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -40,13 +42,14 @@ impl Scratch {
             retention: Ok(Retention { keep: 100, days: 30 }),
             trusted: true,
             is_instruction: &|path| path.ends_with("AGENTS.md"),
+            loadable: &|_, _| Vec::new(),
             progress,
         };
         call(History::open(&AbsPath::assert(self.path("")), settings).unwrap()).unwrap()
     }
 
     fn checkpoint(&self) {
-        self.with(&|_| {}, |history| history.create(None));
+        self.with(&|_| {}, |history| history.create(history.request(SystemTime::now())?, None));
     }
 
     fn rewind_racing(&self, race: impl Fn() + Sync) -> Rewound {
@@ -55,7 +58,7 @@ impl Scratch {
                 race();
             }
         };
-        self.with(&progress, |history| history.rewind("latest", None, false))
+        self.with(&progress, |history| history.rewind("latest", Part::default(), false))
     }
 
     #[track_caller]
@@ -132,7 +135,9 @@ fn a_settled_file_is_read_again_only_when_it_changes() {
     fs::File::open(scratch.path("edited")).unwrap().set_modified(modified).unwrap();
 
     let reads = std::sync::Mutex::new(Vec::new());
-    scratch.with(&|progress| reads.lock().unwrap().push(progress), |history| history.create(None));
+    scratch.with(&|progress| reads.lock().unwrap().push(progress), |history| {
+        history.create(history.request(SystemTime::now())?, None)
+    });
 
     assert_eq!(*reads.lock().unwrap(), [Progress::Reading { files: 1, bytes: 3 }]);
 }

@@ -1,19 +1,37 @@
-//! A checkpoint beside the worktree as it is now. Diff and rewind both start here, so they agree.
+//! A checkpoint beside a later state of the worktree. Diff and rewind both start here, so they agree.
 
-use std::collections::{BTreeSet, HashSet};
+mod gaps;
 
-use gix::bstr::{BStr, BString};
-use instructd_proto::wire::history::{Only, PathSkipReason, SkippedPath};
+use std::collections::HashSet;
+use std::os::fd::OwnedFd;
 
-use crate::listing::{File, LeftOut, LinkedText, Node, Snapshot, blind_spot};
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::objs::Kind;
+use instructd_proto::wire::history::{PathSkipReason, SkippedPath};
+
+use crate::listing::{Baseline, File, Id, LeftOut, LinkedText, Node, Snapshot, blind_spot};
+use crate::selection::Selection;
+use crate::side::Side;
+use crate::store::Objects;
+use crate::version::Version;
 use crate::{History, disk};
 
 pub struct Comparison<'a> {
     pub history: &'a History<'a>,
     pub then: &'a Snapshot,
     pub now: &'a Snapshot,
-    /// With `only`, the links that lead to instructions, and the files in the worktree that they lead to.
-    linked: Option<HashSet<BString>>,
+    pub selection: Selection<'a>,
+    /// When the checkpoint was asked for.
+    moment: i64,
+    late_folders: Vec<&'a BStr>,
+    /// The open root, if `now` is the worktree.
+    worktree: Option<&'a OwnedFd>,
+}
+
+/// What a checkpoint is compared with.
+pub enum Later<'a> {
+    Worktree(&'a OwnedFd, &'a Snapshot),
+    Checkpoint(&'a Baseline),
 }
 
 /// The text behind a link, which differs from the checkpoint's.
@@ -25,24 +43,32 @@ pub struct LinkedChange<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(history: &'a History<'a>, then: &'a Snapshot, now: &'a Snapshot, only: Option<Only>) -> Self {
-        let linked = only.map(|Only::Instructions| {
-            let texts = linked_texts(then).chain(linked_texts(now));
-            texts
-                .flat_map(|(link, text)| [Some(link), inside(history, text)])
-                .flatten()
-                .map(Into::into)
-                .collect()
-        });
-        Self { history, then, now, linked }
-    }
-
-    pub fn is_narrowed(&self) -> bool {
-        self.linked.is_some()
-    }
-
-    pub fn selects(&self, path: &BStr) -> bool {
-        self.linked.as_ref().is_none_or(|linked| linked.contains(path) || self.history.is_instruction(path))
+    pub fn new(
+        history: &'a History<'a>,
+        objects: &Objects,
+        baseline: &'a Baseline,
+        later: Later<'a>,
+        mut selection: Selection<'a>,
+    ) -> Self {
+        let (now, worktree, also_late) = match later {
+            Later::Worktree(root, snapshot) => (snapshot, Some(root), &[][..]),
+            Later::Checkpoint(later) => (&later.snapshot, None, &later.late_folders[..]),
+        };
+        let then = &baseline.snapshot;
+        if let Some(instructions) = &mut selection.instructions {
+            for (snapshot, root) in [(then, None), (now, worktree)] {
+                let read = |path: &BStr| match root {
+                    Some(root) => Some(Version::on_disk(root, path).ok()??.bytes),
+                    None => objects.blob(snapshot.get(path)?.as_file()?.id).ok(),
+                };
+                instructions.extend(Side::of(snapshot).instructions(history, &read));
+                let linked =
+                    linked_texts(snapshot).flat_map(|(link, text)| [Some(link), inside(history, text)]);
+                instructions.extend(linked.flatten().map(Into::into));
+            }
+        }
+        let late_folders = baseline.late_folders.iter().chain(also_late).map(|path| path.as_bstr()).collect();
+        Self { history, then, now, selection, moment: baseline.moment, late_folders, worktree }
     }
 
     /// Why the checkpoint says nothing about `path`, if so.
@@ -65,59 +91,17 @@ impl<'a> Comparison<'a> {
         SkippedPath { path: self.history.absolute(path), reason, message: message.into() }
     }
 
-    /// The paths that one side does not hold, and so must stay as they are. What is ignored on both sides
-    /// goes unsaid, and a folder stands for all that is in it.
-    pub fn left_alone(&self) -> Vec<SkippedPath> {
-        let unheld = |(_, node): &(&BString, &Node)| node.left_out().is_some();
-        let mut paths: BTreeSet<&BStr> =
-            self.then.iter().chain(self.now).filter(unheld).map(|(p, _)| p.as_ref()).collect();
-        paths.extend(
-            self.now.keys().map(|path| path.as_ref()).filter(|path| self.unknown_then(path).is_some()),
-        );
-
-        let holds = |snapshot: &Snapshot, path: &BStr| {
-            snapshot.get(path).is_some_and(|node| match node {
-                Node::Folder(folder) => !folder.searched_only,
-                node => node.left_out().is_none(),
-            })
-        };
-        let is_folder =
-            |snapshot: &Snapshot, path: &BStr| snapshot.get(path).and_then(Node::as_folder).is_some();
-        let mut named = HashSet::new();
-        let mut skipped = Vec::new();
-        for path in paths {
-            let (why, words) = match (self.unknown_then(path), self.unknown_now(path)) {
-                (Some(LeftOut::Ignored), _) if !holds(self.now, path) => continue,
-                (None, _) if is_folder(self.then, path) && is_folder(self.now, path) => continue,
-                (Some(why), _) => (why, "the checkpoint does not hold it, as it was"),
-                (None, Some(why)) => (why, "no checkpoint can hold it now, as it is"),
-                (None, None) => continue,
-            };
-            if self.selects_at_or_below(path) && !disk::ancestors(path).any(|folder| named.contains(folder)) {
-                named.insert(path);
-                let (reason, state) = why.describe();
-                skipped.push(self.skipped(path, reason, format!("{words} {state}")));
-            }
-        }
-        skipped
-    }
-
-    fn selects_at_or_below(&self, path: &BStr) -> bool {
-        let prefix = BString::from([path, &b"/"[..]].concat());
-        let mut below = self.then.range(prefix.clone()..).take_while(|(inner, _)| inner.starts_with(&prefix));
-        self.selects(path) || below.any(|(inner, _)| self.selects(inner.as_ref()))
-    }
-
     /// The changed texts behind links, and those that cannot be compared. A text that the checkpoint also
     /// holds under its own path is neither.
     pub fn linked_changes(&self) -> (Vec<LinkedChange<'a>>, Vec<SkippedPath>) {
         let (mut changes, mut skipped) = (Vec::new(), self.unheld_linked_texts());
         let mut seen = HashSet::new();
         for (link, then) in linked_texts(self.then) {
-            if self.holds_itself(self.then, then) {
+            let path = disk::join(link, &then.below);
+            let is_late = self.unknown_then(path.as_ref()) == Some(LeftOut::Late);
+            if is_late || self.holds_itself(self.then, then) || !self.selects_text(link, then) {
                 continue;
             }
-            let path = disk::join(link, &then.below);
             let present = self.now.get(link).and_then(|now| now.linked_text(&then.below));
             match present.filter(|now| now.real_path == then.real_path) {
                 Some(now) if now.file.same_as(&then.file) || !seen.insert(&then.real_path) => {}
@@ -125,6 +109,7 @@ impl<'a> Comparison<'a> {
                 None if inside(self.history, then).is_none() && !self.history.settings.trusted => {
                     skipped.push(self.untrusted(path.as_ref()));
                 }
+                None if self.is_unchanged_on_disk(then) => {}
                 None => {
                     let real = disk::as_path(&then.real_path).display();
                     let message =
@@ -146,10 +131,23 @@ impl<'a> Comparison<'a> {
         };
         let message = "the checkpoint does not hold this text behind a link, so it is left as it is";
         linked_texts(self.now)
-            .filter(|(link, text)| is_new(link, text) && !self.holds_itself(self.now, text))
+            .filter(|(link, text)| {
+                is_new(link, text) && self.selects_text(link, text) && !self.holds_itself(self.now, text)
+            })
             .map(|(link, text)| disk::join(link, &text.below))
             .map(|path| self.skipped(path.as_ref(), PathSkipReason::BehindLink, message))
             .collect()
+    }
+
+    fn selects_text(&self, link: &BStr, text: &LinkedText) -> bool {
+        self.selection.selects(disk::join(link, &text.below).as_ref())
+    }
+
+    fn is_unchanged_on_disk(&self, text: &LinkedText) -> bool {
+        let is_same = |(bytes, stat): (Vec<u8>, _)| {
+            Id::of(Kind::Blob, &bytes).is_ok_and(|id| File { id, stat }.same_as(&text.file))
+        };
+        self.worktree.is_some() && disk::read_file(rustix::fs::CWD, &text.real_path).is_ok_and(is_same)
     }
 
     /// Whether `snapshot` has the text under its own path too.

@@ -1,0 +1,57 @@
+//! A rewind that leaves something behind names it, and exits 1.
+
+use std::fs::File;
+
+use super::project::Project;
+
+#[test]
+fn an_edit_in_a_folder_that_became_a_repository_is_shown_and_named() {
+    let project =
+        Project::committed(&[("lib/calm", "old\n"), ("lib/edited", "old\n"), ("lib/gone", "old\n")]);
+    project.checkpoint();
+    project.git("init -q lib");
+    project.write("lib/edited", "new\n");
+    project.remove("lib/gone");
+
+    assert_eq!(project.paths(&project.json("diff latest")["files"]), ["lib/edited", "lib/gone"]);
+    assert_eq!(
+        project.paths(&project.incomplete("rewind latest")["skipped"]),
+        ["lib: nested_repository", "lib/edited: nested_repository", "lib/gone: nested_repository"]
+    );
+}
+
+#[test]
+fn a_file_that_became_an_ignored_folder_is_shown_and_named() {
+    let project =
+        Project::plain(&[(".gitignore", "node_modules/\nout/\n"), ("node_modules", "1"), ("out", "2")]);
+    project.checkpoint();
+    for path in ["node_modules", "out"] {
+        project.remove(path);
+        project.write(format!("{path}/built"), "");
+    }
+
+    let diff = project.json("diff latest");
+    assert_eq!(project.paths(&diff["files"]), ["node_modules", "out"]);
+    assert_eq!(diff["files"][0]["status"], "deleted");
+    let named = project.paths(&project.incomplete("rewind latest --dry-run")["skipped"]);
+    assert!(named[0].starts_with("node_modules: ") && named[1].starts_with("out: "), "{named:?}");
+    let shown = project.command("rewind latest").output().unwrap();
+    assert_eq!(shown.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&shown.stdout).contains("The rewind is incomplete"));
+}
+
+#[test]
+fn what_was_never_held_fails_a_rewind_only_once_it_has_changed() {
+    let project = Project::committed(&[(".gitignore", "*.log\n")]);
+    project.git("init -q nested");
+    let resize =
+        |mebibytes: u64| File::create(project.path("large")).unwrap().set_len(mebibytes << 20).unwrap();
+    resize(101);
+    let checkpoint = project.checkpoint();
+    project.write("new.log", "");
+    project.json("rewind latest");
+
+    resize(102);
+    project.incomplete(&format!("rewind {checkpoint}"));
+    assert!(project.run("diff latest").contains("No changes in the files that could be compared."));
+}
