@@ -65,6 +65,27 @@ fn files_that_opencode_json_lists_count() {
 }
 
 #[test]
+fn every_file_that_universal_loads_counts() {
+    let loaded = ["GUIDE.md", "TEAM.md", "docs/by-copilot.md", "docs/by-gemini.md", "docs/listed.md"];
+    let project = Project::committed(&[
+        (".codex/config.toml", r#"project_doc_fallback_filenames = ["TEAM.md"]"#),
+        (".gemini/settings.json", r#"{"context": {"fileName": "GUIDE.md"}}"#),
+        ("CLAUDE.md", "Follow this guide (@docs/by-copilot.md)."),
+        ("GEMINI.md", "<div>\n@./docs/by-gemini.md\n</div>"),
+        ("opencode.json", r#"{"instructions": ["./docs/{listed,absent}.md"]}"#),
+    ]);
+    project.write("../.codex/config.toml", format!("projects.{:?}.trust_level = 'trusted'", project.root));
+    project.checkpoint();
+    loaded.iter().chain(&["docs/other.md"]).for_each(|path| project.write(path, path));
+
+    let sources = project.paths(&project.json("resolve --dialect universal")["sources"]);
+    let mut new: Vec<_> = sources.iter().map(String::as_str).filter(|path| loaded.contains(path)).collect();
+    new.sort_unstable();
+    assert_eq!(new, loaded);
+    assert_instructions(&project, &loaded);
+}
+
+#[test]
 fn an_ignored_import_that_has_changed_is_named() {
     let project =
         Project::plain(&[(".gitignore", "notes.md\n"), ("CLAUDE.md", "@notes.md"), ("notes.md", "old")]);

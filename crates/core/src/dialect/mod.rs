@@ -8,7 +8,7 @@ mod gemini;
 mod opencode;
 mod rule;
 pub(crate) mod trigger;
-mod universal;
+pub(crate) mod universal;
 mod workspace;
 pub(crate) mod zed;
 mod zett;

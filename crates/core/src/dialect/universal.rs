@@ -179,9 +179,9 @@ struct Candidate {
     finders: Vec<Finder>,
 }
 
-type Finder = fn(&str) -> Vec<Import>;
+pub(crate) type Finder = fn(&str) -> Vec<Import>;
 
-fn finders(path: &Path) -> Vec<Finder> {
+pub(crate) fn finders(path: &Path) -> Vec<Finder> {
     let is = |name: &str| names::ends_with(path, name);
     if is("GEMINI.md") {
         vec![gemini::find_imports]
