@@ -181,7 +181,7 @@ fn a_model_gets_the_skills_that_are_meant_for_it() {
     sandbox.write("repo/.agents/skills/deploy/SKILL.md", skill("deploy", "disable-model-invocation: true\n"));
     sandbox.link("repo/.agents/skills/review/link.md", sandbox.path("private.md"));
     let mut mcp = Mcp::start(&sandbox, &[]);
-    assert_eq!(mcp.tool("list_skills", json!({})).unwrap(), r#"{"skills":[]}"#);
+    assert!(mcp.tool("list_skills", json!({})).unwrap().starts_with(r#"{"skills":[]"#));
     mcp.tool("read_skill", json!({"name": "review"})).unwrap_err();
 
     sandbox.run(&["trust"]).ok();
@@ -250,4 +250,42 @@ fn the_end_of_its_input_ends_a_listener_in_good_order() {
     let last = mcp.receive();
     assert!(last["id"] == 1 && last["result"].is_object(), "{last}");
     assert!(mcp.child.wait().unwrap().success());
+}
+
+#[test]
+fn initialize_tells_the_model_of_each_tool() {
+    let sandbox = Sandbox::new();
+    let mut mcp = Mcp::spawn(&sandbox, &[]);
+    let client = json!({"name": "test", "version": "1"});
+    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+    let told = mcp.request("initialize", hello)["result"]["instructions"].to_string();
+    mcp.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+    for tool in mcp.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
+        assert!(told.contains(&format!("`{}`", tool["name"].as_str().unwrap())), "{told}");
+    }
+}
+
+#[test]
+fn a_line_that_is_not_json_gets_a_parse_error_and_the_session_goes_on() {
+    let sandbox = Sandbox::new();
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    for line in [&b"\nhello\n"[..], b"{\"id\": 7\n", b"\"\xff\"\n"] {
+        mcp.child.stdin.as_mut().unwrap().write_all(line).unwrap();
+        mcp.send(json!({"jsonrpc": "2.0", "id": 1, "method": "ping"}));
+        let reply = mcp.receive();
+        assert_eq!((reply.get("id"), &reply["error"]["code"]), (Some(&Value::Null), &json!(-32700)));
+        assert_eq!(mcp.receive()["result"], json!({}));
+    }
+}
+
+#[test]
+fn what_is_left_out_for_lack_of_trust_comes_with_that_reason() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/.agents/skills/review/SKILL.md", "---\nname: review\ndescription: d\n---\nDo it.");
+    sandbox.write("private.md", "Private.").link("repo/AGENTS.md", "../private.md");
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    for tool in ["list_skills", "instructions"] {
+        let text = mcp.tool(tool, json!({})).unwrap();
+        assert!(text.contains("`instructd trust`") && !text.contains("Private."), "{tool}: {text}");
+    }
 }

@@ -1,6 +1,7 @@
 //! `mcp`: the daemon's answers for a model, on standard input and output.
 
 mod server;
+mod stdio;
 mod tools;
 mod worktree;
 
@@ -11,14 +12,11 @@ use anyhow::Result;
 use instructd_proto::wire::Dialect;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use tokio::io;
-use tokio::sync::watch;
 
 use crate::args;
 use server::Server;
+use stdio::Stdio;
 use worktree::Worktree;
-
-const BUFFER_BYTES: usize = 8192;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -46,17 +44,13 @@ impl Command {
 }
 
 async fn serve(worktree: Worktree, prompt: Option<String>) -> Result<()> {
-    // At the end of its input, rmcp waits for the open requests, and a listener is one.
-    // So the input passes through here, where its end can be seen.
-    let (input_state, input_is_open) = watch::channel(());
-    let (input, mut feed) = io::duplex(BUFFER_BYTES);
-    tokio::spawn(async move {
-        let _ = io::copy(&mut io::stdin(), &mut feed).await;
-        drop(input_is_open);
-    });
-    match Server::new(worktree, prompt, input_state).serve((input, io::stdout())).await {
-        Err(ServerInitializeError::ConnectionClosed(_)) => {}
-        running => drop(running?.waiting().await?),
-    }
-    Ok(())
+    let Stdio { pipes, input, output } = Stdio::open();
+    let served = match Server::new(worktree, prompt, input).serve(pipes).await {
+        Ok(running) => running.waiting().await.map(drop).map_err(Into::into),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(error.into()),
+    };
+    // A host that has gone takes no more output, and that is no fault of ours.
+    let _ = output.await;
+    served
 }

@@ -20,6 +20,11 @@ use super::worktree::Worktree;
 use crate::terminal::Plain;
 
 const URI: &str = "instructd://instructions";
+/// A host that loads tools only on demand shows the model this, and nothing else of us.
+const INSTRUCTIONS: &str = "This server has the project's instructions for coding agents (AGENTS.md, CLAUDE.md, \
+    rules) and its skills, also those that your host does not load. Call the tool `instructions` when you begin, \
+    and with a path before you change files in a folder that is new to you. `list_skills` and `read_skill` give \
+    the skills, and `explain` tells why a file is not loaded.";
 const MARKDOWN: &str = "text/markdown";
 /// The pause after a daemon could not be started.
 const RETRY: Duration = Duration::from_secs(5);
@@ -52,7 +57,9 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let offers =
             ServerCapabilities::builder().enable_tools().enable_resources().enable_resources_subscribe();
-        ServerConfig::new(offers.build()).with_server_info(Implementation::new("instructd", VERSION))
+        ServerConfig::new(offers.build())
+            .with_server_info(Implementation::new("instructd", VERSION))
+            .with_instructions(INSTRUCTIONS)
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult> {

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use instructd_proto::wire::doctor::{Explain, ExplainParams};
+use instructd_proto::wire::instructions::{Resolve, ResolveParams, Resolved};
 use instructd_proto::wire::profile::{ListSkills, ReadSkill, SkillListParams, SkillReadParams};
-use instructd_proto::wire::{Dialect, Query};
+use instructd_proto::wire::{Dialect, Query, Reason};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,6 +14,10 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::worktree::Worktree;
+use crate::terminal::count;
+
+const NEEDS_TRUST: &str =
+    "The user has not trusted this worktree. That is for the user to decide, with `instructd trust`.";
 
 trait Call: DeserializeOwned + JsonSchema + 'static {
     const NAME: &str;
@@ -65,8 +70,22 @@ impl Call for Instructions {
             Some(file) => Query { paths: vec![file.to_path_buf()], ..query },
             None => query,
         };
+        let outline = ResolveParams::of(Query { content: Some(false), ..query.clone() });
         let prompt = worktree.prompt(query).await?;
-        Ok(if prompt.trim().is_empty() { "No instructions apply here.".to_owned() } else { prompt })
+        let withheld = match worktree.call::<Resolve>(outline).await? {
+            Resolved::Answer(answer) => {
+                answer.skipped.iter().filter(|it| it.reason == Reason::Untrusted).count()
+            }
+            _ => 0,
+        };
+        Ok(match (prompt.trim(), withheld) {
+            ("", 0) => "No instructions apply here.".to_owned(),
+            (_, 0) => prompt,
+            (prompt, _) => {
+                let files = count(withheld, "linked or imported file");
+                format!("{prompt}\n\nLeft out: {files}. {NEEDS_TRUST}").trim_start().to_owned()
+            }
+        })
     }
 }
 
@@ -109,7 +128,20 @@ impl Call for Skills {
         let offered = all.skills.into_iter().filter(|skill| !skill.disable_model_invocation);
         let skills: Vec<_> =
             offered.map(|skill| json!({"name": skill.name, "description": skill.description})).collect();
-        Ok(json!({"skills": skills}).to_string())
+        let mut result = json!({"skills": skills});
+        // A skill that is overridden or past the prompt's budget is in the list all the same.
+        let missing =
+            all.skipped.iter().filter(|it| !matches!(it.reason, Reason::Shadowed | Reason::OverBudget));
+        let missing: Vec<_> = missing
+            .map(|it| {
+                let message = if it.reason == Reason::Untrusted { NEEDS_TRUST } else { &it.message };
+                json!({"path": it.path, "reason": it.reason, "message": message})
+            })
+            .collect();
+        if !missing.is_empty() {
+            result["skipped"] = missing.into();
+        }
+        Ok(result.to_string())
     }
 }
 
