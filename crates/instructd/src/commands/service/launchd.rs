@@ -9,6 +9,8 @@ use serde_json::json;
 use super::{Step, words};
 
 const LABEL: &str = "instructd";
+/// `bootout` returns before the job is gone, and until then `bootstrap` exits with this.
+const STILL_UNLOADING: i32 = 5;
 
 fn agent(folders: &BaseDirs) -> PathBuf {
     folders.home_dir().join(format!("Library/LaunchAgents/{LABEL}.plist"))
@@ -41,7 +43,7 @@ pub fn install(folders: &BaseDirs, program: &str) -> Result<Vec<Step>> {
         Step::Write(agent(folders), property_list(program)?),
         unload(),
         Step::StopDaemon,
-        Step::Run(load),
+        Step::RunWhenFree { words: load, busy_code: STILL_UNLOADING },
     ])
 }
 
@@ -51,6 +53,30 @@ pub fn uninstall(folders: &BaseDirs) -> Vec<Step> {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    /// Takes the step that loads the agent, with a `launchctl` that exits with each of `codes` in turn.
+    fn load_with(codes: &str) -> (Result<()>, usize) {
+        let folder = tempfile::tempdir().unwrap();
+        let calls = folder.path().join("calls");
+        let script = format!(r#"echo >> "$0"; set -- {codes}; shift $(($(wc -l < "$0") - 1)); exit $1"#);
+        let mut step = install(&BaseDirs::new().unwrap(), "instructd").unwrap().pop().unwrap();
+        let (Step::Run(words) | Step::RunWhenFree { words, .. }) = &mut step else { panic!("no command") };
+        assert_eq!(words[..2], ["launchctl", "bootstrap"]);
+        *words = vec!["sh".into(), "-c".into(), script, calls.display().to_string()];
+        (step.take(), std::fs::read(calls).unwrap().len())
+    }
+
+    #[test]
+    fn bootstrap_is_tried_again_while_the_old_job_is_unloading() {
+        assert!(matches!(load_with("5 5 0"), (Ok(()), 3)));
+    }
+
+    #[test]
+    fn any_other_failure_of_bootstrap_is_reported_at_once() {
+        assert!(matches!(load_with("1 0"), (Err(_), 1)));
+    }
+
     #[test]
     fn a_path_stays_text_in_the_agent() {
         let xml = super::property_list("/Users/a & <b>/instructd").unwrap();

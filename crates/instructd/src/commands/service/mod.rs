@@ -5,7 +5,8 @@ mod systemd;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
@@ -37,12 +38,21 @@ pub struct Flags {
     dry_run: bool,
 }
 
+/// launchd gives a job 20 s to end before it kills it.
+const BUSY_TIME: Duration = Duration::from_secs(25);
+const BUSY_PAUSE: Duration = Duration::from_millis(250);
+
 enum Step {
     Write(PathBuf, String),
     Remove(PathBuf),
     /// A daemon that a command started holds the socket that the service needs.
     StopDaemon,
     Run(Vec<String>),
+    /// A command that is tried again for a while if it exits with `busy_code`.
+    RunWhenFree {
+        words: Vec<String>,
+        busy_code: i32,
+    },
     /// A command that fails if there is nothing to undo.
     Try(Vec<String>),
 }
@@ -61,7 +71,7 @@ impl Service {
         let folders = BaseDirs::new().context("no home folder: set HOME")?;
         let program = &this_program()?;
         let (steps, Flags { dry_run }) = match (self, cfg!(target_os = "macos")) {
-            (Self::Install(flags), false) => (systemd::install(&folders, program), flags),
+            (Self::Install(flags), false) => (systemd::install(&folders, program)?, flags),
             (Self::Uninstall(flags), false) => (systemd::uninstall(&folders), flags),
             (Self::Install(flags), true) => (launchd::install(&folders, program)?, flags),
             (Self::Uninstall(flags), true) => (launchd::uninstall(&folders), flags),
@@ -82,7 +92,7 @@ impl Step {
             Self::Write(path, _) => ("write", path.display().to_string()),
             Self::Remove(path) => ("remove", path.display().to_string()),
             Self::StopDaemon => ("stop", "any running daemon".to_owned()),
-            Self::Run(words) | Self::Try(words) => ("run", words.join(" ")),
+            Self::Run(words) | Self::RunWhenFree { words, .. } | Self::Try(words) => ("run", words.join(" ")),
         };
         let mut out = terminal::stdout();
         writeln!(out, "{BOLD}{}{verb}{BOLD:#} {}", if dry_run { "would " } else { "" }, Plain::line(object))?;
@@ -110,21 +120,35 @@ impl Step {
             Self::Try(words) => {
                 let _ = command(&words).output();
             }
-            Self::Run(words) => {
-                let cause = match command(&words).status() {
-                    Ok(status) if status.success() => return Ok(()),
-                    Ok(status) => status.to_string(),
-                    Err(error) => error.to_string(),
-                };
-                bail!(
-                    "`{}` failed: {cause}\nWithout a service, commands start the daemon themselves; \
-                     `instructd service uninstall` removes what was written.",
-                    words.join(" ")
-                );
-            }
+            Self::Run(words) => run(&words, None)?,
+            Self::RunWhenFree { words, busy_code } => run(&words, Some(busy_code))?,
         }
         Ok(())
     }
+}
+
+fn run(words: &[String], busy_code: Option<i32>) -> Result<()> {
+    let began = Instant::now();
+    let cause = loop {
+        let output = match command(words).stdin(Stdio::inherit()).stdout(Stdio::inherit()).output() {
+            Ok(output) => output,
+            Err(error) => break error.to_string(),
+        };
+        if busy_code.is_some() && output.status.code() == busy_code && began.elapsed() < BUSY_TIME {
+            std::thread::sleep(BUSY_PAUSE);
+            continue;
+        }
+        anstream::eprint!("{}", Plain::lines(String::from_utf8_lossy(&output.stderr)));
+        if output.status.success() {
+            return Ok(());
+        }
+        break output.status.to_string();
+    };
+    bail!(
+        "`{}` failed: {cause}\nWithout a service, commands start the daemon themselves; \
+         `instructd service uninstall` removes what was written.",
+        words.join(" ")
+    )
 }
 
 fn command(words: &[String]) -> Command {
