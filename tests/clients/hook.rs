@@ -9,26 +9,26 @@ use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox, with};
 
-const NOTHING: [&str; 0] = [];
+pub(super) const NOTHING: [&str; 0] = [];
 
-fn feed(sandbox: &Sandbox, flags: &[&str], input: &str) -> Ran {
+pub(super) fn feed(sandbox: &Sandbox, flags: &[&str], input: &str) -> Ran {
     feed_to(sandbox.command(&[&["hook", "claude"], flags].concat()), input)
 }
 
-fn feed_to(mut command: Command, input: &str) -> Ran {
+pub(super) fn feed_to(mut command: Command, input: &str) -> Ran {
     let mut hook =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     hook.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     hook.wait_with_output().unwrap().into()
 }
 
-fn event(sandbox: &Sandbox, name: &str, fields: Value) -> String {
+pub(super) fn event(sandbox: &Sandbox, name: &str, fields: Value) -> String {
     with(&json!({"session_id": "s", "cwd": sandbox.path("repo"), "hook_event_name": name}), fields)
         .to_string()
 }
 
 /// What the hook adds for the model.
-fn context(sandbox: &Sandbox, name: &str, fields: Value) -> String {
+pub(super) fn context(sandbox: &Sandbox, name: &str, fields: Value) -> String {
     let ran = feed(sandbox, &[], &event(sandbox, name, fields));
     assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""));
     if ran.stdout.is_empty() {
@@ -39,15 +39,15 @@ fn context(sandbox: &Sandbox, name: &str, fields: Value) -> String {
     output["additionalContext"].as_str().unwrap().to_owned()
 }
 
-fn markers(text: &str) -> Vec<String> {
-    Regex::new("MARK_([a-z]+)").unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+pub(super) fn markers(text: &str) -> Vec<String> {
+    Regex::new("MARK_([a-z0-9]+)").unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
 }
 
-fn start(sandbox: &Sandbox, source: &str) -> Vec<String> {
+pub(super) fn start(sandbox: &Sandbox, source: &str) -> Vec<String> {
     markers(&context(sandbox, "SessionStart", json!({"source": source})))
 }
 
-fn read(sandbox: &Sandbox, path: &str) -> Vec<String> {
+pub(super) fn read(sandbox: &Sandbox, path: &str) -> Vec<String> {
     markers(&context(
         sandbox,
         "PostToolUse",
@@ -55,7 +55,7 @@ fn read(sandbox: &Sandbox, path: &str) -> Vec<String> {
     ))
 }
 
-fn shadowed() -> Sandbox {
+pub(super) fn shadowed() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("repo/CLAUDE.local.md", "MARK_local").write("repo/AGENTS.md", "MARK_root");
     sandbox
@@ -76,9 +76,13 @@ fn what_claude_code_misses_arrives_once_at_each_kind_of_event() {
     assert_eq!([read(&sandbox, "repo/a/x"), read(&sandbox, "repo/a/y")], [vec!["a"], vec![]]);
     assert_eq!(read(&sandbox, "repo/d/AGENTS.md"), NOTHING, "the model has just read it");
     assert_eq!(start(&sandbox, "resume"), NOTHING);
-    assert_eq!(start(&sandbox, "compact"), ["root", "b", "c", "a", "d"]);
+    assert_eq!(start(&sandbox, "compact"), ["root", "d", "a", "c", "b"]);
     assert_eq!(
-        markers(&context(&sandbox, "SubagentStart", json!({"agent_id": "1", "agent_type": "Explore"}))),
+        markers(&context(
+            &sandbox,
+            "SubagentStart",
+            json!({"agent_id": "1", "agent_type": "general-purpose"})
+        )),
         ["root"]
     );
     assert_eq!(start(&sandbox, "clear"), ["root"]);
@@ -198,22 +202,6 @@ fn another_agents_variables_are_not_stored() {
 }
 
 #[test]
-fn output_stays_within_the_limit_and_names_what_does_not_fit() {
-    let sandbox = shadowed();
-    sandbox
-        .write("repo/AGENTS.md", "😀".repeat(3000) + "MARK_root")
-        .write("repo/GEMINI.md", "y".repeat(6000) + "MARK_gemini");
-    let text = context(&sandbox, "SessionStart", json!({}));
-    assert_eq!(markers(&text), ["gemini"]);
-    assert!(text.contains("repo/AGENTS.md\n\nIt is too long"), "{text}");
-
-    (0..500)
-        .for_each(|rule| _ = sandbox.write(format!("repo/.clinerules/{rule}.md"), format!("rule {rule}")));
-    let text = context(&sandbox, "SessionStart", json!({"source": "compact"}));
-    assert!(text.encode_utf16().count() <= 10_000 && text.contains("more files apply"), "{text}");
-}
-
-#[test]
 fn it_never_fails_or_holds_the_turn() {
     let sandbox = shadowed();
     let gone = event(&sandbox, "SessionStart", json!({"cwd": sandbox.path("gone")}));
@@ -226,20 +214,41 @@ fn it_never_fails_or_holds_the_turn() {
     let late = json!({"tool_name": "Read", "tool_input": {"file_path": sandbox.path("repo/a/x")}});
     assert_eq!(feed(&sandbox, &[], &event(&sandbox, "PostToolUse", late)).ok(), "");
     daemon.signal(Signal::CONT);
-    assert_eq!([read(&sandbox, "repo/a/y"), read(&sandbox, "repo/a/z")], [vec!["root", "a"], vec![]]);
+    assert_eq!([read(&sandbox, "repo/a/y"), read(&sandbox, "repo/a/z")], [vec!["a"], vec![]]);
+}
+
+/// What a subagent of this type gets at its start, on a read in `a`, and after its compaction.
+fn subagent_gets(sandbox: &Sandbox, kind: &str) -> [Vec<String>; 3] {
+    let agent = json!({"agent_id": kind, "agent_type": kind});
+    [
+        ("SubagentStart", json!({})),
+        ("PostToolUse", json!({"tool_name": "Read", "tool_input": {"file_path": "a/x"}})),
+        ("SessionStart", json!({"source": "compact"})),
+    ]
+    .map(|(name, fields)| markers(&context(sandbox, name, with(&agent, fields))))
 }
 
 #[test]
-fn with_checkpoints_each_prompt_takes_one() {
+fn explore_and_plan_get_only_the_folders_that_they_read_in() {
     let sandbox = shadowed();
-    for (name, fields) in
-        [("SessionStart", json!({})), ("UserPromptSubmit", json!({"prompt": "Fix the build\nplease"}))]
-    {
-        feed(&sandbox, &["--checkpoints"], &event(&sandbox, name, fields)).ok();
+    for kind in ["Explore", "Plan"] {
+        assert_eq!(subagent_gets(&sandbox, kind), [vec![], vec!["a"], vec!["a"]]);
     }
-    let listed = sandbox.run(&["checkpoint", "list", "--json"]).json();
-    assert_eq!(
-        listed["checkpoints"].as_array().unwrap().iter().map(|it| &it["label"]).collect::<Vec<_>>(),
-        ["Fix the build"]
-    );
+}
+
+#[test]
+fn a_subagents_definition_decides_whether_it_starts_without_instructions() {
+    let sandbox = shadowed();
+    sandbox.write("home/.claude/agents/team/a.md", "---\nname: lean\nomitClaudeMd: true\n---\n");
+    sandbox.write("repo/.claude/agents/b.md", "---\nname: Explore\n---\n");
+    assert_eq!(subagent_gets(&sandbox, "lean")[0], NOTHING);
+    assert_eq!(subagent_gets(&sandbox, "Explore")[0], ["root"]);
+}
+
+#[test]
+fn a_subagents_compaction_is_its_own() {
+    let sandbox = shadowed();
+    assert_eq!([start(&sandbox, "startup"), read(&sandbox, "repo/my b/x.rs")], [["root"], ["b"]]);
+    assert_eq!(subagent_gets(&sandbox, "general-purpose"), [vec!["root"], vec!["a"], vec!["root", "a"]]);
+    assert_eq!(read(&sandbox, "repo/my b/x.rs"), NOTHING);
 }

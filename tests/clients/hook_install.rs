@@ -99,3 +99,21 @@ fn uninstall_keeps_a_list_that_holds_a_comment() {
     let left = sandbox.read(SETTINGS);
     assert!(left.contains("// outer") && left.contains("// inner") && !left.contains("command"), "{left}");
 }
+
+#[test]
+fn a_file_that_the_team_commits_gets_the_bare_command() {
+    let sandbox = Sandbox::new();
+    let absolute = shlex::try_join([BINARY, "hook", "claude"]).unwrap();
+    for (file, wanted) in [
+        (".claude/settings.json", "instructd hook claude"),
+        ("ci/claude.json", "instructd hook claude"),
+        (".claude/settings.local.json", &absolute),
+        ("../home/.claude/settings.json", &absolute),
+    ] {
+        let mut install = sandbox.command(&["hook", "install", "claude", "--settings", file]);
+        let warning = install.env("PATH", sandbox.path("empty")).output().unwrap().stderr;
+        let settings: Value = serde_json::from_str(&sandbox.read(format!("repo/{file}"))).unwrap();
+        assert_eq!(settings["hooks"]["SessionStart"][0]["hooks"][0]["command"], wanted, "{file}");
+        assert_eq!(String::from_utf8_lossy(&warning).contains("not on your PATH"), wanted != absolute);
+    }
+}

@@ -2,5 +2,7 @@
 
 mod conversations;
 mod hook;
+mod hook_checkpoints;
+mod hook_delivery;
 mod hook_install;
 mod mcp;

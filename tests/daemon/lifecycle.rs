@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io::BufRead;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::os::unix::net::UnixDatagram;
 
 use rustix::process::Signal;
@@ -94,6 +94,69 @@ fn the_log_holds_no_instruction_text_at_any_level() {
     assert!(sandbox.log().contains("listens on") && !sandbox.log().contains("SECRET_TEXT"));
 }
 
+#[test]
+fn a_daemon_that_a_client_starts_keeps_none_of_its_descriptors() {
+    let sandbox = Sandbox::new();
+    let lock = fs::File::create(sandbox.path("lock")).unwrap();
+    lock.lock().unwrap();
+    let event = json!({"hook_event_name": "SessionStart", "session_id": "s", "cwd": sandbox.path("repo")});
+    sandbox.write("event", event.to_string());
+    // The hook has the locked file as descriptors 3 and 9, as it would under flock(1).
+    let mut hook = sandbox.program("sh");
+    hook.args(["-c", r#"exec "$0" hook claude 3<&0 9<&0 <../event"#, BINARY]).stdin(lock);
+    Ran::from(hook.output().unwrap()).ok();
+    drop(hook);
+    sandbox.run(&["status"]).ok();
+    let again = fs::File::open(sandbox.path("lock")).unwrap();
+    wait_until("the lock is free", || again.try_lock().is_ok());
+}
+
+#[test]
+fn the_log_has_only_the_lines_of_the_daemon_that_won_the_race_to_start() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.socket().with_added_extension("log");
+    fs::DirBuilder::new().mode(0o700).create(log.parent().unwrap()).unwrap();
+    fs::write(&log, "from yesterday\n").unwrap();
+    let start = || {
+        let mut command = sandbox.command(&["serve", "--exit-when-idle", "600"]);
+        command.stderr(fs::File::options().append(true).open(&log).unwrap()).spawn().unwrap()
+    };
+    let mut winner = start();
+    wait_until("it listens", || fs::read_to_string(&log).unwrap().contains("listens on"));
+    start().wait().unwrap();
+    let said = fs::read_to_string(&log).unwrap();
+    winner.kill().unwrap();
+    winner.wait().unwrap();
+    assert!(said.contains("listens on") && said.lines().count() == 1, "{said}");
+}
+
+#[test]
+fn a_client_that_cannot_start_a_daemon_keeps_the_log_and_quotes_only_its_own_daemon() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.socket().with_added_extension("log");
+    fs::DirBuilder::new().mode(0o700).create(log.parent().unwrap()).unwrap();
+    fs::write(&log, "from a rival\n").unwrap();
+    fs::create_dir(sandbox.base.join("state/instructd")).unwrap();
+    fs::set_permissions(sandbox.base.join("state/instructd"), Permissions::from_mode(0o777)).unwrap();
+    let message = sandbox.run(&["watch"]).failure(1);
+    assert!(message.matches("chmod go-w").count() == 1 && !message.contains("rival"), "{message}");
+    assert!(fs::read_to_string(&log).unwrap().starts_with("from a rival"));
+}
+
+#[test]
+fn status_says_when_the_daemon_uses_other_folders_than_the_shell() {
+    let sandbox = Sandbox::new();
+    let _daemon = sandbox.daemon();
+    sandbox.link("same", sandbox.base.join("state"));
+    for (variable, folder, code) in
+        [("XDG_STATE_HOME", "other", 1), ("XDG_CONFIG_HOME", "other", 1), ("XDG_STATE_HOME", "same", 0)]
+    {
+        let ran =
+            Ran::from(sandbox.command(&["status"]).env(variable, sandbox.path(folder)).output().unwrap());
+        assert_eq!((ran.code, ran.stdout.contains(variable)), (Some(code), code == 1), "{ran:?}");
+    }
+}
+
 fn has_systemd(sandbox: &Sandbox) -> bool {
     can("run systemd's tools", sandbox.program("systemd-analyze").arg("--version").output().is_ok())
 }
@@ -154,6 +217,8 @@ fn service_install_writes_units_that_systemd_accepts_and_uninstall_removes_them(
     );
     assert!(!verified.stderr.contains("instructd"), "{verified:?}");
     verified.ok();
+    let state = format!("Environment=\"XDG_STATE_HOME={}\"\n", sandbox.base.join("state").display());
+    assert!(sandbox.read(&units[1]).contains(&state));
 
     service(&["uninstall"]);
     assert!(units.iter().all(|unit| !unit.exists()));

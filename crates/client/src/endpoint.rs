@@ -108,9 +108,12 @@ impl Endpoint {
     fn start(&self, program: &Path) -> Result<UnixStream> {
         let log = self.socket.with_added_extension("log");
         let spawn = || {
-            self.spawn(program, &log).map_err(|error| Error::Start(format!("{}: {error}", program.display())))
+            let logged_before = fs::metadata(&log).map_or(0, |meta| meta.len() as usize);
+            let child = self.spawn(program, &log);
+            let child = child.map_err(|error| Error::Start(format!("{}: {error}", program.display())))?;
+            Ok::<_, Error>((child, logged_before))
         };
-        let (mut child, began) = (spawn()?, Instant::now());
+        let ((mut child, mut logged_before), began) = (spawn()?, Instant::now());
         let (mut spawned, mut tries_left) = (began, 3);
         loop {
             match self.try_open() {
@@ -118,16 +121,14 @@ impl Endpoint {
                 result => {
                     // Nobody else would reap it.
                     thread::spawn(move || child.wait());
-                    return result.map_err(|error| match fs::read_to_string(&log) {
-                        Ok(said) if !said.trim().is_empty() => Error::Start(said.trim().to_owned()),
-                        _ => error,
-                    });
+                    return result
+                        .map_err(|error| said_since(&log, logged_before).map_or(error, Error::Start));
                 }
             }
             if spawned.elapsed() > RIVAL_TIME && child.try_wait()?.is_some() {
                 tries_left -= 1;
                 if tries_left > 0 {
-                    (child, spawned) = (spawn()?, Instant::now());
+                    ((child, logged_before), spawned) = (spawn()?, Instant::now());
                 }
             }
             thread::sleep(Duration::from_millis(1));
@@ -137,13 +138,8 @@ impl Endpoint {
     fn spawn(&self, program: &Path, log: &Path) -> io::Result<Child> {
         DirBuilder::new().recursive(true).mode(0o700).create(self.socket.parent().unwrap_or(&self.socket))?;
         let no_follow = rustix::fs::OFlags::NOFOLLOW.bits().cast_signed();
-        let log = File::options()
-            .create(true)
-            .write(true)
-            .truncate(true)
-            .mode(0o600)
-            .custom_flags(no_follow)
-            .open(log)?;
+        // Not truncated: a rival's daemon may have won by now, and this is its log.
+        let log = File::options().create(true).append(true).mode(0o600).custom_flags(no_follow).open(log)?;
         Command::new(program)
             .args(["serve", "--exit-when-idle", IDLE_SECONDS, "--socket"])
             .arg(std::path::absolute(&self.socket)?)
@@ -155,4 +151,9 @@ impl Endpoint {
             .process_group(0)
             .spawn()
     }
+}
+
+fn said_since(log: &Path, offset: usize) -> Option<String> {
+    let said = String::from_utf8_lossy(fs::read(log).ok()?.get(offset..)?).trim().to_owned();
+    (!said.is_empty()).then_some(said)
 }

@@ -23,7 +23,7 @@ mod follower;
 use std::path::PathBuf;
 
 pub use asynchronous::{Client, Subscription};
-pub use blocking::BlockingClient;
+pub use blocking::{BlockingClient, Pending};
 pub use endpoint::Endpoint;
 pub use follower::Follower;
 pub use instructd_proto as proto;
@@ -40,9 +40,22 @@ pub enum Error {
     #[error("cannot start the daemon: {0}")]
     Start(String),
     #[error("the connection to the daemon failed: {0}")]
-    Connection(#[from] std::io::Error),
+    Connection(std::io::Error),
     #[error("a message does not fit the protocol: {0}")]
-    Protocol(#[from] serde_json::Error),
+    Protocol(serde_json::Error),
+}
+
+// Not `#[from]`, which makes the cause a source as well: a report of the chain would say it twice.
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        Self::Connection(cause)
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(cause: serde_json::Error) -> Self {
+        Self::Protocol(cause)
+    }
 }
 
 impl From<jsonrpsee::types::ErrorObject<'_>> for Error {

@@ -12,6 +12,7 @@ mod lanes;
 mod listener;
 mod methods;
 mod server;
+mod shared_log;
 pub mod transport;
 mod watch;
 mod workers;

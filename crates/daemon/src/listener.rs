@@ -47,7 +47,8 @@ fn refused(message: String) -> Error {
 }
 
 /// Takes the socket that the service manager passed, or else binds `wanted`.
-pub fn claim(wanted: &AbsPath) -> Result<(UnixListener, Claim)> {
+/// `None` if another daemon has it.
+pub fn claim(wanted: &AbsPath) -> Result<Option<(UnixListener, Claim)>> {
     let passed = ListenFd::from_env().take_unix_listener(0).map_err(|error| Error::io(wanted, error))?;
     let address = passed.as_ref().and_then(|listener| listener.local_addr().ok());
     let named = address.and_then(|address| AbsPath::try_from(address.as_pathname()?.to_owned()).ok());
@@ -57,10 +58,12 @@ pub fn claim(wanted: &AbsPath) -> Result<(UnixListener, Claim)> {
     let folder = path.parent().unwrap_or(&path);
     DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(|error| Error::io(folder, error))?;
     check_private(folder)?;
-    let lock = lock(&path)?;
+    let Some(lock) = lock(&path)? else { return Ok(None) };
     let activated = passed.is_some();
     let listener = match passed {
         Some(listener) => listener,
+        // A service manager listens without holding our lock.
+        None if UnixStream::connect(&path).is_ok() => return Ok(None),
         None => {
             remove_dead(&path)?;
             let listener = UnixListener::bind(&path).map_err(failed)?;
@@ -70,7 +73,11 @@ pub fn claim(wanted: &AbsPath) -> Result<(UnixListener, Claim)> {
     };
     listener.set_nonblocking(true).map_err(failed)?;
     let file = SocketFile { identity: identity(&path), path };
-    Ok((listener, Claim { file, activated, _lock: lock }))
+    // With no inode to compare, the daemon would never notice that its socket is gone.
+    if !activated && file.identity.is_none() {
+        return Err(refused(format!("{} no longer leads to this daemon: it was removed", file.path)));
+    }
+    Ok(Some((listener, Claim { file, activated, _lock: lock })))
 }
 
 /// Refuses a folder in which another user could replace our files. A missing one passes.
@@ -86,19 +93,19 @@ pub fn check_private(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn lock(socket: &Path) -> Result<File> {
+fn lock(socket: &Path) -> Result<Option<File>> {
     let path: PathBuf = socket.with_added_extension("lock");
     let no_follow = rustix::fs::OFlags::NOFOLLOW.bits().cast_signed();
     let file = File::options().create(true).append(true).mode(0o600).custom_flags(no_follow).open(&path);
     let file = file.map_err(|error| Error::io(&path, error))?;
     match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => Err(already_served(socket)),
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Err(Error::io(&path, error)),
     }
 }
 
-fn already_served(socket: &Path) -> Error {
+pub fn already_served(socket: &Path) -> Error {
     refused(format!("a daemon is already running on {}; `instructd status` shows it", socket.display()))
 }
 
@@ -108,8 +115,6 @@ fn remove_dead(socket: &Path) -> Result<()> {
         Ok(meta) if !meta.file_type().is_socket() => {
             Err(refused(format!("{} is not a socket, and was left as it is", socket.display())))
         }
-        // A service manager listens without holding our lock.
-        Ok(_) if UnixStream::connect(socket).is_ok() => Err(already_served(socket)),
         Ok(_) => fs::remove_file(socket).map_err(|error| Error::io(socket, error)),
     }
 }

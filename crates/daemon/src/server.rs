@@ -24,7 +24,7 @@ use crate::idle::shrink_when_idle;
 use crate::listener::{self, Claim};
 use crate::watch::{self, Hub};
 use crate::workers::Workers;
-use crate::{Daemon, methods, transport};
+use crate::{Daemon, methods, shared_log, transport};
 
 /// Descriptors that connections leave free, so that files can still be read.
 const SPARE_DESCRIPTORS: u64 = 48;
@@ -46,7 +46,14 @@ pub fn serve(host: Host, options: &Options) -> Result<()> {
         tracing::error!("a bug: panic at {}", panic.location().map(ToString::to_string).unwrap_or_default());
     }));
     listener::check_private(&host.state_dir)?;
-    let (listener, claim) = listener::claim(&options.socket)?;
+    let shares_log = shared_log::is_ours(&options.socket);
+    let Some((listener, claim)) = listener::claim(&options.socket)? else {
+        // The client that started us only wants a daemon, and the log is now the winner's.
+        return if shares_log { Ok(()) } else { Err(listener::already_served(&options.socket)) };
+    };
+    if shares_log {
+        shared_log::start_afresh();
+    }
     let failed = |error: std::io::Error| Error::io(&options.socket, error);
     let mut runtime = Builder::new_current_thread();
     runtime.enable_all().max_blocking_threads(limits::WORKER_THREADS);

@@ -84,6 +84,10 @@ pub const ANSWER_TIME: Duration = Duration::from_secs(10);
 pub const CONVERSATIONS: usize = 1_000;
 /// A conversation that is not used for this long ends.
 pub const CONVERSATION_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
+/// The most text that is offered for a conversation's start, and the largest file that is offered on a read.
+pub const UNASKED_BYTES: usize = 80_000;
+/// How long an offer waits for the conversation's previous one to be confirmed.
+pub const OFFER_WAIT: Duration = Duration::from_secs(1);
 
 /// The most text in the inputs of one tool call. Linux passes no longer command to a shell.
 pub const PERMISSION_BYTES: usize = 128 * KIB;

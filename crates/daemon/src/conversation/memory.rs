@@ -1,12 +1,14 @@
 //! What one conversation has touched, and what it has been given.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use instructd_core::state::Stored;
-use instructd_proto::wire::conversation::{Delivery, Removed};
-use instructd_proto::wire::{AbsPath, Answer, Error, Query, Result, State, limits};
+use instructd_proto::wire::conversation::{Delivery, TextRef};
+use instructd_proto::wire::{AbsPath, Answer, Error, Query, Result, limits};
 use serde::{Deserialize, Serialize};
+
+use super::ledger::{Debt, Ledger};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
@@ -14,23 +16,22 @@ pub struct Memory {
     pub query: Query,
     pub profile: Option<String>,
     pub forks: Vec<String>,
-    /// By source id. Only hashes: instruction text is never stored.
-    delivered: BTreeMap<String, Delivered>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Delivered {
-    path: Option<AbsPath>,
-    digest: String,
+    /// The folders of those files, with the one that was touched last at the end.
+    #[serde(default)]
+    visited: Vec<PathBuf>,
+    #[serde(flatten)]
+    pub(super) ledger: Ledger,
 }
 
 impl Stored for Memory {
-    const FORMAT: u32 = 1;
+    /// Version 1 knows no visits, parts or deferred sources, and reads as if there were none.
+    const FORMAT: u32 = 2;
 }
 
 impl Memory {
     pub fn new(cwd: AbsPath) -> Self {
-        Self { query: Query::new(cwd), profile: None, forks: Vec::new(), delivered: BTreeMap::new() }
+        let (profile, forks, visited, ledger) = Default::default();
+        Self { query: Query::new(cwd), profile, forks, visited, ledger }
     }
 
     /// Takes on a query, and keeps what was touched before.
@@ -44,7 +45,27 @@ impl Memory {
     pub fn touch(&mut self, paths: &[PathBuf], mentions: &[PathBuf]) -> Result<()> {
         let Query { cwd, paths: read, mentions: mentioned, .. } = &mut self.query;
         remember("paths", read, cwd, paths)?;
-        remember("mentions", mentioned, cwd, mentions)
+        remember("mentions", mentioned, cwd, mentions)?;
+        let folders =
+            mentions.iter().chain(paths).filter_map(|path| Some(cwd.join(path).parent()?.to_owned()));
+        let (mut visited, mut seen): (Vec<_>, _) =
+            (self.visited.drain(..).chain(folders).rev().collect(), HashSet::new());
+        visited.retain(|folder| seen.insert(folder.clone()));
+        self.visited.extend(visited.into_iter().take(limits::QUERY_PATHS).rev());
+        Ok(())
+    }
+
+    /// For each folder that a file was touched in or below, a number that is larger the later that was.
+    pub(super) fn recency(&self) -> HashMap<&Path, usize> {
+        // A conversation from version 1 has only the order of its first reads.
+        let first_reads =
+            self.query.mentions.iter().chain(&self.query.paths).filter_map(|path| path.parent());
+        let visits = first_reads.chain(self.visited.iter().map(PathBuf::as_path)).enumerate();
+        visits.flat_map(|(number, folder)| folder.ancestors().map(move |it| (it, number))).collect()
+    }
+
+    pub fn forget_reads(&mut self) {
+        (self.query.paths, self.query.mentions, self.visited) = Default::default();
     }
 
     pub fn move_to(&mut self, cwd: AbsPath) {
@@ -55,38 +76,26 @@ impl Memory {
     /// Whether nothing has changed but the files that were read or mentioned.
     pub fn is_only_touched_since(&self, before: &Self) -> bool {
         let untouched = |query: &Query| Query { paths: Vec::new(), mentions: Vec::new(), ..query.clone() };
-        (&self.delivered, &self.profile) == (&before.delivered, &before.profile)
+        (&self.ledger, &self.profile) == (&before.ledger, &before.profile)
             && untouched(&self.query) == untouched(&before.query)
     }
 
     pub fn forget_deliveries(&mut self) {
-        self.delivered.clear();
+        self.ledger = Ledger::default();
     }
 
     /// What `answer` has that this conversation has not had, which counts as delivered from now on.
     pub fn deliver(&mut self, conversation: &str, answer: Answer) -> Delivery {
-        let mut before = std::mem::take(&mut self.delivered);
-        let (mut sources, mut changed) = (Vec::new(), Vec::new());
+        let (removed, mut sources, mut changed) = (self.ledger.removed(&answer), Vec::new(), Vec::new());
+        removed.iter().for_each(|removed| self.ledger.strike(&removed.id));
         for source in answer.sources {
-            if source.state == State::Error {
-                // What the model has of a file that cannot be read just now still applies.
-                self.delivered.extend(before.remove_entry(&source.id));
-            }
-            let Some(digest) = source.digest.clone() else { continue };
-            let earlier = before.remove(&source.id).map(|earlier| earlier.digest);
-            self.delivered.insert(source.id.clone(), Delivered { path: source.path.clone(), digest });
-            if earlier != source.digest {
-                changed.extend(earlier.map(|_| source.id.clone()));
-                sources.push(source);
-            }
+            let Some(debt) = self.ledger.debt(&source) else { continue };
+            self.ledger.book(TextRef::of(&source));
+            changed.extend((debt == Debt::Changed).then(|| source.id.clone()));
+            sources.push(source);
         }
-        let reasons: HashMap<_, _> = answer.skipped.iter().map(|entry| (&entry.path, entry.reason)).collect();
-        let removed = before.into_iter().map(|(id, Delivered { path, .. })| {
-            let reason = path.as_ref().and_then(|path| reasons.get(path).copied());
-            Removed { id, path, reason }
-        });
         let (conversation, profile) = (conversation.to_owned(), self.profile.clone());
-        Delivery { conversation, sources, changed, removed: removed.collect(), profile }
+        Delivery { conversation, sources, changed, removed, profile }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Conversations: each call reads one's memory, changes it, asks the cache, and stores the difference.
 
+mod ledger;
 mod memory;
+mod offer;
 mod store;
 
 use std::collections::HashSet;
@@ -8,14 +10,15 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use instructd_core::Host;
-use instructd_proto::wire::conversation::Delivery;
-use instructd_proto::wire::{Env, Error, ErrorKind, Result, limits};
+use instructd_proto::wire::conversation::{ConfirmParams, Delivery, Offer, Restart};
+use instructd_proto::wire::{Answer, Env, Error, ErrorKind, Query, Result, limits};
+use tokio::sync::OwnedSemaphorePermit;
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use memory::Memory;
 use store::{Store, unknown};
 
-use crate::cache::{Cache, Question};
+use crate::cache::{Cache, Question, Slot};
 use crate::lanes::Lanes;
 use crate::workers::Workers;
 
@@ -23,9 +26,14 @@ pub struct Conversations {
     store: Store,
     /// Calls on one conversation take turns, or two of them would deliver the same file.
     turns: Lanes<String, 1>,
+    /// For the same reason, an offer waits until the one before it is confirmed or given up.
+    offers: Lanes<String, 1>,
     workers: Arc<Workers>,
     cache: Arc<Cache>,
 }
+
+/// Keeps the next offer for the same conversation waiting, for a while.
+pub type OfferTurn = OwnedSemaphorePermit;
 
 /// The same key gives the same id, and no key a new one.
 pub fn id_for(key: Option<&str>) -> String {
@@ -41,6 +49,7 @@ impl Conversations {
         Self {
             store: Store { folder: host.state_dir.join("conversations") },
             turns: Lanes::default(),
+            offers: Lanes::default(),
             workers,
             cache,
         }
@@ -54,6 +63,71 @@ impl Conversations {
         fresh: Option<Memory>,
         change: impl FnOnce(&mut Memory) -> Result<()>,
     ) -> Result<Delivery> {
+        self.step(id, fresh, change, |memory, answer| memory.deliver(id, answer)).await
+    }
+
+    /// Takes on `query`, and says what the conversation lacks. None of it counts as delivered yet.
+    pub async fn offer(
+        &self,
+        id: &str,
+        query: Query,
+        restart: Option<Restart>,
+    ) -> Result<(Offer, Option<OfferTurn>)> {
+        // A client that hangs with its offer may cause a repeat, but holds nobody up for long.
+        let turn = tokio::time::timeout(limits::OFFER_WAIT, self.offers.enter(id.to_owned())).await.ok();
+        let change = |memory: &mut Memory| {
+            if restart.is_some() {
+                memory.forget_deliveries();
+            }
+            // One worktree can lie inside another, where its files would pass for nested ones.
+            if restart == Some(Restart::Cleared) || memory.query.root != query.root {
+                memory.forget_reads();
+            }
+            memory.ask(query.clone())
+        };
+        let conclude = |memory: &mut Memory, answer: Answer| {
+            memory.ledger.prune(&answer);
+            (memory.clone(), answer)
+        };
+        let (memory, answer) = self.step(id, Some(Memory::new(query.cwd.clone())), change, conclude).await?;
+
+        // Only the dialect knows which sources a file brings, so it is asked about this call's files alone.
+        let mut just_read = HashSet::new();
+        let has_files = !(query.paths.is_empty() && query.mentions.is_empty());
+        if has_files && answer.sources.iter().any(|source| memory.ledger.debt(source).is_some()) {
+            let alone = self.answer(&self.cache.slot(Question { query, prompt: None })).await?;
+            just_read.extend(alone.sources.into_iter().map(|source| source.id));
+        }
+        let offer = offer::make(id, &memory, &answer, &just_read);
+        let turn = turn.filter(|_| !(offer.due.is_empty() && offer.removed.is_empty()));
+        Ok((offer, turn))
+    }
+
+    /// Stores what was sent of an offer.
+    pub async fn confirm(&self, receipt: ConfirmParams) -> Result<()> {
+        let id = receipt.conversation.clone();
+        let _turn = self.turns.enter(id.clone()).await;
+        self.on_disk(&id, move |store, id| {
+            let mut memory = store.load(id)?.ok_or_else(|| unknown(id))?;
+            memory.ledger.settle(receipt);
+            store.save(id, &memory)
+        })
+        .await
+    }
+
+    async fn answer(&self, slot: &Arc<Slot>) -> Result<Answer> {
+        serde_json::from_str(&self.cache.answer(slot).await?.answer)
+            .map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))
+    }
+
+    /// Loads the conversation, applies `change`, lets `conclude` see the answer, and stores the result.
+    async fn step<T>(
+        &self,
+        id: &str,
+        fresh: Option<Memory>,
+        change: impl FnOnce(&mut Memory) -> Result<()>,
+        conclude: impl FnOnce(&mut Memory, Answer) -> T,
+    ) -> Result<T> {
         let turn = self.turns.enter(id.to_owned()).await;
         let before = self.on_disk(id, |store, id| store.load(id)).await?;
         let mut memory = before.clone().or(fresh).ok_or_else(|| unknown(id))?;
@@ -63,14 +137,13 @@ impl Conversations {
         if let Some(before) = before.as_ref().filter(|before| before.query != memory.query) {
             self.cache.supersede(&Question { query: before.query.clone(), prompt: None }, &slot);
         }
-        let answer = serde_json::from_str(&self.cache.answer(&slot).await?.answer);
-        let delivery =
-            memory.deliver(id, answer.map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))?);
+        let outcome = conclude(&mut memory, self.answer(&slot).await?);
         if before.as_ref() == Some(&memory) {
-            return Ok(delivery);
+            return Ok(outcome);
         }
         let switched = before.as_ref().is_some_and(|before| before.profile != memory.profile);
         let forks = if switched { memory.forks.clone() } else { Vec::new() };
+        let profile = memory.profile.clone();
         let only_touched = before.as_ref().is_some_and(|before| memory.is_only_touched_since(before));
         let saving = self.on_disk(id, move |store, id| store.save(id, &memory));
         if only_touched {
@@ -79,12 +152,12 @@ impl Conversations {
                 let _ = saving.await.inspect_err(|error| tracing::warn!("{:?}", error.message));
                 drop(turn);
             });
-            return Ok(delivery);
+            return Ok(outcome);
         }
         saving.await?;
         drop(turn);
-        self.pass_profile_on(forks, delivery.profile.as_deref()).await?;
-        Ok(delivery)
+        self.pass_profile_on(forks, profile.as_deref()).await?;
+        Ok(outcome)
     }
 
     /// Begins `fork` as a copy of `id`, unless it has begun already.

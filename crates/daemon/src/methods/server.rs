@@ -9,7 +9,7 @@ use instructd_proto::wire::server::{
     Discover, Info, ListTrust, ListWorktrees, RegisterWorktree, ServerInfo, SetTrust, Shutdown, Trust,
     TrustList, UnregisterWorktree, Worktrees,
 };
-use instructd_proto::wire::{Dialect, Method, NoParams, PROTOCOL, Result, VERSION};
+use instructd_proto::wire::{Dialect, Method, NoParams, Result};
 
 use super::{Table, named};
 use crate::Daemon;
@@ -69,19 +69,17 @@ async fn info(daemon: Arc<Daemon>, methods: Vec<&'static str>) -> Result<Info> {
     faults.extend(
         worktrees.iter().filter_map(|it| Some(format!("{} is polled: {}", it.root, it.polled.as_ref()?))),
     );
-    Ok(Info {
-        version: VERSION.to_owned(),
-        protocol: PROTOCOL,
-        pid: std::process::id(),
-        socket: daemon.socket.clone(),
-        methods: methods.into_iter().map(String::from).collect(),
-        dialects: Dialect::ALL.iter().map(ToString::to_string).collect(),
-        env: dialect::usual_env().into_iter().map(String::from).collect(),
-        connections: daemon.connections(),
-        subscriptions: worktrees.iter().map(|worktree| worktree.subscriptions).sum(),
-        watches: daemon.hub.watches(),
-        entries: daemon.cache.entries(),
-        computations: daemon.cache.computations(),
-        faults,
-    })
+    let mut info = Info::new(std::process::id(), daemon.socket.clone());
+    info.methods = methods.into_iter().map(String::from).collect();
+    info.dialects = Dialect::ALL.iter().map(ToString::to_string).collect();
+    info.env = dialect::usual_env().into_iter().map(String::from).collect();
+    info.connections = daemon.connections();
+    info.subscriptions = worktrees.iter().map(|worktree| worktree.subscriptions).sum();
+    info.watches = daemon.hub.watches();
+    info.entries = daemon.cache.entries();
+    info.computations = daemon.cache.computations();
+    info.faults = faults;
+    info.config_dir = daemon.host.config_dir.clone().try_into().ok();
+    info.state_dir = daemon.host.state_dir.clone().try_into().ok();
+    Ok(info)
 }

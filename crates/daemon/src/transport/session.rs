@@ -1,4 +1,4 @@
-//! What a connection remembers between calls: its subscriptions.
+//! What a connection remembers between calls: its subscriptions, and the offer that it has not confirmed.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -9,6 +9,7 @@ use instructd_proto::wire::instructions::{CHANGED, SubscriptionId};
 use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
 use crate::cache::Json;
+use crate::conversation::OfferTurn;
 use crate::watch::Subscriber;
 
 /// The `changed` notifications of one subscription.
@@ -18,6 +19,7 @@ pub type Pushes = BoxStream<'static, String>;
 pub struct Session {
     last_id: SubscriptionId,
     subscriptions: HashMap<SubscriptionId, AbortHandle>,
+    offer: Option<OfferTurn>,
 }
 
 /// One message on its way through a connection.
@@ -59,6 +61,11 @@ impl Exchange {
     /// Whether this connection had such a subscription.
     pub fn unsubscribe(&self, id: SubscriptionId) -> bool {
         self.session.lock().unwrap().subscriptions.remove(&id).inspect(|handle| handle.abort()).is_some()
+    }
+
+    /// Holds `turn` until the connection ends or this is called again, and returns the one before.
+    pub fn hold_offer(&self, turn: Option<OfferTurn>) -> Option<OfferTurn> {
+        std::mem::replace(&mut self.session.lock().unwrap().offer, turn)
     }
 
     /// Sends `json` as the call's result. Through jsonrpsee it would be copied and parsed once more.

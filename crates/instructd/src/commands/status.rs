@@ -6,6 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::Args;
 use instructd_client::{BlockingClient, Endpoint, Error};
+use instructd_core::Host;
+use instructd_core::view::View;
 use instructd_proto::wire::server::{Info, ListWorktrees, ServerInfo, Worktree};
 use instructd_proto::wire::{NoParams, VERSION};
 
@@ -28,7 +30,8 @@ impl Status {
             }
             connected => connected?,
         };
-        let info = client.call::<ServerInfo>(&NoParams {})?;
+        let mut info = client.call::<ServerInfo>(&NoParams {})?;
+        info.faults.extend(split_folders(&info, &Host::from_process()?));
         if self.json {
             terminal::print_json(&info)?;
         } else {
@@ -36,6 +39,25 @@ impl Status {
         }
         Ok(if info.faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+/// Commands work on this shell's folders, and the daemon on those that it was started with.
+fn split_folders(info: &Info, host: &Host) -> Vec<String> {
+    let folders = [
+        ("trust and checkpoints", "XDG_STATE_HOME", &info.state_dir, &host.state_dir),
+        ("its config", "XDG_CONFIG_HOME", &info.config_dir, &host.config_dir),
+    ];
+    let view = View::default();
+    let faults = folders.into_iter().filter_map(|(what, variable, daemons, ours)| {
+        let daemons = daemons.as_ref().filter(|it| view.destination(it) != view.destination(ours))?;
+        Some(format!(
+            "the daemon keeps {what} in {daemons}, but commands in this shell use {}. Give both the same \
+             {variable}: run `instructd service install` here, or without the service, end process {}",
+            ours.display(),
+            info.pid
+        ))
+    });
+    faults.collect()
 }
 
 fn print(info: &Info, worktrees: &[Worktree]) -> Result<()> {

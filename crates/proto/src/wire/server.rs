@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::wire::{AbsPath, NoParams};
+use crate::wire::{AbsPath, NoParams, PROTOCOL, VERSION};
 
 methods! {
     /// Keeps a worktree watched and warm, across restarts.
@@ -75,6 +75,7 @@ pub struct TrustList {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Info {
     pub version: String,
     pub protocol: u32,
@@ -94,4 +95,31 @@ pub struct Info {
     pub computations: u64,
     /// What needs the user's attention, each with its remedy.
     pub faults: Vec<String>,
+    /// The folder of the daemon's `config.toml`. Release 0.1.0 does not say.
+    pub config_dir: Option<AbsPath>,
+    /// The folder of its trust, conversations and checkpoints. Release 0.1.0 does not say.
+    pub state_dir: Option<AbsPath>,
+}
+
+impl Info {
+    /// A daemon of this release, with all lists empty and all counts 0.
+    pub fn new(pid: u32, socket: AbsPath) -> Self {
+        Self {
+            version: VERSION.to_owned(),
+            protocol: PROTOCOL,
+            pid,
+            socket,
+            methods: Vec::new(),
+            dialects: Vec::new(),
+            env: Vec::new(),
+            connections: 0,
+            subscriptions: 0,
+            watches: 0,
+            entries: 0,
+            computations: 0,
+            faults: Vec::new(),
+            config_dir: None,
+            state_dir: None,
+        }
+    }
 }

@@ -61,7 +61,9 @@ async function tryOpen(path: string): Promise<Socket | undefined> {
 async function start(endpoint: Endpoint): Promise<Socket> {
   const log = `${endpoint.socket}.log`;
   const deadline = performance.now() + START_MS;
+  let loggedBefore = 0;
   for (let tries = 0; tries < START_TRIES && performance.now() < deadline; tries++) {
+    loggedBefore = (await stat(log).catch(() => undefined))?.size ?? 0;
     const isRunning = await spawnDaemon(endpoint, log);
     const patience = performance.now() + RIVAL_MS;
     while (performance.now() < (isRunning() ? deadline : patience)) {
@@ -70,14 +72,15 @@ async function start(endpoint: Endpoint): Promise<Socket> {
       if (socket) return socket;
     }
   }
-  const said = (await readFile(log, "utf8")).trim();
+  const said = (await readFile(log)).subarray(loggedBefore).toString().trim();
   throw new Error(`cannot start the daemon: ${said || `nothing listens on ${endpoint.socket}`}`);
 }
 
 async function spawnDaemon({ socket, program, env }: Endpoint, logPath: string): Promise<() => boolean> {
   await mkdir(dirname(socket), { recursive: true, mode: 0o700 });
-  const { O_WRONLY, O_CREAT, O_TRUNC, O_NOFOLLOW } = constants;
-  const log = await open(logPath, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0o600);
+  const { O_WRONLY, O_CREAT, O_APPEND, O_NOFOLLOW } = constants;
+  // Not truncated: a rival's daemon may have won by now, and this is its log.
+  const log = await open(logPath, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0o600);
   try {
     const args = ["serve", "--exit-when-idle", `${IDLE_SECONDS}`, "--socket", socket];
     const child = spawn(program, args, {

@@ -57,6 +57,7 @@ class Endpoint:
         log = Path(f"{self.path}.log")
         deadline = time.monotonic() + START_SECONDS
         for _ in range(START_TRIES):
+            logged_before = os.path.getsize(log) if os.path.exists(log) else 0
             daemon = self._spawn(log)
             patience = time.monotonic() + RIVAL_SECONDS
             while time.monotonic() < (deadline if daemon.returncode is None else patience):
@@ -65,11 +66,12 @@ class Endpoint:
                     return stream
             if time.monotonic() >= deadline:
                 break
-        said = log.read_text("utf-8", "replace").strip() or f"nothing listens on {self.path}"
-        raise StartError(f"cannot start the daemon: {said}")
+        said = log.read_bytes()[logged_before:].decode("utf-8", "replace").strip()
+        raise StartError(f"cannot start the daemon: {said or f'nothing listens on {self.path}'}")
 
     def _spawn(self, log_path: Path) -> subprocess.Popen[bytes]:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW
+        # Not truncated: a rival's daemon may have won by now, and this is its log.
+        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with open(os.open(log_path, flags, 0o600), "wb") as log:

@@ -5,24 +5,23 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use instructd_client::{BlockingClient, Endpoint, Error};
-use instructd_core::view::View;
-use instructd_core::{Host, place};
-use instructd_proto::wire::Query;
-use instructd_proto::wire::conversation::{Close, Compact, ConversationParams, Delivery, Open, OpenParams};
-use instructd_proto::wire::history::{CheckpointCreateParams, CreateCheckpoint};
-use serde_json::json;
+use instructd_proto::wire::ErrorKind;
+use instructd_proto::wire::conversation::{
+    Confirm, ConfirmParams, MakeOffer, Offer, OfferParams, Restart, TextRef,
+};
+use serde_json::{Map, json};
 
-use super::context;
+use super::checkout::Whereabouts;
 use super::event::Event;
+use super::{checkpoint, context, subagent};
 use crate::args;
 use crate::terminal::Plain;
 
-/// The agent waits for us. A checkpoint that takes longer goes on in the daemon.
-const PATIENCE: Duration = Duration::from_secs(2);
-const LABEL_CHARS: usize = 60;
+/// The agent waits for us, so we wait only this long for each answer of the daemon.
+pub const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The events that the hook is installed for, each with its matcher.
 pub const EVENTS: [(&str, Option<&str>); 4] = [
@@ -34,16 +33,19 @@ pub const EVENTS: [(&str, Option<&str>); 4] = [
 
 #[derive(Args)]
 pub struct Flags {
-    /// Also take a checkpoint for each prompt
+    /// Also take a checkpoint when a session starts, and for each prompt
     #[arg(long)]
     pub checkpoints: bool,
 }
 
-/// Never fails the agent's turn: a fault goes to standard error, which the agent keeps in its debug log.
+/// Never fails the agent's turn.
 pub fn run(flags: &Flags) {
-    if let Err(error) = answer(flags) {
-        let _ = writeln!(io::stderr(), "instructd: {}", Plain::line(format!("{error:#}")));
-    }
+    answer(flags).unwrap_or_else(log);
+}
+
+/// The agent keeps standard error in its debug log.
+pub fn log(fault: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "instructd: {}", Plain::line(format!("{fault:#}")));
 }
 
 fn answer(flags: &Flags) -> Result<()> {
@@ -53,51 +55,78 @@ fn answer(flags: &Flags) -> Result<()> {
     if !EVENTS.iter().any(|(name, _)| *name == event.name) {
         return Ok(());
     }
-    let (endpoint, params) = (args::endpoint()?.giving_up_after(PATIENCE), event.params());
-    // The daemon may count as delivered what came too late for us. Then the next event sends all again.
-    let key = BuildHasherDefault::<DefaultHasher>::default().hash_one(event.key());
-    let missed = endpoint.socket().with_added_extension(format!("missed-{key:x}"));
-    let was_missed = fs::remove_file(&missed).is_ok();
-    let (mut client, mut delivery) = step(&endpoint, &event, &params, was_missed).inspect_err(|error| {
-        if was_missed || matches!(error, Error::Connection(_)) || event.source.is_some() {
-            let _ = fs::File::create_new(&missed);
-        }
-    })?;
-
-    delivery.sources.retain(|source| !event.shows_whole(source));
-    if let Some(text) = context::compose(&delivery) {
-        let output = json!({"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}});
-        writeln!(io::stdout(), "{output}")?;
+    let endpoint = args::endpoint()?.giving_up_after(PATIENCE);
+    let whereabouts = Whereabouts::of(&event);
+    if event.name == "SessionStart" {
+        endpoint.retire_older().map_or_else(log, drop);
     }
-    if let (true, Some(prompt)) = (flags.checkpoints, &event.prompt) {
-        let root = place::locate(&View::default(), &Host::from_process()?, &Query::new(params.cwd))?.root;
-        let label = prompt.trim().lines().next().map(|line| line.chars().take(LABEL_CHARS).collect());
-        client.call::<CreateCheckpoint>(&CheckpointCreateParams { root: root.try_into()?, label })?;
+
+    // Neither the checkpoint nor the delivery stops the other by failing.
+    let mut output = Map::new();
+    if flags.checkpoints
+        && let Some(warning) = checkpoint::take(&endpoint, &event, &whereabouts)
+    {
+        log(&warning);
+        output.insert("systemMessage".into(), format!("instructd: {}", Plain::line(warning)).into());
+    }
+    let delivery = ask(&endpoint, &event, event.params(&whereabouts)).map(|(client, offer)| {
+        let (text, receipt) = respond(&event, &whereabouts, offer);
+        if let Some(text) = text {
+            let addition = json!({"hookEventName": event.name, "additionalContext": text});
+            output.insert("hookSpecificOutput".into(), addition);
+        }
+        (client, receipt)
+    });
+    if !output.is_empty() {
+        writeln!(io::stdout(), "{}", json!(output))?;
+    }
+    let (mut client, receipt) = delivery.context("no instructions were added")?;
+    if receipt != ConfirmParams::new(receipt.conversation.clone()) {
+        client.call::<Confirm>(&receipt).context("the next event may repeat these instructions")?;
     }
     Ok(())
 }
 
-fn step(
+/// Asks the daemon what is due.
+fn ask(
     endpoint: &Endpoint,
     event: &Event,
-    params: &OpenParams,
-    repeat: bool,
-) -> Result<(BlockingClient, Delivery), Error> {
-    if event.name == "SessionStart" {
-        endpoint.retire_older()?;
+    mut params: OfferParams,
+) -> Result<(BlockingClient, Offer), Error> {
+    // A compaction that the daemon never heard of is kept in this file, for the next event to report.
+    let key = BuildHasherDefault::<DefaultHasher>::default().hash_one(event.key());
+    let missed = endpoint.socket().with_added_extension(format!("missed-{key:x}"));
+    if fs::remove_file(&missed).is_ok() {
+        params.restart.get_or_insert(Restart::Compacted);
     }
-    let mut client = BlockingClient::connect(endpoint)?;
-    let mut delivery = client.call::<Open>(params)?;
-    let conversation = ConversationParams { conversation: delivery.conversation.clone() };
-    match event.source.as_deref() {
-        Some("clear") => {
-            client.call::<Close>(&conversation)?;
-            delivery = client.call::<Open>(params)?;
+    let call = || {
+        let mut client = BlockingClient::connect(endpoint)?;
+        client.call::<MakeOffer>(&params).map(|offer| (client, offer))
+    };
+    let offered = call().or_else(|error| match &error {
+        // The program was upgraded in the middle of a session.
+        Error::Call(refusal) if refusal.kind == ErrorKind::MethodNotFound && endpoint.retire_older()? => {
+            call()
         }
-        // It begins with its parent's context, and our text is in that. The parent is not named.
-        Some("fork") => delivery.sources.clear(),
-        source if repeat || source == Some("compact") => delivery = client.call::<Compact>(&conversation)?,
-        _ => {}
+        _ => Err(error),
+    });
+    if offered.is_err() && params.restart.is_some() {
+        let _ = fs::File::create_new(&missed);
     }
-    Ok((client, delivery))
+    offered
+}
+
+/// The text for the model, and what to tell the daemon once that is out.
+fn respond(event: &Event, whereabouts: &Whereabouts, mut offer: Offer) -> (Option<String>, ConfirmParams) {
+    let mut receipt = ConfirmParams::new(offer.conversation.clone());
+    let shown = offer.due.extract_if(.., |due| event.shows_whole(&due.source));
+    receipt.sent.extend(shown.map(|due| TextRef::of(&due.source)));
+    if offer.due.iter().any(|due| !due.on_read) && subagent::starts_bare(event, whereabouts) {
+        receipt
+            .deferred
+            .extend(offer.due.extract_if(.., |due| !due.on_read).map(|due| TextRef::of(&due.source)));
+    }
+    let text = context::compose(&offer, &mut receipt);
+    // A forked session begins with its parent's context, which has this first text already.
+    (text.filter(|_| event.source.as_deref() != Some("fork")), receipt)
 }

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use instructd_core::loader::configured::locate;
-use instructd_proto::wire::conversation::OpenParams;
-use instructd_proto::wire::{AbsPath, Dialect, Source, limits};
+use instructd_proto::wire::conversation::{OfferParams, Restart};
+use instructd_proto::wire::{AbsPath, Dialect, Query, Source, limits};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::checkout::Whereabouts;
 use crate::args;
 
 /// Claude Code shows this many lines of a file, unless it is asked for others.
@@ -18,8 +19,9 @@ pub struct Event {
     #[serde(rename = "hook_event_name")]
     pub name: String,
     session_id: String,
-    cwd: AbsPath,
-    /// Set in a subagent, which has a context of its own.
+    /// It follows each `cd` of the agent.
+    pub cwd: AbsPath,
+    /// Set in a subagent, which has a context of its own. Its compaction has this too.
     agent_id: Option<String>,
     agent_type: Option<String>,
     /// Why a session starts.
@@ -53,24 +55,41 @@ impl Event {
         format!("claude {} {agent}", self.session_id)
     }
 
-    pub fn params(&self) -> OpenParams {
-        // The event's own folder follows each `cd` of the agent, but its instructions do not.
-        let started_in =
-            std::env::var_os("CLAUDE_PROJECT_DIR").and_then(|folder| PathBuf::from(folder).try_into().ok());
-        // A conversation stores its query, and other agents' variables may hold secrets.
-        let env = args::env_of(&[Dialect::Claude, Dialect::Zed, Dialect::Universal]);
-        OpenParams {
-            key: Some(self.key()),
-            fork_of: (self.agent_type.as_deref() == Some("fork")).then(|| self.key_of("")),
+    /// Not a compaction or `/clear`, after which `rewind latest` must still undo the last prompt.
+    pub fn begins_a_session(&self) -> bool {
+        self.name == "SessionStart" && self.restart().is_none()
+    }
+
+    fn restart(&self) -> Option<Restart> {
+        match self.source.as_deref()? {
+            "compact" => Some(Restart::Compacted),
+            "clear" => Some(Restart::Cleared),
+            _ => None,
+        }
+    }
+
+    /// A main session has a type too, if it was started with `--agent`.
+    pub fn subagent_type(&self) -> Option<&str> {
+        self.agent_type.as_deref().filter(|_| self.agent_id.is_some())
+    }
+
+    pub fn params(&self, whereabouts: &Whereabouts) -> OfferParams {
+        let mut params = OfferParams::of(Query {
+            root: whereabouts.moved_to.clone(),
             dialect: Some(Dialect::Universal),
             options: [("beyond".to_owned(), json!({"claude": {"version": agent_version()}}))]
                 .into_iter()
                 .collect(),
-            env,
+            // A conversation stores its query, and other agents' variables may hold secrets.
+            env: args::env_of(&[Dialect::Claude, Dialect::Zed, Dialect::Universal]),
             paths: self.read().map(|file| file.path).into_iter().collect(),
             mentions: self.mentions().map(|file| file.path).collect(),
-            ..OpenParams::new(started_in.unwrap_or_else(|| self.cwd.clone()))
-        }
+            ..Query::new(whereabouts.folder.clone())
+        });
+        params.key = Some(self.key());
+        params.fork_of = (self.subagent_type() == Some("fork")).then(|| self.key_of(""));
+        params.restart = self.restart();
+        params
     }
 
     /// Whether this very event shows the model all of `source`.

@@ -5,15 +5,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use instructd_core::atomic;
 use instructd_core::jsonc::{self, CstArray, CstNode, CstObject};
-use instructd_core::{Host, atomic};
+use instructd_core::view::View;
 use serde_json::json;
 use similar::TextDiff;
 
 use super::claude::{EVENTS, Flags};
+use super::config_folder;
 use crate::commands::service::this_program;
 use crate::terminal::{self, Plain, WARN};
 
+const PROGRAM: &str = "instructd";
 /// Seconds after which the agent ends the hook. The hook gives up sooner by itself.
 const TIMEOUT: u32 = 10;
 /// A wrong guess, such as `install --uninstall`, is answered with this, so it has both forms.
@@ -40,9 +43,11 @@ pub struct Target {
 
 impl Target {
     pub fn install(self, flags: &Flags) -> Result<()> {
-        let words = [&this_program()?, "hook", "claude"];
-        let command = shlex::try_join(words.into_iter().chain(flags.checkpoints.then_some("--checkpoints")))?;
         let path = self.path()?;
+        let is_shared = is_shared(&path);
+        let program = if is_shared { PROGRAM.to_owned() } else { this_program()? };
+        let words = [&program, "hook", "claude"];
+        let command = shlex::try_join(words.into_iter().chain(flags.checkpoints.then_some("--checkpoints")))?;
         let mut is_plain = true;
         let changed = self.edit(&path, |text, settings| {
             is_plain = text.trim().is_empty() || serde_json::from_str::<serde_json::Value>(text).is_ok();
@@ -52,6 +57,12 @@ impl Target {
             anstream::eprintln!(
                 "{WARN}warning:{WARN:#} Claude Code ignores a settings file with a comment or a trailing comma: \
                  the hook runs once those are gone"
+            );
+        }
+        if is_shared && !is_on_path() {
+            anstream::eprintln!(
+                "{WARN}warning:{WARN:#} a team shares this file, so the hook is run as plain `{PROGRAM}`, \
+                 which is not on your PATH: the hook runs once it is"
             );
         }
         let outcome = match (changed, self.dry_run) {
@@ -78,13 +89,10 @@ impl Target {
 
     fn path(&self) -> Result<PathBuf> {
         let Agent::Claude = self.agent;
-        let chosen = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
-        let path = match (&self.settings, chosen) {
-            (Some(file), _) => file.clone(),
-            (None, Some(folder)) => Path::new(&folder).join("settings.json"),
-            (None, None) => Host::from_process()?.home.join(".claude/settings.json"),
-        };
-        Ok(std::path::absolute(path)?)
+        match &self.settings {
+            Some(file) => Ok(std::path::absolute(file)?),
+            None => personal_settings(),
+        }
     }
 
     /// Stores the change, or in a dry run prints it. Returns whether there is one.
@@ -100,6 +108,25 @@ impl Target {
         write!(terminal::stdout(), "{}", Plain::lines(TextDiff::from_lines(before, after).unified_diff()))?;
         Ok(true)
     }
+}
+
+fn personal_settings() -> Result<PathBuf> {
+    Ok(config_folder()?.join("settings.json"))
+}
+
+/// Whether a settings file is one that gets committed, and so must hold no path of this machine.
+fn is_shared(path: &Path) -> bool {
+    let view = View::default();
+    let real = view.destination(path);
+    let is_personal = path.ends_with("settings.local.json")
+        || personal_settings().is_ok_and(|personal| view.destination(&personal) == real);
+    let is_in_a_repository = real.ancestors().any(|folder| view.exists(&folder.join(".git")));
+    !is_personal && (is_in_a_repository || path.ends_with(".claude/settings.json"))
+}
+
+fn is_on_path() -> bool {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&folders).any(|folder| folder.join(PROGRAM).is_file())
 }
 
 fn report(outcome: &str, path: &Path) -> Result<()> {
@@ -179,9 +206,8 @@ fn command_of(handler: &CstObject) -> Option<String> {
 /// A command that does more than run the hook is the user's own.
 fn is_ours(command: &str) -> bool {
     let words = shlex::split(command).unwrap_or_default();
-    let is_us = |program: &Path| {
-        program.ends_with("instructd") || std::env::current_exe().is_ok_and(|it| it == program)
-    };
+    let is_us =
+        |program: &Path| program.ends_with(PROGRAM) || std::env::current_exe().is_ok_and(|it| it == program);
     matches!(&words[..], [program, hook, agent, flags @ ..]
         if is_us(Path::new(program)) && hook == "hook" && agent == "claude" && flags.iter().all(|it| it.starts_with("--")))
 }

@@ -1,14 +1,19 @@
 //! `hook`: gives Claude Code the instructions that it would miss.
 
+mod checkout;
+mod checkpoint;
 mod claude;
 mod context;
 mod event;
 mod install;
+mod subagent;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Subcommand;
+use instructd_core::Host;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -43,5 +48,13 @@ impl Command {
             Hook::Uninstall(target) => target.uninstall()?,
         }
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The folder of the user's own settings for Claude Code.
+fn config_folder() -> Result<PathBuf> {
+    match std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()) {
+        Some(folder) => Ok(std::path::absolute(folder)?),
+        None => Ok(Host::from_process()?.home.join(".claude")),
     }
 }

@@ -62,9 +62,19 @@ end
 ---@return string? problem
 local function spawn(path, program, on_exit)
   pcall(vim.fn.mkdir, vim.fn.fnamemodify(path, ":h"), "p", tonumber("700", 8))
-  -- A new file, since this way of opening follows no link.
-  uv.fs_unlink(path .. ".log")
-  local log, problem = uv.fs_open(path .. ".log", "wx", tonumber("600", 8))
+  -- Opening would follow a link. A log is kept, since a rival's daemon may have won by now.
+  local found = uv.fs_lstat(path .. ".log")
+  if found and (found.type ~= "file" or found.uid ~= uv.getuid()) then
+    local is_removed, cause = uv.fs_unlink(path .. ".log")
+    if not is_removed then
+      return cause
+    end
+    found = nil
+  end
+  local log, problem = uv.fs_open(path .. ".log", found and "a" or "ax", tonumber("600", 8))
+  if not log and not found and problem:match("^EEXIST") then
+    return spawn(path, program, on_exit)
+  end
   if not log then
     return problem
   end
@@ -83,17 +93,22 @@ local function spawn(path, program, on_exit)
 end
 
 ---@param path string
+---@param logged_before integer The size of the log when our daemon began.
 ---@return string
-local function why_not_started(path)
-  local is_read, lines = pcall(vim.fn.readfile, path .. ".log")
-  return is_read and #lines > 0 and table.concat(lines, "\n") or "nothing listens on " .. path
+local function why_not_started(path, logged_before)
+  local log, said = io.open(path .. ".log"), ""
+  if log then
+    said = vim.trim((log:read("*a") or ""):sub(logged_before + 1))
+    log:close()
+  end
+  return said ~= "" and said or "nothing listens on " .. path
 end
 
 ---@param program string What to start if no daemon listens.
 ---@param done instructd.Opened
 function M.open(program, done)
   local path, began = M.socket_path(), uv.now()
-  local tries, spawned, is_running = 0, -math.huge, false
+  local tries, spawned, is_running, logged_before = 0, -math.huge, false, 0
 
   local function step(pipe, problem)
     if pipe or problem then
@@ -101,9 +116,10 @@ function M.open(program, done)
     end
     local has_failed = not is_running and uv.now() - spawned > RIVAL_MS
     if uv.now() - began > START_MS or (has_failed and tries == START_TRIES) then
-      problem = why_not_started(path)
+      problem = why_not_started(path, logged_before)
     elseif has_failed then
       tries, spawned, is_running = tries + 1, uv.now(), true
+      logged_before = (uv.fs_lstat(path .. ".log") or { size = 0 }).size
       problem = spawn(path, program, function()
         is_running = false
       end)
