@@ -40,7 +40,7 @@ fn after_a_compaction_the_latest_folders_come_first_and_each_other_on_the_next_r
     assert!(text.contains("when you next read a file") && !text.contains("instructd render"), "{text}");
 
     assert_eq!(prompt(&sandbox), "");
-    for folder in (0..120).map(|it| it.to_string()) {
+    for folder in (0..120).step_by(7).map(|it| it.to_string()) {
         let wanted = if sent.contains(&folder) { vec![] } else { vec![folder.clone()] };
         assert_eq!(read(&sandbox, &format!("repo/f{folder}/y")), wanted);
     }

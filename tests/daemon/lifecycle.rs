@@ -52,6 +52,9 @@ fn the_next_daemon_can_start_while_the_last_still_waits_for_a_client() {
     deaf.stream.fill_buf().unwrap();
     old.signal(Signal::TERM);
     wait_until("its socket is gone", || !sandbox.socket().exists());
+    let lock = fs::File::open(sandbox.socket().with_added_extension("lock")).unwrap();
+    wait_until("its lock is free", || lock.try_lock().is_ok());
+    lock.unlock().unwrap();
     old.signal(Signal::STOP);
     let new = sandbox.daemon();
     assert_eq!(new.client().info()["pid"], new.child.id());
