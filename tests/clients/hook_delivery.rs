@@ -151,7 +151,6 @@ fn an_upgrade_in_the_middle_of_a_session_replaces_the_daemon() {
         reply(&mut older.accept().unwrap().0, unknown);
         let mut stream = older.accept().unwrap().0;
         drop(older);
-        reply(&mut stream, r#""result":{"version":"0.1.0"}"#);
         reply(&mut stream, r#""result":true"#);
     });
     assert_eq!(markers(&prompt(&sandbox)), ["root"]);

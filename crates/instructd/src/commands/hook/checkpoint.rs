@@ -34,7 +34,7 @@ pub fn take(endpoint: &Endpoint, event: &Event, whereabouts: &Whereabouts) -> Op
                 Err(Error::Connection(cause)) if cause.kind() == ErrorKind::TimedOut => {
                     log(format_args!(
                         "the checkpoint of {root} is not done after {PATIENCE:?}, and is left to the daemon. \
-                         If a file changes before it is stored, a rewind names that file"
+                         A rewind names each file that changed too soon to be restored"
                     ));
                     continue;
                 }

@@ -8,10 +8,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::Args;
 use instructd_client::{BlockingClient, Endpoint, Error};
-use instructd_proto::wire::ErrorKind;
 use instructd_proto::wire::conversation::{
     Confirm, ConfirmParams, MakeOffer, Offer, OfferParams, Restart, TextRef,
 };
+use instructd_proto::wire::server::Shutdown;
+use instructd_proto::wire::{ErrorKind, NoParams};
 use serde_json::{Map, json};
 
 use super::checkout::Whereabouts;
@@ -104,8 +105,11 @@ fn ask(
         client.call::<MakeOffer>(&params).map(|offer| (client, offer))
     };
     let offered = call().or_else(|error| match &error {
-        // The program was upgraded in the middle of a session.
-        Error::Call(refusal) if refusal.kind == ErrorKind::MethodNotFound && endpoint.retire_older()? => {
+        // The program was upgraded in the middle of a session: a newer daemon would have the method.
+        Error::Call(refusal) if refusal.kind == ErrorKind::MethodNotFound => {
+            let mut older = BlockingClient::connect(endpoint)?;
+            older.call::<Shutdown>(&NoParams {})?;
+            older.wait_for_close();
             call()
         }
         _ => Err(error),
