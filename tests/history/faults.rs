@@ -56,7 +56,7 @@ fn without_room_for_the_undo_checkpoint_nothing_changes() {
     project.write("file", noise(1 << 20, 1));
     let (tree, store) = (project.tree(), super::project::tree(&project.store()));
 
-    for args in ["checkpoint", "rewind latest"] {
+    for args in ["rewind latest", "checkpoint"] {
         assert!(String::from_utf8_lossy(&cramped(&project, args).stderr).contains("the disk is full"));
         assert!(project.tree() == tree && super::project::tree(&project.store()) == store);
     }

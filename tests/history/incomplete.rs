@@ -55,3 +55,43 @@ fn what_was_never_held_fails_a_rewind_only_once_it_has_changed() {
     project.incomplete(&format!("rewind {checkpoint}"));
     assert!(project.run("diff latest").contains("No changes in the files that could be compared."));
 }
+
+#[test]
+fn each_file_that_was_touched_in_a_nested_repository_is_named() {
+    let project = Project::committed(&[("file", "old\n")]);
+    project.git("init -q lib");
+    project.git("init -q lib/deep");
+    project.write("lib/.gitignore", "*.log\n");
+    for path in ["lib/calm", "lib/edited", "lib/gone", "lib/deep/edited"] {
+        project.write(path, "old\n");
+    }
+    project.git("-C lib add calm edited gone");
+    project.checkpoint();
+    project.write("lib/new.log", "");
+    project.json("rewind latest");
+
+    for path in ["lib/edited", "lib/new", "lib/deep/edited"] {
+        project.write(path, "new\n");
+    }
+    project.remove("lib/gone");
+    let named = ["lib", "lib/deep/edited", "lib/edited", "lib/gone", "lib/new"];
+    let named = named.map(|path| format!("{path}: nested_repository"));
+    assert_eq!(project.paths(&project.json("diff latest")["skipped"]), named);
+    assert_eq!(project.paths(&project.incomplete("rewind latest")["skipped"]), named);
+    project.json("rewind latest --path file");
+}
+
+#[test]
+fn an_ignored_file_that_has_changed_or_gone_is_named_but_a_builds_output_is_not() {
+    let project = Project::committed(&[(".gitignore", ".env*\nbuild/\nnode_modules/\n")]);
+    for path in [".env", ".env.calm", ".env.gone", "build/out", "node_modules/a"] {
+        project.write(path, "old\n");
+    }
+    project.checkpoint();
+    for path in [".env", "build/out", "node_modules/b"] {
+        project.write(path, "new\n");
+    }
+    project.remove(".env.gone");
+    let named = project.paths(&project.json("rewind latest")["skipped"]);
+    assert_eq!(named, [".env: ignored", ".env.gone: ignored"]);
+}

@@ -36,6 +36,7 @@ pub use crate::store::Request;
 use crate::store::{Checkpoint, LATEST, Record, Store};
 
 /// What the caller knows about the user.
+#[derive(Clone)]
 pub struct Settings<'a> {
     /// Our state folder. The stores lie in `checkpoints/` below it.
     pub state: &'a Path,
@@ -125,6 +126,11 @@ impl<'a> History<'a> {
             }
             None => Ok(Self { root: root.clone(), real_root, stores, settings }),
         }
+    }
+
+    /// Whether a checkpoint of this worktree was ever begun. This waits for no other call.
+    pub fn has_store(&self) -> bool {
+        Store::exists(&self.stores, &self.real_root)
     }
 
     /// Makes known that a checkpoint was asked for at that moment. This is quick, and waits for no other call.

@@ -152,6 +152,10 @@ pub enum LeftOut {
 }
 
 impl LeftOut {
+    pub fn is_repository(self) -> bool {
+        matches!(self, Self::NestedRepository | Self::Submodule)
+    }
+
     /// The reason on the wire, and words that follow "it is" or "it was".
     pub fn describe(self) -> (PathSkipReason, String) {
         match self {

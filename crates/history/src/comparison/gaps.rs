@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::objs::Kind;
 use instructd_proto::wire::history::{PathSkipReason, SkippedPath};
+use rustix::fs::FileType;
 
 use super::Comparison;
 use crate::disk;
@@ -12,6 +13,7 @@ use crate::listing::{Id, LeftOut, Node, Snapshot};
 use crate::version::Version;
 
 const NOT_HELD_THEN: &str = "the checkpoint does not hold it, as it was";
+const CHANGED_BUT_NOT_HELD: &str = "it has changed or gone, and the checkpoint does not hold it, as it was";
 const NOT_HELD_NOW: &str = "no checkpoint can hold it now, as it is";
 const NOT_HELD_LATER: &str = "the checkpoint that it is compared with does not hold it, as it was";
 
@@ -22,8 +24,8 @@ pub struct Gap {
 }
 
 impl<'a> Comparison<'a> {
-    /// What is ignored on both sides goes unsaid, unless it was asked for. A folder stands for all that is
-    /// in it, but a held file that differs is always named.
+    /// A folder stands for all that is in it, but a held file that differs is always named, and so is a file
+    /// that was touched in another repository.
     pub fn gaps(&self) -> BTreeMap<BString, Gap> {
         let mut gaps = self.left_out();
         for (path, why) in self.held_but_out_of_reach() {
@@ -33,6 +35,7 @@ impl<'a> Comparison<'a> {
             };
             gaps.insert(path.into(), self.gap(path, why, words, true));
         }
+        gaps.extend(self.touched_in_other_repositories());
         for (path, why) in self.wanted_but_not_held() {
             gaps.insert(path.into(), self.gap(path, why, NOT_HELD_THEN, true));
         }
@@ -61,6 +64,9 @@ impl<'a> Comparison<'a> {
         let mut gaps = BTreeMap::new();
         for path in paths {
             let (why, words, falls_short) = match (self.unknown_then(path), self.unknown_now(path)) {
+                (Some(LeftOut::Ignored), _) if self.is_lost_while_ignored(path) => {
+                    (LeftOut::Ignored, CHANGED_BUT_NOT_HELD, false)
+                }
                 (Some(LeftOut::Ignored), _) if !holds(self.now, path) => continue,
                 (None, _) if is_folder(self.then, path) && is_folder(self.now, path) => continue,
                 (Some(why @ (LeftOut::Ignored | LeftOut::NotAFile)), _) => (why, NOT_HELD_THEN, false),
@@ -78,6 +84,40 @@ impl<'a> Comparison<'a> {
             if self.selects_at_or_below(path) && !disk::ancestors(path).any(|above| gaps.contains_key(above))
             {
                 gaps.insert(BString::from(path), self.gap(path, why, words, falls_short));
+            }
+        }
+        gaps
+    }
+
+    /// Whether an ignored file such as `.env` has changed or gone. What lies in an ignored folder
+    /// is most often a build's output, and goes unsaid.
+    fn is_lost_while_ignored(&self, path: &BStr) -> bool {
+        let is_folder = |root| disk::stat_below(root, path).is_ok_and(|it| it.kind() == FileType::Directory);
+        self.then.contains_key(path)
+            && disk::ancestors(path).all(|folder| holds(self.then, folder))
+            && self.was_touched(path)
+            && !self.worktree.is_some_and(is_folder)
+    }
+
+    fn touched_in_other_repositories(&self) -> Vec<(BString, Gap)> {
+        let repository = |node: &Node| node.left_out().filter(|why| why.is_repository());
+        let mut gaps = Vec::new();
+        for (folder, node) in self.then.iter().filter(|_| self.worktree.is_some()) {
+            let still = |_: &LeftOut| self.now.get(folder).and_then(repository).is_some();
+            let wanted = |_: &LeftOut| self.selection.reaches_into(folder.as_ref());
+            let Some(why) = repository(node).filter(still).filter(wanted) else { continue };
+            match self.history.touched_in(folder.as_ref(), self.moment) {
+                Ok(paths) => {
+                    let words = "it was written or removed after the checkpoint, which holds nothing of";
+                    for path in paths.into_iter().filter(|path| self.selection.selects(path.as_ref())) {
+                        let gap = self.gap(path.as_ref(), why, words, true);
+                        gaps.push((path, gap));
+                    }
+                }
+                Err(error) => {
+                    let words = format!("it could not be checked for changes ({}), and is", error.message);
+                    gaps.push((folder.clone(), self.gap(folder.as_ref(), why, &words, true)));
+                }
             }
         }
         gaps

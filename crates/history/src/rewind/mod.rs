@@ -6,8 +6,8 @@ mod plan;
 use std::collections::{BTreeSet, HashSet};
 
 use gix::bstr::{BStr, ByteSlice};
-use instructd_proto::wire::Result;
 use instructd_proto::wire::history::{PathSkipReason, Rewound, SkippedPath};
+use instructd_proto::wire::{Error, ErrorKind, Result};
 
 use self::apply::{Fault, Writer};
 use self::plan::{Action, Step};
@@ -15,7 +15,7 @@ use crate::comparison::{Comparison, Later};
 use crate::repository::Repository;
 use crate::scan::Scan;
 use crate::selection::Selection;
-use crate::store::Rewinding;
+use crate::store::{LATEST, Rewinding};
 use crate::{History, Part, Progress, Purpose, disk};
 
 const TEMPORARY_PREFIX: &str = ".instructd-rewind-";
@@ -32,6 +32,15 @@ impl History<'_> {
         let (store, mut warnings) = (self.store()?, Vec::new());
         let target = self.find(store.as_ref(), checkpoint, &mut warnings)?.checkpoint.clone();
         let mut store = store.expect("the checkpoint was found in it");
+        // Going further back than the user means would take their own work with it.
+        if checkpoint == LATEST && store.was_asked_after(&target) {
+            let id = target.id();
+            let message = format!(
+                "the last checkpoint that was asked for was never finished; \
+                 `instructd rewind {id}` goes back to the one before it"
+            );
+            return Err(Error::new(ErrorKind::Refused, message));
+        }
         let repository = Repository::open(self);
         let baseline = store.baseline(&target)?;
         let then = &baseline.snapshot;

@@ -8,6 +8,7 @@ mod encode;
 mod findings;
 mod late;
 mod linked;
+mod nested;
 mod rules;
 mod search;
 mod walk;

@@ -57,6 +57,10 @@ impl Store {
         exists()?.then(|| Ok(Self { last_request, ..Self::load(&path, lock)? })).transpose()
     }
 
+    pub fn exists(stores: &Path, root: &Path) -> bool {
+        layout::location(stores, root).exists()
+    }
+
     /// The store, if there is one and it can be had without waiting.
     pub fn open_if_free(stores: &Path, root: &Path) -> Result<Option<Self>> {
         let path = layout::location(stores, root);

@@ -168,9 +168,12 @@ fn latest_is_the_last_asked_for_whichever_ends_first() {
 }
 
 #[test]
-fn latest_says_when_a_later_checkpoint_was_never_finished() {
+fn latest_is_refused_when_a_later_checkpoint_was_never_finished() {
     let scratch = Scratch::new(&[("file", "old")]);
     scratch.checkpoint();
     drop(scratch.request());
-    assert!(scratch.rewind().warnings[0].contains("never finished"));
+    scratch.write("file", "new");
+    let refusal = scratch.with(&|_| {}, |history| Ok(history.rewind("latest", Part::default(), false).err()));
+    assert!(refusal.unwrap().message.contains("never finished"));
+    assert_eq!(scratch.read("file"), "new");
 }
