@@ -50,10 +50,26 @@ fn the_start_of_a_session_and_each_prompt_take_a_checkpoint_and_a_compaction_tak
 fn the_start_of_a_session_does_not_wait_for_its_checkpoint() {
     let sandbox = shadowed();
     let lock = lock_the_store(&sandbox);
+    let store = fs::read_dir(sandbox.base.join("state/instructd/checkpoints")).unwrap();
+    store.flatten().filter(|it| it.path().is_dir()).for_each(|it| fs::remove_dir_all(it.path()).unwrap());
     let ran = hook(&sandbox, "repo", "SessionStart", json!({"source": "startup"}));
     assert_eq!((markers(&ran.stdout), &*ran.stderr), (vec!["root".to_owned()], ""));
     drop(lock);
-    wait_until("it is stored", || labels(&sandbox, "repo") == ["session start", "by hand"]);
+    wait_until("it is stored", || labels(&sandbox, "repo") == ["session start"]);
+}
+
+#[test]
+fn a_tasks_report_and_a_later_session_leave_latest_at_the_users_prompt() {
+    let sandbox = shadowed();
+    sandbox.write("repo/file", "old");
+    prompt(&sandbox, "repo", "Edit it").ok();
+    sandbox.write("repo/file", "new");
+    prompt(&sandbox, "repo", "<task-notification>\n<status>completed</status>\n</task-notification>").ok();
+    for source in ["resume", "startup"] {
+        hook(&sandbox, "repo", "SessionStart", json!({"source": source})).ok();
+    }
+    sandbox.run(&["rewind", "latest"]).ok();
+    assert_eq!(sandbox.read("repo/file"), "old");
 }
 
 #[test]
@@ -85,6 +101,20 @@ fn a_prompt_whose_checkpoint_fails_still_gets_its_instructions_and_the_user_is_w
     let output = prompt(&sandbox, "repo", "go").json();
     assert_eq!(markers(&output["hookSpecificOutput"].to_string()), ["root"]);
     assert!(output["systemMessage"].to_string().contains("no checkpoint of"), "{output}");
+}
+
+#[test]
+fn after_a_prompt_that_reached_no_daemon_a_rewind_does_not_go_back_two_turns() {
+    let sandbox = shadowed();
+    let earlier = sandbox.run(&["checkpoint"]).ok();
+    sandbox.write("repo/mine", "my own work");
+    let in_the_way = sandbox.socket().parent().unwrap().to_owned();
+    fs::write(&in_the_way, "a file in the folder's place").unwrap();
+    assert!(prompt(&sandbox, "repo", "go").json()["systemMessage"].to_string().contains("no checkpoint of"));
+    fs::remove_file(in_the_way).unwrap();
+
+    assert!(sandbox.run(&["rewind", "latest"]).failure(1).contains(earlier.trim()));
+    assert_eq!(sandbox.read("repo/mine"), "my own work");
 }
 
 #[test]

@@ -137,6 +137,16 @@ fn a_compaction_that_the_daemon_could_not_take_is_made_up_for() {
 }
 
 #[test]
+fn a_file_that_a_tasks_report_mentions_is_not_taken_as_shown() {
+    let sandbox = shadowed();
+    start(&sandbox, "startup");
+    let report = "<task-notification>\n<result>See @a/AGENTS.md for more.</result>\n</task-notification>";
+    assert_eq!(context(&sandbox, "UserPromptSubmit", json!({"prompt": report})), "");
+    let reading = json!({"tool_name": "Read", "tool_input": {"file_path": "a/x"}});
+    assert_eq!(markers(&context(&sandbox, "PostToolUse", reading)), ["a"]);
+}
+
+#[test]
 fn an_upgrade_in_the_middle_of_a_session_replaces_the_daemon() {
     let sandbox = shadowed();
     fs::DirBuilder::new().mode(0o700).create(sandbox.socket().parent().unwrap()).unwrap();

@@ -1,9 +1,14 @@
 //! The checkpoints that `--checkpoints` takes.
 
 use std::io::ErrorKind;
+use std::time::SystemTime;
 
 use instructd_client::{BlockingClient, Endpoint, Error};
+use instructd_core::Host;
+use instructd_daemon::with_history;
+use instructd_history::History;
 use instructd_proto::wire::history::{CheckpointCreateParams, CreateCheckpoint};
+use instructd_proto::wire::{AbsPath, Result};
 
 use super::checkout::Whereabouts;
 use super::claude::{PATIENCE, log};
@@ -14,13 +19,18 @@ const SESSION_LABEL: &str = "session start";
 
 /// Takes the checkpoints that `event` calls for. If one fails, this gives the warning for the user.
 pub fn take(endpoint: &Endpoint, event: &Event, whereabouts: &Whereabouts) -> Option<String> {
-    let label = match &event.prompt {
+    let prompt = event.users_prompt();
+    let label = match prompt {
         Some(prompt) => prompt.trim().lines().next().map(|line| line.chars().take(LABEL_CHARS).collect()),
         None if event.begins_a_session() => Some(SESSION_LABEL.to_owned()),
         None => return None,
     };
+    let asked = SystemTime::now();
+    // Where there are checkpoints already, `latest` must stay that of the last prompt.
+    let is_first = |root: &AbsPath| in_worktree(root, |history| Ok(history.has_store())).is_ok_and(|it| !it);
+    let roots = whereabouts.checkouts.iter().filter(|root| prompt.is_some() || is_first(root));
     // All are asked for before any is awaited, since each holds the files as of its request.
-    let requests = whereabouts.checkouts.iter().map(|root| {
+    let requests = roots.map(|root| {
         let params = CheckpointCreateParams { root: root.clone(), label: label.clone() };
         (root, BlockingClient::connect(endpoint).and_then(|it| it.begin::<CreateCheckpoint>(&params)))
     });
@@ -28,7 +38,7 @@ pub fn take(endpoint: &Endpoint, event: &Event, whereabouts: &Whereabouts) -> Op
     for (root, request) in requests.collect::<Vec<_>>() {
         let cause = match request {
             // The first checkpoint reads every file. It gets on with that while the user types.
-            Ok(_) if event.prompt.is_none() => continue,
+            Ok(_) if prompt.is_none() => continue,
             Ok(request) => match request.wait() {
                 Ok(_) => continue,
                 Err(Error::Connection(cause)) if cause.kind() == ErrorKind::TimedOut => {
@@ -42,7 +52,15 @@ pub fn take(endpoint: &Endpoint, event: &Event, whereabouts: &Whereabouts) -> Op
             },
             Err(cause) => cause,
         };
+        if prompt.is_some() {
+            // The daemon may never have heard of it, and `rewind latest` must not go back two turns.
+            in_worktree(root, |history| history.request(asked)).map_or_else(log, drop);
+        }
         failures.push(format!("no checkpoint of {root} was taken: {cause}"));
     }
     (!failures.is_empty()).then(|| failures.join("; "))
+}
+
+fn in_worktree<T>(root: &AbsPath, call: impl FnOnce(&History) -> Result<T>) -> Result<T> {
+    with_history(&Host::from_process()?, root, &|_| {}, call)
 }

@@ -34,7 +34,7 @@ pub const EVENTS: [(&str, Option<&str>); 4] = [
 
 #[derive(Args)]
 pub struct Flags {
-    /// Also take a checkpoint when a session starts, and for each prompt
+    /// Also take a checkpoint for each prompt
     #[arg(long)]
     pub checkpoints: bool,
 }

@@ -26,7 +26,7 @@ pub struct Event {
     agent_type: Option<String>,
     /// Why a session starts.
     pub source: Option<String>,
-    pub prompt: Option<String>,
+    prompt: Option<String>,
     tool_name: Option<String>,
     #[serde(default)]
     tool_input: ToolInput,
@@ -55,9 +55,14 @@ impl Event {
         format!("claude {} {agent}", self.session_id)
     }
 
-    /// Not a compaction or `/clear`, after which `rewind latest` must still undo the last prompt.
+    /// Not a compaction or `/clear`.
     pub fn begins_a_session(&self) -> bool {
         self.name == "SessionStart" && self.restart().is_none()
+    }
+
+    /// The report of a background task comes as a prompt too. It begins no turn, and its `@path` brings no file.
+    pub fn users_prompt(&self) -> Option<&str> {
+        self.prompt.as_deref().filter(|prompt| !prompt.starts_with("<task-notification>"))
     }
 
     fn restart(&self) -> Option<Restart> {
@@ -111,7 +116,7 @@ impl Event {
 
     /// The files that the prompt names as `@path`, `@path#L5` or `@"a path"`.
     fn mentions(&self) -> impl Iterator<Item = Shown> {
-        let (prompt, home) = (self.prompt.as_deref().unwrap_or_default(), std::env::home_dir());
+        let (prompt, home) = (self.users_prompt().unwrap_or_default(), std::env::home_dir());
         let starts_a_word = |at: usize| prompt[..at].chars().next_back().is_none_or(char::is_whitespace);
         let words =
             prompt.match_indices('@').filter(move |(at, _)| starts_a_word(*at)).filter_map(|(at, _)| {
