@@ -61,13 +61,13 @@ fn each_file_that_was_touched_in_a_nested_repository_is_named() {
     let project = Project::committed(&[("file", "old\n")]);
     project.git("init -q lib");
     project.git("init -q lib/deep");
-    project.write("lib/.gitignore", "*.log\n");
-    for path in ["lib/calm", "lib/edited", "lib/gone", "lib/deep/edited"] {
+    project.write("lib/.gitignore", "build/\n");
+    for path in ["lib/build/old", "lib/calm", "lib/edited", "lib/gone", "lib/deep/edited"] {
         project.write(path, "old\n");
     }
     project.git("-C lib add calm edited gone");
     project.checkpoint();
-    project.write("lib/new.log", "");
+    project.write("lib/build/new", "");
     project.json("rewind latest");
 
     for path in ["lib/edited", "lib/new", "lib/deep/edited"] {
@@ -82,6 +82,22 @@ fn each_file_that_was_touched_in_a_nested_repository_is_named() {
 }
 
 #[test]
+fn a_folder_of_a_nested_repository_is_named_if_it_lost_a_file_that_git_no_longer_knows() {
+    for (command, folder) in [("rm -qf src/a", "lib/src"), ("mv src other", "lib"), ("clean -qf", "lib/src")]
+    {
+        let project = Project::committed(&[("file", "old\n")]);
+        project.git("init -q lib");
+        ["lib/src/a", "lib/src/b", "lib/src/untracked"].iter().for_each(|path| project.write(path, "old\n"));
+        project.git("-C lib add src/a src/b");
+        project.checkpoint();
+        project.git(&format!("-C lib {command}"));
+        let named = project.paths(&project.incomplete("rewind latest")["skipped"]);
+        assert!(named.contains(&format!("{folder}: nested_repository")), "{command}: {named:?}");
+        project.json("rewind latest --path file");
+    }
+}
+
+#[test]
 fn an_ignored_file_that_has_changed_or_gone_is_named_but_a_builds_output_is_not() {
     let project = Project::committed(&[(".gitignore", ".env*\nbuild/\nnode_modules/\n")]);
     for path in [".env", ".env.calm", ".env.gone", "build/out", "node_modules/a"] {
@@ -92,6 +108,7 @@ fn an_ignored_file_that_has_changed_or_gone_is_named_but_a_builds_output_is_not(
         project.write(path, "new\n");
     }
     project.remove(".env.gone");
-    let named = project.paths(&project.json("rewind latest")["skipped"]);
-    assert_eq!(named, [".env: ignored", ".env.gone: ignored"]);
+    for result in [project.json("diff latest"), project.incomplete("rewind latest")] {
+        assert_eq!(project.paths(&result["skipped"]), [".env: ignored", ".env.gone: ignored"]);
+    }
 }

@@ -173,11 +173,17 @@ proptest! {
         let third = State::of(&project);
         check_rewound(&first, &second, &third);
         let is_lost = |(path, item): (&PathBuf, &Item)| {
-            !matches!(item, Item::Folder { .. }) && !first.unheld.contains(path) && third.tree.get(path) != Some(item)
+            let in_ignored_folder = path.parent().is_some_and(|folder| first.unheld.contains(folder));
+            !matches!(item, Item::Folder { .. }) && !in_ignored_folder && third.tree.get(path) != Some(item)
         };
-        assert_eq!(rewound["incomplete"], first.tree.iter().any(is_lost), "{rewound}");
+        // An ignored path is judged by its times, so it may count though it ends up as it was.
+        let is_lost = first.tree.iter().any(is_lost);
+        if is_lost || first.unheld.is_empty() {
+            assert_eq!(rewound["incomplete"], is_lost, "{rewound}");
+        }
 
-        project.undo(&rewound);
+        // The same goes for one that the rewind took a hard link from.
+        project.rewound(&format!("rewind {}", rewound["undo"].as_str().unwrap()));
         let undone = State::of(&project);
         assert_eq!(undone.tree, second.tree);
         let held = |path: &Path| !second.unheld.contains(path);

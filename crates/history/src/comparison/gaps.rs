@@ -9,7 +9,7 @@ use rustix::fs::FileType;
 
 use super::Comparison;
 use crate::disk;
-use crate::listing::{Id, LeftOut, Node, Snapshot};
+use crate::listing::{Id, Late, LeftOut, Node, Snapshot};
 use crate::version::Version;
 
 const NOT_HELD_THEN: &str = "the checkpoint does not hold it, as it was";
@@ -19,7 +19,7 @@ const NOT_HELD_LATER: &str = "the checkpoint that it is compared with does not h
 
 pub struct Gap {
     pub skipped: SkippedPath,
-    /// Whether the path counts as not put back. An ignored file or an untouched submodule does not.
+    /// Whether the path counts as not put back. A build's output or an untouched submodule does not.
     pub falls_short: bool,
 }
 
@@ -65,7 +65,7 @@ impl<'a> Comparison<'a> {
         for path in paths {
             let (why, words, falls_short) = match (self.unknown_then(path), self.unknown_now(path)) {
                 (Some(LeftOut::Ignored), _) if self.is_lost_while_ignored(path) => {
-                    (LeftOut::Ignored, CHANGED_BUT_NOT_HELD, false)
+                    (LeftOut::Ignored, CHANGED_BUT_NOT_HELD, true)
                 }
                 (Some(LeftOut::Ignored), _) if !holds(self.now, path) => continue,
                 (None, _) if is_folder(self.then, path) && is_folder(self.now, path) => continue,
@@ -107,11 +107,15 @@ impl<'a> Comparison<'a> {
             let wanted = |_: &LeftOut| self.selection.reaches_into(folder.as_ref());
             let Some(why) = repository(node).filter(still).filter(wanted) else { continue };
             match self.history.touched_in(folder.as_ref(), self.moment) {
-                Ok(paths) => {
-                    let words = "it was written or removed after the checkpoint, which holds nothing of";
-                    for path in paths.into_iter().filter(|path| self.selection.selects(path.as_ref())) {
-                        let gap = self.gap(path.as_ref(), why, words, true);
-                        gaps.push((path, gap));
+                Ok(Late { files, folders }) => {
+                    let files = files.into_iter().filter(|path| self.selection.selects(path.as_bstr()));
+                    let folders = folders.into_iter().filter(|it| self.selection.reaches_into(it.as_bstr()));
+                    let files = files.map(|path| (path, "it was written or removed"));
+                    for (path, what) in folders.map(|path| (path, "it gained or lost an entry")).chain(files)
+                    {
+                        let words = format!("{what} after the checkpoint, which holds nothing of");
+                        let gap = self.gap(path.as_bstr(), why, &words, true);
+                        gaps.push((path.into(), gap));
                     }
                 }
                 Err(error) => {
