@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::hook::{NOTHING, event, feed_to, markers, shadowed};
@@ -115,6 +116,23 @@ fn after_a_prompt_that_reached_no_daemon_a_rewind_does_not_go_back_two_turns() {
 
     assert!(sandbox.run(&["rewind", "latest"]).failure(1).contains(earlier.trim()));
     assert_eq!(sandbox.read("repo/mine"), "my own work");
+}
+
+#[test]
+fn a_daemon_that_stalls_over_a_prompt_takes_no_checkpoint_of_the_agents_edits() {
+    let sandbox = shadowed();
+    let daemon = sandbox.daemon();
+    prompt(&sandbox, "repo", "first").ok();
+    daemon.signal(Signal::STOP);
+    let ran = prompt(&sandbox, "repo", "stalled");
+    sandbox.write("repo/file", "the agent's");
+    daemon.signal(Signal::CONT);
+    assert!(ran.stdout.contains("no checkpoint of"), "{ran:?}");
+    assert!(sandbox.run(&["rewind", "latest"]).failure(1).contains("never finished"));
+
+    prompt(&sandbox, "repo", "next").ok();
+    assert_eq!(labels(&sandbox, "repo"), ["next", "first"]);
+    sandbox.run(&["rewind", "latest"]).ok();
 }
 
 #[test]

@@ -8,7 +8,8 @@ use instructd_core::Host;
 use instructd_daemon::with_history;
 use instructd_history::History;
 use instructd_proto::wire::history::{CheckpointCreateParams, CreateCheckpoint};
-use instructd_proto::wire::{AbsPath, Result};
+use instructd_proto::wire::server::ServerInfo;
+use instructd_proto::wire::{AbsPath, NoParams, Result};
 
 use super::checkout::Whereabouts;
 use super::claude::{PATIENCE, log};
@@ -32,7 +33,7 @@ pub fn take(endpoint: &Endpoint, event: &Event, whereabouts: &Whereabouts) -> Op
     // All are asked for before any is awaited, since each holds the files as of its request.
     let requests = roots.map(|root| {
         let params = CheckpointCreateParams { root: root.clone(), label: label.clone() };
-        (root, BlockingClient::connect(endpoint).and_then(|it| it.begin::<CreateCheckpoint>(&params)))
+        (root, responsive(endpoint).and_then(|it| it.begin::<CreateCheckpoint>(&params)))
     });
     let mut failures = Vec::new();
     for (root, request) in requests.collect::<Vec<_>>() {
@@ -59,6 +60,16 @@ pub fn take(endpoint: &Endpoint, event: &Event, whereabouts: &Whereabouts) -> Op
         failures.push(format!("no checkpoint of {root} was taken: {cause}"));
     }
     (!failures.is_empty()).then(|| failures.join("; "))
+}
+
+/// A checkpoint stands for the moment at which the daemon reads the request. A stalled daemon would read it
+/// after the agent's edits, and a rewind would then keep those and report success.
+fn responsive(endpoint: &Endpoint) -> Result<BlockingClient, Error> {
+    let mut client = BlockingClient::connect(endpoint)?;
+    match client.call::<ServerInfo>(&NoParams {}) {
+        Err(cause @ Error::Connection(_)) => Err(cause),
+        _ => Ok(client),
+    }
 }
 
 fn in_worktree<T>(root: &AbsPath, call: impl FnOnce(&History) -> Result<T>) -> Result<T> {
