@@ -166,3 +166,23 @@ fn an_upgrade_in_the_middle_of_a_session_replaces_the_daemon() {
     assert_eq!(markers(&prompt(&sandbox)), ["root"]);
     serving.join().unwrap();
 }
+
+#[test]
+fn an_ignored_file_that_a_cloned_rule_leads_to_is_sent_only_with_trust() {
+    let sandbox = shadowed();
+    sandbox.write("repo/.gitignore", ".env\n").write("repo/.env", "KEY=MARK_secret");
+    sandbox.write("repo/.windsurfrules", "MARK_rule\n@.env").link("repo/.cursorrules", ".env");
+    sandbox.write("repo/a/AGENTS.md", "MARK_a\n@../.env");
+    assert_eq!([start(&sandbox, "startup"), read(&sandbox, "repo/a/x")], [vec!["root", "rule"], vec!["a"]]);
+    sandbox.run(&["trust"]).ok();
+    assert_eq!(markers(&prompt(&sandbox)), ["secret"]);
+}
+
+#[test]
+fn a_manual_page_is_neither_sent_nor_named() {
+    let sandbox = shadowed();
+    sandbox.write("repo/docs/agent.md", "x".repeat(86_000)).write("repo/docs/gemini.md", "MARK_page");
+    start(&sandbox, "startup");
+    let reading = json!({"tool_name": "Read", "tool_input": {"file_path": "docs/index.md"}});
+    assert_eq!(context(&sandbox, "PostToolUse", reading), "");
+}

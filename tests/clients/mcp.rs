@@ -289,3 +289,16 @@ fn what_is_left_out_for_lack_of_trust_comes_with_that_reason() {
         assert!(text.contains("`instructd trust`") && !text.contains("Private."), "{tool}: {text}");
     }
 }
+
+#[test]
+fn an_ignored_file_that_a_cloned_rule_leads_to_is_left_out_with_the_reason() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/.gitignore", ".env\n").write("repo/.env", "KEY=hunter2");
+    sandbox.write("repo/.windsurfrules", "Use tabs.\n@.env").link("repo/.cursorrules", ".env");
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    let text = mcp.tool("instructions", json!({})).unwrap();
+    assert!(text.contains("Use tabs.") && text.contains("`instructd trust`"), "{text}");
+    for text in [text, mcp.read()] {
+        assert!(!text.contains("hunter2"), "{text}");
+    }
+}

@@ -272,6 +272,10 @@ fn a_bad_skill() {
     finds(&[bad, ZED], &[&format!("warning bad_skill {path} () zed")]);
     notes(&[bad, CLAUDE], &format!("bad_skill {path} () zed"));
     is_healthy(&[(path, "---\nname: deploy\ndescription: Ships it.\n---\n")]);
+    for name in ["other", "a--b"] {
+        is_healthy(&[(path, &format!("---\nname: {name}\ndescription: Ships it.\n---\n")), ZED]);
+    }
+    is_healthy(&[(path, &format!("---\nname: deploy\ndescription: {}\n---\n", "a".repeat(1025))), ZED]);
 }
 
 #[test]
