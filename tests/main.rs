@@ -8,5 +8,6 @@ mod dialects;
 mod doctor;
 mod history;
 mod profiles;
+mod snapshots;
 mod support;
 mod untrusted;

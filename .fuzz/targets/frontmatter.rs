@@ -3,10 +3,10 @@
 
 use std::path::Path;
 
-use instructd_core::syntax::braces::{self, Nesting};
-use instructd_core::syntax::frontmatter::{self, Fields};
-use instructd_core::syntax::glob::Globs;
-use instructd_core::syntax::line_feeds;
+use instructd_loader::syntax::braces::{self, Nesting};
+use instructd_loader::syntax::frontmatter::{self, Fields};
+use instructd_loader::syntax::glob::Globs;
+use instructd_loader::syntax::line_feeds;
 use instructd_proto::limits::GLOB_PATTERNS;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -1,7 +1,7 @@
 //! An import stands on the line that it names, and stripping comments adds no text.
 #![no_main]
 
-use instructd_core::syntax::{line_feeds, markdown};
+use instructd_loader::syntax::{line_feeds, markdown};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for import in markdown::imports(text) {

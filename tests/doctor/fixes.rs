@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use instructd_core::doctor::Change;
+use instructd_vfs::atomic::Change;
 
 use super::*;
 

@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use instructd_core::jsonc;
+use instructd_loader::jsonc;
 use serde_json::{Value, json};
 
 use super::{SETTINGS, set_agent};

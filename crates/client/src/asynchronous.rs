@@ -4,11 +4,12 @@ use std::io;
 use std::time::Duration;
 
 use instructd_proto::instructions::{Subscribe, SubscribeParams, Unsubscribe};
-use instructd_proto::{Answer, Method};
+use instructd_proto::{Answer, Method, wire};
 use jsonrpsee::async_client::ClientBuilder;
 use jsonrpsee::core::client::{self as rpc, ClientT, ReceivedMessage, SubscriptionClientT};
 use jsonrpsee::core::traits::ToRpcParams;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::UnixStream;
@@ -23,7 +24,30 @@ const CALL_TIME: Duration = Duration::from_secs(3600);
 pub struct Client(jsonrpsee::async_client::Client);
 
 /// Dropping it unsubscribes.
-pub struct Subscription(rpc::Subscription<Answer>);
+pub struct Subscription<A = Answer>(rpc::Subscription<A>);
+
+/// The params of `subscribe`: today's, or those of the first release.
+pub trait Subscribable: Serialize + Clone + Send {
+    type Answer: DeserializeOwned;
+
+    fn revision(answer: &Self::Answer) -> &str;
+}
+
+impl Subscribable for wire::instructions::SubscribeParams {
+    type Answer = wire::Answer;
+
+    fn revision(answer: &wire::Answer) -> &str {
+        &answer.revision
+    }
+}
+
+impl Subscribable for SubscribeParams {
+    type Answer = Answer;
+
+    fn revision(answer: &Answer) -> &str {
+        &answer.revision
+    }
+}
 
 impl Client {
     pub async fn connect(endpoint: &Endpoint) -> Result<Self> {
@@ -40,7 +64,12 @@ impl Client {
         Ok(self.0.request(M::NAME, Named(params)).await?)
     }
 
+    /// [`Client::subscribe_to`], for the params of the first release.
     pub async fn subscribe(&self, params: SubscribeParams) -> Result<Subscription> {
+        self.subscribe_to(params).await
+    }
+
+    pub async fn subscribe_to<P: Subscribable>(&self, params: P) -> Result<Subscription<P::Answer>> {
         Ok(Subscription(self.0.subscribe(Subscribe::NAME, Named(params), Unsubscribe::NAME).await?))
     }
 
@@ -49,9 +78,9 @@ impl Client {
     }
 }
 
-impl Subscription {
+impl<A: DeserializeOwned> Subscription<A> {
     /// The present answer, then each different one. `None` once the connection or its `Client` is gone.
-    pub async fn next(&mut self) -> Option<Result<Answer>> {
+    pub async fn next(&mut self) -> Option<Result<A>> {
         Some(self.0.next().await?.map_err(Error::from))
     }
 }

@@ -2,34 +2,40 @@
 
 use std::time::Duration;
 
-use instructd_proto::Answer;
 use instructd_proto::instructions::SubscribeParams;
 
-use crate::{Client, Endpoint, Error, Result, Subscription};
+use crate::{Client, Endpoint, Error, Result, Subscribable, Subscription};
 
 /// The pause before a new connection, which keeps a daemon that dies at once from using a whole core.
 const RETRY: Duration = Duration::from_millis(200);
 
 /// Subscribes on a connection of its own, and again whenever that ends.
-pub struct Follower {
+pub struct Follower<P: Subscribable = SubscribeParams> {
     endpoint: Endpoint,
-    params: SubscribeParams,
-    subscribed: Option<(Subscription, Client)>,
+    params: P,
+    subscribed: Option<(Subscription<P::Answer>, Client)>,
     revision: Option<String>,
 }
 
 impl Follower {
+    /// [`Follower::of`], for the params of the first release.
     pub fn new(endpoint: Endpoint, params: SubscribeParams) -> Self {
+        Self::of(endpoint, params)
+    }
+}
+
+impl<P: Subscribable> Follower<P> {
+    pub fn of(endpoint: Endpoint, params: P) -> Self {
         Self { endpoint, params, subscribed: None, revision: None }
     }
 
     /// The present answer, then each different one. After an error, the next call tries again.
-    pub async fn next(&mut self) -> Result<Answer> {
+    pub async fn next(&mut self) -> Result<P::Answer> {
         loop {
             match self.receive().await {
-                Ok(Some(answer)) if self.revision.as_ref() == Some(&answer.revision) => continue,
+                Ok(Some(answer)) if self.revision.as_deref() == Some(P::revision(&answer)) => continue,
                 Ok(Some(answer)) => {
-                    self.revision = Some(answer.revision.clone());
+                    self.revision = Some(P::revision(&answer).to_owned());
                     return Ok(answer);
                 }
                 Ok(None) => self.subscribed = None,
@@ -42,12 +48,12 @@ impl Follower {
         }
     }
 
-    async fn receive(&mut self) -> Result<Option<Answer>> {
+    async fn receive(&mut self) -> Result<Option<P::Answer>> {
         let (answers, _) = match &mut self.subscribed {
             Some(subscribed) => subscribed,
             none => {
                 let client = Client::connect(&self.endpoint).await?;
-                none.insert((client.subscribe(self.params.clone()).await?, client))
+                none.insert((client.subscribe_to(self.params.clone()).await?, client))
             }
         };
         answers.next().await.transpose()

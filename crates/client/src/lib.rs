@@ -1,13 +1,13 @@
 //! A typed client for the instructd daemon. It knows the wire contract, and nothing of the daemon's insides.
 //!
 //! ```no_run
-//! use instructd_client::proto::instructions::SubscribeParams;
+//! use instructd_client::proto::wire::instructions::SubscribeParams;
 //! use instructd_client::proto::AbsPath;
 //! use instructd_client::{Client, Endpoint};
 //!
 //! # async fn example() -> instructd_client::Result<()> {
 //! let client = Client::connect(&Endpoint::from_env()?.starting("instructd")).await?;
-//! let mut answers = client.subscribe(SubscribeParams::new(AbsPath::assert("/src/shop"))).await?;
+//! let mut answers = client.subscribe_to(SubscribeParams::new(AbsPath::assert("/src/shop"))).await?;
 //! while let Some(answer) = answers.next().await {
 //!     println!("{} sources", answer?.sources.len());
 //! }
@@ -22,7 +22,7 @@ mod follower;
 
 use std::path::PathBuf;
 
-pub use asynchronous::{Client, Subscription};
+pub use asynchronous::{Client, Subscribable, Subscription};
 pub use blocking::{BlockingClient, Pending};
 pub use endpoint::Endpoint;
 pub use follower::Follower;

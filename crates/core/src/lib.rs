@@ -1,28 +1,22 @@
-//! Which instructions each agent loads, and why it leaves the others out.
+//! The paths by which programs built on release 0.1.0 resolve in their own process.
 //!
-//! This crate is synchronous and knows no socket. An answer reads files only through a [`view::View`]
-//! and variables only through an [`environment::Environment`], so its record is complete; `clippy.toml`
-//! bans the other ways. A bad file is part of the answer, never an error.
+//! This crate knows only the nine dialects of that release. New programs call `instructd_agents::resolve`.
 
-pub mod atomic;
-pub mod config;
-pub mod dialect;
-pub mod doctor;
-pub mod environment;
-mod host;
-pub mod jsonc;
-pub mod loadable;
-pub mod loader;
-pub mod names;
-pub mod place;
-mod prompt;
-mod resolve;
-pub mod state;
-pub mod syntax;
-pub mod text;
-pub mod trust;
-pub mod view;
-pub mod zed_agent;
+pub use instructd_loader::Host;
+use instructd_proto::{Answer, PromptOptions, Query, Result};
 
-pub use host::Host;
-pub use resolve::{failure, resolve};
+pub mod view {
+    pub use instructd_vfs::{
+        Fault, File, Found, Freshness, Input, Kind, Listing, Names, Recall, Record, View,
+    };
+}
+
+/// Answers a query, with a prompt if `prompt` is given. All that this depends on ends up in `view`.
+pub fn resolve(
+    view: &view::View,
+    host: &Host,
+    query: &Query,
+    prompt: Option<&PromptOptions>,
+) -> Result<Answer> {
+    instructd_agents::resolve(view, host, &query.clone().into(), prompt)?.try_into()
+}

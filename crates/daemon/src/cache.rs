@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use instructd_core::Host;
-use instructd_core::view::{Freshness, Recall, Record, View};
+use instructd_loader::Host;
 use instructd_proto::wire::instructions::Rendered;
 use instructd_proto::wire::{AbsPath, Answer, Dialect, PromptOptions, Query, Result, limits};
+use instructd_vfs::{Freshness, Recall, Record, View};
 use lru::LruCache;
 use serde::Serialize;
 
@@ -205,7 +205,7 @@ mod tests {
     /// No real dialect is known to panic, so this stands in for one.
     fn panics_on_a_bomb(view: &View, _: &Host, query: &Query, _: Option<&PromptOptions>) -> Result<Answer> {
         assert!(!view.exists(&query.cwd.join("bomb")));
-        Ok(instructd_core::failure(Dialect::Zed, query.cwd.clone(), panicked()))
+        Ok(instructd_agents::failure(None, query.cwd.clone(), panicked()))
     }
 
     #[tokio::test]

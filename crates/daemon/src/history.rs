@@ -1,10 +1,11 @@
 //! Opens a worktree's history with the user's config and trust, for the methods and the commands alike.
 
-use instructd_core::config::Config;
-use instructd_core::view::View;
-use instructd_core::{Host, loadable, names, trust};
+use instructd_agents::config::Config;
+use instructd_agents::{loadable, names};
 use instructd_history::{History, Progress, Retention, Settings};
+use instructd_loader::{Host, trust};
 use instructd_proto::wire::{AbsPath, Result};
+use instructd_vfs::View;
 
 pub fn with_history<T>(
     host: &Host,

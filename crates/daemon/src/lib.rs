@@ -5,10 +5,11 @@
 //! Instruction text is never logged.
 
 mod cache;
+mod concurrency_limit;
 mod conversation;
 mod history;
 mod idle;
-mod lanes;
+
 mod listener;
 mod methods;
 mod server;
@@ -19,7 +20,7 @@ mod workers;
 
 use std::sync::Arc;
 
-use instructd_core::Host;
+use instructd_loader::Host;
 use instructd_proto::wire::AbsPath;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;

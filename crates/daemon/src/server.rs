@@ -4,7 +4,7 @@ use std::os::fd::{AsFd, RawFd};
 use std::sync::Arc;
 use std::time::Duration;
 
-use instructd_core::Host;
+use instructd_loader::Host;
 use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result, VERSION, limits};
 use jsonrpsee::Methods;
 use rustix::io::fcntl_dupfd_cloexec;
@@ -118,7 +118,7 @@ async fn run(
 
 fn assemble(host: Host, socket: AbsPath, max_connections: usize) -> Daemon {
     let (host, workers) = (Arc::new(host), Arc::new(Workers::default()));
-    let cache = Arc::new(Cache::new(host.clone(), workers.clone(), instructd_core::resolve));
+    let cache = Arc::new(Cache::new(host.clone(), workers.clone(), instructd_agents::resolve));
     let seats = Arc::new(Semaphore::new(max_connections));
     let hub = Arc::new(Hub::new(cache.clone()));
     let conversations = Conversations::new(&host, workers.clone(), cache.clone());

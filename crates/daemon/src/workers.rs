@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
-use crate::lanes::Lanes;
+use crate::concurrency_limit::ConcurrencyLimit;
 
 /// Long jobs have threads of their own, so they never hold up an answer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,7 +17,7 @@ enum Pace {
 
 #[derive(Default)]
 pub struct Workers {
-    lanes: Lanes<(Pace, PathBuf), { limits::ROOT_THREADS }>,
+    limit: ConcurrencyLimit<(Pace, PathBuf), { limits::ROOT_THREADS }>,
 }
 
 impl Workers {
@@ -27,7 +27,7 @@ impl Workers {
         root: &Path,
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        in_time(root, self.run_in_lane(Pace::Quick, root, job)).await
+        in_time(root, self.run_at(Pace::Quick, root, job)).await
     }
 
     /// Runs a job that walks a whole worktree, for as long as it takes.
@@ -36,7 +36,7 @@ impl Workers {
         root: &Path,
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run_in_lane(Pace::Long, root, job).await
+        self.run_at(Pace::Long, root, job).await
     }
 
     /// Runs a checkpoint, for as long as it takes.
@@ -45,17 +45,17 @@ impl Workers {
         root: &Path,
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run_in_lane(Pace::Checkpoint, root, job).await
+        self.run_at(Pace::Checkpoint, root, job).await
     }
 
-    async fn run_in_lane<T: Send + 'static>(
+    async fn run_at<T: Send + 'static>(
         &self,
         pace: Pace,
         root: &Path,
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let place = self.lanes.enter((pace, root.to_owned())).await;
-        // A job that hangs keeps its place, so a root never takes more threads than its lane has.
+        let place = self.limit.enter((pace, root.to_owned())).await;
+        // A job that hangs keeps its place, so a root never takes more threads than the limit.
         let thread = tokio::task::spawn_blocking(move || {
             let _place = place;
             job()

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use instructd_agents::Agent;
+use instructd_agents::config::Config;
 use instructd_client::Endpoint;
-use instructd_core::dialect;
+use instructd_loader::Host;
 use instructd_proto::wire::{AbsPath, Answer, Dialect, Env, PromptOptions, Query};
+use instructd_vfs::View;
 use serde_json::Value;
 
 /// A folder from the command line; the current one if none is given.
@@ -17,17 +20,26 @@ pub fn folder(given: Option<&Path>) -> Result<AbsPath> {
 }
 
 pub fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
-    PossibleValuesParser::new(Dialect::ALL.map(Dialect::name)).try_map(|name| name.parse::<Dialect>())
+    PossibleValuesParser::new(instructd_agents::all().map(|agent| agent.id)).map(Dialect::new)
+}
+
+/// A request that names no dialects gets only those that every client knows.
+pub fn all_dialects() -> Vec<Dialect> {
+    instructd_agents::all().map(Agent::dialect).collect()
+}
+
+/// The config's dialect, if a request has to name it. Any other is left to the daemon, which follows the config.
+fn configured_dialect() -> Result<Option<Dialect>> {
+    let (config, _) = Config::load(&View::default(), &Host::from_process()?);
+    Ok(Some(config.default_dialect.dialect()).filter(|dialect| !dialect.is_known_to_every_client()))
 }
 
 /// This process's values of the variables that dialects usually read.
 pub fn usual_env() -> Env {
-    env_of(&Dialect::ALL)
-}
-
-/// The same for only these dialects.
-pub fn env_of(dialects: &[Dialect]) -> Env {
-    dialect::env_of(dialects).into_iter().map(|name| (name.to_owned(), std::env::var(name).ok())).collect()
+    instructd_agents::variables()
+        .into_iter()
+        .map(|name| (name.to_owned(), std::env::var(name).ok()))
+        .collect()
 }
 
 /// Adds the variables that an answer has read and `env` lacks. Returns whether to ask again.
@@ -88,16 +100,12 @@ impl QueryArgs {
     pub fn into_query(self) -> Result<Query> {
         let absolute =
             |paths: Vec<PathBuf>| paths.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>();
-        Ok(Query {
-            root: self.root.map(|root| folder(Some(&root))).transpose()?,
-            dialect: self.dialect,
-            paths: absolute(self.paths)?,
-            mentions: absolute(self.mentions)?,
-            options: self.options.into_iter().collect(),
-            env: usual_env(),
-            trusted: self.trust.value(),
-            ..Query::new(folder(self.dir.as_deref())?)
-        })
+        let root = self.root.map(|root| folder(Some(&root))).transpose()?;
+        let mut query = Query::at(folder(self.dir.as_deref())?, root, usual_env(), self.trust.value());
+        query.dialect = if self.dialect.is_some() { self.dialect } else { configured_dialect()? };
+        (query.paths, query.mentions) = (absolute(self.paths)?, absolute(self.mentions)?);
+        query.options = self.options.into_iter().collect();
+        Ok(query)
     }
 }
 
@@ -123,7 +131,7 @@ impl From<PromptArgs> for PromptOptions {
     }
 }
 
-fn assignment(text: &str) -> Result<(String, Value), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, Value), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
 }

@@ -8,13 +8,14 @@
 #[macro_use]
 mod method;
 #[macro_use]
-pub mod wire;
+mod query_params;
 
 mod error;
 pub mod limits;
 pub mod openrpc;
 mod path;
 mod released;
+pub mod wire;
 
 pub use error::{Error, ErrorKind, Result};
 pub use method::{Method, NoParams, decode};

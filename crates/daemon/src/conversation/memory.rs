@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_core::state::Stored;
+use instructd_loader::state::Stored;
 use instructd_proto::wire::conversation::{Delivery, TextRef};
 use instructd_proto::wire::{AbsPath, Answer, Error, Query, Result, limits};
 use serde::{Deserialize, Serialize};
@@ -75,7 +75,11 @@ impl Memory {
 
     /// Whether nothing has changed but the files that were read or mentioned.
     pub fn is_only_touched_since(&self, before: &Self) -> bool {
-        let untouched = |query: &Query| Query { paths: Vec::new(), mentions: Vec::new(), ..query.clone() };
+        let untouched = |query: &Query| {
+            let mut query = query.clone();
+            (query.paths, query.mentions) = Default::default();
+            query
+        };
         (&self.ledger, &self.profile) == (&before.ledger, &before.profile)
             && untouched(&self.query) == untouched(&before.query)
     }

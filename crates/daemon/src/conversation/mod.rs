@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use instructd_core::Host;
+use instructd_loader::Host;
 use instructd_proto::wire::conversation::{ConfirmParams, Delivery, Offer, Restart};
 use instructd_proto::wire::{Answer, Env, Error, ErrorKind, Query, Result, limits};
 use tokio::sync::OwnedSemaphorePermit;
@@ -19,15 +19,15 @@ pub use memory::Memory;
 use store::{Store, unknown};
 
 use crate::cache::{Cache, Question, Slot};
-use crate::lanes::Lanes;
+use crate::concurrency_limit::ConcurrencyLimit;
 use crate::workers::Workers;
 
 pub struct Conversations {
     store: Store,
     /// Calls on one conversation take turns, or two of them would deliver the same file.
-    turns: Lanes<String, 1>,
+    turns: ConcurrencyLimit<String, 1>,
     /// For the same reason, an offer waits until the one before it is confirmed or given up.
-    offers: Lanes<String, 1>,
+    offers: ConcurrencyLimit<String, 1>,
     workers: Arc<Workers>,
     cache: Arc<Cache>,
 }
@@ -48,8 +48,8 @@ impl Conversations {
     pub fn new(host: &Host, workers: Arc<Workers>, cache: Arc<Cache>) -> Self {
         Self {
             store: Store { folder: host.state_dir.join("conversations") },
-            turns: Lanes::default(),
-            offers: Lanes::default(),
+            turns: ConcurrencyLimit::default(),
+            offers: ConcurrencyLimit::default(),
             workers,
             cache,
         }

@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use instructd_core::state;
+use instructd_loader::state;
 use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
 use super::memory::Memory;

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use instructd_core::zed_agent::profiles;
 use instructd_proto::wire::conversation::{
     Close, Compact, Confirm, Delivery, Fork, Forked, MakeOffer, Move, Offer, OfferParams, Open, OpenParams,
     Touch, TouchParams,
 };
 use instructd_proto::wire::{Env, Error, ErrorKind, Result};
+use instructd_zed::profiles;
 
 use super::profile::{SETTINGS, run};
 use super::{Table, named};

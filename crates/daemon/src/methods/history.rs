@@ -11,12 +11,12 @@ use instructd_proto::wire::history::{
 use instructd_proto::wire::{AbsPath, Result};
 
 use super::Table;
-use crate::lanes::Lanes;
+use crate::concurrency_limit::ConcurrencyLimit;
 use crate::workers::panicked;
 use crate::{Daemon, with_history};
 
 /// The calls for one worktree pass this one at a time, so each knows of the checkpoints asked for before it.
-type Door = Arc<Lanes<PathBuf, 1>>;
+type Door = Arc<ConcurrencyLimit<PathBuf, 1>>;
 
 pub(super) fn register(table: &mut Table) {
     let shared = Door::default();

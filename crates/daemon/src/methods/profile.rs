@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use instructd_core::Host;
-use instructd_core::view::View;
-use instructd_core::zed_agent::{edit, permissions, profiles, skills};
+use instructd_loader::Host;
 use instructd_proto::wire::Result;
 use instructd_proto::wire::profile::{
     CheckPermission, CreateProfile, DeleteProfile, ListProfiles, ListSkills, ReadSkill, ResolveProfile,
     UpdateProfile,
 };
+use instructd_vfs::View;
+use instructd_zed::{edit, permissions, profiles, skills};
 
 use super::Table;
 use crate::Daemon;
 
-/// Calls that touch only Zed's settings belong to no worktree. These lanes are no path, so no root shares them.
+/// Calls that touch only Zed's settings belong to no worktree. These keys are no path, so no root shares them.
 pub(super) const SETTINGS: &str = "Zed's settings";
 const PERMISSIONS: &str = "tool permissions";
 
@@ -36,20 +36,20 @@ pub(super) fn register(table: &mut Table) {
     table.add::<CheckPermission, _>(|daemon, params| {
         // Paths are followed on the disk, where a dead mount must cost only its own worktree.
         let follows_paths = permissions::takes_paths(&params.tool);
-        let lane = if follows_paths { params.cwd.to_path_buf() } else { PERMISSIONS.into() };
-        run(daemon, lane, params, permissions::check)
+        let key = if follows_paths { params.cwd.to_path_buf() } else { PERMISSIONS.into() };
+        run(daemon, key, params, permissions::check)
     });
     table.add::<ListSkills, _>(|daemon, params| run(daemon, params.cwd.to_path_buf(), params, skills::list));
     table.add::<ReadSkill, _>(|daemon, params| run(daemon, params.cwd.to_path_buf(), params, skills::read));
 }
 
-/// Runs `call` on a worker of `lane`. It reads the files anew, so its result is never stale.
+/// Runs `call` on a worker of `key`. It reads the files anew, so its result is never stale.
 pub(super) async fn run<P: Send + 'static, T: Send + 'static>(
     daemon: Arc<Daemon>,
-    lane: PathBuf,
+    key: PathBuf,
     params: P,
     call: fn(&View, &Host, P) -> Result<T>,
 ) -> Result<T> {
     let host = daemon.host.clone();
-    daemon.workers.run(&lane, move || call(&View::default(), &host, params)).await
+    daemon.workers.run(&key, move || call(&View::default(), &host, params)).await
 }

@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, LazyLock};
 
-use instructd_core::view::View;
-use instructd_core::{dialect, trust};
+use instructd_loader::trust;
 use instructd_proto::openrpc;
 use instructd_proto::wire::server::{
     Discover, Info, ListTrust, ListWorktrees, RegisterWorktree, ServerInfo, SetTrust, Shutdown, Trust,
     TrustList, UnregisterWorktree, Worktrees,
 };
-use instructd_proto::wire::{Dialect, Method, NoParams, Result};
+use instructd_proto::wire::{Method, NoParams, Result};
+use instructd_vfs::View;
 
 use super::{Table, named};
 use crate::Daemon;
@@ -71,8 +71,8 @@ async fn info(daemon: Arc<Daemon>, methods: Vec<&'static str>) -> Result<Info> {
     );
     let mut info = Info::new(std::process::id(), daemon.socket.clone());
     info.methods = methods.into_iter().map(String::from).collect();
-    info.dialects = Dialect::ALL.iter().map(ToString::to_string).collect();
-    info.env = dialect::usual_env().into_iter().map(String::from).collect();
+    info.dialects = instructd_agents::all().map(|agent| agent.id.to_owned()).collect();
+    info.env = instructd_agents::variables().into_iter().map(String::from).collect();
     info.connections = daemon.connections();
     info.subscriptions = worktrees.iter().map(|worktree| worktree.subscriptions).sum();
     info.watches = daemon.hub.watches();

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use instructd_proto::wire::{AbsPath, Dialect, Result};
+use instructd_proto::wire::{AbsPath, Result};
 use tokio::sync::watch;
 
 use super::FeedId;
@@ -40,8 +40,9 @@ impl Feed {
     /// The push for an outcome: an error becomes an answer with no sources.
     pub fn push_for(&self, outcome: Result<Arc<Reply>>, worktree: &AbsPath) -> Arc<Reply> {
         outcome.unwrap_or_else(|error| {
-            let dialect = self.slot.question.query.dialect.or(self.latest().map(|latest| latest.dialect));
-            Arc::new(instructd_core::failure(dialect.unwrap_or(Dialect::Zed), worktree.clone(), error).into())
+            let named = self.slot.question.query.dialect.clone();
+            let dialect = named.or_else(|| Some(self.latest()?.dialect.clone()));
+            Arc::new(instructd_agents::failure(dialect, worktree.clone(), error).into())
         })
     }
 

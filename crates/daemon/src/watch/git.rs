@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use instructd_core::loader::git::linked_git_dir;
-use instructd_core::view::View;
+use instructd_loader::git::linked_git_dir;
+use instructd_vfs::View;
 
 /// An older lock was left by a crash, or waits for a commit message.
 const LOCK_AGE: Duration = Duration::from_secs(10);
@@ -18,7 +18,9 @@ pub fn is_at_work(root: &Path) -> bool {
 fn git_dir(root: &Path) -> PathBuf {
     let dot_git = root.join(".git");
     // In a linked worktree, `.git` is a file that names the folder.
-    let named =
-        dot_git.is_file().then(View::default).and_then(|view| linked_git_dir(&view, &view.real_path(root)?));
+    let named = dot_git
+        .is_file()
+        .then(View::default)
+        .and_then(|view| linked_git_dir((&view).into(), &view.real_path(root)?));
     named.unwrap_or(dot_git)
 }

@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use instructd_core::config::Config;
-use instructd_core::state::{self, Stored};
-use instructd_core::view::View;
-use instructd_core::{Host, trust};
+use instructd_agents::config::Config;
+use instructd_loader::state::{self, Stored};
+use instructd_loader::{Host, trust};
 use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result, limits};
+use instructd_vfs::{Follow, View};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
@@ -82,7 +82,7 @@ pub(crate) fn faults(view: &View, host: &Host) -> Vec<String> {
 
 /// Adds a worktree to the registry or removes it, and returns whether that changed anything.
 pub(crate) async fn register(daemon: &Arc<Daemon>, root: AbsPath, wanted: bool) -> Result<bool> {
-    let (path, lane) = (registry(&daemon.host), root.clone());
+    let (path, key) = (registry(&daemon.host), root.clone());
     let store = move || {
         let view = View::default();
         if wanted && !view.is_folder(&root) {
@@ -95,7 +95,7 @@ pub(crate) async fn register(daemon: &Arc<Daemon>, root: AbsPath, wanted: bool) 
                 format!("the limit of {limit} worktrees is registered"),
             ));
         }
-        let real = AbsPath::assert(view.destination(&root));
+        let real = AbsPath::assert(view.destination(&root, Follow::Dangling));
         if wanted {
             state::check_name("root", &real)?;
         }
@@ -105,7 +105,7 @@ pub(crate) async fn register(daemon: &Arc<Daemon>, root: AbsPath, wanted: bool) 
             registered.roots.extend(wanted.then(|| real.clone()));
         })
     };
-    let changed = daemon.workers.run(&lane, store).await?;
+    let changed = daemon.workers.run(&key, store).await?;
     apply_registry(daemon).await?;
     Ok(changed)
 }

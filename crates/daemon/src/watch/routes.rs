@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use instructd_core::view::Input;
+use instructd_vfs::Input;
 use notify::Event;
 use tokio::time::Instant;
 use xxhash_rust::xxh3::xxh3_64;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use instructd_core::view::{Input, Record};
+use instructd_vfs::{Input, Record};
 use notify::{
     Config, ErrorKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode, WatchPathConfig,
     Watcher as _,

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use clap::Args;
-use instructd_core::Host;
-use instructd_core::view::View;
+use instructd_loader::Host;
 use instructd_proto::wire::instructions::Rendered;
 use instructd_proto::wire::{Answer, PromptOptions, Query};
+use instructd_vfs::View;
 
 use super::report;
 use crate::args::{PromptArgs, QueryArgs, learn_env};
@@ -51,7 +51,7 @@ impl Render {
 /// Answers in this process, and adds to the query each variable that turns out to matter.
 pub fn answer(host: &Host, query: &mut Query, prompt: Option<&PromptOptions>) -> Result<Answer> {
     loop {
-        let answer = instructd_core::resolve(&View::default(), host, query, prompt)?;
+        let answer = instructd_agents::resolve(&View::default(), host, query, prompt)?;
         if !learn_env(&mut query.env, &answer) {
             return Ok(answer);
         }

@@ -1,15 +1,16 @@
 //! `status`.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::Args;
 use instructd_client::{BlockingClient, Endpoint, Error};
-use instructd_core::Host;
-use instructd_core::view::View;
+use instructd_loader::Host;
 use instructd_proto::wire::server::{Info, ListWorktrees, ServerInfo, Worktree};
 use instructd_proto::wire::{NoParams, VERSION};
+use instructd_vfs::{Follow, View};
 
 use crate::terminal::{self, BOLD, Plain, WARN, count};
 
@@ -48,8 +49,9 @@ fn split_folders(info: &Info, host: &Host) -> Vec<String> {
         ("its config", "XDG_CONFIG_HOME", &info.config_dir, &host.config_dir),
     ];
     let view = View::default();
+    let real = |path: &Path| view.destination(path, Follow::Dangling);
     let faults = folders.into_iter().filter_map(|(what, variable, daemons, ours)| {
-        let daemons = daemons.as_ref().filter(|it| view.destination(it) != view.destination(ours))?;
+        let daemons = daemons.as_ref().filter(|it| real(it) != real(ours))?;
         Some(format!(
             "the daemon keeps {what} in {daemons}, but commands in this shell use {}. Give both the same \
              {variable}: run `instructd service install` here, or without the service, end process {}",

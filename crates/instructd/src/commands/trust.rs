@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use instructd_core::view::View;
-use instructd_core::{Host, place, trust};
+use instructd_loader::{Host, place, trust};
 use instructd_proto::wire::server::{Trust as Decision, TrustList};
 use instructd_proto::wire::{AbsPath, Query};
+use instructd_vfs::View;
 
 use crate::args;
 use crate::terminal::{self, Plain};

@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 use instructd_client::Follower;
-use instructd_core::Host;
+use instructd_loader::Host;
 use instructd_proto::wire::instructions::SubscribeParams;
 use instructd_proto::wire::{AbsPath, Answer, PromptOptions, Source};
 
@@ -35,7 +35,8 @@ impl Watch {
         resolve::answer(&host, &mut query, None)?;
         let options = PromptOptions::from(self.prompt_options);
         let prompt = (self.prompt || options != PromptOptions::default()).then_some(options);
-        let params = SubscribeParams { prompt, ..SubscribeParams::of(query) };
+        let mut params = SubscribeParams::of(query);
+        params.prompt = prompt;
         let show = |answer: &Answer, before: Option<&Answer>| {
             if self.json { terminal::print_json(answer) } else { print(answer, before, &host) }
         };
@@ -50,13 +51,13 @@ async fn follow(
 ) -> Result<()> {
     let endpoint = args::endpoint()?;
     endpoint.retire_older()?;
-    let mut answers = Follower::new(endpoint.clone(), params.clone());
+    let mut answers = Follower::of(endpoint.clone(), params.clone());
     let mut before = None;
     loop {
         let answer = answers.next().await?;
         // An edit can make a setting name a variable that the daemon was not sent.
         if args::learn_env(&mut params.env, &answer) {
-            answers = Follower::new(endpoint.clone(), params.clone());
+            answers = Follower::of(endpoint.clone(), params.clone());
         } else {
             show(&answer, before.as_ref())?;
             before = Some(answer);

@@ -9,6 +9,7 @@ use crate::wire::{AbsPath, Dialect, Error};
 
 /// The instructions that apply to a query.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Answer {
     /// A hash of the answer: equal answers have equal revisions, across restarts too.
     pub revision: String,
@@ -224,6 +225,25 @@ pub enum NoteCode {
     /// A value from a newer daemon.
     #[serde(other)]
     Unknown,
+}
+
+impl Answer {
+    /// An answer with nothing in it yet.
+    pub fn new(dialect: Dialect, root: AbsPath) -> Self {
+        let (revision, sources, skipped, env_read, prompt, error) = Default::default();
+        Self {
+            revision,
+            dialect,
+            root,
+            trusted: false,
+            sources,
+            skipped,
+            complete: false,
+            env_read,
+            prompt,
+            error,
+        }
+    }
 }
 
 impl Source {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::wire::{AbsPath, Reason, Source};
+use crate::wire::{AbsPath, Dialect, Query, Reason, Source};
 
 methods! {
     /// Begins a conversation. With a known `key`, it goes on with that one and answers as `touch` does.
@@ -27,6 +27,7 @@ methods! {
 }
 
 query_params! {
+    #[non_exhaustive]
     pub struct OpenParams {
         /// The agent's own id for the conversation.
         pub key: Option<String>,

@@ -1,9 +1,11 @@
 //! Who reads what, and each loss that no agent reports.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::wire::{AbsPath, Dialect, Env, Note, Reason};
 
@@ -14,8 +16,11 @@ methods! {
     Doctor = "doctor": DoctorParams => Diagnosis;
 }
 
+pub type DialectOptions = BTreeMap<Dialect, Map<String, Value>>;
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct ExplainParams {
     /// Where the agents start.
     pub cwd: AbsPath,
@@ -25,15 +30,19 @@ pub struct ExplainParams {
     pub env: Env,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted: Option<bool>,
-    /// Default: all.
+    /// Default: the nine that every client knows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialects: Option<Vec<Dialect>>,
     /// A source file, an instruction file, or a folder to start in: absolute, or relative to `cwd`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
+    /// Options for single dialects, such as `{"claude": {"version": "2.1.328"}}`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub options: DialectOptions,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Explanation {
     pub root: AbsPath,
     /// Where the agents start.
@@ -63,6 +72,7 @@ pub enum Subject {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Column {
     pub dialect: Dialect,
     /// What its users call it.
@@ -74,6 +84,7 @@ pub struct Column {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Row {
     pub path: AbsPath,
     /// The file's size; for one out of reach, the most that an agent takes of it.
@@ -84,6 +95,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Cell {
     pub dialect: Dialect,
     pub verdict: Verdict,
@@ -99,6 +111,9 @@ pub struct Cell {
     pub globs: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// The agent simply does not look for the file. This is for printing, and is not sent.
+    #[serde(skip)]
+    pub is_unsought: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -133,6 +148,7 @@ pub struct Cause {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct DoctorParams {
     /// A folder of the worktree.
     pub cwd: AbsPath,
@@ -142,15 +158,23 @@ pub struct DoctorParams {
     pub env: Env,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted: Option<bool>,
-    /// Only these are asked, and each counts as in use. Default: all, in use if there is a sign of it.
+    /// Only these are asked, and each counts as in use. Default: those of `candidates`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialects: Option<Vec<Dialect>>,
+    /// Without `dialects` these are asked, and each is in use if there is a sign of it.
+    /// Default: the nine that every client knows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidates: Option<Vec<Dialect>>,
     /// Codes that are not reported, besides those of the config.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignore: Vec<String>,
+    /// Options for single dialects, such as `{"claude": {"version": "2.1.328"}}`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub options: DialectOptions,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Diagnosis {
     /// The gravest first, then by path.
     pub findings: Vec<Finding>,
@@ -162,6 +186,7 @@ pub struct Diagnosis {
 
 /// One cause, with all that is lost by it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Finding {
     pub code: Code,
     pub severity: Severity,
@@ -197,6 +222,63 @@ pub struct Range {
 pub struct Position {
     pub line: usize,
     pub character: usize,
+}
+
+impl ExplainParams {
+    pub fn new(cwd: AbsPath) -> Self {
+        let (root, env, trusted, dialects, path, options) = Default::default();
+        Self { cwd, root, env, trusted, dialects, path, options }
+    }
+}
+
+impl Explanation {
+    pub fn new(root: AbsPath, cwd: AbsPath, subject: Subject, agents: Vec<Column>, files: Vec<Row>) -> Self {
+        Self { root, cwd, subject, path: None, agents, files, complete: true }
+    }
+}
+
+/// How many tokens a text of this size is estimated to have.
+pub fn tokens(bytes: usize) -> usize {
+    bytes.div_ceil(4)
+}
+
+impl Column {
+    pub fn new(dialect: Dialect, agent: &str, bytes: usize) -> Self {
+        Self { dialect, agent: agent.to_owned(), bytes, tokens: tokens(bytes) }
+    }
+}
+
+impl Row {
+    pub fn new(path: AbsPath, bytes: usize, cells: Vec<Cell>) -> Self {
+        Self { path, bytes, tokens: tokens(bytes), cells }
+    }
+}
+
+impl Cell {
+    pub fn new(dialect: Dialect, verdict: Verdict, causes: Vec<Cause>) -> Self {
+        let (reason, bytes, cut_bytes, globs, notes) = Default::default();
+        Self { dialect, verdict, reason, bytes, cut_bytes, causes, globs, notes, is_unsought: false }
+    }
+}
+
+impl DoctorParams {
+    pub fn new(cwd: AbsPath) -> Self {
+        let (root, env, trusted, dialects, candidates, ignore, options) = Default::default();
+        Self { cwd, root, env, trusted, dialects, candidates, ignore, options }
+    }
+}
+
+impl Diagnosis {
+    pub fn new(root: AbsPath, findings: Vec<Finding>, in_use: Vec<Dialect>, files: usize) -> Self {
+        Self { findings, root, in_use, files }
+    }
+}
+
+impl Finding {
+    pub fn new(code: Code, severity: Severity, path: AbsPath, message: String) -> Self {
+        let (range, related, dialects, fix) = Default::default();
+        Self { code, severity, path, range, related, dialects, message, fix }
+    }
 }
 
 impl Range {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::wire::{Answer, PromptOptions, Query};
+use crate::wire::{Answer, Dialect, PromptOptions, Query};
 
 methods! {
     /// The instructions that apply to a query, and why each other file is left out.
@@ -23,6 +23,7 @@ pub const CHANGED: &str = "changed";
 pub type SubscriptionId = u64;
 
 query_params! {
+    #[non_exhaustive]
     pub struct ResolveParams {
         /// The revision that the client has. If it is current, the result is only `{revision, unchanged}`.
         pub if_revision: Option<String>,
@@ -37,6 +38,7 @@ pub enum Resolved {
 }
 
 query_params! {
+    #[non_exhaustive]
     pub struct RenderParams {
         /// A built-in template, or `NAME` of `templates/NAME.hbs` in the config folder. Default: the dialect's.
         pub template: Option<String>,
@@ -69,6 +71,7 @@ pub struct Rendered {
 }
 
 query_params! {
+    #[non_exhaustive]
     pub struct SubscribeParams {
         /// Adds `prompt` to each push.
         pub prompt: Option<PromptOptions>,

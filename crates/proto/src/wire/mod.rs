@@ -1,17 +1,17 @@
 //! All that today's daemon takes and gives. New programs use these types.
 
-#[macro_use]
-mod query;
-
 mod answer;
 pub mod conversation;
+mod dialect;
 pub mod doctor;
 pub mod history;
 pub mod instructions;
 pub mod profile;
+mod query;
 pub mod server;
 
 pub use answer::{Answer, Note, NoteCode, Reason, Scope, Skipped, Source, State, Why};
-pub use query::{Dialect, Env, PromptOptions, Query};
+pub use dialect::Dialect;
+pub use query::{Env, PromptOptions, Query};
 
 pub use crate::{AbsPath, Error, ErrorKind, Method, NoParams, PROTOCOL, Result, VERSION, decode, limits};

@@ -1,7 +1,7 @@
 //! A fix as a unified diff.
 
-use instructd_core::doctor::Change;
-use instructd_core::text;
+use instructd_loader::text;
+use instructd_vfs::atomic::Change;
 use similar::TextDiff;
 
 use crate::commands::history::patch;

@@ -9,15 +9,18 @@ mod table;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use instructd_core::doctor::{self, Progress};
-use instructd_core::view::View;
-use instructd_core::{Host, place};
-use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams, ExplainParams, Severity};
+use instructd_analysis::Progress;
+use instructd_loader::{Host, place};
+use instructd_proto::wire::doctor::{Code, Diagnosis, DialectOptions, DoctorParams, ExplainParams, Severity};
 use instructd_proto::wire::{AbsPath, Dialect, Env, Query};
+use instructd_vfs::atomic::Change;
+use instructd_vfs::{Disk, View};
+use serde_json::Value;
 
 use crate::args::{self, TrustArgs};
 use crate::progress::ProgressLine;
@@ -40,6 +43,9 @@ struct Common {
     /// The worktree [default: the nearest folder with .git]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
+    /// An option of one dialect, such as claude.version=2.1.328; may be repeated
+    #[arg(long = "option", short, value_name = "DIALECT.NAME=VALUE", value_parser = dialect_option)]
+    options: Vec<(Dialect, String, Value)>,
     #[command(flatten)]
     trust: TrustArgs,
     /// Print the RPC result
@@ -93,6 +99,20 @@ impl Common {
     fn root(&self) -> Result<Option<AbsPath>> {
         self.root.as_deref().map(|root| args::folder(Some(root))).transpose()
     }
+
+    fn options(&self) -> DialectOptions {
+        let mut options = DialectOptions::new();
+        for (dialect, name, value) in self.options.iter().cloned() {
+            options.entry(dialect).or_default().insert(name, value);
+        }
+        options
+    }
+}
+
+fn dialect_option(text: &str) -> Result<(Dialect, String, Value), &'static str> {
+    let (key, value) = args::assignment(text)?;
+    let (dialect, name) = key.split_once('.').ok_or("expected DIALECT.NAME=VALUE")?;
+    Ok((Dialect::new(dialect), name.to_owned(), value))
 }
 
 impl Explain {
@@ -104,10 +124,11 @@ impl Explain {
         {
             cwd = root;
         }
-        let (root, trusted) = (self.common.root()?, self.common.trust.value());
-        let params =
-            ExplainParams { cwd, root, env: whole_env(), trusted, dialects: self.common.dialects, path };
-        let explanation = doctor::explain(host, &params)?;
+        let mut params = ExplainParams::new(cwd);
+        (params.root, params.trusted) = (self.common.root()?, self.common.trust.value());
+        (params.env, params.options, params.path) = (whole_env(), self.common.options(), path);
+        params.dialects = Some(self.common.dialects.unwrap_or_else(args::all_dialects));
+        let explanation = instructd_analysis::explain(Arc::new(Disk), host, &params)?;
         if self.common.json {
             return terminal::print_json(&explanation);
         }
@@ -127,20 +148,20 @@ fn other_worktree(host: &Host, cwd: &AbsPath, file: &Path) -> Option<AbsPath> {
 
 impl Doctor {
     fn run(self, host: &Host) -> Result<ExitCode> {
-        let params = DoctorParams {
-            cwd: args::folder(self.dir.as_deref())?,
-            root: self.common.root()?,
-            env: whole_env(),
-            trusted: self.common.trust.value(),
-            dialects: self.common.dialects,
-            ignore: self.ignore,
-        };
+        let mut params = DoctorParams::new(args::folder(self.dir.as_deref())?);
+        (params.root, params.trusted) = (self.common.root()?, self.common.trust.value());
+        (params.env, params.options, params.ignore) = (whole_env(), self.common.options(), self.ignore);
+        (params.dialects, params.candidates) = (self.common.dialects, Some(args::all_dialects()));
         let mut diagnosis = diagnose(host, &params)?;
         let root = diagnosis.root.clone();
         let paths = Paths { root: &root, home: &host.home };
         // Only what `--fix` shows. A loss that this brings to light is left for the next run.
-        let changes = if self.write { doctor::plan(&diagnosis.findings) } else { Vec::new() };
-        changes.iter().try_for_each(doctor::Change::check)?;
+        let changes = if self.write {
+            instructd_analysis::plan(Arc::new(Disk), &diagnosis.findings)
+        } else {
+            Vec::new()
+        };
+        changes.iter().try_for_each(Change::check)?;
         for change in &changes {
             change.apply()?;
             if !self.common.json {
@@ -169,7 +190,7 @@ impl Doctor {
 
 /// What `--fix` has done, or can do.
 fn outlook(diagnosis: &Diagnosis, paths: &Paths<'_>, shows_diff: bool, fixed: usize) -> String {
-    let changes = doctor::plan(&diagnosis.findings);
+    let changes = instructd_analysis::plan(Arc::new(Disk), &diagnosis.findings);
     let files = count(changes.len(), "file");
     match fixed {
         1.. if changes.is_empty() => format!("Made {}.\n", count(fixed, "change")),
@@ -187,7 +208,7 @@ fn outlook(diagnosis: &Diagnosis, paths: &Paths<'_>, shows_diff: bool, fixed: us
 /// With a line of progress on standard error, if that is a terminal and the work is slow.
 fn diagnose(host: &Host, params: &DoctorParams) -> Result<Diagnosis> {
     let line = ProgressLine::new();
-    let diagnosis = doctor::diagnose(host, params, &|progress| {
+    let diagnosis = instructd_analysis::diagnose(Arc::new(Disk), host, params, &|progress| {
         line.show(|| match progress {
             Progress::Walking { files } => format!("Looking for instructions: {files} files"),
             Progress::Asking { done, folders } => format!("Checking folders: {done} of {folders}"),

@@ -126,13 +126,11 @@ fn table(names: &[&str], lines: &[Line], width: usize) -> Result<String> {
 
 /// Why a row's cells say what they do; agents with the same reason share it. Unless `in_full`, only losses.
 fn reasons(row: &Row, in_full: bool, paths: &Paths<'_>, width: usize) -> Result<String> {
-    let mut groups: Vec<(Vec<Dialect>, Vec<String>)> = Vec::new();
+    let mut groups: Vec<(Vec<&Dialect>, Vec<String>)> = Vec::new();
     for cell in &row.cells {
         let is_loss = ![GOOD, DIM].contains(&word(cell).1);
-        let is_plain = cell.reason == Some(Reason::NotRead)
-            && cell.causes.iter().all(|cause| cause.message.ends_with("takes nothing from it here"));
         let is_told = is_loss || in_full || cell.causes.iter().any(|cause| cause.key.is_some());
-        let mut steps: Vec<String> = match is_plain {
+        let mut steps: Vec<String> = match cell.is_unsought {
             true if in_full => vec!["it is not among the files that they look for here".to_owned()],
             _ => cell.causes.iter().filter(|_| is_told).map(|cause| step(cause, row, paths)).collect(),
         };
@@ -143,9 +141,9 @@ fn reasons(row: &Row, in_full: bool, paths: &Paths<'_>, width: usize) -> Result<
             cell.notes.iter().map(|note| note.message.replace(&format!(" {}/", paths.root.display()), " ")),
         );
         match groups.iter_mut().find(|(_, known)| *known == steps) {
-            Some((dialects, _)) => dialects.push(cell.dialect),
+            Some((dialects, _)) => dialects.push(&cell.dialect),
             None if steps.is_empty() => {}
-            None => groups.push((vec![cell.dialect], steps)),
+            None => groups.push((vec![&cell.dialect], steps)),
         }
     }
     let mut text = String::new();

@@ -11,11 +11,11 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use instructd_core::view::View;
-use instructd_core::{Host, place};
 use instructd_daemon::with_history;
 use instructd_history::History;
+use instructd_loader::{Host, place};
 use instructd_proto::wire::{AbsPath, Query};
+use instructd_vfs::View;
 
 use self::narrowing::Narrowing;
 use crate::progress::ProgressLine;

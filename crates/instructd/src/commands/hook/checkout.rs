@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use instructd_core::view::View;
-use instructd_core::{Host, place};
+use instructd_loader::{Host, place};
 use instructd_proto::wire::{AbsPath, Query};
+use instructd_vfs::View;
 
 use super::event::Event;
 

@@ -4,9 +4,9 @@ use std::io::ErrorKind;
 use std::time::SystemTime;
 
 use instructd_client::{BlockingClient, Endpoint, Error};
-use instructd_core::Host;
 use instructd_daemon::with_history;
 use instructd_history::History;
+use instructd_loader::Host;
 use instructd_proto::wire::history::{CheckpointCreateParams, CreateCheckpoint};
 use instructd_proto::wire::server::ServerInfo;
 use instructd_proto::wire::{AbsPath, NoParams, Result};

@@ -1,6 +1,6 @@
 //! Words an offer for the model, within Claude Code's limit on a hook's output.
 
-use instructd_core::text::utf16_length;
+use instructd_loader::text::utf16_length;
 use instructd_proto::wire::conversation::{ConfirmParams, Due, Offer, TextRef};
 use instructd_proto::wire::{AbsPath, Reason};
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_core::loader::configured::locate;
+use instructd_loader::settings_file::locate;
 use instructd_proto::wire::conversation::{OfferParams, Restart};
 use instructd_proto::wire::{AbsPath, Dialect, Query, Source, limits};
 use serde::Deserialize;
@@ -79,18 +79,15 @@ impl Event {
     }
 
     pub fn params(&self, whereabouts: &Whereabouts) -> OfferParams {
-        let mut params = OfferParams::of(Query {
-            root: whereabouts.moved_to.clone(),
-            dialect: Some(Dialect::Universal),
-            options: [("beyond".to_owned(), json!({"claude": {"version": agent_version()}}))]
-                .into_iter()
-                .collect(),
-            // A conversation stores its query, and other agents' variables may hold secrets.
-            env: args::env_of(&[Dialect::Claude, Dialect::Zed, Dialect::Universal]),
-            paths: self.read().map(|file| file.path).into_iter().collect(),
-            mentions: self.mentions().map(|file| file.path).collect(),
-            ..Query::new(whereabouts.folder.clone())
-        });
+        // A conversation stores its query, and other agents' variables may hold secrets.
+        let env = args::usual_env();
+        let mut query = Query::at(whereabouts.folder.clone(), whereabouts.moved_to.clone(), env, None);
+        query.dialect = Some(Dialect::new("universal"));
+        query.options.insert("beyond".to_owned(), json!({"claude": {"version": agent_version()}}));
+        query.paths = self.read().map(|file| file.path).into_iter().collect();
+        query.mentions = self.mentions().map(|file| file.path).collect();
+
+        let mut params = OfferParams::of(query);
         params.key = Some(self.key());
         params.fork_of = (self.subagent_type() == Some("fork")).then(|| self.key_of(""));
         params.restart = self.restart();

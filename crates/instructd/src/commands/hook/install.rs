@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use instructd_core::atomic;
-use instructd_core::jsonc::{self, CstArray, CstNode, CstObject};
-use instructd_core::view::View;
+use instructd_loader::jsonc::{self, CstArray, CstNode, CstObject};
+use instructd_vfs::atomic;
+use instructd_vfs::{Follow, View};
 use serde_json::json;
 use similar::TextDiff;
 
@@ -117,9 +117,9 @@ fn personal_settings() -> Result<PathBuf> {
 /// Whether a settings file is one that gets committed, and so must hold no path of this machine.
 fn is_shared(path: &Path) -> bool {
     let view = View::default();
-    let real = view.destination(path);
+    let real = view.destination(path, Follow::Dangling);
     let is_personal = path.ends_with("settings.local.json")
-        || personal_settings().is_ok_and(|personal| view.destination(&personal) == real);
+        || personal_settings().is_ok_and(|personal| view.destination(&personal, Follow::Dangling) == real);
     let is_in_a_repository = real.ancestors().any(|folder| view.exists(&folder.join(".git")));
     !is_personal && (is_in_a_repository || path.ends_with(".claude/settings.json"))
 }

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Subcommand;
-use instructd_core::Host;
+use instructd_loader::Host;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

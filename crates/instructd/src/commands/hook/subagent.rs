@@ -4,8 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_core::syntax::frontmatter::{self, Fields};
-use instructd_core::view::View;
+use instructd_loader::syntax::frontmatter::{self, Fields};
+use instructd_vfs::View;
 
 use super::checkout::Whereabouts;
 use super::config_folder;

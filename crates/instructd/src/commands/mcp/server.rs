@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use instructd_client::Follower;
 use instructd_proto::wire::VERSION;
+use instructd_proto::wire::instructions::SubscribeParams;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
@@ -153,7 +154,7 @@ fn check_uri(uri: &str) -> Result<()> {
 
 /// The changes of the resource. An answer can change while its prompt stays.
 struct Changes {
-    answers: Follower,
+    answers: Follower<SubscribeParams>,
     known: Option<String>,
 }
 

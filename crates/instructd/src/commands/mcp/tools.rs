@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::worktree::Worktree;
+use crate::args;
 use crate::terminal::count;
 
 const NEEDS_TRUST: &str =
@@ -64,13 +65,14 @@ impl Call for Instructions {
         or without a path to the working folder. Call it before you change files in a folder that is new to you.";
 
     async fn run(self, worktree: &Worktree) -> Result<String> {
-        let query = worktree.query.clone();
-        let query = match self.path.map(|path| worktree.confine(&path)).transpose()? {
-            Some(cwd) if cwd.is_dir() => Query { cwd, root: Some(worktree.root.clone()), ..query },
-            Some(file) => Query { paths: vec![file.to_path_buf()], ..query },
-            None => query,
-        };
-        let outline = ResolveParams::of(Query { content: Some(false), ..query.clone() });
+        let mut query = worktree.query.clone();
+        match self.path.map(|path| worktree.confine(&path)).transpose()? {
+            Some(cwd) if cwd.is_dir() => (query.cwd, query.root) = (cwd, Some(worktree.root.clone())),
+            Some(file) => query.paths = vec![file.to_path_buf()],
+            None => {}
+        }
+        let mut outline = ResolveParams::of(query.clone());
+        outline.content = Some(false);
         let prompt = worktree.prompt(query).await?;
         let withheld = match worktree.call::<Resolve>(outline).await? {
             Resolved::Answer(answer) => {
@@ -95,6 +97,7 @@ struct Explanation {
     /// A source file, an instruction file or a folder in the worktree. Default: the working folder.
     path: Option<PathBuf>,
     /// The agents to ask about. Default: all.
+    #[schemars(extend("items" = {"type": "string", "enum": args::all_dialects()}))]
     dialects: Option<Vec<Dialect>>,
 }
 
@@ -106,8 +109,9 @@ impl Call for Explanation {
     async fn run(self, worktree: &Worktree) -> Result<String> {
         let Query { cwd, env, .. } = worktree.query.clone();
         let path = self.path.map(|path| worktree.confine(&path)).transpose()?.map(|path| path.to_path_buf());
-        let root = Some(worktree.root.clone());
-        let params = ExplainParams { cwd, root, env, trusted: None, dialects: self.dialects, path };
+        let mut params = ExplainParams::new(cwd);
+        (params.root, params.env, params.path) = (Some(worktree.root.clone()), env, path);
+        params.dialects = Some(self.dialects.unwrap_or_else(args::all_dialects));
         Ok(serde_json::to_string(&worktree.call::<Explain>(params).await?)?)
     }
 }

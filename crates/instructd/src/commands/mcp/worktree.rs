@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use instructd_client::{Client, Endpoint, Error, Follower};
-use instructd_core::Host;
+use instructd_loader::Host;
 use instructd_proto::wire::instructions::{RenderParams, RenderPrompt, SubscribeParams};
 use instructd_proto::wire::{AbsPath, Dialect, Method, PromptOptions, Query, limits};
 
@@ -24,7 +24,8 @@ impl Worktree {
     pub fn open(cwd: AbsPath, dialect: Dialect) -> Result<(Self, Option<String>)> {
         let (host, endpoint) = (Host::from_process()?, args::endpoint()?);
         let cwd = AbsPath::assert(real(&cwd));
-        let mut query = Query { dialect: Some(dialect), env: args::usual_env(), ..Query::new(cwd) };
+        let mut query = Query::at(cwd, None, args::usual_env(), None);
+        query.dialect = Some(dialect);
         let root = resolve::answer(&host, &mut query, None)?.root;
         let prompt = resolve::answer(&host, &mut query, Some(&PromptOptions::default()));
         match endpoint.retire_older() {
@@ -60,9 +61,10 @@ impl Worktree {
         Ok(self.call::<RenderPrompt>(RenderParams::of(query)).await?.prompt)
     }
 
-    pub fn follow(&self) -> Follower {
-        let (prompt, query) = (Some(PromptOptions::default()), self.query.clone());
-        Follower::new(self.endpoint.clone(), SubscribeParams { prompt, ..SubscribeParams::of(query) })
+    pub fn follow(&self) -> Follower<SubscribeParams> {
+        let mut params = SubscribeParams::of(self.query.clone());
+        params.prompt = Some(PromptOptions::default());
+        Follower::of(self.endpoint.clone(), params)
     }
 
     /// For calls that only read, and so can be made again if the daemon ends meanwhile.

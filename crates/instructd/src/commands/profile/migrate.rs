@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
-use instructd_core::Host;
-use instructd_core::view::View;
-use instructd_core::zed_agent::migrate::{self, Action, Plan};
+use instructd_loader::Host;
+use instructd_vfs::View;
+use instructd_zed::migrate::{self, Action, Plan};
 
 use super::place;
 use crate::args;

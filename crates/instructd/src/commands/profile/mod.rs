@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use instructd_core::Host;
+use instructd_loader::Host;
 use instructd_proto::wire::{AbsPath, Skipped};
 
 use crate::args::{self, TrustArgs};

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::Args;
-use instructd_core::Host;
-use instructd_core::view::View;
-use instructd_core::zed_agent::permissions;
+use instructd_loader::Host;
 use instructd_proto::wire::profile::{Decision, PermissionParams, RuleKind};
+use instructd_vfs::View;
+use instructd_zed::permissions;
 
 use super::place;
 use crate::args;

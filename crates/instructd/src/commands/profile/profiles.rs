@@ -4,14 +4,14 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use instructd_core::Host;
-use instructd_core::view::View;
-use instructd_core::zed_agent::{edit, profiles};
+use instructd_loader::Host;
 use instructd_proto::wire::Skipped;
 use instructd_proto::wire::profile::{
     McpTools, Model, ProfileCreateParams, ProfileDeleteParams, ProfileListParams, ProfileResolveParams,
     ProfileUpdateParams,
 };
+use instructd_vfs::View;
+use instructd_zed::{edit, profiles};
 use serde::Serialize;
 
 use super::{WorktreeArgs, describe, show};

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use instructd_core::Host;
-use instructd_core::text::one_line;
-use instructd_core::view::View;
-use instructd_core::zed_agent::skills;
+use instructd_loader::Host;
+use instructd_loader::text::one_line;
 use instructd_proto::wire::profile::{SkillList, SkillListParams, SkillReadParams};
 use instructd_proto::wire::{Reason, Scope};
+use instructd_vfs::View;
+use instructd_zed::skills;
 
 use super::{WorktreeArgs, describe};
 use crate::args::usual_env;

@@ -12,9 +12,9 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use directories::BaseDirs;
 use instructd_client::{BlockingClient, Endpoint};
-use instructd_core::atomic;
 use instructd_proto::wire::NoParams;
 use instructd_proto::wire::server::Shutdown;
+use instructd_vfs::atomic;
 
 use crate::terminal::{self, BOLD, Plain};
 

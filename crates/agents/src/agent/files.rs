@@ -1,0 +1,87 @@
+//! The files and rule folders that an agent looks for.
+
+use std::path::Path;
+
+use instructd_loader::rule::RuleFormat;
+
+#[derive(Clone, Copy)]
+pub struct FileSpec {
+    /// Its path from the folder that it applies to.
+    pub name: &'static str,
+    /// Set for a folder of rules.
+    pub format: Option<&'static RuleFormat>,
+    pub role: Role,
+    /// Whether it is written for this agent, though others may read it. `AGENTS.md` is nobody's own.
+    pub is_own: bool,
+    pub is_root_only: bool,
+    pub has_imports: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The team's instructions.
+    Shared,
+    /// One user's, and not committed.
+    Local,
+    /// It takes the place of the file with this name.
+    Overrides(&'static str),
+    /// It counts only where the agent's earlier names are absent, and is mostly not meant for an agent.
+    LastResort,
+}
+
+pub const fn file(name: &'static str) -> FileSpec {
+    FileSpec {
+        name,
+        format: None,
+        role: Role::Shared,
+        is_own: false,
+        is_root_only: false,
+        has_imports: false,
+    }
+}
+
+pub const fn rules(name: &'static str, format: &'static RuleFormat) -> FileSpec {
+    FileSpec { format: Some(format), ..file(name) }
+}
+
+impl FileSpec {
+    #[must_use]
+    pub const fn own(self) -> Self {
+        Self { is_own: true, ..self }
+    }
+
+    #[must_use]
+    pub const fn role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
+    #[must_use]
+    pub const fn root_only(self) -> Self {
+        Self { is_root_only: true, ..self }
+    }
+
+    #[must_use]
+    pub const fn with_imports(self) -> Self {
+        Self { has_imports: true, ..self }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.format.is_some()
+    }
+}
+
+/// The folder that the file at `path` applies to, and which of `specs` it is. The nearest rule folder above
+/// it counts first, then the longest name. Any other file applies to the folder that holds it.
+pub fn folder_among<'p, 's>(
+    specs: impl Iterator<Item = &'s FileSpec> + Clone,
+    path: &'p Path,
+) -> (&'p Path, Option<&'s FileSpec>) {
+    let rule_folder =
+        |step: &'p Path| Some((step, specs.clone().find(|it| it.is_folder() && step.ends_with(it.name))?));
+    let named =
+        || Some((path, specs.clone().filter(|it| path.ends_with(it.name)).max_by_key(|it| it.name.len())?));
+    match path.ancestors().find_map(rule_folder).or_else(named) {
+        Some((end, spec)) => (end.ancestors().nth(spec.name.split('/').count()).unwrap_or(end), Some(spec)),
+        None => (path.parent().unwrap_or(path), None),
+    }
+}

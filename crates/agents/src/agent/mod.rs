@@ -1,0 +1,250 @@
+//! All that the rest of the product knows of an agent.
+
+mod files;
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use instructd_loader::place::Place;
+use instructd_loader::syntax::markdown::Import;
+use instructd_loader::{Environment, Loader};
+use instructd_proto::wire::profile::SkillList;
+use instructd_proto::wire::{Dialect, Reason, Result};
+use instructd_vfs::View;
+
+pub use files::{FileSpec, Role, file, folder_among, rules};
+
+/// An agent's facts. Write those that differ from [`Agent::DEFAULTS`].
+pub struct Agent {
+    /// The dialect's name on the wire and on the command line.
+    pub id: &'static str,
+    /// What its users call it.
+    pub name: &'static str,
+    pub evidence: Evidence,
+    pub home: Home,
+    /// The variables that it usually reads, besides the one that moves its home.
+    pub variables: &'static [&'static str],
+    /// What it looks for in a folder of the project.
+    pub files: &'static [FileSpec],
+    /// Where people put a file by analogy though nothing reads it there, each with the name that works.
+    pub misplaced: &'static [(&'static str, &'static str)],
+    /// Whether it takes the names of `files` in any letter case.
+    pub ignores_case: bool,
+    /// Its settings in a project. Like a file of its own, each is a sign that it is in use.
+    pub settings: &'static [&'static str],
+    pub file_list: Option<FileList>,
+    /// Settings that people write to prevent a loss, each with the reason for which the file is lost.
+    pub preventions: &'static [(&'static str, Reason)],
+    /// What to do about a file that it skips for a reason, where the general advice would not help.
+    pub remedies: &'static [(Reason, &'static str)],
+    pub start: Start,
+    pub on_read: OnRead,
+    pub imports: Imports,
+    pub hooks: Option<Hooks>,
+    /// Its skills, as they would be if the user let it use the project's.
+    pub skills: Option<fn(&View, &Environment<'_>, &Place) -> SkillList>,
+    /// Its built-in template.
+    pub template: &'static str,
+    pub load: Load,
+}
+
+/// How we know what it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// This version was run against a stand-in model.
+    Recorded(&'static str),
+    /// Read in its source, and not run.
+    Source,
+    /// Read in the docs of this version. The doctor does not warn on what may be a guess.
+    Docs(&'static str),
+    /// It is no agent, but our own dialect.
+    Specified,
+}
+
+/// The folder with the user's own files. It exists once the agent has run.
+#[derive(Clone, Copy)]
+pub enum Home {
+    None,
+    /// This folder in `$HOME`.
+    Folder(&'static str),
+    /// The folder that a variable names, else this one in `$HOME`.
+    Movable {
+        variable: &'static str,
+        folder: &'static str,
+    },
+    /// Found from the variables and the folder in which the agent starts.
+    Custom(fn(&Environment<'_>, &Path) -> Option<PathBuf>),
+}
+
+/// Where its search for instructions starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// In the folder in which it runs.
+    Cwd,
+    /// In the workspace's root, wherever the user is.
+    Root,
+}
+
+/// What the read of a file brings in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnRead {
+    Nothing,
+    /// Nested files, or scoped rules.
+    Files,
+    /// The same, within a smaller budget than at the start.
+    CutFiles,
+}
+
+/// Finds the imports in a text.
+pub type Finder = fn(&str) -> Vec<Import>;
+
+/// How a file brings in another. [`FileSpec::with_imports`] says which files can.
+#[derive(Clone, Copy)]
+pub enum Imports {
+    None,
+    /// `@path` in Markdown that is parsed, so what the agent takes for an import is one.
+    AtInMarkdown,
+    /// `@path`, found by its own rules.
+    At(Finder),
+    /// Another syntax.
+    Other(Finder),
+}
+
+/// The setting in which a project names further instruction files.
+pub struct FileList {
+    /// The files that can hold it, from a folder of the project. They are TOML if they end so, else JSON.
+    pub settings: &'static [&'static str],
+    /// The keys that lead to it.
+    pub key: &'static [&'static str],
+    /// Whether its items are globs. Otherwise they are names, which count in each folder.
+    pub has_globs: bool,
+}
+
+/// Where its users set up commands that add to the model's context.
+pub struct Hooks {
+    /// JSON files in a folder of the project.
+    pub project: &'static [&'static str],
+    /// The JSON file in its home.
+    pub personal: &'static str,
+    /// The event at the start of a session.
+    pub at_start: &'static str,
+}
+
+pub enum Load {
+    /// `files` says it all: each loads from the root, and from each folder down to a file that is read.
+    Declared,
+    /// Fails only on bad options: a bad file is a source in state `error`, or a skipped entry.
+    Custom(fn(&mut Loader<'_>) -> Result<()>),
+}
+
+impl Agent {
+    pub const DEFAULTS: Self = Self {
+        id: "",
+        name: "",
+        evidence: Evidence::Source,
+        home: Home::None,
+        variables: &[],
+        files: &[],
+        misplaced: &[],
+        ignores_case: false,
+        settings: &[],
+        file_list: None,
+        preventions: &[],
+        remedies: &[],
+        start: Start::Cwd,
+        on_read: OnRead::Nothing,
+        imports: Imports::None,
+        hooks: None,
+        skills: None,
+        template: include_str!("../../templates/default.hbs"),
+        load: Load::Declared,
+    };
+
+    pub fn dialect(&self) -> Dialect {
+        Dialect::new(self.id)
+    }
+
+    /// False for our own dialect.
+    pub fn is_real(&self) -> bool {
+        self.evidence != Evidence::Specified
+    }
+
+    pub fn remedy(&self, reason: Reason) -> Option<&'static str> {
+        self.remedies.iter().find(|(known, _)| *known == reason).map(|(_, remedy)| *remedy)
+    }
+
+    /// The reason of the loss that the setting `key` is written to prevent.
+    pub fn prevented_by(&self, key: &str) -> Option<Reason> {
+        self.preventions.iter().find(|(known, _)| *known == key).map(|(_, reason)| *reason)
+    }
+
+    /// Its own files in which the line `@AGENTS.md` works, the usual one first.
+    pub fn importers(&self) -> impl Iterator<Item = &'static FileSpec> + use<> {
+        let has_at_imports = matches!(self.imports, Imports::AtInMarkdown | Imports::At(_));
+        let own = self.files.iter().filter(move |spec| has_at_imports && spec.is_own && spec.has_imports);
+        own.filter(|spec| !spec.is_folder() && !spec.name.ends_with("AGENTS.md"))
+    }
+}
+
+impl Imports {
+    /// How to find them, where that is not as Markdown has it.
+    pub fn finder(self) -> Option<Finder> {
+        match self {
+            Self::At(finder) | Self::Other(finder) => Some(finder),
+            Self::None | Self::AtInMarkdown => None,
+        }
+    }
+}
+
+impl Home {
+    /// A relative variable starts at `cwd`.
+    pub fn find(self, env: &Environment<'_>, cwd: &Path) -> Option<PathBuf> {
+        match self {
+            Self::None => None,
+            Self::Folder(folder) => Some(env.home()?.join(folder)),
+            Self::Movable { variable, folder } => {
+                env.get(variable).map(|moved| cwd.join(moved)).or_else(|| Self::Folder(folder).find(env, cwd))
+            }
+            Self::Custom(find) => find(env, cwd),
+        }
+    }
+
+    /// The same, for a dialect at work.
+    pub fn of(self, loader: &Loader<'_>) -> Option<PathBuf> {
+        self.find(loader.env, &loader.place.real_cwd)
+    }
+}
+
+impl PartialEq for Agent {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for Agent {}
+
+impl PartialOrd for Agent {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Agent {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.id.cmp(other.id)
+    }
+}
+
+impl Hash for Agent {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.id)
+    }
+}

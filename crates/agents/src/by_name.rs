@@ -1,0 +1,32 @@
+//! Every dialect that a query can name: the agents, and `universal`.
+
+use std::collections::BTreeSet;
+
+use instructd_proto::wire::{Error, Result};
+
+use crate::agent::{Agent, Home};
+use crate::registry::AGENTS;
+use crate::universal;
+
+const COMMON_VARIABLES: [&str; 3] = ["HOME", "XDG_CONFIG_HOME", "INSTRUCTD_ETC_DIR"];
+
+pub fn all() -> impl Iterator<Item = &'static Agent> + Clone {
+    AGENTS.iter().copied().chain([&universal::AGENT])
+}
+
+/// The dialect called `id`, which the param `field` has named.
+pub fn find(field: &str, id: &str) -> Result<&'static Agent> {
+    all().find(|agent| agent.id == id).ok_or_else(|| {
+        let known: Vec<_> = all().map(|agent| agent.id).collect();
+        Error::param(field, format!("`{id:.80}` is no dialect; the dialects are {}", known.join(", ")))
+    })
+}
+
+/// The variables that dialects usually read: what a client should send.
+pub fn variables() -> BTreeSet<&'static str> {
+    let moving = all().filter_map(|agent| match agent.home {
+        Home::Movable { variable, .. } => Some(variable),
+        _ => None,
+    });
+    all().flat_map(|agent| agent.variables).copied().chain(moving).chain(COMMON_VARIABLES).collect()
+}

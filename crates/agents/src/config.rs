@@ -1,0 +1,104 @@
+//! Our own `config.toml`.
+
+use std::path::PathBuf;
+
+use instructd_loader::syntax::{Problem, parse_toml};
+use instructd_loader::{Host, text};
+use instructd_proto::wire::{Reason, Skipped};
+use instructd_vfs::{Fault, View};
+use serde::{Deserialize, Deserializer};
+
+use crate::agent::Agent;
+use crate::by_name;
+use crate::dialects::zed;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: u32,
+    #[serde(deserialize_with = "dialect")]
+    pub default_dialect: &'static Agent,
+    pub doctor: Doctor,
+    pub checkpoints: Checkpoints,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Doctor {
+    /// Codes that are not reported.
+    pub ignore: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Checkpoints {
+    /// How many are kept for each worktree.
+    pub keep: usize,
+    pub days: u32,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let (doctor, checkpoints) = Default::default();
+        Self { version: FORMAT, default_dialect: &zed::AGENT, doctor, checkpoints }
+    }
+}
+
+impl Default for Checkpoints {
+    fn default() -> Self {
+        Self { keep: 100, days: 30 }
+    }
+}
+
+impl Config {
+    pub fn path(host: &Host) -> PathBuf {
+        host.config_dir.join("config.toml")
+    }
+
+    /// The config, or the defaults and what is wrong with it.
+    pub fn load(view: &View, host: &Host) -> (Self, Option<Skipped>) {
+        let path = Self::path(host);
+        let parsed = match view.read(&path) {
+            Ok(file) => Self::parse(&file.bytes),
+            Err(Fault::Absent) => Ok(Self::default()),
+            Err(fault) => Err(Problem { message: fault.to_string(), line: None }),
+        };
+        match parsed {
+            Ok(config) => (config, None),
+            Err(Problem { message, line }) => {
+                let message = format!("the defaults apply until this is mended: {message}");
+                (Self::default(), Some(Skipped::new(&path, Reason::InvalidSettings, message).line(line)))
+            }
+        }
+    }
+
+    /// The dialect for a request that names none, and an entry that says so if it is not the configured one.
+    /// A client of the first release could not decode the name of a later dialect.
+    pub(crate) fn for_any_client(&self, host: &Host) -> (&'static Agent, Option<Skipped>) {
+        let (chosen, usual) = (self.default_dialect, Self::default().default_dialect);
+        if chosen.dialect().is_known_to_every_client() {
+            return (chosen, None);
+        }
+        let message = format!(
+            "a request must name `{}` itself; one that names no dialect gets `{}`",
+            chosen.id, usual.id
+        );
+        (usual, Some(Skipped::new(&Self::path(host), Reason::IgnoredSetting, message).key("default_dialect")))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, Problem> {
+        let source = text::by_mark(bytes).map_err(|it| Problem { message: it.to_string(), line: it.line })?;
+        let config: Self = parse_toml(&source)?;
+        if config.version > FORMAT {
+            let message = format!("version {} needs a newer instructd", config.version);
+            return Err(Problem { message, line: None });
+        }
+        Ok(config)
+    }
+}
+
+fn dialect<'de, D: Deserializer<'de>>(input: D) -> Result<&'static Agent, D::Error> {
+    by_name::find("default_dialect", &String::deserialize(input)?).map_err(serde::de::Error::custom)
+}

@@ -1,0 +1,141 @@
+//! Cuts another dialect's sources down to those that Claude Code loses by accident.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use instructd_loader::{Loader, Reach, text};
+use instructd_proto::wire::{AbsPath, NoteCode, Reason, Result, Scope, Skipped, Source, State, Why};
+use serde_json::{Map, Value};
+
+use super::mode::Mode;
+use super::setup::Setup;
+
+/// Removes from `loader` what Claude Code, run with `options`, loads itself or is meant to leave out.
+/// `folder_of` tells which folder any agent's file applies to.
+pub fn keep_only_accidental_losses(
+    loader: &mut Loader<'_>,
+    options: &Map<String, Value>,
+    folder_of: FolderOf,
+) -> Result<()> {
+    let mut claude = loader.for_another(options);
+    let setup = Setup::read(&mut claude)?;
+    super::run(&mut claude, &setup);
+    let mut judge = Judge {
+        has: Has::of(&claude, folder_of),
+        claude: &claude,
+        setup: &setup,
+        on_purpose: HashMap::default(),
+    };
+    for source in std::mem::take(&mut loader.sources) {
+        match source.path.as_deref().and_then(|path| judge.verdict(&source, path)) {
+            Some(entry) => loader.skip(entry),
+            None => loader.push(source),
+        }
+    }
+    Ok(())
+}
+
+type FolderOf = fn(&Path) -> &Path;
+
+struct Judge<'a> {
+    claude: &'a Loader<'a>,
+    setup: &'a Setup,
+    has: Has,
+    /// What a file imports stays out with it.
+    on_purpose: HashMap<PathBuf, Skipped>,
+}
+
+impl Judge<'_> {
+    fn verdict(&mut self, source: &Source, path: &Path) -> Option<Skipped> {
+        if let Some(twin) = self.has.twin(source, path) {
+            return Some(
+                Skipped::new(path, Reason::Duplicate, "Claude Code loads this text itself").by(twin),
+            );
+        }
+        let entry = Skipped { path: AbsPath::assert(path), ..self.purpose(source, path)? };
+        self.on_purpose.insert(path.to_owned(), entry.clone());
+        Some(entry)
+    }
+
+    fn purpose(&self, source: &Source, path: &Path) -> Option<Skipped> {
+        let (setup, real) = (self.setup, source.real_path.as_deref().unwrap_or(path));
+        let importer = source.by.as_deref().filter(|_| source.why == Why::Import);
+        let by_mode = match &setup.mode {
+            Mode::ManagedOnly(cause) => Some(cause),
+            Mode::NoAgentsMd(cause) if is_agents_md(path) && importer.is_none() => Some(cause),
+            _ => None,
+        };
+        let on_a_read = setup.nested_off.as_ref().filter(|_| matches!(source.why, Why::Nested | Why::Glob));
+        let switches =
+            setup.all_off.iter().chain(by_mode).chain(on_a_read).chain(setup.source_off(source.scope));
+        // An old version's lack of support is an accident.
+        let mut chosen =
+            switches.map(|cause| cause.skips(path)).filter(|entry| entry.reason == Reason::Disabled);
+        chosen
+            .next()
+            .or_else(|| [path, real].into_iter().find_map(|path| setup.exclusion(path, source.scope)))
+            .or_else(|| self.on_purpose.get(importer?).cloned())
+            .or_else(|| self.lacks_approval(source, path, real))
+    }
+
+    /// An `AGENTS.md` counts in its own right, even if an import of it was refused.
+    fn lacks_approval(&self, source: &Source, path: &Path, real: &Path) -> Option<Skipped> {
+        if source.why != Why::Import && is_agents_md(path) {
+            return None;
+        }
+        let refused =
+            |entry: &&Skipped| entry.reason == Reason::NeedsApproval && path.starts_with(&entry.path);
+        let leaves = source.why == Why::Import && source.scope != Scope::Personal;
+        let unasked =
+            leaves && !real.starts_with(&self.claude.place.real_root) && !self.setup.is_approved(self.claude);
+        self.claude.skipped.iter().find(refused).cloned().or_else(|| {
+            let message = "Claude Code would ask before it imports from outside the project";
+            unasked.then(|| Skipped::new(path, Reason::NeedsApproval, message))
+        })
+    }
+}
+
+fn is_agents_md(path: &Path) -> bool {
+    let names = ["AGENTS.md", "AGENTS.override.md", "AGENT.md"];
+    path.file_name().is_some_and(|name| names.iter().any(|known| name.eq_ignore_ascii_case(known)))
+}
+
+/// The text that reaches the model without our help.
+struct Has {
+    folder_of: FolderOf,
+    /// From a real path to the path that it loads by.
+    files: HashMap<PathBuf, PathBuf>,
+    /// For each folder: the lines of the files that it gives, and one of those files.
+    lines: HashMap<PathBuf, (HashSet<String>, PathBuf)>,
+}
+
+impl Has {
+    fn of(claude: &Loader<'_>, folder_of: FolderOf) -> Self {
+        let mut has = Self { folder_of, files: HashMap::default(), lines: HashMap::default() };
+        let arrives = |source: &&Source| {
+            source.state == State::Loaded
+                && source.key.is_none()
+                && source.notes.iter().all(|it| it.code != NoteCode::Garbled)
+        };
+        for path in claude.sources.iter().filter(arrives).filter_map(|source| source.path.as_deref()) {
+            // The file's own lines, since a copy of it also has the comments that Claude Code removes.
+            let Ok(file) = claude.read_unlisted(path, &Reach::Anywhere) else { continue };
+            let (lines, _) =
+                has.lines.entry(folder_of(path).to_owned()).or_insert((HashSet::default(), path.to_owned()));
+            lines.extend(
+                text::by_mark(&file.bytes).unwrap_or_default().lines().map(|line| line.trim().to_owned()),
+            );
+            has.files.insert(file.real, path.to_owned());
+        }
+        has
+    }
+
+    fn twin(&self, source: &Source, path: &Path) -> Option<&Path> {
+        let copy = || {
+            let (lines, first) = self.lines.get((self.folder_of)(path))?;
+            let mut own = source.content.as_deref()?.lines().map(str::trim).filter(|line| !line.is_empty());
+            own.all(|line| lines.contains(line)).then_some(first)
+        };
+        self.files.get(source.real_path.as_deref().unwrap_or(path)).or_else(copy).map(PathBuf::as_path)
+    }
+}

@@ -1,0 +1,45 @@
+//! Cursor, from its documentation alone: it cannot be run against a stand-in model.
+
+use instructd_loader::Matcher;
+use instructd_loader::rule::{RuleFormat, When};
+use instructd_loader::syntax::frontmatter::Fields;
+
+use crate::agent::{Agent, Evidence, Home, OnRead, Start, file, rules};
+
+pub static AGENT: Agent = Agent {
+    id: "cursor",
+    name: "Cursor",
+    evidence: Evidence::Docs("3.7"),
+    home: Home::Folder(".cursor"),
+    files: &[
+        rules(".cursor/rules", &RULES).own(),
+        file(".cursorrules").own().root_only(),
+        file("AGENTS.md"),
+        file("CLAUDE.md").root_only(),
+    ],
+    settings: &[".cursor"],
+    start: Start::Root,
+    on_read: OnRead::Files,
+    template: include_str!("../../templates/cursor.hbs"),
+    ..Agent::DEFAULTS
+};
+
+const RULES: RuleFormat = RuleFormat {
+    endings: &[".mdc"],
+    mistaken_endings: &[".md"],
+    keys: &["globs"],
+    when,
+    ..RuleFormat::PLAIN
+};
+
+fn when(fields: &Fields, globs: &Matcher) -> When {
+    if fields.is_true("alwaysApply") {
+        When::Always
+    } else if !globs.is_unlimited {
+        When::OnRead
+    } else if fields.text("description").is_some() {
+        When::ByModel
+    } else {
+        When::ByUser
+    }
+}

@@ -1,0 +1,10 @@
+//! One module for each agent: its facts, and a pure function from a query to sources and reasons.
+
+pub mod claude;
+pub mod codex;
+pub mod copilot;
+pub mod cursor;
+pub mod gemini;
+pub mod opencode;
+pub mod zed;
+pub mod zett;

@@ -1,0 +1,122 @@
+//! The Zed Agent: one personal file, and the first match of a fixed list in each worktree's root.
+
+mod scan;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use instructd_loader::{AsSource, Boundary, Cause, Loader, Opened, Reach, text};
+use instructd_proto::wire::{AbsPath, Reason, Result, Scope, Source};
+use instructd_vfs::Fault;
+use instructd_zed::{layers, skills};
+use path_clean::PathClean;
+use serde::Deserialize;
+
+use crate::agent::{Agent, Evidence, Home, Load, Start, file};
+use scan::Scan;
+
+pub static AGENT: Agent = Agent {
+    id: "zed",
+    name: "Zed",
+    evidence: Evidence::Source,
+    home: Home::Custom(|env, _| layers::config_dir(env)),
+    variables: &["FLATPAK_XDG_CONFIG_HOME", layers::CHANNEL_VARIABLE],
+    // In Zed's order.
+    files: &[
+        file(".rules").own(),
+        file(".cursorrules"),
+        file(".windsurfrules"),
+        file(".clinerules"),
+        file(".github/copilot-instructions.md"),
+        file("AGENT.md"),
+        file("AGENTS.md"),
+        file("CLAUDE.md"),
+        file("GEMINI.md"),
+    ],
+    settings: &[".zed"],
+    start: Start::Root,
+    skills: Some(skills::inspect),
+    template: include_str!("../../../templates/zed.hbs"),
+    load: Load::Custom(load),
+    ..Agent::DEFAULTS
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    /// Further roots of the same project.
+    worktrees: Vec<AbsPath>,
+}
+
+/// The project's worktrees, each once: `root`, then those of the options.
+pub(crate) fn worktrees(loader: &Loader<'_>) -> Result<Vec<PathBuf>> {
+    let mut roots = vec![loader.place.root.clone()];
+    for root in loader.options::<Options>()?.worktrees {
+        roots.push(root.clean());
+    }
+    let mut seen = HashSet::new();
+    roots.retain(|root| seen.insert(root.clone()));
+    Ok(roots)
+}
+
+fn load(loader: &mut Loader<'_>) -> Result<()> {
+    let roots = worktrees(loader)?;
+    if let Some(folder) = AGENT.home.of(loader) {
+        personal(loader, &folder.join("AGENTS.md"));
+    }
+    let scan = Scan::of_user(loader);
+    for root in &roots {
+        let scan = scan.in_worktree(loader, root);
+        project(loader, root, &scan);
+    }
+    Ok(())
+}
+
+fn personal(loader: &mut Loader<'_>, path: &Path) {
+    let source = match loader.read_unlisted(path, &Reach::Anywhere) {
+        Ok(file) => match text::strict(&file.bytes) {
+            Ok(text) => file.source(Scope::Personal).text(text.trim()),
+            Err(cause) => loader.undecodable(file.source(Scope::Personal), cause),
+        },
+        Err(Fault::Absent | Fault::Dangling) => Source::new(Some(path), Scope::Personal),
+        Err(fault) => Source::new(Some(path), Scope::Personal).failed(fault),
+    };
+    loader.push(source);
+}
+
+fn project(loader: &mut Loader<'_>, root: &Path, scan: &Scan) {
+    loader.visit(root);
+    let reach = loader.reach(root);
+    let mut found = Vec::new();
+    for name in AGENT.files.iter().map(|spec| Path::new(spec.name)) {
+        let path = root.join(name);
+        match loader.lookup.is_file(&path).then(|| scan.miss(loader, root, name)).flatten() {
+            Some(entry) if entry.reason == Reason::OutOfReach => {
+                loader.skip_for(Cause::Beyond(Boundary::Linked), entry)
+            }
+            Some(entry) => loader.skip(entry),
+            None => found.push(path),
+        }
+    }
+    let mut candidates = found.into_iter();
+    let first = candidates.find(|path| {
+        match loader.open(path, &reach) {
+            Opened::Absent | Opened::NotAFile => return false,
+            Opened::Untrusted => return loader.lookup.is_file(path),
+            Opened::Unreadable(fault) => loader.push(Source::new(Some(path), Scope::Project).failed(fault)),
+            // Zed reads this one as an editor buffer, which drops the byte-order mark and has LF line ends.
+            Opened::File(file) => {
+                let source = match text::by_mark(&file.bytes) {
+                    Ok(text) => file.source(Scope::Project).text(text::without_crlf(&text).trim()),
+                    Err(cause) => loader.undecodable(file.source(Scope::Project), cause),
+                };
+                loader.push(source);
+            }
+        }
+        true
+    });
+    if let Some(first) = first {
+        candidates
+            .for_each(|later| loader.shadow(&later, &first, "Zed loads only the first file of its list"));
+    }
+}

@@ -1,0 +1,23 @@
+//! Which instructions each agent loads, and why it leaves the others out.
+//!
+//! An agent is one [`Agent`] value in a module of `dialects/`, and one line in the registry. All else is
+//! derived from those values: the [`names`] of instruction files, and the `universal` dialect.
+//!
+//! This crate never knows of findings: it says what loads, and does not judge it. It is synchronous, and
+//! reads only through a view.
+
+mod agent;
+mod by_name;
+pub mod config;
+mod declared;
+mod dialects;
+pub mod loadable;
+pub mod names;
+mod prompt;
+mod registry;
+mod resolve;
+mod universal;
+
+pub use agent::{Agent, Evidence, FileList, FileSpec, Home, Hooks, Imports, OnRead, Role, Start};
+pub use by_name::{all, find, variables};
+pub use resolve::{failure, predict, resolve};

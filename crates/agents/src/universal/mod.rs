@@ -1,0 +1,88 @@
+//! All that the user and the team have written, once, whatever agent it was written for.
+
+mod candidates;
+mod gather;
+
+use foldhash::HashSet;
+use instructd_loader::Loader;
+use instructd_loader::workspace::Workspace;
+use instructd_proto::wire::{Reason, Result, Skipped, Source};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::agent::{Agent, Evidence, Load, OnRead, Start};
+use crate::dialects::claude;
+use crate::names;
+use gather::Gatherer;
+
+pub static AGENT: Agent = Agent {
+    id: "universal",
+    name: "The universal dialect",
+    evidence: Evidence::Specified,
+    variables: &["GIT_CONFIG_GLOBAL"],
+    ignores_case: true,
+    start: Start::Root,
+    on_read: OnRead::Files,
+    template: include_str!("../../templates/universal.hbs"),
+    load: Load::Custom(load),
+    ..Agent::DEFAULTS
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    max_bytes: Option<usize>,
+    /// Keeps only what this agent loses by accident.
+    beyond: Option<Beyond>,
+}
+
+/// Each with that agent's options.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Beyond {
+    Claude(Map<String, Value>),
+}
+
+fn load(loader: &mut Loader<'_>) -> Result<()> {
+    let options: Options = loader.options()?;
+    let workspace = Workspace::of(loader);
+    let stops = workspace.folders(&workspace.cwd);
+    let mut listed = candidates::named_in_settings(loader, workspace.root, &stops)?;
+    let mut gatherer = Gatherer::new(loader, &workspace);
+    let personal = candidates::personal(gatherer.loader);
+    gatherer.add_group(None, personal, Vec::new());
+    for stop in stops {
+        let own = candidates::in_folder(gatherer.loader, stop, stop.folder == workspace.root);
+        gatherer.add_group(Some(stop.folder), own, listed.remove(stop.folder).unwrap_or_default());
+    }
+    let ranks = gatherer.ranks;
+    let loaded: HashSet<_> = loader.sources.iter().filter_map(|source| source.path.clone()).collect();
+    loader.skipped.retain(|entry| {
+        !loaded.contains(&entry.path) || matches!(entry.reason, Reason::Remote | Reason::TooBroad)
+    });
+    if let Some(max_bytes) = options.max_bytes {
+        fit(loader, &ranks, max_bytes);
+    }
+    if let Some(Beyond::Claude(options)) = &options.beyond {
+        claude::keep_only_accidental_losses(loader, options, names::folder_of)?;
+    }
+    Ok(())
+}
+
+/// Drops whole files, the most general first, until the rest fits.
+fn fit(loader: &mut Loader<'_>, ranks: &[usize], max_bytes: usize) {
+    let mut total: usize = loader.sources.iter().map(|source| source.bytes).sum();
+    let mut sources: Vec<Option<Source>> = loader.sources.drain(..).map(Some).collect();
+    let mut order: Vec<usize> = (0..sources.len()).collect();
+    order.sort_by_key(|&index| ranks[index]);
+    for index in order {
+        if let Some(Source { path: Some(path), bytes, .. }) =
+            sources[index].take_if(|it| total > max_bytes && it.bytes > 0)
+        {
+            total -= bytes;
+            let message = format!("its {bytes} bytes do not fit into the {max_bytes} that are allowed");
+            loader.skip(Skipped::new(&path, Reason::OverBudget, message).key("max_bytes"));
+        }
+    }
+    loader.sources = sources.into_iter().flatten().collect();
+}

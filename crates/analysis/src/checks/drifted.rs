@@ -1,0 +1,73 @@
+//! Copies of one text, in one folder, that have come to differ.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use instructd_agents::Role;
+use instructd_proto::wire::doctor::Code;
+
+use crate::check::Check;
+use crate::lines;
+use crate::loss::{Loss, Weight};
+use crate::survey::Survey;
+use crate::worktree::Worktree;
+
+pub static CHECK: Check = Check { surveyed, ..Check::of(Code::Drifted, advice) };
+
+fn advice(worktree: &Worktree<'_>, loss: &Loss) -> String {
+    let original = loss.other.as_deref().map(|path| worktree.show(path)).unwrap_or_default();
+    format!("merge the differences into {original}, and link each copy to it")
+}
+
+fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
+    let worktree = survey.worktree;
+    let mut losses = Vec::new();
+    for folder in survey.folders.iter().filter(|folder| folder.files.len() > 1) {
+        let view = worktree.view();
+        let mut seen = HashSet::new();
+        // The others are meant to differ.
+        let shared = folder.files.iter().filter(|(_, name)| name.spec.role == Role::Shared);
+        let texts: Vec<_> = shared
+            .map(|(path, _)| (path, worktree.identity(&view, path)))
+            .filter(|(_, identity)| seen.insert(identity.clone()))
+            .filter_map(|(path, identity)| Some((path, identity, worktree.text(&view, path)?)))
+            .collect();
+        let sets: Vec<HashSet<&str>> = texts.iter().map(|(.., text)| lines::said(text).collect()).collect();
+        for (at, (copy, identity, text)) in texts.iter().enumerate() {
+            let Some(first) = (0..at).find(|first| have_drifted(&sets[*first], &sets[at])) else { continue };
+            let (original, original_identity, _) = &texts[first];
+            let own = lines::said(text).find(|line| !sets[first].contains(line));
+            let line = own.and_then(|own| text.lines().position(|line| line.trim() == own)).map(|at| at + 1);
+            let loss = Loss::new(Code::Drifted, copy, describe(worktree, original, &sets[first], &sets[at]));
+            let loss = loss.keyed(&folder.path).other(Some(original)).line(line).weight(Weight::Always);
+            let readers: Vec<_> = survey.readers(identity).chain(survey.readers(original_identity)).collect();
+            if !readers.is_empty() {
+                losses.extend(loss.for_each(readers));
+            }
+        }
+    }
+    losses
+}
+
+/// Half of their lines are shared, and not all. Headings and fences are alike in unrelated texts too.
+fn have_drifted(first: &HashSet<&str>, second: &HashSet<&str>) -> bool {
+    let is_body = |line: &&&str| !line.starts_with(['#', '`']) && line.contains(char::is_alphanumeric);
+    let shared = first.intersection(second).filter(is_body).count();
+    let total = first.iter().chain(second).filter(is_body).count();
+    first != second && shared >= 2 && 4 * shared >= total
+}
+
+fn describe(
+    worktree: &Worktree<'_>,
+    original: &Path,
+    theirs: &HashSet<&str>,
+    ours: &HashSet<&str>,
+) -> String {
+    let shared = ours.intersection(theirs).count();
+    format!(
+        "it is a copy of {} that has drifted: they share {shared} lines, it has {} of its own and lacks {}",
+        worktree.show(original),
+        ours.len() - shared,
+        theirs.len() - shared
+    )
+}

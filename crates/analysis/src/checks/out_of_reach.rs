@@ -1,0 +1,26 @@
+//! A file of a kind that an agent reads, but not in this place.
+
+use instructd_agents::names;
+use instructd_loader::{Boundary, Cause};
+use instructd_proto::wire::doctor::Code;
+use instructd_proto::wire::{Reason, Skipped};
+
+use crate::check::Check;
+use crate::loss::{Detail, Loss};
+use crate::run::Run;
+
+pub static CHECK: Check = Check {
+    skipped,
+    ..Check::of(Code::OutOfReach, |_, _| "move it, or link to it from a place where the agent looks".into())
+};
+
+fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
+    let path = (entry.reason == Reason::OutOfReach).then_some(&*entry.path)?;
+    let (by, cause) = (entry.by.as_deref(), run.causes.of(entry));
+    // To read another agent's file in the root is a courtesy, and no promise for those further down.
+    let is_courtesy = cause == Some(&Cause::Beyond(Boundary::RootOnly))
+        && names::owner(path).is_some_and(|owner| owner != run.agent);
+    let loss = Loss::new(Code::OutOfReach, path, &entry.message).other(by);
+    let loss = loss.keyed(by.unwrap_or(&run.worktree.root)).detail(Detail::Cause(cause.cloned()));
+    (!is_courtesy && !run.received.has(path)).then_some(loss)
+}

@@ -1,0 +1,84 @@
+//! A file whose place another takes, or that another turns off.
+
+use std::path::Path;
+
+use instructd_agents::{Role, names};
+use instructd_proto::wire::doctor::{Code, Edit};
+use instructd_proto::wire::{Reason, Skipped};
+
+use crate::check::Check;
+use crate::inventory::{self, SHARED_FILE};
+use crate::loss::{Loss, Weight};
+use crate::run::Run;
+use crate::worktree::Worktree;
+use crate::{edits, lines};
+
+pub static CHECK: Check = Check { skipped, edit, ..Check::of(Code::Shadowed, advice) };
+
+fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
+    let (path, by) = (&*entry.path, entry.by.as_deref().filter(|_| entry.reason == Reason::Shadowed)?);
+    let is_other_spelling = by.as_os_str().eq_ignore_ascii_case(path);
+    if is_other_spelling || run.received.has(path) {
+        return None;
+    }
+    let weight = if names::is_last_resort(path) {
+        Weight::Aside
+    } else if run.received.is_extended_by(path)
+        || only_points_to(run, path, by)
+        || is_in_other_home(run, path)
+    {
+        Weight::Never
+    } else {
+        Weight::IfUsed
+    };
+    let start = if inventory::is_below(by, path) { "after a start in a subfolder, " } else { "" };
+    let message = format!("{start}{} shadows it: {}", run.worktree.show(by), entry.message);
+    // The answer names the outermost rival, but the one beside the file could import it.
+    let beside = run.agent.importers().next().map(|own| names::folder_of(path).join(own.name));
+    let rival = beside.as_deref().filter(|it| run.view.is_file(it)).unwrap_or(by);
+    Some(
+        Loss::new(Code::Shadowed, path, message)
+            .keyed(by)
+            .related(Some(by))
+            .other(Some(rival))
+            .weight(weight),
+    )
+}
+
+/// Whether all that it says is to read `rival`, which the agent has.
+fn only_points_to(run: &Run<'_>, path: &Path, rival: &Path) -> bool {
+    let name = rival.file_name().unwrap_or_default().to_string_lossy();
+    names::folder_of(path) == names::folder_of(rival)
+        && run.worktree.text(run.view, path).is_some_and(|text| {
+            let mut said = lines::said(&text).filter(|line| !line.starts_with('#'));
+            said.next().is_some_and(|line| line.contains(&*name)) && said.next().is_none()
+        })
+}
+
+/// Whether it is the user's file for another agent, on which this one only falls back.
+fn is_in_other_home(run: &Run<'_>, path: &Path) -> bool {
+    let home = names::owner(path).filter(|owner| *owner != run.agent).and_then(|it| run.worktree.home_of(it));
+    home.is_some_and(|home| path.starts_with(home))
+}
+
+fn advice(worktree: &Worktree<'_>, loss: &Loss) -> String {
+    let rival = loss.other.as_deref().map(|path| worktree.show(path)).unwrap_or_default();
+    match loss.remedy(Reason::Shadowed) {
+        Some(remedy) => remedy.to_owned(),
+        None if loss.path.ends_with(SHARED_FILE) => {
+            format!("move the text of {rival} into it, and remove that file or make it a link")
+        }
+        None => format!("move its text into {rival}, or merge the two and link one to the other"),
+    }
+}
+
+/// An import of the lost file, in one of the agent's own.
+fn edit(worktree: &Worktree<'_>, loss: &Loss) -> Option<Edit> {
+    let (agent, rival, folder) = (loss.agent?, loss.other.as_ref()?, names::folder_of(&loss.path));
+    let present = agent.importers().find(|own| worktree.view().exists(&folder.join(own.name)));
+    // A new one turns off the files below it, so it is harmless only where a committed one already does.
+    let is_all_off = rival.starts_with(&worktree.root)
+        && folder.starts_with(names::folder_of(rival))
+        && names::of(rival).is_none_or(|name| name.spec.role != Role::Local);
+    edits::import(present.or(agent.importers().next().filter(|_| is_all_off))?, &loss.path)
+}

@@ -1,0 +1,37 @@
+//! A file that a setting or a missing approval leaves out.
+
+use instructd_proto::wire::doctor::Code;
+use instructd_proto::wire::{Reason, Skipped};
+
+use crate::check::Check;
+use crate::loss::{Detail, Loss, Weight};
+use crate::run::Run;
+use crate::worktree::Worktree;
+
+pub static CHECK: Check = Check { skipped, ..Check::of(Code::TurnedOff, advice) };
+
+fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
+    let weight = match entry.reason {
+        // Someone chose these.
+        Reason::Excluded | Reason::Disabled | Reason::NeedsApproval => Weight::Never,
+        Reason::Unsupported => Weight::IfUsed,
+        _ => return None,
+    };
+    let (worktree, path, by) = (run.worktree, &*entry.path, entry.by.as_deref());
+    if run.received.has(path) {
+        return None;
+    }
+    let line = entry.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let place = by.map(|by| format!(" ({}{line})", worktree.show(by))).unwrap_or_default();
+    let is_import = entry.key.is_none() && run.cwd != worktree.root;
+    let start = if is_import { "after a start in a subfolder, " } else { "" };
+    let loss = Loss::new(Code::TurnedOff, path, format!("{start}{}{place}", entry.message)).other(by);
+    let cause = if is_import { &worktree.root } else { by.unwrap_or(path) };
+    let loss = loss.keyed(cause).detail(Detail::setting_of(entry));
+    Some(loss.line(entry.line.filter(|_| by.is_none())).weight(weight))
+}
+
+fn advice(_: &Worktree<'_>, loss: &Loss) -> String {
+    let remedy = loss.remedy(Reason::NeedsApproval).filter(|_| loss.key.setting().is_none());
+    remedy.unwrap_or("if that is not meant, change the setting").into()
+}

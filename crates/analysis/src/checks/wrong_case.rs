@@ -1,0 +1,16 @@
+//! A name in the wrong letter case.
+
+use instructd_proto::wire::doctor::Code;
+
+use super::misnamed;
+use crate::check::Check;
+
+pub static CHECK: Check = Check {
+    surveyed: |survey| {
+        misnamed::find(survey, Code::WrongCase, |name| {
+            format!("agents look for {name}, in exactly that letter case")
+        })
+    },
+    edit: |_, loss| misnamed::rename(&loss.path, loss.other.as_ref()?),
+    ..Check::of(Code::WrongCase, |worktree, loss| misnamed::advice(worktree, loss.other.as_deref()))
+};

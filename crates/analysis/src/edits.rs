@@ -1,0 +1,117 @@
+//! From the edits of findings to changed files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use instructd_agents::{FileSpec, names};
+use instructd_loader::syntax::markdown;
+use instructd_loader::text;
+use instructd_proto::wire::AbsPath;
+use instructd_proto::wire::doctor::{Edit, Finding};
+use instructd_vfs::atomic::Change;
+use instructd_vfs::{Fault, FileSystem, Obstacle, View};
+
+use crate::worktree::Worktree;
+
+/// What the edits of `findings` come to. Nothing is written.
+pub fn plan(files: Arc<dyn FileSystem>, findings: &[Finding]) -> Vec<Change> {
+    let mut edits: Vec<&Edit> = findings.iter().flat_map(|it| &it.fix).flat_map(|fix| &fix.edits).collect();
+    // Renames come first, since a later edit may be meant for the new name.
+    edits.sort();
+    edits.dedup();
+    let mut changes: BTreeMap<&Path, Change> = BTreeMap::new();
+    let mut moved: BTreeMap<&Path, &Path> = BTreeMap::new();
+    for edit in edits {
+        let Some(path) = target(edit) else { continue };
+        let path = moved.get(path).copied().unwrap_or(path);
+        if let Some(change) = changes.get_mut(path) {
+            change.after =
+                edited(edit, Some(&change.after)).unwrap_or_else(|| std::mem::take(&mut change.after));
+            continue;
+        }
+        let before = View::of(files.clone()).read(path).ok().map(|file| file.bytes.to_vec());
+        let Some(after) = edited(edit, before.as_deref()) else { continue };
+        let (path, renamed_from) = match edit {
+            Edit::Rename { to, .. } if changes.contains_key(&**to) => continue,
+            Edit::Rename { to, .. } => (*moved.entry(path).or_insert(to), Some(path.to_owned())),
+            _ => (path, None),
+        };
+        changes.insert(path, Change { path: path.to_owned(), renamed_from, before, after });
+    }
+    changes.into_values().collect()
+}
+
+/// Makes `importer` import the file at `path`, in the folder that this applies to.
+pub fn import(importer: &FileSpec, path: &Path) -> Option<Edit> {
+    let folder = names::folder_of(path);
+    let up = "../".repeat(importer.name.matches('/').count());
+    let line = format!("@{up}{}", path.strip_prefix(folder).ok()?.to_str()?);
+    Some(Edit::Append { path: AbsPath::assert(folder.join(importer.name)), line })
+}
+
+/// Whether it helps, loses no text, stays inside the worktree, and passes through no symlink.
+pub fn is_safe(worktree: &Worktree<'_>, edit: &Edit) -> bool {
+    let view = worktree.view();
+    let is_direct =
+        |it: &Path| it.starts_with(&worktree.root) && view.real_path(it).is_some_and(|real| real == it);
+    let is_free =
+        |it: &Path| it.parent().is_some_and(is_direct) && view.find(it).err() == Some(Fault::Absent);
+    match (edit, target(edit)) {
+        (Edit::Rename { to, .. }, _) if !is_free(to) => false,
+        (_, Some(path)) if is_free(path) => edited(edit, None).is_some(),
+        (_, Some(path)) if is_direct(path) => {
+            worktree.read(&view, path).is_some_and(|file| edited(edit, Some(&file.bytes)).is_some())
+        }
+        _ => false,
+    }
+}
+
+/// Drops the edits that would be refused, and returns the file and the cause for the first.
+pub fn withhold(worktree: &Worktree<'_>, edits: &mut Vec<Edit>) -> Option<(PathBuf, Obstacle)> {
+    let mut cause = None;
+    edits.retain(|edit| {
+        let Some(path) = target(edit) else { return true };
+        let obstacle = match edit {
+            Edit::Rename { to, .. } => worktree.files.obstacle(to, Some(path)),
+            _ => worktree.files.obstacle(path, None),
+        };
+        let Some(obstacle) = obstacle else { return true };
+        cause.get_or_insert((path.to_owned(), obstacle));
+        false
+    });
+    cause
+}
+
+fn target(edit: &Edit) -> Option<&Path> {
+    match edit {
+        Edit::Rename { path, .. }
+        | Edit::Reencode { path }
+        | Edit::Prepend { path, .. }
+        | Edit::Append { path, .. } => Some(path),
+        Edit::Unknown => None,
+    }
+}
+
+/// The file's bytes after `edit`. None if that would lose text, or not help.
+fn edited(edit: &Edit, before: Option<&[u8]>) -> Option<Vec<u8>> {
+    match edit {
+        Edit::Rename { .. } => before.map(<[u8]>::to_vec),
+        Edit::Reencode { .. } => {
+            let bytes = before.filter(|bytes| text::strict(bytes).is_err())?;
+            // UTF-32 starts with the mark of UTF-16, and decodes to NULs.
+            text::by_mark(bytes).ok().filter(|text| !text.contains('\0')).map(|text| text.as_bytes().to_vec())
+        }
+        Edit::Prepend { text, .. } => Some([text.as_bytes(), before?].concat()),
+        Edit::Append { line, .. } => {
+            let old = text::strict(before.unwrap_or_default()).ok().filter(|old| !old.contains('\0'))?;
+            let end = if old.contains("\r\n") { "\r\n" } else { "\n" };
+            let gap = end.repeat(if old.is_empty() { 0 } else { 2 - usize::from(old.ends_with('\n')) });
+            let new = format!("{old}{gap}{line}{end}");
+            // A fence that is never closed would swallow it.
+            let is_import = |text: &str| markdown::imports(text).iter().any(|it| line[1..] == it.target);
+            (is_import(&new) && !is_import(old)).then(|| new.into_bytes())
+        }
+        Edit::Unknown => None,
+    }
+}

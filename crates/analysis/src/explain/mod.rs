@@ -1,0 +1,125 @@
+//! The table of files and agents.
+
+mod verdicts;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use instructd_agents::{Agent, names};
+use instructd_loader::{Host, place};
+use instructd_proto::wire::doctor::{Cell, Column, ExplainParams, Explanation, Row, Subject, Verdict};
+use instructd_proto::wire::{AbsPath, Answer, Query, Reason, Result, limits};
+use instructd_vfs::{FileSystem, Follow, View};
+use path_clean::PathClean;
+
+use crate::inventory::Folder;
+use crate::scan;
+use crate::worktree::{Choice, Worktree, any_file_in};
+use verdicts::Verdicts;
+
+/// What each agent does with each instruction file, and why.
+pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) -> Result<Explanation> {
+    let ExplainParams { cwd, root, env, trusted, dialects, path, options, .. } = params.clone();
+    path.iter().try_for_each(|path| place::check_length("path", path))?;
+    let view = View::of(files.clone());
+    let (cwd, file) = match path.map(|path| cwd.join(path).clean()) {
+        Some(folder) if view.is_folder(&folder) => (AbsPath::assert(folder), None),
+        // The dialects spell folders by their real paths. The file itself may be a link, or missing.
+        file => (cwd, file.map(|file| view.destination(&file, Follow::AllButLast))),
+    };
+    let choice = Choice { dialects, candidates: None, options };
+    let worktree = Worktree::new(files, host, Query::at(cwd, root, env, trusted), choice)?;
+    let is_named_so = |file: &Path| names::of(file).is_some() && !names::is_last_resort(file);
+    let (reads, complete) = match &file {
+        Some(file) if is_named_so(file) => (vec![any_file_in(names::folder_of(file))], true),
+        Some(file) => (vec![file.clone()], true),
+        None => reads_below(&worktree, &view),
+    };
+    let ask = |agent: &'static Agent| {
+        let after = |reads: &[PathBuf]| worktree.ask(&view, agent, &worktree.cwd, reads).map(|it| it.answer);
+        Ok((agent, [after(&[])?, after(&reads)?]))
+    };
+    let answers = worktree.agents.iter().copied().map(ask).collect::<Result<Vec<_>>>()?;
+    let agents: Vec<[Verdicts<'_>; 2]> =
+        answers.iter().map(|(agent, pair)| pair.each_ref().map(|it| Verdicts::of(agent, it))).collect();
+
+    let mut paths: BTreeSet<&Path> = agents.iter().flatten().flat_map(|it| it.paths(&view)).collect();
+    let subject = match &file {
+        None => Subject::Folder,
+        Some(file) if is_named_so(file) || paths.contains(file.as_path()) => Subject::InstructionFile,
+        Some(_) => Subject::SourceFile,
+    };
+    if subject == Subject::InstructionFile {
+        paths = file.as_deref().into_iter().collect();
+    }
+    let mut files: Vec<Row> =
+        paths.into_iter().map(|path| row(&worktree, &view, &agents, subject, path)).collect();
+    if subject == Subject::SourceFile {
+        files.retain(|row| !is_for_other_files(row));
+    }
+    // From the general to the particular, as agents order them.
+    files.sort_by_cached_key(|row| {
+        (row.path.starts_with(&worktree.root), names::folder_of(&row.path).to_owned())
+    });
+    let column = |(agent, [start, later]): &(&Agent, [Answer; 2])| {
+        let answer = if subject == Subject::SourceFile { later } else { start };
+        Column::new(agent.dialect(), agent.name, answer.sources.iter().map(|source| source.bytes).sum())
+    };
+    let (root, cwd) = (AbsPath::assert(&worktree.root), AbsPath::assert(&worktree.cwd));
+    let mut explanation = Explanation::new(root, cwd, subject, answers.iter().map(column).collect(), files);
+    explanation.path = file.as_ref().map(AbsPath::assert);
+    explanation.complete =
+        complete && answers.iter().flat_map(|(_, pair)| pair).all(|answer| answer.complete);
+    Ok(explanation)
+}
+
+/// A read in each folder below `cwd` that has instructions, and whether those are all.
+fn reads_below(worktree: &Worktree<'_>, view: &View) -> (Vec<PathBuf>, bool) {
+    let tree = scan::scan(worktree, &worktree.cwd, &|_| {});
+    let folders = tree.marked.iter().map(|(path, marks)| Folder::of(view, &worktree.root, path, marks));
+    let mut reads =
+        folders.filter(|it| !it.files.is_empty() || !it.misnamed.is_empty()).map(|it| any_file_in(&it.path));
+    (reads.by_ref().take(limits::GLOB_FOLDERS).collect(), reads.next().is_none())
+}
+
+fn row(
+    worktree: &Worktree<'_>,
+    view: &View,
+    agents: &[[Verdicts<'_>; 2]],
+    subject: Subject,
+    path: &Path,
+) -> Row {
+    let cell = |[start, later]: &[Verdicts<'_>; 2]| {
+        let mut cell = start.cell(view, path);
+        if !matches!(cell.verdict, Verdict::OnRead | Verdict::Skipped) {
+            return cell;
+        }
+        let before = std::mem::replace(&mut cell, later.cell(view, path));
+        match cell.verdict {
+            Verdict::Loaded if before.verdict == Verdict::OnRead && subject != Subject::SourceFile => {
+                cell = before
+            }
+            Verdict::Loaded => (cell.verdict, cell.globs) = (Verdict::OnRead, before.globs),
+            Verdict::OnRead if subject == Subject::SourceFile => {
+                (cell.verdict, cell.reason) = (Verdict::Skipped, Some(Reason::NoMatch));
+            }
+            _ => {}
+        }
+        // The file whose read we supposed is not one to name.
+        for cause in cell.causes.iter_mut().filter(|_| subject != Subject::SourceFile) {
+            cause.by.take_if(|by| by.parent().is_some_and(|folder| any_file_in(folder) == **by));
+        }
+        cell
+    };
+    let cells: Vec<Cell> = agents.iter().map(cell).collect();
+    let most_taken = || cells.iter().map(|cell| cell.bytes + cell.cut_bytes).max().unwrap_or(0);
+    let bytes = worktree.read(view, path).map_or_else(most_taken, |file| file.bytes.len());
+    Row::new(AbsPath::assert(path), bytes, cells)
+}
+
+/// Whether it is a rule whose globs the source file matches for no agent.
+fn is_for_other_files(row: &Row) -> bool {
+    row.cells.iter().any(|cell| cell.reason == Some(Reason::NoMatch) && !cell.globs.is_empty())
+        && row.cells.iter().all(|cell| cell.verdict == Verdict::Skipped)
+}

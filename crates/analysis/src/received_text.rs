@@ -1,0 +1,66 @@
+//! What the model gets in one answer, under whatever name. A file whose text is among it is no loss.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use instructd_agents::names;
+use instructd_loader::syntax::markdown;
+use instructd_proto::wire::{Answer, State};
+use instructd_vfs::View;
+
+use crate::lines;
+use crate::worktree::Worktree;
+
+pub struct ReceivedText<'a> {
+    worktree: &'a Worktree<'a>,
+    view: &'a View,
+    answer: &'a Answer,
+    // Most answers skip nothing, and need neither.
+    real_paths: OnceCell<HashSet<PathBuf>>,
+    lines: OnceCell<HashSet<&'a str>>,
+}
+
+impl<'a> ReceivedText<'a> {
+    pub fn of(worktree: &'a Worktree<'a>, view: &'a View, answer: &'a Answer) -> Self {
+        Self { worktree, view, answer, real_paths: OnceCell::new(), lines: OnceCell::new() }
+    }
+
+    /// Whether the model gets all that the file says.
+    pub fn has(&self, path: &Path) -> bool {
+        let Some(real) = self.view.real_path(path) else { return false };
+        self.real_paths().contains(&real)
+            || self.worktree.text(self.view, path).is_some_and(|text| {
+                lines::said(&text).all(|line| self.lines().contains(line))
+                    && self.imports(path, &text).all(|import| self.real_paths().contains(&import))
+            })
+    }
+
+    /// Whether it is one agent's file, and imports one that loads: then the rest is meant for that agent.
+    pub fn is_extended_by(&self, path: &Path) -> bool {
+        let text = names::owner(path).and_then(|_| self.worktree.text(self.view, path));
+        text.is_some_and(|text| self.imports(path, &text).any(|import| self.real_paths().contains(&import)))
+    }
+
+    fn real_paths(&self) -> &HashSet<PathBuf> {
+        self.real_paths.get_or_init(|| {
+            let loaded = self.answer.sources.iter().filter(|source| source.state == State::Loaded);
+            let files = loaded.flat_map(|source| source.path.iter().chain(&source.imports));
+            files.filter_map(|file| self.view.real_path(file)).collect()
+        })
+    }
+
+    fn lines(&self) -> &HashSet<&'a str> {
+        self.lines.get_or_init(|| {
+            let texts = self.answer.sources.iter().filter_map(|source| source.content.as_deref());
+            texts.flat_map(lines::said).collect()
+        })
+    }
+
+    /// The real paths of the files that `text` imports.
+    fn imports(&self, path: &Path, text: &str) -> impl Iterator<Item = PathBuf> {
+        let importer = self.worktree.identity(self.view, path);
+        let imports = markdown::imports(text).into_iter();
+        imports.filter_map(move |import| self.view.real_path(&importer.with_file_name(import.target)))
+    }
+}

@@ -1,0 +1,111 @@
+//! The one walk over the worktree.
+//!
+//! Ignore rules decide only which folders are entered. A file counts even if it is ignored: an agent
+//! loads a user's local instructions, and may read `.env`.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use instructd_loader::ignores::Ignores;
+use instructd_vfs::Kind;
+use rayon::Scope;
+
+use crate::inventory;
+use crate::worktree::Worktree;
+
+const FILES_PER_REPORT: usize = 4_096;
+const VERSION_CONTROL: [&str; 4] = [".git", ".jj", ".hg", ".svn"];
+const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+
+#[derive(Clone, Copy, Debug)]
+pub enum Progress {
+    Walking { files: usize },
+    Asking { done: usize, folders: usize },
+}
+
+#[derive(Default)]
+pub struct Tree {
+    /// Each folder that may have instructions, with the names that suggest it.
+    pub marked: BTreeMap<PathBuf, Vec<OsString>>,
+    /// The folders that were not entered, and the symlinks, from the top.
+    pub unexplored: Vec<PathBuf>,
+    /// The path of each file from the top, ended by a NUL.
+    files: Vec<u8>,
+    count: usize,
+}
+
+impl Tree {
+    pub fn files(&self) -> impl Iterator<Item = &[u8]> {
+        self.files.split(|byte| *byte == 0).filter(|path| !path.is_empty())
+    }
+}
+
+/// Walks `top`, by the ignore rules from the root down.
+pub fn scan(worktree: &Worktree<'_>, top: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Tree {
+    let root = if top.starts_with(&worktree.root) { &worktree.root } else { top };
+    let rules = Ignores::above(&worktree.view(), &worktree.env(), root, top, &IGNORE_FILES);
+    let scanner = Scanner { worktree, top, progress, tree: Mutex::default() };
+    worktree.threads.scope(|scope| scanner.visit(scope, top, rules, true));
+    let mut tree = scanner.tree.into_inner().expect("no visit panics with the lock");
+    tree.marked.entry(top.to_owned()).or_default();
+    tree
+}
+
+struct Scanner<'a> {
+    worktree: &'a Worktree<'a>,
+    top: &'a Path,
+    progress: &'a (dyn Fn(Progress) + Sync),
+    tree: Mutex<Tree>,
+}
+
+impl Scanner<'_> {
+    /// `is_ours` is false within another repository, which is another project.
+    fn visit<'s>(&'s self, scope: &Scope<'s>, folder: &Path, mut rules: Ignores, mut is_ours: bool) {
+        // What we cannot list, an agent of the same user cannot either.
+        let Ok(mut entries) = self.worktree.files.list(folder) else { return };
+        let listed = entries.len();
+        entries.retain(|(name, _)| !VERSION_CONTROL.iter().any(|known| name == known));
+        is_ours &= entries.len() == listed || folder == self.top;
+        if entries.iter().any(|(name, _)| IGNORE_FILES.iter().any(|known| name == known)) {
+            rules = rules.enter(&self.worktree.view(), folder, &IGNORE_FILES);
+        }
+        let relative = folder.strip_prefix(self.top).unwrap_or(folder).join("");
+        let mut found = Tree::default();
+        for (name, kind) in &entries {
+            if *kind != Kind::Folder {
+                found.files.extend_from_slice(relative.as_os_str().as_bytes());
+                found.files.extend_from_slice(name.as_bytes());
+                found.files.push(0);
+                found.count += 1;
+                found.unexplored.extend((*kind == Kind::Link).then(|| relative.join(name)));
+                continue;
+            }
+            let (inner, rules) = (folder.join(name), rules.clone());
+            if rules.name(&inner, true) {
+                found.unexplored.push(relative.join(name));
+            } else {
+                scope.spawn(move |scope| self.visit(scope, &inner, rules, is_ours));
+            }
+        }
+        let marks: Vec<_> = entries.into_iter().map(|it| it.0).filter(|it| inventory::is_mark(it)).collect();
+        if !marks.is_empty() && is_ours && inventory::can_give_instructions(&relative) {
+            found.marked.insert(folder.to_owned(), marks);
+        }
+        self.record(found);
+    }
+
+    fn record(&self, found: Tree) {
+        let mut tree = self.tree.lock().expect("no visit panics with the lock");
+        tree.marked.extend(found.marked);
+        tree.unexplored.extend(found.unexplored);
+        tree.files.extend(found.files);
+        let reports = tree.count / FILES_PER_REPORT;
+        tree.count += found.count;
+        if tree.count / FILES_PER_REPORT > reports {
+            (self.progress)(Progress::Walking { files: tree.count });
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The parts that a dialect is made of: trust, walks, imports, rules, and the syntax of instruction files.
+//!
+//! This crate never knows any agent's name. Where agents differ, a part takes a parameter.
+//!
+//! It reads files only through a view and variables only through an [`Environment`], so that the record of
+//! an answer is complete; `clippy.toml` bans the other ways. A bad file is part of the answer, never an error.
+
+mod cause;
+mod environment;
+pub mod git;
+mod host;
+pub mod ignores;
+pub mod jsonc;
+mod loader;
+mod lookup;
+mod matcher;
+pub mod place;
+pub mod rule;
+pub mod state;
+pub mod syntax;
+pub mod text;
+pub mod trust;
+pub mod walk;
+pub mod workspace;
+
+pub use cause::{Boundary, Cause, Causes};
+pub use environment::Environment;
+pub use host::Host;
+pub use loader::{
+    AsSource, Imported, Loader, NoOptions, Opened, Prediction, Punctuation, Reach, glob_search, inline, seal,
+    settings_file,
+};
+pub use lookup::Lookup;
+pub use matcher::{GlobBase, GlobStyle, GlobSyntax, Matcher};

@@ -1,0 +1,108 @@
+//! Decides which files bring a rule in, for the dialects and the doctor alike.
+
+use std::path::Path;
+
+use instructd_proto::limits::NEGATED_GLOBS;
+
+use crate::syntax::braces::{self, Nesting};
+use crate::syntax::glob::Globs;
+
+/// How an agent reads the globs of a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GlobStyle {
+    pub syntax: GlobSyntax,
+    pub base: GlobBase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum GlobSyntax {
+    /// As lines of a `.gitignore`, with braces expanded. `*.py` matches `src/a.py`.
+    Gitignore,
+    /// Against the whole path, as in a shell. `*.py` does not match `src/a.py`.
+    Shell,
+    /// As in a shell, on the path and on the bare file name. Each glob is tried alone, so `!x` takes
+    /// nothing from its neighbours and matches nearly every file.
+    ShellOrName,
+    /// As in a shell, but a bare name matches at any depth, and `src/` all below it.
+    Lenient,
+}
+
+/// The folder that a glob starts at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum GlobBase {
+    /// The one that gives the rule.
+    Folder,
+    Root,
+    Either,
+}
+
+pub struct Matcher {
+    pub style: GlobStyle,
+    pub written: Vec<String>,
+    /// What is wrong with single globs. The others still work.
+    pub problems: Vec<String>,
+    /// Whether the globs leave no file out, or there are none.
+    pub is_unlimited: bool,
+    globs: Box<Globs>,
+    negated: Vec<Globs>,
+}
+
+impl Matcher {
+    pub fn new(written: Vec<String>, style: GlobStyle) -> Self {
+        let (mut problems, mut negated, mut is_unlimited) = (Vec::new(), Vec::new(), written.is_empty());
+        let globs = match style.syntax {
+            GlobSyntax::Gitignore => {
+                let (expanded, unexpanded) = braces::expand(&written, Nesting::Flat);
+                let lines = expanded.iter().map(|line| line.strip_suffix("/**").unwrap_or(line));
+                let lines: Vec<String> = lines.filter(|line| !line.is_empty()).map(in_git_spelling).collect();
+                is_unlimited = lines.iter().all(|line| line == "**");
+                let mut globs = Globs::gitignore(&lines);
+                globs.problems.extend(unexpanded.into_iter().filter(|_| !is_unlimited));
+                globs
+            }
+            GlobSyntax::Shell => Globs::paths(&written),
+            GlobSyntax::ShellOrName => {
+                let relative = written.iter().map(|glob| glob.trim_start_matches("./"));
+                let (with_mark, plain): (Vec<&str>, Vec<&str>) = relative.partition(|it| it.starts_with('!'));
+                problems.extend(plain.iter().filter_map(|glob| stray_slash(glob)));
+                let excludes_nothing =
+                    |glob| format!("`{glob:.80}` excludes nothing: it matches nearly every file");
+                problems.extend(with_mark.iter().map(excludes_nothing));
+                negated.extend(with_mark.iter().take(NEGATED_GLOBS).map(|glob| Globs::paths(&[&glob[1..]])));
+                Globs::paths(&plain)
+            }
+            GlobSyntax::Lenient => Globs::paths(&Vec::from_iter(written.iter().map(|glob| widened(glob)))),
+        };
+        problems.extend(globs.problems.iter().map(ToString::to_string));
+        Self { style, written, problems, is_unlimited, globs: globs.into(), negated }
+    }
+
+    /// Whether a read of `file` brings in a rule that `folder` gives. All three are spelled alike.
+    pub fn matches(&self, file: &Path, folder: &Path, root: &Path) -> bool {
+        let bases: &[&Path] = match self.style.base {
+            GlobBase::Folder => &[folder],
+            GlobBase::Root => &[root],
+            GlobBase::Either => &[folder, root],
+        };
+        let name = file.file_name().filter(|_| self.style.syntax == GlobSyntax::ShellOrName).map(Path::new);
+        let mut paths = bases.iter().filter_map(|base| file.strip_prefix(base).ok()).chain(name);
+        paths.any(|path| self.globs.matches(path) || self.negated.iter().any(|glob| !glob.matches(path)))
+    }
+}
+
+/// Unlike git, the agents take `a/**/` to match `a` itself, and have no negated classes.
+fn in_git_spelling(line: &str) -> String {
+    let line = line.strip_suffix("/**/").map_or_else(|| line.to_owned(), |folder| format!("/{folder}/"));
+    line.replace("//", "/").replace("[!", "[\0!").replace("[^", "[\0^")
+}
+
+fn stray_slash(glob: &str) -> Option<String> {
+    (glob.starts_with('/') || glob.ends_with('/') && glob != "**/")
+        .then(|| format!("`{glob:.80}` matches no file: it starts or ends with a slash"))
+}
+
+fn widened(glob: &str) -> String {
+    let start = if glob.contains('/') { "" } else { "**/" };
+    let end = if glob.ends_with('/') { "**" } else { "" };
+    format!("{start}{}{end}", glob.trim_start_matches("./").trim_start_matches('/'))
+}

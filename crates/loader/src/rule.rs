@@ -1,0 +1,116 @@
+//! When a rule applies, by its frontmatter and the format of its folder.
+
+use std::path::Path;
+
+use instructd_proto::wire::{Note, NoteCode, Reason, Skipped, Source, Why};
+
+use crate::loader::Loader;
+use crate::matcher::{GlobBase, GlobStyle, GlobSyntax, Matcher};
+use crate::syntax::frontmatter::{Document, Fields};
+use crate::text::line_of;
+use crate::workspace::Workspace;
+
+/// How the files in one kind of rule folder are written.
+pub struct RuleFormat {
+    pub endings: &'static [&'static str],
+    /// Endings that the agent passes over, though their authors mean them for rules.
+    pub mistaken_endings: &'static [&'static str],
+    /// The frontmatter keys that hold globs. The first that is there counts.
+    pub keys: &'static [&'static str],
+    pub globs: GlobStyle,
+    pub when: fn(&Fields, &Matcher) -> When,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum When {
+    Always,
+    /// When a file that matches its globs is read.
+    OnRead,
+    /// When the model asks for it, by its description.
+    ByModel,
+    /// When the user names it.
+    ByUser,
+}
+
+impl RuleFormat {
+    /// Markdown files that have no globs, and always apply.
+    pub const PLAIN: Self = Self {
+        endings: &[".md"],
+        mistaken_endings: &[],
+        keys: &[],
+        globs: GlobStyle { syntax: GlobSyntax::Lenient, base: GlobBase::Either },
+        when: When::by_globs,
+    };
+}
+
+impl When {
+    /// A rule applies always, unless its globs limit it.
+    pub fn by_globs(_: &Fields, globs: &Matcher) -> Self {
+        if globs.is_unlimited { Self::Always } else { Self::OnRead }
+    }
+}
+
+pub struct Rule {
+    when: When,
+    globs: Matcher,
+    /// What is wrong with its frontmatter.
+    notes: Vec<Note>,
+}
+
+impl Rule {
+    pub fn of(format: &RuleFormat, document: &Document<'_>) -> Self {
+        let head = document.head.unwrap_or_default();
+        let (fields, problem) = Fields::loose(head);
+        let mut notes = Vec::from_iter(problem.map(|it| {
+            Note::new(NoteCode::InvalidFrontmatter, format!("in its frontmatter, {it}")).line(it.line)
+        }));
+        let key = format.keys.iter().find(|key| fields.get(key).is_some());
+        let globs = Matcher::new(key.map(|key| fields.patterns(key)).unwrap_or_default(), format.globs);
+        let when = (format.when)(&fields, &globs);
+        if let Some(key) = key.filter(|_| when == When::OnRead) {
+            let line = line_of(head, &format!("{key}:")).map(|line| line + 1);
+            notes.extend(globs.problems.iter().map(|it| Note::new(NoteCode::InvalidGlob, it).line(line)));
+        }
+        Self { when, globs, notes }
+    }
+
+    /// `source` with why this rule of `folder` applies. If it does not apply now, it is listed as skipped.
+    pub fn admit(
+        self,
+        loader: &mut Loader<'_>,
+        source: Source,
+        folder: &Path,
+        workspace: &Workspace<'_>,
+    ) -> Option<Source> {
+        let path = source.path.as_deref()?;
+        let on_request = |message: &str| Skipped::new(path, Reason::OnRequest, message);
+        match self.when {
+            When::Always => return Some(source.notes(self.notes)),
+            When::OnRead => {
+                let mut files = workspace.files_below(folder).take_while(|_| loader.may_match(1));
+                if let Some(file) = files.find(|file| self.globs.matches(file, folder, workspace.root)) {
+                    return Some(source.because(Why::Glob, Some(file)).notes(self.notes));
+                }
+                loader.wait(path, &self.globs, "it loads when a file that matches its globs is read");
+            }
+            When::ByModel => {
+                loader.skip(on_request("it loads when the model asks for it, by its description"))
+            }
+            When::ByUser => loader.skip(on_request("it loads when the user names it")),
+        }
+        for entry in self.notes.iter().filter_map(|note| fault_entry(path, note)) {
+            loader.skip(entry);
+        }
+        None
+    }
+}
+
+/// A note on a rule's frontmatter, as the entry for a rule that does not load. Other notes have none.
+pub fn fault_entry(path: &Path, note: &Note) -> Option<Skipped> {
+    let reason = match note.code {
+        NoteCode::InvalidGlob => Reason::InvalidGlob,
+        NoteCode::InvalidFrontmatter => Reason::InvalidFrontmatter,
+        _ => return None,
+    };
+    Some(Skipped::new(path, reason, &note.message).line(note.line))
+}

@@ -1,0 +1,25 @@
+//! Files as one computation sees them, with a record of all that it looked at.
+//!
+//! A [`View`] reads through a [`FileSystem`]: the [`Disk`], files in [`Memory`], or an [`Overlay`] of edits
+//! on another one. [`atomic`] is the one way to write to the disk.
+//!
+//! This crate never knows of agents, of trust, or of what a file means.
+
+pub mod atomic;
+mod disk;
+mod file_system;
+mod folder_names;
+mod memory;
+mod obstacle;
+mod overlay;
+mod record;
+mod view;
+
+pub use disk::Disk;
+pub use file_system::{Entry, Fault, FileSystem, Kind, Listing, Stamp};
+pub use folder_names::Names;
+pub use memory::Memory;
+pub use obstacle::Obstacle;
+pub use overlay::Overlay;
+pub use record::{Freshness, Input, Recall, Record};
+pub use view::{File, Follow, Found, View};

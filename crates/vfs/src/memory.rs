@@ -1,0 +1,93 @@
+//! Files that exist only in memory.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use rustix::io::Errno;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::file_system::{Entry, Fault, FileSystem, Kind, Stamp, fitting};
+
+#[derive(Clone, Debug)]
+enum Node {
+    File(Vec<u8>),
+    Folder,
+    Link(PathBuf),
+}
+
+/// Each path that is put in must be absolute and real: it may not lead through a symlink.
+/// The folders above it are made with it.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    nodes: BTreeMap<PathBuf, Node>,
+}
+
+impl Memory {
+    pub fn write(&mut self, path: &Path, bytes: impl Into<Vec<u8>>) {
+        self.put(path, Node::File(bytes.into()));
+    }
+
+    pub fn link(&mut self, path: &Path, target: impl Into<PathBuf>) {
+        self.put(path, Node::Link(target.into()));
+    }
+
+    pub fn make_folder(&mut self, path: &Path) {
+        self.put(path, Node::Folder);
+    }
+
+    /// Removes `path`, with all below it.
+    pub fn remove(&mut self, path: &Path) {
+        self.nodes.retain(|known, _| !known.starts_with(path));
+    }
+
+    fn put(&mut self, path: &Path, node: Node) {
+        for folder in path.ancestors().skip(1) {
+            self.nodes.insert(folder.to_owned(), Node::Folder);
+        }
+        self.nodes.insert(path.to_owned(), node);
+    }
+}
+
+impl Node {
+    fn kind(&self) -> Kind {
+        match self {
+            Self::File(_) => Kind::File,
+            Self::Folder => Kind::Folder,
+            Self::Link(_) => Kind::Link,
+        }
+    }
+}
+
+impl FileSystem for Memory {
+    fn probe(&self, path: &Path) -> (Entry, Option<Stamp>) {
+        let (entry, size) = match self.nodes.get(path) {
+            None => return (Entry::Missing, None),
+            Some(Node::File(bytes)) => (Entry::Is(Kind::File), bytes.len()),
+            Some(Node::Folder) => (Entry::Is(Kind::Folder), 0),
+            Some(Node::Link(target)) => (Entry::Link(target.as_path().into()), 0),
+        };
+        (entry, Some(Stamp::in_memory(xxh3_64(path.as_os_str().as_encoded_bytes()), size)))
+    }
+
+    fn read(&self, path: &Path, room: usize) -> Result<Vec<u8>, Fault> {
+        match self.nodes.get(path) {
+            Some(Node::File(bytes)) => fitting(bytes.len() as u64, room).map(|_| bytes.clone()),
+            Some(other) => Err(Fault::NotAFile(other.kind())),
+            None => Err(Fault::Io(Errno::NOENT)),
+        }
+    }
+
+    fn list(&self, path: &Path) -> Result<Vec<(OsString, Kind)>, Fault> {
+        // Paths sort name by name, so all that a folder holds follows it.
+        let after = self.nodes.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
+        let below = after.take_while(|(other, _)| other.starts_with(path));
+        let children = below.filter(|(other, _)| other.parent() == Some(path));
+        Ok(children.filter_map(|(child, node)| Some((child.file_name()?.to_owned(), node.kind()))).collect())
+    }
+
+    fn is_local(&self, _: &Path) -> bool {
+        true
+    }
+}
