@@ -156,7 +156,8 @@ impl Case {
         for (step, (read, wanted)) in self.reads.iter().zip(&expect.reads).enumerate() {
             let mut before = std::mem::replace(&mut seen, loaded(&resolve(&self.query(step + 1))));
             let mut added = seen.clone();
-            added.retain(|new| before.iter().position(|old| old == new).map(|at| before.remove(at)).is_none());
+            added
+                .retain(|new| before.iter().position(|old| old == new).map(|at| before.remove(at)).is_none());
             assert_eq!(added, *wanted, "after the read of {read:?}: {rule}");
         }
         seen

@@ -26,9 +26,7 @@ impl Ignores {
     /// The rules that `folder` of the worktree `root` inherits. They count even where there is no repository.
     /// `names` are the ignore files that each folder may have.
     pub fn above(view: &View, env: &Environment<'_>, root: &Path, folder: &Path, names: &[&str]) -> Self {
-        let top =
-            walk::nearest(view.into(), root, &[".git"]).filter(|top| Some(*top) != env.home().as_deref());
-        let top = top.unwrap_or(root);
+        let top = repository_top(view.into(), env, root);
         let git_dir = git::common_dir(view.into(), top);
         let outermost = [excludes_file(view, env, &git_dir), Some(git_dir.join("info/exclude"))];
         let outermost = Self::default().with(rules(view, top, outermost.into_iter().flatten()));
@@ -63,27 +61,34 @@ impl Ignores {
 /// Tells for any file of a worktree whether git ignores it.
 pub struct IgnoredFiles<'a> {
     lookup: Lookup<'a>,
-    root: &'a Path,
+    top: &'a Path,
     inherited: Ignores,
     by_folder: HashMap<PathBuf, Ignores>,
 }
 
 impl<'a> IgnoredFiles<'a> {
     pub fn new(lookup: Lookup<'a>, env: &Environment<'_>, real_root: &'a Path) -> Self {
-        let inherited = Ignores::above(lookup.0, env, real_root, real_root, GIT_FILES);
-        Self { lookup, root: real_root, inherited, by_folder: HashMap::default() }
+        // The root itself may lie in a folder that its repository ignores.
+        let top = repository_top(lookup, env, real_root);
+        let inherited = Ignores::above(lookup.0, env, top, top, GIT_FILES);
+        Self { lookup, top, inherited, by_folder: HashMap::default() }
     }
 
     /// Whether the rules name the file or folder at this real path, or a folder above it.
     pub fn contains(&mut self, path: &Path) -> bool {
         let mut rules = self.inherited.clone();
-        walk::down(self.root, path).windows(2).any(|steps| {
+        walk::down(self.top, path).windows(2).any(|steps| {
             let (folder, entry) = (steps[0], steps[1]);
             let known = self.by_folder.entry(folder.to_owned());
             rules = known.or_insert_with(|| rules.enter(self.lookup.0, folder, GIT_FILES)).clone();
             rules.name(entry, entry != path || self.lookup.is_folder(path))
         })
     }
+}
+
+/// The top of the repository that holds `root`, else `root`. A repository of the home folder does not count.
+fn repository_top<'a>(lookup: Lookup<'_>, env: &Environment<'_>, root: &'a Path) -> &'a Path {
+    walk::nearest(lookup, root, &[".git"]).filter(|top| Some(*top) != env.home().as_deref()).unwrap_or(root)
 }
 
 /// As in git, a bad line leaves the others working, and a later file outranks an earlier one.
