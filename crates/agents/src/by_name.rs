@@ -22,11 +22,14 @@ pub fn find(field: &str, id: &str) -> Result<&'static Agent> {
     })
 }
 
-/// The variables that dialects usually read: what a client should send.
-pub fn variables() -> BTreeSet<&'static str> {
-    let moving = all().filter_map(|agent| match agent.home {
-        Home::Movable { variable, .. } => Some(variable),
-        _ => None,
-    });
-    all().flat_map(|agent| agent.variables).copied().chain(moving).chain(COMMON_VARIABLES).collect()
+/// The variables that `agents` usually read: what a client should send.
+pub fn variables(agents: impl Iterator<Item = &'static Agent>) -> BTreeSet<&'static str> {
+    let mut names = BTreeSet::from(COMMON_VARIABLES);
+    for agent in agents {
+        names.extend(agent.variables);
+        if let Home::Movable { variable, .. } = agent.home {
+            names.insert(variable);
+        }
+    }
+    names
 }

@@ -36,10 +36,13 @@ fn configured_dialect() -> Result<Option<Dialect>> {
 
 /// This process's values of the variables that dialects usually read.
 pub fn usual_env() -> Env {
-    instructd_agents::variables()
-        .into_iter()
-        .map(|name| (name.to_owned(), std::env::var(name).ok()))
-        .collect()
+    env_of(instructd_agents::all())
+}
+
+/// The same for only these dialects.
+pub fn env_of(agents: impl Iterator<Item = &'static Agent>) -> Env {
+    let names = instructd_agents::variables(agents).into_iter();
+    names.map(|name| (name.to_owned(), std::env::var(name).ok())).collect()
 }
 
 /// Adds the variables that an answer has read and `env` lacks. Returns whether to ask again.

@@ -72,7 +72,7 @@ async fn info(daemon: Arc<Daemon>, methods: Vec<&'static str>) -> Result<Info> {
     let mut info = Info::new(std::process::id(), daemon.socket.clone());
     info.methods = methods.into_iter().map(String::from).collect();
     info.dialects = instructd_agents::all().map(|agent| agent.id.to_owned()).collect();
-    info.env = instructd_agents::variables().into_iter().map(String::from).collect();
+    info.env = instructd_agents::variables(instructd_agents::all()).into_iter().map(String::from).collect();
     info.connections = daemon.connections();
     info.subscriptions = worktrees.iter().map(|worktree| worktree.subscriptions).sum();
     info.watches = daemon.hub.watches();

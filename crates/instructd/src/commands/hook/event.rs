@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use instructd_agents::Agent;
 use instructd_loader::settings_file::locate;
 use instructd_proto::wire::conversation::{OfferParams, Restart};
 use instructd_proto::wire::{AbsPath, Dialect, Query, Source, limits};
@@ -80,7 +81,8 @@ impl Event {
 
     pub fn params(&self, whereabouts: &Whereabouts) -> OfferParams {
         // A conversation stores its query, and other agents' variables may hold secrets.
-        let env = args::usual_env();
+        let is_asked = |agent: &&Agent| ["claude", "zed", "universal"].contains(&agent.id);
+        let env = args::env_of(instructd_agents::all().filter(is_asked));
         let mut query = Query::at(whereabouts.folder.clone(), whereabouts.moved_to.clone(), env, None);
         query.dialect = Some(Dialect::new("universal"));
         query.options.insert("beyond".to_owned(), json!({"claude": {"version": agent_version()}}));
