@@ -16,9 +16,13 @@ pub fn all() -> impl Iterator<Item = &'static Agent> + Clone {
 
 /// The dialect called `id`, which the param `field` has named.
 pub fn find(field: &str, id: &str) -> Result<&'static Agent> {
+    parse(id).map_err(|message| Error::param(field, message))
+}
+
+pub(crate) fn parse(id: &str) -> Result<&'static Agent, String> {
     all().find(|agent| agent.id == id).ok_or_else(|| {
         let known: Vec<_> = all().map(|agent| agent.id).collect();
-        Error::param(field, format!("`{id:.80}` is no dialect; the dialects are {}", known.join(", ")))
+        format!("`{id:.80}` is no dialect; the dialects are {}", known.join(", "))
     })
 }
 

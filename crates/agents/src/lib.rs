@@ -16,6 +16,7 @@ pub mod names;
 mod prompt;
 mod registry;
 mod resolve;
+pub mod team;
 mod universal;
 
 pub use agent::{Agent, Evidence, FileList, FileSpec, Home, Hooks, Imports, OnRead, Role, Start};

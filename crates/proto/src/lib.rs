@@ -9,6 +9,8 @@
 mod method;
 #[macro_use]
 mod query_params;
+#[macro_use]
+mod codes;
 
 mod error;
 pub mod limits;

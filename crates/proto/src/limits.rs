@@ -21,6 +21,8 @@ pub const SYMLINK_HOPS: usize = 40;
 pub const IMPORTS: usize = 2_000;
 /// The largest settings file that is parsed.
 pub const SETTINGS_BYTES: usize = 4 * MIB;
+/// The largest `.instructd.toml`.
+pub const TEAM_FILE_BYTES: usize = 256 * KIB;
 /// The most values in a list of settings whose every value is tried on every file or folder.
 pub const SETTING_VALUES: usize = 100;
 /// How much of a file is searched for imports. Markdown that is all brackets takes 70 times its size to parse.

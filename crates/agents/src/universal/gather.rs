@@ -14,11 +14,16 @@ use instructd_vfs::File;
 use path_clean::PathClean;
 
 use super::candidates::Candidate;
-use crate::agent::Finder;
+use crate::agent::{Agent, Finder};
+use crate::team::{self, Team};
+
+const KEPT_FOR_OTHERS: &str = "the team's file keeps its text for other agents";
 
 pub struct Gatherer<'g, 'a> {
     pub loader: &'g mut Loader<'a>,
     workspace: &'g Workspace<'a>,
+    team: &'g Team,
+    reader: &'static Agent,
     /// By real path: each folder that has given the file, and the path by which it did.
     given: HashMap<PathBuf, Vec<(Option<&'g Path>, PathBuf)>>,
     /// For each source, how specific it is: the depth of its folder, and 0 if it is personal.
@@ -37,8 +42,13 @@ struct Group<'g> {
 }
 
 impl<'g, 'a> Gatherer<'g, 'a> {
-    pub fn new(loader: &'g mut Loader<'a>, workspace: &'g Workspace<'a>) -> Self {
-        Self { loader, workspace, given: HashMap::default(), ranks: Vec::new(), ignored: None }
+    pub fn new(
+        loader: &'g mut Loader<'a>,
+        workspace: &'g Workspace<'a>,
+        team: &'g Team,
+        reader: &'static Agent,
+    ) -> Self {
+        Self { loader, workspace, team, reader, given: HashMap::default(), ranks: Vec::new(), ignored: None }
     }
 
     /// Adds the files that `folder` gives by their names, then those that settings list for it.
@@ -67,6 +77,11 @@ impl<'g, 'a> Gatherer<'g, 'a> {
 
     /// Adds one file, and gives its imports.
     fn add(&mut self, group: &mut Group<'g>, candidate: Candidate) -> Option<Vec<Candidate>> {
+        let real = self.loader.lookup.real_path(&candidate.path).unwrap_or_else(|| candidate.path.clone());
+        if [&candidate.path, &real].iter().any(|path| self.team.is_excluded(path, false)) {
+            self.leave_out(&candidate.path, "exclude", "the team's file excludes it");
+            return None;
+        }
         if self.leads_to_ignored(&candidate, &group.reach) {
             let message = "git ignores the file that it leads to, which may hold secrets; `instructd trust` allows that";
             let by = candidate.by.filter(|_| candidate.is_indirect).map(AbsPath::assert);
@@ -82,6 +97,7 @@ impl<'g, 'a> Gatherer<'g, 'a> {
             }
             return None;
         }
+        let is_for_others = [&path, &real].iter().any(|path| !self.team.is_meant_for(path, self.reader));
         let mut source = file.source(scope).because(why, by.as_deref());
         let text = match text::with_line_feeds(&file.bytes) {
             Ok(text) => text,
@@ -94,14 +110,27 @@ impl<'g, 'a> Gatherer<'g, 'a> {
         };
         let document = frontmatter::split(&text);
         if let Some((format, folder)) = format.zip(group.folder) {
-            source = Rule::of(format, &document).admit(self.loader, source, folder, self.workspace)?;
+            let verdicts = self.loader.skipped.len();
+            let admitted = Rule::of(format, &document).admit(self.loader, source, folder, self.workspace);
+            if admitted.is_none() && is_for_others {
+                // It must not be offered on request either.
+                self.loader.skipped.truncate(verdicts);
+                self.leave_out(&path, "only", KEPT_FOR_OTHERS);
+            }
+            source = admitted?;
         }
-        self.given.entry(file.real.clone()).or_default().push((group.folder, path.clone()));
+        // A link that is kept for others does not stand for the file that it leads to.
+        if path == file.real || self.team.is_meant_for(&path, self.reader) {
+            self.given.entry(file.real.clone()).or_default().push((group.folder, path.clone()));
+        }
         let imports = self.imports(&file, &document, &group.reach, &finders);
         let import_lines = imports.iter().map(|it| it.line - document.lines_before_body).collect();
-        match group.repeats(&path, document.body, &import_lines) {
-            Some(entry) => self.loader.skip(entry),
-            None => self.loader.push(source.text(document.body.trim())),
+        if is_for_others {
+            self.leave_out(&path, "only", KEPT_FOR_OTHERS);
+        } else if let Some(entry) = group.repeats(&path, document.body, &import_lines) {
+            self.loader.skip(entry);
+        } else {
+            self.loader.push(source.text(document.body.trim()));
         }
         let candidate = |import: Imported| Candidate {
             is_indirect: true,
@@ -109,6 +138,11 @@ impl<'g, 'a> Gatherer<'g, 'a> {
             ..Candidate::new(import.path, scope, Why::Import, Some(&path))
         };
         Some(imports.into_iter().map(candidate).collect())
+    }
+
+    fn leave_out(&mut self, path: &Path, key: &str, message: &str) {
+        let entry = Skipped::new(path, Reason::Excluded, message);
+        self.loader.skip(entry.by(&self.workspace.root.join(team::FILE_NAME)).key(key));
     }
 
     /// The path by which `file` is in force already. One from a sibling folder applies only there, so it

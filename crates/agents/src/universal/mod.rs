@@ -6,13 +6,15 @@ mod gather;
 use foldhash::HashSet;
 use instructd_loader::Loader;
 use instructd_loader::workspace::Workspace;
-use instructd_proto::wire::{Reason, Result, Skipped, Source};
+use instructd_proto::wire::{Error, Reason, Result, Skipped, Source};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::agent::{Agent, Evidence, Load, OnRead, Start};
 use crate::dialects::claude;
 use crate::names;
+use crate::registry::AGENTS;
+use crate::team::Team;
 use gather::Gatherer;
 
 pub static AGENT: Agent = Agent {
@@ -32,6 +34,8 @@ pub static AGENT: Agent = Agent {
 #[serde(default, deny_unknown_fields)]
 struct Options {
     max_bytes: Option<usize>,
+    /// The agent that will get the answer. It also gets what the team's file keeps for it.
+    reader: Option<String>,
     /// Keeps only what this agent loses by accident.
     beyond: Option<Beyond>,
 }
@@ -48,7 +52,14 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     let workspace = Workspace::of(loader);
     let stops = workspace.folders(&workspace.cwd);
     let mut listed = candidates::named_in_settings(loader, workspace.root, &stops)?;
-    let mut gatherer = Gatherer::new(loader, &workspace);
+    let team = Team::of(loader);
+    loader.skipped.extend(team.faults.iter().cloned());
+    let reader = match (&options.reader, &options.beyond) {
+        (Some(id), _) => agent_called(id)?,
+        (None, Some(Beyond::Claude(_))) => &claude::AGENT,
+        (None, None) => &AGENT,
+    };
+    let mut gatherer = Gatherer::new(loader, &workspace, &team, reader);
     let personal = candidates::personal(gatherer.loader);
     gatherer.add_group(None, personal, Vec::new());
     for stop in stops {
@@ -67,6 +78,11 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
         claude::keep_only_accidental_losses(loader, options, names::folder_of)?;
     }
     Ok(())
+}
+
+fn agent_called(id: &str) -> Result<&'static Agent> {
+    let known = AGENTS.iter().copied().find(|agent| agent.id == id);
+    known.ok_or_else(|| Error::param("options.reader", format!("`{id:.80}` is no agent's dialect")))
 }
 
 /// Drops whole files, the most general first, until the rest fits.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dialect::Dialect;
-pub use crate::wire::doctor::{Cause, Code, Edit, Fix, Position, Range, Severity, Subject, Verdict};
+pub use crate::wire::doctor::{Cause, Edit, Fix, Position, Range, Severity, Subject, Verdict};
 use crate::wire::{AbsPath, Env, Note, Reason};
 
 method_types! {
@@ -112,4 +112,31 @@ pub struct Finding {
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
+}
+
+codes! {
+    Shadowed = "shadowed", "Another file takes its place, or turns it off.";
+    TurnedOff = "turned_off", "A setting or a missing approval leaves it out.";
+    OverBudget = "over_budget", "A budget cuts it or drops it.";
+    NotRead = "not_read", "An agent does not read files of this name.";
+    OutOfReach = "out_of_reach", "An agent reads such files, but not in this place.";
+    NeverLoaded = "never_loaded", "No agent loads it.";
+    WrongCase = "wrong_case", "Its name is in the wrong letter case.";
+    WrongExtension = "wrong_extension", "Its name has the wrong ending.";
+    Garbled = "garbled", "Its encoding is not the one that an agent assumes.";
+    Unreadable = "unreadable", "It cannot be read.";
+    BrokenLink = "broken_link", "It is a symlink that leads nowhere.";
+    BrokenImport = "broken_import", "An agent cannot follow one of its imports.";
+    FalseImport = "false_import", "An agent takes a word in prose for an import.";
+    BadGlob = "bad_glob", "A glob is invalid, or matches nothing.";
+    BadFrontmatter = "bad_frontmatter", "An agent cannot read its frontmatter.";
+    Drifted = "drifted", "Copies of one text have come to differ.";
+    LoadsTwice = "loads_twice", "The model gets a text more than once.";
+    IgnoredSetting = "ignored_setting", "A setting stands in a place where it is ignored.";
+    InvalidSettings = "invalid_settings", "A settings file or value cannot be used.";
+    Fragile = "fragile", "It loads only thanks to a setting that teammates may lack.";
+    OutdatedWorkaround = "outdated_workaround", "An old way to make Claude Code read AGENTS.md.";
+    BadSkill = "bad_skill", "A skill is not offered to the model.";
+    HiddenCharacters = "hidden_characters", "It has invisible or bidirectional characters.";
+    Unchecked = "unchecked", "Missing trust or a limit kept instructd from looking.";
 }

@@ -323,37 +323,6 @@ pub enum Edit {
     Unknown,
 }
 
-macro_rules! codes {
-    ($($code:ident = $name:literal, $summary:literal;)*) => {
-        /// A kind of finding.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        pub enum Code {
-            $(#[doc = $summary] #[serde(rename = $name)] $code,)*
-            /// A code from a newer daemon.
-            #[serde(other, rename = "unknown")]
-            Unknown,
-        }
-
-        impl Code {
-            pub const ALL: &[Self] = &[$(Self::$code),*];
-
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$code => $name,)*
-                    Self::Unknown => "unknown",
-                }
-            }
-
-            pub fn summary(self) -> &'static str {
-                match self {
-                    $(Self::$code => $summary,)*
-                    Self::Unknown => "A finding of a newer instructd.",
-                }
-            }
-        }
-    };
-}
-
 codes! {
     Shadowed = "shadowed", "Another file takes its place, or turns it off.";
     TurnedOff = "turned_off", "A setting or a missing approval leaves it out.";
@@ -382,7 +351,8 @@ codes! {
 }
 
 impl Code {
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|code| code.name() == name)
+    /// As [`Self::named`], with a message for the user.
+    pub fn parse(name: &str) -> Result<Self, String> {
+        Self::named(name).ok_or_else(|| format!("`{name:.80}` is not the code of any finding"))
     }
 }

@@ -1,0 +1,158 @@
+//! The team's file, `.instructd.toml`. It can only narrow, and never changes what a real agent loads.
+
+mod format;
+mod paths;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use instructd_loader::syntax::{Problem, parse_toml};
+use instructd_loader::text::{self, Lines};
+use instructd_loader::{Loader, Lookup, Reach};
+use instructd_proto::wire::doctor::Code;
+use instructd_proto::wire::{Reason, Skipped, limits};
+use instructd_vfs::{Fault, File, View};
+use toml::Spanned;
+
+use crate::agent::Agent;
+use crate::by_name;
+use format::{Document, Versioned};
+use paths::PathTable;
+
+pub use format::schema;
+
+pub const FILE_NAME: &str = ".instructd.toml";
+/// Where the file sets no `max_tokens`.
+pub const USUAL_MAX_TOKENS: usize = 20_000;
+
+#[derive(Default)]
+pub struct Team {
+    /// The agents that the team uses. Empty if the file does not say.
+    pub agents: Vec<&'static Agent>,
+    pub max_tokens: Option<usize>,
+    /// Whether symlinks may be made.
+    pub links: Option<bool>,
+    /// The mistakes in the file. All else in it holds, unless it cannot be parsed.
+    pub faults: Vec<Skipped>,
+    root: PathBuf,
+    real_root: PathBuf,
+    exclude: Option<Gitignore>,
+    only: PathTable<Vec<&'static Agent>>,
+    ignore: PathTable<Code>,
+}
+
+impl Team {
+    /// The file of the worktree at `root`, or the defaults.
+    pub fn load(view: &View, root: &Path) -> Self {
+        Self::read(view.into(), root, |path| view.read(path))
+    }
+
+    /// The same, for a dialect at work.
+    pub(crate) fn of(loader: &Loader<'_>) -> Self {
+        Self::read(loader.lookup, &loader.place.root, |path| loader.read_unlisted(path, &Reach::Anywhere))
+    }
+
+    /// Whether the file or folder at `path` only looks like instructions.
+    pub fn is_excluded(&self, path: &Path, is_folder: bool) -> bool {
+        let Some((rules, relative)) = self.exclude.as_ref().zip(self.relative(path)) else { return false };
+        // As in git, nothing comes back from within an excluded folder.
+        let mut steps = relative.ancestors().filter(|step| !step.as_os_str().is_empty());
+        steps.any(|step| rules.matched(step, is_folder || step != relative).is_ignore())
+    }
+
+    /// The agents for which `[only]` keeps the text of the file at `path`.
+    pub fn only(&self, path: &Path) -> Option<&[&'static Agent]> {
+        self.only.matches(self.relative(path)?).next().map(Vec::as_slice)
+    }
+
+    /// False if `[only]` keeps the file's own text for others. What it imports is not covered.
+    pub fn is_meant_for(&self, path: &Path, agent: &Agent) -> bool {
+        self.only(path).is_none_or(|agents| agents.contains(&agent))
+    }
+
+    pub fn ignores(&self, code: Code, path: &Path) -> bool {
+        self.relative(path).is_some_and(|path| self.ignore.matches(path).any(|known| *known == code))
+    }
+
+    fn relative<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.strip_prefix(&self.root).or_else(|_| path.strip_prefix(&self.real_root)).ok()
+    }
+
+    fn read(lookup: Lookup<'_>, root: &Path, read: impl FnOnce(&Path) -> Result<File, Fault>) -> Self {
+        let (path, real_root) = (root.join(FILE_NAME), lookup.real_path(root).unwrap_or_else(|| root.into()));
+        let inside = Reach::Within(real_root.clone());
+        let mut team = Self { root: root.to_owned(), real_root, ..Self::default() };
+        let problem = |message: String| Problem { message, line: None };
+        let file = match lookup.find(&path) {
+            Err(Fault::Absent) => return team,
+            Ok(found) if !inside.allows(&found.real) => Err(problem("it leads out of the worktree".into())),
+            _ => read(&path).map_err(|fault| problem(fault.to_string())),
+        };
+        let problems =
+            file.and_then(|file| team.take(&file.bytes)).unwrap_or_else(|Problem { message, line }| {
+                vec![Problem {
+                    message: format!("nothing in it holds until this is mended: {message}"),
+                    line,
+                }]
+            });
+        let entry = |it: Problem| Skipped::new(&path, Reason::InvalidSettings, it.message).line(it.line);
+        team.faults = problems.into_iter().take(limits::SETTING_VALUES).map(entry).collect();
+        team
+    }
+
+    /// Takes each sound value, and returns what is wrong with the others.
+    fn take(&mut self, bytes: &[u8]) -> Result<Vec<Problem>, Problem> {
+        if bytes.len() > limits::TEAM_FILE_BYTES {
+            let message = format!("it is larger than the limit of {} KiB", limits::TEAM_FILE_BYTES >> 10);
+            return Err(Problem { message, line: None });
+        }
+        let source = text::by_mark(bytes).map_err(|it| Problem { message: it.to_string(), line: it.line })?;
+        let mut review = Review { lines: Lines::of(&source), problems: Vec::new() };
+        if let Some(version) = parse_toml::<Versioned>(&source)?.version {
+            review.check(&version, format::check_version);
+        }
+        review.problems.pop().map_or(Ok(()), Err)?;
+
+        let document: Document = parse_toml(&source)?;
+        (self.max_tokens, self.links) = (document.max_tokens.map(usize::from), document.links);
+        if let Some(names) = &document.agents {
+            self.agents = review.agents(names);
+        }
+        let mut exclude = GitignoreBuilder::new("");
+        for pattern in &document.exclude {
+            review.check(pattern, |pattern| paths::exclude(&mut exclude, pattern));
+        }
+        self.exclude = exclude.build().ok().filter(|rules| !rules.is_empty());
+        for (path, names) in &document.only {
+            let agents = review.agents(names);
+            review.check(path, |path| self.only.add(path, agents));
+        }
+        for entry in &document.ignore {
+            if let Some(code) = review.check(&entry.code, |name| Code::parse(name)) {
+                review.check(&entry.path, |path| self.ignore.add(path, code));
+            }
+        }
+        review.problems.sort_by_key(|problem| problem.line);
+        Ok(review.problems)
+    }
+}
+
+/// Gathers the mistakes in a document, each with its line.
+struct Review {
+    lines: Lines,
+    problems: Vec<Problem>,
+}
+
+impl Review {
+    fn check<V, T>(&mut self, value: &Spanned<V>, take: impl FnOnce(&V) -> Result<T, String>) -> Option<T> {
+        let line = Some(self.lines.at(value.span().start));
+        take(value.get_ref()).map_err(|message| self.problems.push(Problem { message, line })).ok()
+    }
+
+    fn agents(&mut self, names: &Spanned<Vec<Spanned<String>>>) -> Vec<&'static Agent> {
+        self.check(names, |names| names.first().map(drop).ok_or("name at least one agent".into()));
+        names.get_ref().iter().filter_map(|name| self.check(name, |name| by_name::parse(name))).collect()
+    }
+}
