@@ -14,7 +14,6 @@ mod explain;
 mod findings;
 mod glob_search;
 mod inventory;
-mod lines;
 mod loss;
 mod received_text;
 mod renames;

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_agents::names;
+use instructd_loader::lines;
 use instructd_loader::syntax::markdown;
 use instructd_proto::wire::{Answer, State};
 use instructd_vfs::View;
 
-use crate::lines;
 use crate::worktree::Worktree;
 
 pub struct ReceivedText<'a> {

@@ -8,9 +8,11 @@
 mod cause;
 mod environment;
 pub mod git;
+pub mod hidden;
 mod host;
 pub mod ignores;
 pub mod jsonc;
+pub mod lines;
 mod loader;
 mod lookup;
 mod matcher;

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use instructd_agents::Role;
+use instructd_loader::lines::{self, have_drifted};
 use instructd_proto::wire::doctor::Code;
 
 use crate::check::Check;
-use crate::lines;
 use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use crate::worktree::Worktree;
@@ -47,14 +47,6 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
         }
     }
     losses
-}
-
-/// Half of their lines are shared, and not all. Headings and fences are alike in unrelated texts too.
-fn have_drifted(first: &HashSet<&str>, second: &HashSet<&str>) -> bool {
-    let is_body = |line: &&&str| !line.starts_with(['#', '`']) && line.contains(char::is_alphanumeric);
-    let shared = first.intersection(second).filter(is_body).count();
-    let total = first.iter().chain(second).filter(is_body).count();
-    first != second && shared >= 2 && 4 * shared >= total
 }
 
 fn describe(

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use instructd_agents::Agent;
 use instructd_agents::names::Name;
+use instructd_loader::lines;
 use instructd_proto::wire::AbsPath;
 use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_vfs::View;
 
 use crate::inventory::{Folder, Misnamed, SHARED_FILE};
-use crate::lines;
 use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use crate::worktree::Worktree;

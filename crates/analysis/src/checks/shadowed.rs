@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use instructd_agents::{Role, names};
+use instructd_loader::lines;
 use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{Reason, Skipped};
 
 use crate::check::Check;
+use crate::edits;
 use crate::inventory::{self, SHARED_FILE};
 use crate::loss::{Loss, Weight};
 use crate::run::Run;
 use crate::worktree::Worktree;
-use crate::{edits, lines};
 
 pub static CHECK: Check = Check { skipped, edit, ..Check::of(Code::Shadowed, advice) };
 
