@@ -46,7 +46,10 @@ pub struct Name {
 impl Name {
     /// How the agents that read it find its imports, where that is not as Markdown has it.
     pub(crate) fn finders(&self) -> Vec<Finder> {
-        let importing = self.seekers.iter().filter(|(_, spec)| spec.has_imports);
+        // A later agent's syntax must not change what `universal` has always taken from an old name.
+        let is_old = ORDER.split(' ').any(|name| name == self.spec.name);
+        let counts = |agent: &Agent| !is_old || agent.dialect().is_known_to_every_client();
+        let importing = self.seekers.iter().filter(|(agent, spec)| spec.has_imports && counts(agent));
         importing.filter_map(|(agent, _)| agent.imports.finder()).collect()
     }
 }

@@ -14,4 +14,5 @@ pub static AGENTS: &[&Agent] = &[
     &dialects::opencode::AGENT,
     &dialects::copilot::AGENT,
     &dialects::cursor::AGENT,
+    &dialects::qwen::AGENT,
 ];

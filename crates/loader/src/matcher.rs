@@ -20,8 +20,10 @@ pub enum GlobSyntax {
     Gitignore,
     /// Against the whole path, as in a shell. `*.py` does not match `src/a.py`.
     Shell,
-    /// As in a shell, on the path and on the bare file name. Each glob is tried alone, so `!x` takes
-    /// nothing from its neighbours and matches nearly every file.
+    /// As in a shell, after any `./`. Each glob is tried alone, so `!x` takes nothing from its neighbours
+    /// and matches nearly every file. `**.py` matches at any depth.
+    ShellEach,
+    /// Each alone likewise, on the path and on the bare file name.
     ShellOrName,
     /// As in a shell, but a bare name matches at any depth, and `src/` all below it.
     Lenient,
@@ -61,7 +63,7 @@ impl Matcher {
                 globs
             }
             GlobSyntax::Shell => Globs::paths(&written),
-            GlobSyntax::ShellOrName => {
+            GlobSyntax::ShellEach | GlobSyntax::ShellOrName => {
                 let relative = written.iter().map(|glob| glob.trim_start_matches("./"));
                 let (with_mark, plain): (Vec<&str>, Vec<&str>) = relative.partition(|it| it.starts_with('!'));
                 problems.extend(plain.iter().filter_map(|glob| stray_slash(glob)));
@@ -69,7 +71,9 @@ impl Matcher {
                     |glob| format!("`{glob:.80}` excludes nothing: it matches nearly every file");
                 problems.extend(with_mark.iter().map(excludes_nothing));
                 negated.extend(with_mark.iter().take(NEGATED_GLOBS).map(|glob| Globs::paths(&[&glob[1..]])));
-                Globs::paths(&plain)
+                let crosses = |glob: &&str| style.syntax == GlobSyntax::ShellEach && glob.starts_with("**.");
+                let deep = plain.iter().copied().filter(crosses).map(|glob| format!("**/{}", &glob[1..]));
+                Globs::paths(&Vec::from_iter(plain.iter().map(ToString::to_string).chain(deep)))
             }
             GlobSyntax::Lenient => Globs::paths(&Vec::from_iter(written.iter().map(|glob| widened(glob)))),
         };

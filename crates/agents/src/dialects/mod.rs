@@ -6,5 +6,6 @@ pub mod copilot;
 pub mod cursor;
 pub mod gemini;
 pub mod opencode;
+pub mod qwen;
 pub mod zed;
 pub mod zett;

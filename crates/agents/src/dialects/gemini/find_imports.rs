@@ -1,4 +1,4 @@
-//! Finds the `@words` of a context file as Gemini CLI does.
+//! Finds the `@words` of a context file as Gemini CLI and its forks do.
 
 use std::ops::Range;
 use std::path::Path;
@@ -7,13 +7,16 @@ use instructd_loader::inline::Word;
 use instructd_loader::syntax::markdown::Import;
 use instructd_proto::limits;
 
-/// The words that start with `@`, outside backticks. Past our limit on imports, the rest is not looked for.
-pub fn words<'t>(importer: &'t Path, text: &'t str) -> Vec<Word<'t>> {
+/// Finds the stretches of a text that hide imports, in order.
+pub type FindCode = fn(&str) -> Vec<Range<usize>>;
+
+/// The words that start with `@`, outside code. Past our limit on imports, the rest is not looked for.
+pub fn words<'t>(importer: &'t Path, text: &'t str, code: FindCode) -> Vec<Word<'t>> {
     const SPACES: [char; 4] = [' ', '\t', '\n', '\r'];
     if !text.contains('@') {
         return Vec::new();
     }
-    let mut code = code_spans(text).into_iter().peekable();
+    let mut code = code(text).into_iter().peekable();
     let (mut line, mut counted) = (1, 0);
     let starts = text.match_indices('@').map(|(start, _)| start);
     let words =
@@ -29,14 +32,14 @@ pub fn words<'t>(importer: &'t Path, text: &'t str) -> Vec<Word<'t>> {
     words.take(limits::IMPORTS + 1).collect()
 }
 
-/// What Gemini CLI would try to import from `text`.
-pub fn find(text: &str) -> Vec<Import> {
-    words(Path::new(""), text).iter().map(Word::as_import).collect()
+/// What the agent would try to import from `text`.
+pub fn find(text: &str, code: FindCode) -> Vec<Import> {
+    words(Path::new(""), text, code).iter().map(Word::as_import).collect()
 }
 
 /// What the pattern ``(`+)[\s\S]*?\1`` matches, in linear time. It backtracks, so a run with no
 /// equal partner opens with as many backticks as its own rest or a later run can close.
-fn code_spans(text: &str) -> Vec<Range<usize>> {
+pub fn code_spans(text: &str) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for (at, _) in text.match_indices('`') {
         match runs.last_mut() {

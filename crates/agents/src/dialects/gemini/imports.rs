@@ -5,26 +5,47 @@ use std::path::{Path, PathBuf};
 
 use instructd_loader::inline::{self, Allowance, Word};
 use instructd_loader::{AsSource, Loader, Reach, text, walk};
-use instructd_proto::wire::{Note, NoteCode, Reason, Source};
+use instructd_proto::wire::{Note, NoteCode, Reason, Scope, Source};
 use instructd_vfs::{Fault, File, Follow};
 use path_clean::PathClean;
 
-use super::Memory;
-use super::find_imports::words;
+use super::find_imports::{FindCode, words};
+use crate::agent::Agent;
 
 const MAX_DEPTH: usize = 5;
 const BOM: char = '\u{feff}';
 
+/// What the agents of the family do differently with an import.
+pub struct Style {
+    pub agent: &'static Agent,
+    pub code: FindCode,
+    /// Whether it follows links before it asks if an import stays in the project.
+    pub confines_real_path: bool,
+    /// Whether an import of the first file counts as a circle at once.
+    pub remembers_top: bool,
+    /// Whether a word that names no file stays in the text.
+    pub keeps_missing: bool,
+}
+
+/// A file that the agent has found, and how far it may lead.
+pub struct Memory {
+    pub file: File,
+    pub scope: Scope,
+    pub reach: Reach,
+    pub note: Option<Note>,
+}
+
 /// Why an import gives no file.
 enum Refusal {
-    /// Gemini CLI fails too, and tells the model this.
+    /// The agent fails too, and tells the model this.
     Told(String),
-    /// Only we hold back, for trust or a limit, so the word stays as it is.
-    HeldBack,
+    /// The word stays as it is: the agent keeps it, or only we hold back, for trust or a limit.
+    Silent,
 }
 
 pub struct Expansion<'l, 'a> {
     loader: &'l mut Loader<'a>,
+    style: &'l Style,
     allowance: &'l mut Allowance,
     reach: &'l Reach,
     markers: &'l [String],
@@ -35,12 +56,13 @@ pub struct Expansion<'l, 'a> {
 impl<'l, 'a> Expansion<'l, 'a> {
     pub fn new(
         loader: &'l mut Loader<'a>,
+        style: &'l Style,
         allowance: &'l mut Allowance,
         memory: &'l Memory,
         markers: &'l [String],
     ) -> Self {
         let (reach, top, source) = (&memory.reach, &memory.file.path, memory.file.source(memory.scope));
-        Self { loader, allowance, reach, markers, top, source }
+        Self { loader, style, allowance, reach, markers, top, source }
     }
 
     pub fn run(mut self, file: &File, flat: bool) -> Source {
@@ -55,7 +77,7 @@ impl<'l, 'a> Expansion<'l, 'a> {
     fn tree(&mut self, importer: &Path, text: &str, chain: &mut Vec<PathBuf>) -> String {
         let mut expanded = String::new();
         let mut copied = 0;
-        for word in words(importer, text) {
+        for word in words(importer, text, self.style.code) {
             if !self.allowance.admits(self.loader, &word) {
                 break;
             }
@@ -63,13 +85,15 @@ impl<'l, 'a> Expansion<'l, 'a> {
                 continue;
             }
             if chain.len() == MAX_DEPTH {
-                let message = format!("Gemini CLI follows imports only {MAX_DEPTH} deep");
+                let message = format!("{} follows imports only {MAX_DEPTH} deep", self.style.agent.name);
                 self.loader.skipped.extend(word.is_meant().then(|| word.skipped(Reason::TooDeep, message)));
                 continue;
             }
             let target = word.target;
             let replacement = match self.open(&word, true) {
-                Ok(file) if chain.contains(&file.path) => {
+                Ok(file)
+                    if chain.contains(&file.path) || self.style.remembers_top && file.path == self.top =>
+                {
                     self.loader.skip(word.skipped(Reason::Duplicate, "the imports lead in a circle"));
                     format!("<!-- File already processed: {target} -->")
                 }
@@ -83,7 +107,7 @@ impl<'l, 'a> Expansion<'l, 'a> {
                     )
                 }
                 Err(Refusal::Told(cause)) => format!("<!-- Import failed: {target} - {cause} -->"),
-                Err(Refusal::HeldBack) => continue,
+                Err(Refusal::Silent) => continue,
             };
             expanded.extend([&text[copied..word.start], &replacement]);
             copied = word.end();
@@ -111,7 +135,7 @@ impl<'l, 'a> Expansion<'l, 'a> {
 
     fn imported_files(&mut self, importer: &Path, text: &str) -> Vec<File> {
         let mut files = Vec::new();
-        for word in words(importer, text) {
+        for word in words(importer, text, self.style.code) {
             if !self.allowance.admits(self.loader, &word) {
                 break;
             }
@@ -123,12 +147,13 @@ impl<'l, 'a> Expansion<'l, 'a> {
         files
     }
 
-    /// Whether Gemini CLI takes `word` for an import. One that was meant as such and is not is listed.
+    /// Whether the agent takes `word` for an import. One that was meant as such and is not is listed.
     fn is_import(&mut self, word: &Word<'_>, text: &str) -> bool {
+        let name = self.style.agent.name;
         let cause = if text[..word.start].ends_with(BOM) {
-            "a byte-order mark before the `@` hides this import from Gemini CLI"
+            format!("a byte-order mark before the `@` hides this import from {name}")
         } else if !word.target.starts_with(|c: char| c.is_ascii_alphabetic() || matches!(c, '.' | '/')) {
-            "Gemini CLI takes an import only if its path starts with a letter, `.` or `/`"
+            format!("{name} takes an import only if its path starts with a letter, `.` or `/`")
         } else {
             return true;
         };
@@ -138,20 +163,26 @@ impl<'l, 'a> Expansion<'l, 'a> {
 
     /// `rewrites` is whether a failure takes the place of the word in the text.
     fn open(&mut self, word: &Word<'_>, rewrites: bool) -> Result<File, Refusal> {
-        let lookup = self.loader.lookup;
+        let (lookup, name) = (self.loader.lookup, self.style.agent.name);
         let path = word.path().clean();
         let real = self.loader.lookup.destination(&path, Follow::Existing);
         let folder = self.top.parent().unwrap_or(self.top);
         let project = walk::nearest(lookup, folder, self.markers).unwrap_or(folder);
         let reach = self.loader.narrow(&self.loader.confine(self.reach, word.importer), &path);
         let is_url = ["file://", "http://", "https://"].iter().any(|scheme| word.target.starts_with(scheme));
-        let (told, cause) = if is_url
-            || !lookup.real_path(project).is_some_and(|project| real.starts_with(project))
-        {
-            ("Path traversal attempt".to_owned(), format!("an import may not leave {}", project.display()))
+        let is_inside = if self.style.confines_real_path {
+            lookup.real_path(project).is_some_and(|project| real.starts_with(project))
+        } else {
+            path.starts_with(project)
+        };
+        let (told, cause) = if is_url || !is_inside {
+            (
+                Some("Path traversal attempt".to_owned()),
+                format!("an import may not leave {}", project.display()),
+            )
         } else if lookup.exists(&path) && !reach.allows(&real) {
             self.loader.skip(word.untrusted());
-            return Err(Refusal::HeldBack);
+            return Err(Refusal::Silent);
         } else {
             match self.loader.read_unlisted(&path, &reach) {
                 Ok(file) => {
@@ -160,20 +191,20 @@ impl<'l, 'a> Expansion<'l, 'a> {
                 }
                 Err(fault @ (Fault::TooLarge | Fault::OverLimit)) => {
                     self.loader.skip(word.skipped(Reason::TooBroad, fault.to_string()));
-                    return Err(Refusal::HeldBack);
+                    return Err(Refusal::Silent);
                 }
                 Err(Fault::Absent) if word.target.ends_with(['.', ',', ';', ':', '!', '?', ')']) => {
-                    let cause = "Gemini CLI takes the punctuation after an import for part of its path";
-                    (node_error(Fault::Absent, &path), cause.to_owned())
+                    let cause = format!("{name} takes the punctuation after an import for part of its path");
+                    (self.style.error(Fault::Absent, &path), cause)
                 }
-                Err(fault) => (node_error(fault, &path), fault.to_string()),
+                Err(fault) => (self.style.error(fault, &path), fault.to_string()),
             }
         };
         match word.broken(cause) {
             Some(entry) => self.loader.skip(entry),
-            None if rewrites => {
+            None if rewrites && told.is_some() => {
                 let message = format!(
-                    "Gemini CLI takes `@{}` for an import and sends an error in its place: put it in backticks",
+                    "{name} takes `@{}` for an import and sends an error in its place: put it in backticks",
                     word.target
                 );
                 let note = Note::new(NoteCode::Rewritten, message).line(word.line);
@@ -182,19 +213,23 @@ impl<'l, 'a> Expansion<'l, 'a> {
             }
             None => {}
         }
-        Err(Refusal::Told(told))
+        Err(told.map_or(Refusal::Silent, Refusal::Told))
     }
 }
 
-fn node_error(fault: Fault, path: &Path) -> String {
-    match fault {
-        Fault::NotAFile(_) => "EISDIR: illegal operation on a directory, read".to_owned(),
-        Fault::Io(_) => format!("EACCES: permission denied, open '{}'", path.display()),
-        _ => format!("ENOENT: no such file or directory, access '{}'", path.display()),
+impl Style {
+    /// What the model is told of an import that cannot be read.
+    fn error(&self, fault: Fault, path: &Path) -> Option<String> {
+        match fault {
+            Fault::NotAFile(_) => Some("EISDIR: illegal operation on a directory, read".to_owned()),
+            Fault::Io(_) => Some(format!("EACCES: permission denied, open '{}'", path.display())),
+            _ if self.keeps_missing => None,
+            _ => Some(format!("ENOENT: no such file or directory, access '{}'", path.display())),
+        }
     }
 }
 
 /// As JavaScript trims.
-fn trim(text: &str) -> &str {
+pub fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c == BOM || c.is_whitespace() && c != '\u{85}')
 }

@@ -1,11 +1,12 @@
 //! Gemini CLI: each configured name in the personal folder and up to the root, with imports in place.
 
 mod extensions;
-mod find_imports;
-mod imports;
+pub(super) mod find_imports;
+pub(super) mod imports;
+pub(super) mod layers;
 mod settings;
 mod system;
-mod trust;
+pub(super) mod trust;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -14,12 +15,12 @@ use instructd_loader::inline::Allowance;
 use instructd_loader::settings_file::{self, Origin};
 use instructd_loader::{Environment, Loader, Reach, walk};
 use instructd_proto::wire::{AbsPath, Note, NoteCode, Reason, Result, Scope, Skipped, Source, Why};
-use instructd_vfs::{File, Follow, Kind};
+use instructd_vfs::{Follow, Kind};
 use path_clean::PathClean;
 use serde::Deserialize;
 
 use crate::agent::{Agent, Evidence, FileList, Home, Imports, Load, OnRead, file};
-use imports::Expansion;
+use imports::{Expansion, Memory, Style};
 use settings::Settings;
 
 pub static AGENT: Agent = Agent {
@@ -57,10 +58,18 @@ pub static AGENT: Agent = Agent {
         ),
     ],
     on_read: OnRead::Files,
-    imports: Imports::At(find_imports::find),
+    imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
     template: include_str!("../../../templates/gemini.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
+};
+
+static IMPORTS: Style = Style {
+    agent: &AGENT,
+    code: find_imports::code_spans,
+    confines_real_path: true,
+    remembers_top: false,
+    keeps_missing: false,
 };
 
 const DEFAULT_NAME: &str = "GEMINI.md";
@@ -70,14 +79,6 @@ const REFUSES: &str = "Gemini CLI does not start";
 #[serde(default, deny_unknown_fields)]
 struct Options {
     include_directories: Vec<AbsPath>,
-}
-
-/// A file that Gemini CLI has found, and how far it may lead.
-struct Memory {
-    file: File,
-    scope: Scope,
-    reach: Reach,
-    note: Option<Note>,
 }
 
 /// `cwd` or an included folder, by its real path.
@@ -209,7 +210,7 @@ impl Session<'_, '_> {
             for (name, origin) in &settings.names {
                 let path = named(folder, name);
                 if let Some(distrust) = &settings.distrust {
-                    self.loader.skipped.extend(self.loader.lookup.is_file(&path).then(|| distrust.of(&path)));
+                    distrust.list(self.loader, &path);
                     continue;
                 }
                 // Each setting that had a part in finding the file bounds it.
@@ -218,7 +219,9 @@ impl Session<'_, '_> {
                     .find(|it| **it != Reach::Anywhere);
                 let reach = bound.cloned().unwrap_or_else(|| self.loader.reach(folder));
                 let memory = self.find(&path, Scope::Project, reach);
-                found.extend(memory.map(|memory| Memory { note: fragile_name(name, origin), ..memory }));
+                found.extend(
+                    memory.map(|memory| Memory { note: fragile_name(&AGENT, name, origin), ..memory }),
+                );
             }
             self.list_unnamed(folder);
         }
@@ -248,19 +251,25 @@ impl Session<'_, '_> {
     }
 
     fn expand(&mut self, memory: Memory, flat: bool) -> Source {
-        let source = Expansion::new(self.loader, &mut self.allowance, &memory, &self.settings.markers.0)
-            .run(&memory.file, flat);
+        let source =
+            Expansion::new(self.loader, &IMPORTS, &mut self.allowance, &memory, &self.settings.markers.0)
+                .run(&memory.file, flat);
         source.notes(memory.note)
     }
 }
 
 /// As Node joins paths: an absolute name stays below `folder`.
-fn named(folder: &Path, name: &str) -> PathBuf {
+pub(super) fn named(folder: &Path, name: &str) -> PathBuf {
     folder.join(name.trim_start_matches('/')).clean()
 }
 
-fn fragile_name(name: &str, origin: &Origin) -> Option<Note> {
-    let file = origin.file.as_deref().filter(|_| origin.scope == Scope::Personal && name != DEFAULT_NAME)?;
-    let message = "Gemini CLI reads this name thanks to `context.fileName`, which holds only for this user";
+/// The note for a name that `agent` reads only because a personal setting lists it.
+pub(super) fn fragile_name(agent: &Agent, name: &str, origin: &Origin) -> Option<Note> {
+    let is_usual = agent.files.iter().any(|spec| spec.name == name);
+    let file = origin.file.as_deref().filter(|_| origin.scope == Scope::Personal && !is_usual)?;
+    let message = format!(
+        "{} reads this name thanks to `context.fileName`, which holds only for this user",
+        agent.name
+    );
     Some(Note::new(NoteCode::Fragile, message).related(file))
 }

@@ -1,4 +1,4 @@
-//! Gemini CLI's own trust in a folder. Where it would ask, the user is taken to say yes.
+//! The trust that Gemini CLI and its forks put in a folder.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,7 +9,8 @@ use instructd_proto::wire::{Reason, Scope, Skipped};
 use path_clean::PathClean;
 use serde::Deserialize;
 
-use super::{REFUSES, settings};
+use super::layers::SYNTAX;
+use crate::agent::Agent;
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -19,46 +20,68 @@ enum Level {
     DoNotTrust,
 }
 
+/// How an agent reads its list of folders.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Policy {
+    /// The rule with the longest path decides. With none the agent asks, and the user is taken to say yes.
+    TrustUnlessRefused,
+    /// The rule for the nearest folder decides, and of two a refusal. With none the answer is no.
+    RefuseUnlessTrusted,
+}
+
 /// The rule or variable by which `cwd` is not trusted.
 pub struct Distrust {
+    agent: &'static Agent,
     origin: Origin,
     key: String,
 }
 
 impl Distrust {
-    pub fn of(&self, path: &Path) -> Skipped {
-        let entry = Skipped::new(path, Reason::NeedsApproval, "Gemini CLI is told not to trust this folder");
-        self.origin.causes(entry, &self.key)
+    /// By a variable or a setting.
+    pub fn by_key(agent: &'static Agent, name: &str) -> Self {
+        Self { agent, origin: Origin::CLIENT, key: name.to_owned() }
     }
-}
 
-/// `asks` is false where the settings turn folder trust off.
-pub fn distrust(loader: &mut Loader<'_>, home: Option<&Path>, asks: bool) -> Option<Distrust> {
-    const WORKSPACE: &str = "GEMINI_CLI_TRUST_WORKSPACE";
-    let (env, cwd) = (loader.env, &loader.place.real_cwd);
-    for (name, value) in [("GEMINI_RESTRICTED_MODE", "true"), (WORKSPACE, "false")] {
-        if env.get(name) == Some(value) {
-            return Some(Distrust { origin: Origin::CLIENT, key: name.to_owned() });
+    /// By `trustedFolders.json` in the agent's home, or where `variable` has moved that file.
+    pub fn by_file(
+        loader: &mut Loader<'_>,
+        agent: &'static Agent,
+        variable: &str,
+        policy: Policy,
+    ) -> Option<Self> {
+        let cwd = &loader.place.real_cwd;
+        let named = loader.env.get(variable).map(|path| cwd.join(path));
+        let path = named.or_else(|| Some(agent.home.of(loader)?.join("trustedFolders.json")))?;
+        let (origin, effect) = (Origin::own(path, Scope::Personal), format!("{} does not start", agent.name));
+        let rules: BTreeMap<String, Level> = loader
+            .parse_settings(&origin, &effect, |text| settings_file::json(text, &SYNTAX))
+            .unwrap_or_default();
+        // Following each rule's path costs probes, which a file with no refusal cannot repay.
+        if policy == Policy::TrustUnlessRefused && !rules.values().any(|level| *level == Level::DoNotTrust) {
+            return None;
+        }
+        let covering = rules.into_iter().filter_map(|(key, level)| {
+            let path = cwd.join(&key).clean();
+            let folder = path.parent().filter(|_| level == Level::TrustParent).unwrap_or(&path);
+            let real = loader.lookup.real_path(folder).filter(|real| cwd.starts_with(real))?;
+            let rank = match policy {
+                Policy::TrustUnlessRefused => (path.as_os_str().len(), false),
+                Policy::RefuseUnlessTrusted => (real.as_os_str().len(), level == Level::DoNotTrust),
+            };
+            Some((rank, key, level))
+        });
+        match covering.max_by_key(|(rank, ..)| *rank) {
+            Some((_, key, level)) => (level == Level::DoNotTrust).then_some(Self { agent, origin, key }),
+            None => (policy == Policy::RefuseUnlessTrusted)
+                .then(|| Self::by_key(agent, "security.folderTrust.enabled")),
         }
     }
-    if !asks || env.get(WORKSPACE) == Some("true") {
-        return None;
+
+    /// Lists `path` as left out for this, if it is a file.
+    pub fn list(&self, loader: &mut Loader<'_>, path: &Path) {
+        if loader.lookup.is_file(path) {
+            let message = format!("{} is told not to trust this folder", self.agent.name);
+            loader.skip(self.origin.causes(Skipped::new(path, Reason::NeedsApproval, message), &self.key));
+        }
     }
-    let named = env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH").map(|path| cwd.join(path));
-    let origin =
-        Origin::own(named.or_else(|| Some(home?.join(".gemini/trustedFolders.json")))?, Scope::Personal);
-    let rules: BTreeMap<String, Level> =
-        loader.parse_settings(&origin, REFUSES, |text| settings_file::json(text, &settings::SYNTAX))?;
-    // Following each rule's path costs probes, which a file with no refusal cannot repay.
-    if !rules.values().any(|level| *level == Level::DoNotTrust) {
-        return None;
-    }
-    let covering = rules.into_iter().map(|(key, level)| (cwd.join(&key).clean(), key, level)).filter(
-        |(path, _, level)| {
-            let folder = path.parent().filter(|_| *level == Level::TrustParent).unwrap_or(path);
-            loader.lookup.real_path(folder).is_some_and(|real| cwd.starts_with(real))
-        },
-    );
-    let (_, key, level) = covering.max_by_key(|(path, ..)| path.as_os_str().len())?;
-    (level == Level::DoNotTrust).then_some(Distrust { origin, key })
 }
