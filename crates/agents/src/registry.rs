@@ -15,4 +15,5 @@ pub static AGENTS: &[&Agent] = &[
     &dialects::copilot::AGENT,
     &dialects::cursor::AGENT,
     &dialects::qwen::AGENT,
+    &dialects::kilo::AGENT,
 ];

@@ -1,8 +1,10 @@
 //! The walks up and down the folders that agents share.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use crate::lookup::Lookup;
+use crate::place::Place;
 
 /// The folders from `top` down to `bottom`, both included. None if `bottom` is not inside `top`.
 pub fn down<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
@@ -10,6 +12,13 @@ pub fn down<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
     let mut folders: Vec<&Path> = bottom.ancestors().take(count).collect();
     folders.reverse();
     folders
+}
+
+/// The real folders from the root down to `cwd`, and to each file that is read or mentioned.
+pub fn on_the_way(lookup: Lookup<'_>, place: &Place) -> BTreeSet<PathBuf> {
+    let parents = place.mentions.iter().chain(&place.paths).map(|file| existing_parent(lookup, file));
+    let ends: BTreeSet<_> = parents.chain([&*place.real_cwd]).filter_map(|it| lookup.real_path(it)).collect();
+    ends.iter().flat_map(|end| down(&place.real_root, end)).map(Path::to_owned).collect()
 }
 
 /// The nearest folder at or above `start` that holds one of `markers`.

@@ -5,6 +5,7 @@ pub mod codex;
 pub mod copilot;
 pub mod cursor;
 pub mod gemini;
+pub mod kilo;
 pub mod opencode;
 pub mod qwen;
 pub mod zed;

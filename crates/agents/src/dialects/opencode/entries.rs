@@ -9,7 +9,7 @@ use instructd_loader::{Boundary, Cause, Opened, Reach};
 use instructd_proto::wire::{Reason, Scope, Skipped, Why, limits};
 use regex::{Captures, Regex};
 
-use super::Session;
+use super::session::Session;
 
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{(env|file):([^}]+)\}").expect("a valid pattern"));
@@ -51,10 +51,11 @@ impl Session<'_, '_> {
 
     fn take_entry(&mut self, entry: &Entry, left: &mut Allowance) -> Result<(), Failure> {
         let Origin { file: config, scope, reach } = &entry.origin;
+        let agent = self.variant.agent.name;
         left.parts = left.parts.saturating_sub(1);
         let text = self.substitute(entry)?;
         if text.starts_with("https://") || text.starts_with("http://") {
-            return Err((Reason::Remote, "opencode fetches it, and instructd fetches nothing".into()));
+            return Err((Reason::Remote, format!("{agent} fetches it, and instructd fetches nothing")));
         }
         let (bases, glob, hidden) = self.bases(&text);
         let pattern = Pattern::new(glob, hidden).map_err(|problem| (Reason::InvalidGlob, problem.message))?;
@@ -65,6 +66,7 @@ impl Session<'_, '_> {
         }
         let verdicts = self.loader.skipped.len();
         let mut search = Search::new(&pattern, reach, &mut left.names);
+        let is_users = *scope != Scope::Project && (!hidden || self.no_project.is_some());
         let mut matched = false;
         for base in &bases {
             for path in
@@ -73,6 +75,7 @@ impl Session<'_, '_> {
                 let in_worktree = path.starts_with(&self.loader.place.real_root);
                 let scope = if in_worktree { Scope::Project } else { *scope };
                 self.take(&path, scope, &self.loader.narrow(reach, &path), Why::Setting, config.as_deref());
+                self.named_by_user.extend(is_users.then_some(path));
                 matched = true;
             }
         }
@@ -82,7 +85,8 @@ impl Session<'_, '_> {
             && let Some(beside) = search.run(self.loader, folder).ok().and_then(|mut found| found.pop_first())
             && !self.taken.contains(&beside)
         {
-            let message = "opencode looks for a relative entry from where it starts, not beside its config";
+            let message =
+                format!("{agent} looks for a relative entry from where it starts, not beside its config");
             let skipped = Skipped::new(&beside, Reason::OutOfReach, message).line(entry.line);
             self.loader
                 .skip_for(Cause::Beyond(Boundary::Outside), entry.origin.causes(skipped, "instructions"));
@@ -99,7 +103,7 @@ impl Session<'_, '_> {
                 name,
                 false,
             ),
-            None if self.no_project => (self.config_dir.iter().cloned().collect(), entry, true),
+            None if self.no_project.is_some() => (self.config_dir.iter().cloned().collect(), entry, true),
             None => (self.folders.iter().map(PathBuf::from).collect(), entry, true),
         }
     }
@@ -140,7 +144,10 @@ impl Session<'_, '_> {
         match self.loader.open(&path, &self.loader.narrow(&origin.reach, &path)) {
             Opened::File(file) => Ok(String::from_utf8_lossy(&file.bytes).trim().to_owned()),
             Opened::Untrusted => Err((Reason::Untrusted, "its file leads out of the worktree".into())),
-            _ => Err((Reason::InvalidSettings, "its file cannot be read, so opencode does not start".into())),
+            _ => Err((
+                Reason::InvalidSettings,
+                format!("its file cannot be read, so {}", self.variant.if_broken),
+            )),
         }
     }
 }

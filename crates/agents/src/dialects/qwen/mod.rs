@@ -186,13 +186,7 @@ impl Session<'_, '_> {
     /// Lists its files that lie on the way to `cwd` or to a file that is read, where it does not look.
     fn list_out_of_reach(&mut self, git_root: Option<&Path>) {
         let (lookup, place) = (self.loader.lookup, self.loader.place);
-        let files = place.mentions.iter().chain(&place.paths);
-        let ends = files.filter_map(|file| lookup.real_path(walk::existing_parent(lookup, file)));
-        let ends: Vec<_> = [place.real_cwd.clone()].into_iter().chain(ends).collect();
-        let mut seen = HashSet::new();
-        for folder in
-            ends.iter().flat_map(|end| walk::down(&place.real_root, end)).filter(|it| seen.insert(*it))
-        {
+        for folder in walk::on_the_way(lookup, place).iter().map(PathBuf::as_path) {
             let mut lose = |path: PathBuf, boundary: Boundary, message: &str| {
                 if !self.tried.contains(&path) && lookup.is_file(&path) {
                     self.loader.out_of_reach(&path, boundary, message);

@@ -1,0 +1,86 @@
+//! Kilo CLI, a fork of opencode: it adds rule folders and `{file:…}`, and keeps a project to itself.
+
+mod references;
+mod rules;
+
+use instructd_loader::Loader;
+use instructd_loader::rule::RuleFormat;
+use instructd_proto::wire::{Reason, Result};
+
+use super::opencode::session::{NAMES, Session, Variant};
+use crate::agent::{self, Agent, Evidence, FileList, FileSpec, Home, Imports, Load, OnRead, Role, file};
+
+/// The three names, and then three places of rules for each mode.
+macro_rules! files {
+    ($($mode:literal),*) => {[
+        file(NAMES[0]).with_imports(),
+        file(NAMES[1]).with_imports(),
+        file(NAMES[2]).with_imports().role(Role::LastResort),
+        $(
+            agent::rules(concat!(".kilo/rules", $mode), &RuleFormat::PLAIN).own().with_imports(),
+            agent::rules(concat!(".kilocode/rules", $mode), &RuleFormat::PLAIN).own().with_imports(),
+            file(concat!(".kilocoderules", $mode)).own().with_imports(),
+        )*
+    ]};
+}
+
+const FILES: &[FileSpec] = &files!["", "-code", "-architect", "-ask", "-debug", "-orchestrator"];
+
+pub static AGENT: Agent = Agent {
+    id: "kilo",
+    name: "Kilo CLI",
+    evidence: Evidence::Recorded("7.7.7"),
+    home: Home::Custom(|env, cwd| VARIANT.home(env, cwd)),
+    variables: &VARIANT.variables(),
+    files: FILES,
+    misplaced: &[(".kilo/AGENTS.md", NAMES[0])],
+    settings: &[".kilo", ".kilocode", "kilo.json", "kilo.jsonc"],
+    file_list: Some(FileList {
+        settings: &[
+            "kilo.json",
+            "kilo.jsonc",
+            "opencode.json",
+            "opencode.jsonc",
+            ".kilo/kilo.json",
+            ".kilo/kilo.jsonc",
+            ".kilo/opencode.json",
+            ".kilo/opencode.jsonc",
+            ".kilocode/kilo.json",
+            ".kilocode/kilo.jsonc",
+            ".kilocode/opencode.json",
+            ".kilocode/opencode.jsonc",
+        ],
+        key: &["instructions"],
+        has_globs: true,
+    }),
+    remedies: &[(Reason::Unsupported, "write `${env:NAME}`, which Kilo CLI takes for text")],
+    on_read: OnRead::Files,
+    imports: Imports::Other(references::find),
+    load: Load::Custom(load),
+    ..Agent::DEFAULTS
+};
+
+static VARIANT: Variant = Variant {
+    agent: &AGENT,
+    folder: "kilo",
+    config: "KILO_CONFIG",
+    config_dir: "KILO_CONFIG_DIR",
+    config_content: "KILO_CONFIG_CONTENT",
+    no_project: "KILO_DISABLE_PROJECT_CONFIG",
+    no_claude: ["KILO_DISABLE_CLAUDE_CODE", "KILO_DISABLE_CLAUDE_CODE_PROMPT"],
+    stems: &["kilo", "opencode"],
+    dot_folders: &[".kilocode", ".kilo"],
+    folder_configs: &["kilo.jsonc", "kilo.json", "opencode.jsonc", "opencode.json"],
+    if_broken: "Kilo CLI starts without this config",
+    has_project_variables: false,
+    follows_mentions: false,
+};
+
+fn load(loader: &mut Loader<'_>) -> Result<()> {
+    let mut session = Session::new(loader, &VARIANT);
+    session.run(rules::load)?;
+    references::expand(session.loader, &session.named_by_user);
+    rules::list_out_of_reach(loader);
+    loader.note_repeats();
+    Ok(())
+}
