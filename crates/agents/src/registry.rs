@@ -16,4 +16,5 @@ pub static AGENTS: &[&Agent] = &[
     &dialects::cursor::AGENT,
     &dialects::qwen::AGENT,
     &dialects::kilo::AGENT,
+    &dialects::vscode::AGENT,
 ];

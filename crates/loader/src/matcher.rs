@@ -27,6 +27,8 @@ pub enum GlobSyntax {
     ShellOrName,
     /// As in a shell, but a bare name matches at any depth, and `src/` all below it.
     Lenient,
+    /// As in a shell, in either letter case, and at any depth unless it starts with a slash.
+    AnyDepth,
 }
 
 /// The folder that a glob starts at.
@@ -36,6 +38,8 @@ pub enum GlobBase {
     Folder,
     Root,
     Either,
+    /// The top of the file system, so the folders above the root can match too.
+    FileSystem,
 }
 
 pub struct Matcher {
@@ -75,6 +79,12 @@ impl Matcher {
                 let deep = plain.iter().copied().filter(crosses).map(|glob| format!("**/{}", &glob[1..]));
                 Globs::paths(&Vec::from_iter(plain.iter().map(ToString::to_string).chain(deep)))
             }
+            GlobSyntax::AnyDepth => {
+                is_unlimited |= written.iter().any(|glob| matches!(&**glob, "*" | "**" | "**/*"));
+                let anchored =
+                    |glob: &String| glob.strip_prefix('/').map_or_else(|| format!("**/{glob}"), String::from);
+                Globs::paths_in_any_case(&Vec::from_iter(written.iter().map(anchored)))
+            }
             GlobSyntax::Lenient => Globs::paths(&Vec::from_iter(written.iter().map(|glob| widened(glob)))),
         };
         problems.extend(globs.problems.iter().map(ToString::to_string));
@@ -87,6 +97,7 @@ impl Matcher {
             GlobBase::Folder => &[folder],
             GlobBase::Root => &[root],
             GlobBase::Either => &[folder, root],
+            GlobBase::FileSystem => &[Path::new(if file.has_root() { "/" } else { "" })],
         };
         let name = file.file_name().filter(|_| self.style.syntax == GlobSyntax::ShellOrName).map(Path::new);
         let mut paths = bases.iter().filter_map(|base| file.strip_prefix(base).ok()).chain(name);

@@ -8,5 +8,6 @@ pub mod gemini;
 pub mod kilo;
 pub mod opencode;
 pub mod qwen;
+pub mod vscode;
 pub mod zed;
 pub mod zett;
