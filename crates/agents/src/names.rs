@@ -18,7 +18,7 @@ const UNPREDICTED: [FileSpec; 4] = [
     rules(
         ".clinerules",
         &RuleFormat {
-            endings: &[".md", ".txt"],
+            endings: &[".md", ".markdown", ".txt"],
             keys: &["paths"],
             globs: GlobStyle { syntax: GlobSyntax::Shell, base: GlobBase::Either },
             ..RuleFormat::PLAIN
@@ -44,6 +44,11 @@ pub struct Name {
 }
 
 impl Name {
+    /// The further letter cases in which an agent looks for it.
+    pub fn other_spellings(&self) -> impl Iterator<Item = &'static str> {
+        self.seekers.iter().filter_map(|(_, spec)| spec.other_spelling)
+    }
+
     /// How the agents that read it find its imports, where that is not as Markdown has it.
     pub(crate) fn finders(&self) -> Vec<Finder> {
         // A later agent's syntax must not change what `universal` has always taken from an old name.
@@ -121,9 +126,10 @@ pub fn folder_of(path: &Path) -> &Path {
 /// Whether a path inside a worktree bears one of the names. In the root any letter case counts; below it,
 /// `docs/agents.md` is a page about agents.
 pub fn is_instruction_path(relative: &Path) -> bool {
-    all().iter().any(|Name { spec, .. }| {
+    all().iter().any(|name @ Name { spec, .. }| {
         let is_named = |path: &Path| {
             path.ends_with(spec.name)
+                || name.other_spellings().any(|other| path.ends_with(other))
                 || spec.role != Role::LastResort && path.as_os_str().eq_ignore_ascii_case(spec.name)
         };
         if spec.is_folder() { relative.ancestors().skip(1).any(is_named) } else { is_named(relative) }

@@ -14,6 +14,8 @@ pub static AGENTS: &[&Agent] = &[
     &dialects::opencode::AGENT,
     &dialects::copilot::AGENT,
     &dialects::cursor::AGENT,
+    &dialects::pi::AGENT,
+    &dialects::cline::AGENT,
     &dialects::qwen::AGENT,
     &dialects::kilo::AGENT,
     &dialects::vscode::AGENT,

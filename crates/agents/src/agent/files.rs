@@ -8,6 +8,8 @@ use instructd_loader::rule::RuleFormat;
 pub struct FileSpec {
     /// Its path from the folder that it applies to.
     pub name: &'static str,
+    /// The name in another letter case, which it tries next.
+    pub other_spelling: Option<&'static str>,
     /// Set for a folder of rules.
     pub format: Option<&'static RuleFormat>,
     pub role: Role,
@@ -32,6 +34,7 @@ pub enum Role {
 pub const fn file(name: &'static str) -> FileSpec {
     FileSpec {
         name,
+        other_spelling: None,
         format: None,
         role: Role::Shared,
         is_own: false,
@@ -63,6 +66,15 @@ impl FileSpec {
     #[must_use]
     pub const fn with_imports(self) -> Self {
         Self { has_imports: true, ..self }
+    }
+
+    #[must_use]
+    pub const fn or_spelled(self, name: &'static str) -> Self {
+        Self { other_spelling: Some(name), ..self }
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = &'static str> + use<> {
+        [self.name].into_iter().chain(self.other_spelling)
     }
 
     pub fn is_folder(&self) -> bool {

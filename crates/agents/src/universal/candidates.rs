@@ -55,7 +55,8 @@ pub fn in_folder(loader: &mut Loader<'_>, stop: Stop<'_>, is_root: bool) -> Vec<
     for name @ Name { spec, .. } in names::all() {
         // Below the root, `agents.md` is a page about agents.
         let any_case = is_root && spec.role != Role::LastResort;
-        let Some(path) = spelled(lookup, folder, spec.name, any_case) else { continue };
+        let otherwise = || name.other_spellings().find_map(|other| spelled(lookup, folder, other, false));
+        let Some(path) = spelled(lookup, folder, spec.name, any_case).or_else(otherwise) else { continue };
         let scope = if spec.role == Role::Local { Scope::Local } else { Scope::Project };
         let candidate = |path: PathBuf| Candidate {
             format: spec.format,

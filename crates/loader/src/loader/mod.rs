@@ -4,6 +4,7 @@ mod finish;
 pub mod glob_search;
 mod imports;
 pub mod inline;
+mod off_the_walk;
 mod repeats;
 mod rule_folder;
 pub mod settings_file;

@@ -40,6 +40,13 @@ pub fn split(text: &str) -> Document<'_> {
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct Fields(Map<String, Value>);
 
+/// Any value but a map has no fields.
+impl From<Value> for Fields {
+    fn from(value: Value) -> Self {
+        if let Value::Object(fields) = value { Self(fields) } else { Self::default() }
+    }
+}
+
 impl Fields {
     /// Reads `head` as YAML. A problem's line is that in the file, where the fence is line 1.
     pub fn strict(head: &str) -> Result<Self, Problem> {

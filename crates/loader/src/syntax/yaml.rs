@@ -6,8 +6,19 @@ use serde_saphyr::options::DuplicateKeyPolicy;
 
 use super::Problem;
 
+/// What becomes of a key that stands twice.
+#[derive(Clone, Copy)]
+pub enum Repeats {
+    LastWins,
+    Refused,
+}
+
 /// Of two equal keys the last one counts, as in most agents' parsers.
 pub fn parse(text: &str) -> Result<Value, Problem> {
+    parse_with(text, Repeats::LastWins)
+}
+
+pub fn parse_with(text: &str, repeats: Repeats) -> Result<Value, Problem> {
     if text.len() > FRONTMATTER_BYTES {
         return Err(Problem::new(format!("the YAML is longer than the limit of {FRONTMATTER_BYTES} bytes")));
     }
@@ -18,7 +29,10 @@ pub fn parse(text: &str) -> Result<Value, Problem> {
             max_total_scalar_bytes: 4 * FRONTMATTER_BYTES,
         },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: YAML_VALUES },
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        duplicate_keys: match repeats {
+            Repeats::LastWins => DuplicateKeyPolicy::LastWins,
+            Repeats::Refused => DuplicateKeyPolicy::Error,
+        },
         strict_booleans: true,
         with_snippet: false,
     };

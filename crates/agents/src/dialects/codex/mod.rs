@@ -3,7 +3,6 @@
 mod budget;
 mod config;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_loader::settings_file::{self, Origin};
@@ -48,7 +47,8 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
         personal(loader, home);
     }
     project(loader, &config);
-    off_the_walk(loader, &config);
+    let message = "Codex loads only the folders from the root down to where it starts";
+    loader.list_beyond(Boundary::BelowStart, &loader.folders_below_start(&config.root), &NAMES, message);
     loader.note_repeats();
     Ok(())
 }
@@ -174,24 +174,4 @@ fn choose<'c>(
 
 fn fragile_name(origin: &Origin) -> Option<Note> {
     config::fragile(origin, "Codex reads this name", "project_doc_fallback_filenames")
-}
-
-/// Codex never looks beside or below `cwd`, whatever it reads there.
-fn off_the_walk(loader: &mut Loader<'_>, config: &Config) {
-    let place = loader.place;
-    let mut seen = HashSet::new();
-    let (lookup, files) = (loader.lookup, place.mentions.iter().chain(&place.paths));
-    for folder in files.flat_map(|file| walk::existing_parent(lookup, file).ancestors()) {
-        if !seen.insert(folder) {
-            continue;
-        }
-        let Some(folder) = lookup.real_path(folder) else { continue };
-        if !folder.starts_with(&config.root) || place.real_cwd.starts_with(&folder) {
-            continue;
-        }
-        for path in NAMES.iter().map(|name| folder.join(name)).filter(|path| lookup.is_file(path)) {
-            let message = "Codex loads only the folders from the root down to where it starts";
-            loader.out_of_reach(&path, Boundary::BelowStart, message);
-        }
-    }
 }
