@@ -1,5 +1,6 @@
 //! The daemon, through its socket.
 
+mod dialect_names;
 mod freshness;
 mod hardship;
 mod lifecycle;

@@ -3,6 +3,7 @@ mod command;
 mod explain;
 mod fixes;
 mod healthy;
+mod like_the_loader;
 mod losses;
 
 use serde_json::Value;

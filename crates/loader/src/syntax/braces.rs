@@ -11,7 +11,7 @@ use super::{Problem, excerpt};
 pub enum Nesting {
     /// Its partner, as in a shell.
     Balanced,
-    /// The first one, as in Claude Code's rules.
+    /// The first one.
     Flat,
 }
 
