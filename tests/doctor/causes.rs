@@ -70,7 +70,7 @@ fn two_broken_imports_on_a_line_are_both_named() {
 fn an_override_is_not_where_the_text_should_go() {
     let finding = only(&[AGENTS, ("AGENTS.override.md", "")], "codex", "warning shadowed AGENTS.md");
     assert!(
-        finding["fix"]["message"].to_string().contains("text of AGENTS.override.md into it"),
+        finding["fix"]["message"].to_string().contains("text of AGENTS.override.md into AGENTS.md"),
         "{finding}"
     );
 }

@@ -11,17 +11,18 @@ fn the_method_and_the_command_agree() {
     let sandbox = tree(SHADOWED);
     let daemon = sandbox.daemon();
     let (mut client, cwd) = (daemon.client(), sandbox.path("repo"));
-    assert_eq!(client.call("doctor", &json!({"cwd": cwd}))["findings"], json!(findings(&sandbox, &[])));
+    let all = json!({"cwd": cwd, "candidates": Vec::from_iter(instructd_agents::all().map(|it| it.id))});
+    assert_eq!(client.call("doctor", &all)["findings"], json!(findings(&sandbox, &[])));
     assert_eq!(client.call("doctor", &json!({"cwd": cwd, "dialects": ["codex"]}))["findings"], json!([]));
     assert_eq!(client.error("doctor", &json!({"cwd": cwd, "ignore": ["typo"]}))["code"], -32602);
-    assert_eq!(client.call("explain", &json!({"cwd": cwd})), sandbox.run(&["explain", "--json"]).json());
+    assert_eq!(client.call("explain", &all), sandbox.run(&["explain", "--json"]).json());
 }
 
 #[test]
 fn a_code_can_be_turned_off() {
     let sandbox = tree(SHADOWED);
     let shown = sandbox.run(&["doctor"]);
-    assert!(shown.code == Some(1) && shown.stdout.contains("warning[shadowed] AGENTS.md\n"), "{shown:#?}");
+    assert!(shown.code == Some(1) && shown.stdout.contains("warning[shadowed]: "), "{shown:#?}");
     assert!(shown.stdout.lines().all(|line| line.chars().count() <= 80));
     sandbox.run(&["doctor", "--ignore", "shadowed"]).ok();
     sandbox.run(&["doctor", "--ignore", "typo"]).failure(2);
@@ -101,14 +102,30 @@ fn many_folders_give_one_finding() {
 
 #[test]
 fn each_rule_counts_as_a_file() {
-    let sandbox = tree(&[AGENTS, (".cursor/rules/a.mdc", "A.\n"), (".cursor/rules/b.mdc", "B.\n")]);
-    assert_eq!(sandbox.run(&["doctor", "--json"]).json()["files"], 3);
+    let sandbox = tree(&[STUB, (".claude/rules/a.md", "A.\n"), AGENTS, (".claude/rules/b.md", "B.\n")]);
+    assert_eq!(sandbox.run(&["doctor", "--json"]).json()["files"], 4);
 }
 
 #[test]
-fn the_manual_lists_every_code() {
-    let manual = include_str!("../../docs/doctor.md");
-    for code in instructd_proto::doctor::Code::ALL {
-        assert!(manual.contains(&format!("| `{}` |", code.name())), "{code:?}");
-    }
+fn a_code_is_explained_in_the_words_of_the_manual() {
+    let (sandbox, manual) = (tree(&[]), include_str!("../../docs/findings.md"));
+    let shown = sandbox.run(&["doctor", "--explain", "shadowed"]).ok();
+    let example = ".cursorrules   Zed loads this file,";
+    assert!(shown.contains(example) && manual.contains(example) && shown.contains("\nFix: Merge"), "{shown}");
+    assert!(!shown.contains("turned_off"), "{shown}");
+    sandbox.run(&["doctor", "--explain", "typo"]).failure(2);
+}
+
+#[test]
+fn a_finding_shows_its_source_line_with_nothing_that_steers_a_terminal() {
+    let shown = tree(&[("AGENTS.md", "# Shop\r\n😀 Be\u{200b} brief.\x1b[2J\r\n")]).run(&["doctor"]).stdout;
+    let wanted = "2 | 😀 Be\\u{200b} brief.\\u{1b}[2J\n  |      ^^^^^^^^\n";
+    assert!(shown.contains(wanted) && shown.contains(" --> AGENTS.md:2:"), "{shown}");
+}
+
+#[test]
+fn a_line_of_settings_that_git_ignores_is_not_shown() {
+    let settings = (".claude/settings.local.json", r#"{"env": {"KEY": "hunter2"}, "claudeMd": "Be brief."}"#);
+    let shown = tree(&[settings, (".gitignore", "*.local.json\n")]).run(&["doctor"]).stdout;
+    assert!(shown.contains("settings.local.json:1") && !shown.contains("hunter2"), "{shown}");
 }

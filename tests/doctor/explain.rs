@@ -43,7 +43,7 @@ fn a_source_file_has_the_rules_that_its_read_brings() {
 fn an_instruction_file_has_its_chain_of_causes() {
     let mode = "{\"pluginConfigs\": {\"agents-md@builtin\": {\"options\": {\n\"instructionFiles\": \"claude-md\"}}}}";
     let sandbox = tree(&[AGENTS, (".rules", ""), ("~/.claude/settings.json", mode)]);
-    let shown = sandbox.run(&["explain", "AGENTS.md"]).ok();
+    let shown = sandbox.run(&["explain", "AGENTS.md", "-d", "zed,claude"]).ok();
     for part in ["(by .rules)\n    - .rules: it is empty\n", "(by ~/.claude/settings.json:2)"] {
         assert!(shown.contains(part), "{shown}");
     }
@@ -53,13 +53,26 @@ fn an_instruction_file_has_its_chain_of_causes() {
 #[test]
 fn the_table_fits_80_columns() {
     let sandbox = tree(PROJECT);
-    for args in
-        [&["explain"][..], &["explain", "pkg/a.rs"], &["explain", "pkg/AGENTS.md"], &["explain", "pkg"]]
-    {
-        let shown = sandbox.run(args).ok();
+    let paths = [".", "pkg/a.rs", "pkg/AGENTS.md", "pkg"];
+    for args in paths.iter().flat_map(|path| [vec!["explain", path], vec!["explain", path, "--all"]]) {
+        let shown = sandbox.run(&args).ok();
         assert!(shown.contains("shadowed") && !shown.contains('\x1b'), "{shown}");
         assert!(shown.lines().all(|line| line.chars().count() <= 80 && !line.ends_with(' ')), "{shown}");
     }
+}
+
+#[test]
+fn the_table_shows_the_teams_agents_or_those_in_use() {
+    let sandbox = tree(PROJECT);
+    let columns = |args: &[&str]| {
+        let shown = sandbox.run(&[&["explain"], args].concat()).ok();
+        ["claude", "cursor", "codex", "kilo"].map(|agent| shown.contains(agent))
+    };
+    assert_eq!(columns(&[]), [true, true, false, false]);
+    assert_eq!(columns(&["--all"]), [true; 4]);
+    sandbox.write("repo/.instructd.toml", "version = 1\nagents = ['codex', 'cursor']\n");
+    assert_eq!(columns(&[]), [false, true, true, false]);
+    assert_eq!(columns(&["--all"]), [true; 4]);
 }
 
 #[test]

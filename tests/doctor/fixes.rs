@@ -33,12 +33,11 @@ fn shows_a_diff_and_writes_only_when_told() {
 }
 
 #[test]
-fn writes_no_more_than_it_showed() {
+fn one_run_also_mends_what_its_first_fix_uncovers() {
     let sandbox = tree(&[AGENTS, (".github/instructions/a.md", "A.\n")]);
     sandbox.write("repo/claude.md", "Café.\n");
-    let ran = sandbox.run(&["doctor", "--fix", "--write"]);
-    assert!(ran.code == Some(1) && ran.stdout.contains("shows more for 1 file"), "{ran:#?}");
-    assert_eq!(sandbox.read("repo/CLAUDE.md"), "Café.\n");
+    let shown = sandbox.run(&["doctor", "--fix"]).stdout;
+    assert!(shown.contains("rename to CLAUDE.md\n") && shown.contains("+@AGENTS.md\n"), "{shown}");
     fix(&sandbox);
     assert_eq!(sandbox.read("repo/CLAUDE.md"), "Café.\n\n@AGENTS.md\n");
     assert_eq!(sandbox.read("repo/.github/instructions/a.instructions.md"), "A.\n");

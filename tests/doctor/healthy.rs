@@ -38,7 +38,7 @@ fn folders_of_rules() {
             ".cursor/rules/a.mdc",
             "---\ndescription: a: b\nglobs: *.ts,*.go\nalwaysApply: false\n---\nType it.\n",
         ),
-        (".cursor/rules/b.mdc", "On request.\n"),
+        (".cursor/rules/b.mdc", "---\ndescription: Releases\n---\nOn request.\n"),
         (".github/instructions/README.md", "About these rules.\n"),
         (".github/instructions/ts.instructions.md", "---\napplyTo: '**/*.ts'\n---\nNo any.\n"),
         (".windsurf/rules/a.md", "Be kind.\n"),

@@ -6,6 +6,7 @@ mod healthy;
 mod like_the_loader;
 mod losses;
 
+use instructd_proto::wire::Dialect;
 use serde_json::Value;
 
 use crate::support::Sandbox;
@@ -36,12 +37,14 @@ fn findings(sandbox: &Sandbox, args: &[&str]) -> Vec<Value> {
     findings
 }
 
-/// `severity code path (related…) dialects`
+/// `severity code path (related…) dialects`. Only the first nine dialects are listed, so a new one changes no case.
 fn summary(sandbox: &Sandbox, finding: &Value) -> String {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let list = |name: &str| finding[name].as_array().unwrap().iter().map(text).collect::<Vec<_>>().join(" ");
+    let items = |name: &str| finding[name].as_array().unwrap().iter().map(text);
+    let related = Vec::from_iter(items("related")).join(" ");
+    let dialects = Vec::from_iter(items("dialects").filter(|it| Dialect::new(it).is_known_to_every_client()));
     let [severity, code, path] = ["severity", "code", "path"].map(|name| text(&finding[name]));
-    format!("{severity} {code} {path} ({}) {}", list("related"), list("dialects"))
+    format!("{severity} {code} {path} ({related}) {}", dialects.join(" "))
         .replace(&format!("{}/", sandbox.path("repo").display()), "")
         .replace(sandbox.path("home").to_str().unwrap(), "~")
 }

@@ -49,6 +49,11 @@ impl Name {
         self.seekers.iter().filter_map(|(_, spec)| spec.other_spelling)
     }
 
+    /// Whether it is one file, with the team's instructions.
+    pub fn is_shared_file(&self) -> bool {
+        !self.spec.is_folder() && self.spec.role == Role::Shared
+    }
+
     /// How the agents that read it find its imports, where that is not as Markdown has it.
     pub(crate) fn finders(&self) -> Vec<Finder> {
         // A later agent's syntax must not change what `universal` has always taken from an old name.
@@ -93,6 +98,12 @@ pub fn of(path: &Path) -> Option<&'static Name> {
     let named =
         || all().iter().filter(|name| ends_with(path, name.spec.name)).max_by_key(|it| it.spec.name.len());
     all().iter().find(holds).or_else(named)
+}
+
+/// Whether `path` lies in a folder of rules.
+pub fn is_rule(path: &Path) -> bool {
+    let folders = || all().iter().filter(|name| name.spec.is_folder());
+    path.ancestors().skip(1).any(|step| folders().any(|name| ends_with(step, name.spec.name)))
 }
 
 /// The agent that the file at `path` is written for.

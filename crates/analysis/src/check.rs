@@ -7,6 +7,7 @@ use instructd_proto::wire::{Note, Skipped, Source};
 
 use crate::loss::Loss;
 use crate::run::Run;
+use crate::step::Way;
 use crate::survey::Survey;
 use crate::worktree::Worktree;
 
@@ -21,12 +22,18 @@ pub struct Check {
     pub noted: fn(&Run<'_>, &Path, &Note) -> Option<Loss>,
     /// Judges a file that an agent takes, but cannot read.
     pub failed: fn(&Run<'_>, &Source) -> Option<Loss>,
+    /// Judges an answer as a whole.
+    pub answered: fn(&Run<'_>) -> Vec<Loss>,
     /// Finds what no single answer shows.
     pub surveyed: fn(&Survey<'_>) -> Vec<Loss>,
     /// What the user should do.
     pub advice: fn(&Worktree<'_>, &Loss) -> String,
     /// What `--fix` does.
     pub edit: fn(&Worktree<'_>, &Loss) -> Option<Edit>,
+    /// Advice that moves or removes files, the best first. The first that costs no agent a line is given.
+    pub ways: fn(&Worktree<'_>, &[Loss]) -> Vec<Way>,
+    /// Whether a team may want it so, and should be shown how to say that.
+    pub may_be_meant: bool,
 }
 
 impl Check {
@@ -37,9 +44,12 @@ impl Check {
             skipped: |_, _| None,
             noted: |_, _, _| None,
             failed: |_, _| None,
+            answered: |_| Vec::new(),
             surveyed: |_| Vec::new(),
             advice,
             edit: |_, _| None,
+            ways: |_, _| Vec::new(),
+            may_be_meant: false,
         }
     }
 }

@@ -1,45 +1,110 @@
 //! The doctor's steps, from the scan to the findings.
 
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use instructd_agents::names;
 use instructd_loader::Host;
-use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams};
+use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams, Finding};
 use instructd_proto::wire::{AbsPath, Error, Query, Result};
 use instructd_vfs::FileSystem;
 
+use crate::advice::Advisor;
+use crate::findings::{self, Group};
+use crate::loss::Loss;
 use crate::run::Run;
-use crate::scan::{self, Progress};
+use crate::scan::{self, Progress, Tree};
 use crate::survey::Survey;
 use crate::usage::Usage;
 use crate::worktree::{Choice, Worktree};
-use crate::{checks, findings, renames, root_causes};
+use crate::{checks, renames, root_causes};
+
+pub type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
 
 /// Finds each silent loss in the worktree.
 pub fn diagnose(
     files: Arc<dyn FileSystem>,
     host: &Host,
     params: &DoctorParams,
-    progress: &(dyn Fn(Progress) + Sync),
+    progress: OnProgress<'_>,
 ) -> Result<Diagnosis> {
-    let DoctorParams { cwd, root, env, trusted, dialects, candidates, ignore, options, .. } = params.clone();
+    let worktree = worktree(files, host, params)?;
+    examine(&survey(&worktree, progress)?, params)
+}
+
+pub fn worktree<'a>(
+    files: Arc<dyn FileSystem>,
+    host: &'a Host,
+    params: &DoctorParams,
+) -> Result<Worktree<'a>> {
+    let DoctorParams { cwd, root, env, trusted, dialects, candidates, options, .. } = params.clone();
     let choice = Choice { dialects, candidates, options };
     let worktree = Worktree::new(files, host, Query::at(cwd, root, env, trusted), choice)?;
-    let ignored = ignored_codes(&worktree, &ignore)?;
+    ignored_codes(&worktree, &params.ignore)?;
+    if params.portable { worktree.as_cloned(trusted) } else { Ok(worktree) }
+}
 
-    let judge = |run: &Run<'_>| root_causes::blame_settings(run.agent, checks::in_run(run));
-    let survey = Survey::of(&worktree, scan::scan(&worktree, &worktree.root, progress), judge, progress)?;
-    let usage = Usage::of(&worktree, &survey.folders);
-    let losses = checks::in_survey(&survey).chain(survey.losses.iter().cloned()).collect();
+pub fn survey<'a>(worktree: &'a Worktree<'a>, progress: OnProgress<'_>) -> Result<Survey<'a>> {
+    Survey::of(worktree, scan::scan(worktree, &worktree.root, progress), judge, progress)
+}
 
-    let mut findings = findings::merge(&worktree, &usage, losses);
-    findings.retain(|finding| !ignored.contains(&finding.code));
-    renames::withhold_breaking(&survey, &mut findings);
+pub fn examine(survey: &Survey<'_>, params: &DoctorParams) -> Result<Diagnosis> {
+    let (worktree, ignored) = (survey.worktree, ignored_codes(survey.worktree, &params.ignore)?);
+    let usage = Usage::of(worktree, &survey.folders);
+    let mut groups = findings::group(worktree, &usage, losses(survey));
+    groups.retain(|group| !ignored.contains(&group.code()) && !group.is_ignored_by(&worktree.team));
+
+    let portable = if params.portable { None } else { losses_in_a_clone(survey, &groups) };
+    let advisor = Advisor::new(survey, &usage);
+    let finding = |group: &Group| {
+        let mut finding = group.finding(worktree);
+        (finding.fix, finding.if_meant) = (Some(advisor.fix(group)), advisor.if_meant(group));
+        finding.only_here = portable.as_ref().is_some_and(|portable| {
+            !group.losses.iter().any(|loss| portable.contains(&(loss.code, loss.path.clone())))
+        });
+        finding
+    };
+    let mut findings: Vec<Finding> = worktree.in_parallel(&groups, finding);
+    findings.sort_by(|a, b| (a.severity, &a.path, a.range).cmp(&(b.severity, &b.path, b.range)));
+    renames::withhold_breaking(survey, &mut findings);
     Ok(Diagnosis::new(AbsPath::assert(&worktree.root), findings, usage.dialects(), survey.count_files()))
+}
+
+fn judge(run: &Run<'_>) -> Vec<Loss> {
+    root_causes::blame_settings(run.agent, checks::in_run(run))
+}
+
+fn losses(survey: &Survey<'_>) -> Vec<Loss> {
+    checks::in_survey(survey).chain(survey.losses.iter().cloned()).collect()
+}
+
+/// What a clean clone loses too. One loss shows that a finding holds there, so few folders are asked again.
+fn losses_in_a_clone(survey: &Survey<'_>, groups: &[Group]) -> Option<HashSet<(Code, PathBuf)>> {
+    const LOSSES_TRIED: usize = 16;
+    let tried = groups.iter().flat_map(|group| group.losses.iter().take(LOSSES_TRIED));
+    let places = tried.flat_map(|loss| {
+        let files = [&loss.path, &loss.key.path].into_iter().chain(&loss.other).chain(&loss.related);
+        files.map(|path| names::folder_of(path)).chain(survey.start_of(loss))
+    });
+    let places: HashSet<&Path> = places.flat_map(Path::ancestors).collect();
+    let clone =
+        survey.worktree.as_cloned(Some(survey.worktree.place.trusted)).ok().filter(|_| !groups.is_empty())?;
+    let view = clone.view();
+    let marked = survey.tree.marked.iter().filter(|(folder, _)| places.contains(folder.as_path()));
+    let marked = marked.map(|(folder, marks)| {
+        let is_there = |mark: &PathBuf| view.exists(mark) || view.link_target(mark).is_some();
+        (folder.clone(), marks.iter().filter(|mark| is_there(&folder.join(mark))).cloned().collect())
+    });
+    let tree = Tree { marked: marked.collect(), ..survey.tree.clone() };
+    let survey = Survey::of(&clone, tree, judge, &|_| {}).ok()?;
+    let mut losses = losses(&survey);
+    root_causes::trace(&clone, &mut losses);
+    Some(losses.into_iter().map(|loss| (loss.code, loss.path)).collect())
 }
 
 /// The codes of the params and of the config. One that the config misspells is a finding.
 fn ignored_codes(worktree: &Worktree<'_>, given: &[String]) -> Result<Vec<Code>> {
-    let unknown = |name: &str| Error::param("ignore", checks::invalid_settings::unknown_code(name));
-    let given = given.iter().map(|name| Code::named(name).ok_or_else(|| unknown(name)));
+    let given = given.iter().map(|name| Code::parse(name).map_err(|cause| Error::param("ignore", cause)));
     given.chain(worktree.config.doctor.ignore.iter().filter_map(|name| Code::named(name)).map(Ok)).collect()
 }

@@ -8,15 +8,14 @@ use instructd_agents::{FileSpec, names};
 use instructd_loader::syntax::markdown;
 use instructd_loader::text;
 use instructd_proto::wire::AbsPath;
-use instructd_proto::wire::doctor::{Edit, Finding};
+use instructd_proto::wire::doctor::Edit;
 use instructd_vfs::atomic::Change;
-use instructd_vfs::{Fault, FileSystem, Obstacle, View};
+use instructd_vfs::{Fault, FileSystem, Obstacle, Overlay, View};
 
 use crate::worktree::Worktree;
 
-/// What the edits of `findings` come to. Nothing is written.
-pub fn plan(files: Arc<dyn FileSystem>, findings: &[Finding]) -> Vec<Change> {
-    let mut edits: Vec<&Edit> = findings.iter().flat_map(|it| &it.fix).flat_map(|fix| &fix.edits).collect();
+/// What `edits` come to. Nothing is written.
+pub fn plan(files: Arc<dyn FileSystem>, mut edits: Vec<&Edit>) -> Vec<Change> {
     // Renames come first, since a later edit may be meant for the new name.
     edits.sort();
     edits.dedup();
@@ -40,6 +39,14 @@ pub fn plan(files: Arc<dyn FileSystem>, findings: &[Finding]) -> Vec<Change> {
         changes.insert(path, Change { path: path.to_owned(), renamed_from, before, after });
     }
     changes.into_values().collect()
+}
+
+/// `files` as they would be after `changes`.
+pub fn lay_over(files: Arc<dyn FileSystem>, changes: &[Change]) -> Overlay {
+    let mut overlay = Overlay::over(files);
+    changes.iter().flat_map(|change| &change.renamed_from).for_each(|path| overlay.remove(path));
+    changes.iter().for_each(|change| overlay.write(&change.path, change.after.clone()));
+    overlay
 }
 
 /// Makes `importer` import the file at `path`, in the folder that this applies to.
@@ -71,19 +78,21 @@ pub fn is_safe(worktree: &Worktree<'_>, edit: &Edit) -> bool {
 pub fn withhold(worktree: &Worktree<'_>, edits: &mut Vec<Edit>) -> Option<(PathBuf, Obstacle)> {
     let mut cause = None;
     edits.retain(|edit| {
-        let Some(path) = target(edit) else { return true };
-        let obstacle = match edit {
-            Edit::Rename { to, .. } => worktree.files.obstacle(to, Some(path)),
-            _ => worktree.files.obstacle(path, None),
-        };
-        let Some(obstacle) = obstacle else { return true };
+        let Some((path, obstacle)) = target(edit).zip(obstacle(worktree, edit)) else { return true };
         cause.get_or_insert((path.to_owned(), obstacle));
         false
     });
     cause
 }
 
-fn target(edit: &Edit) -> Option<&Path> {
+pub fn obstacle(worktree: &Worktree<'_>, edit: &Edit) -> Option<Obstacle> {
+    match edit {
+        Edit::Rename { path, to } => worktree.files.obstacle(to, Some(path)),
+        _ => worktree.files.obstacle(target(edit)?, None),
+    }
+}
+
+pub fn target(edit: &Edit) -> Option<&Path> {
     match edit {
         Edit::Rename { path, .. }
         | Edit::Reencode { path }

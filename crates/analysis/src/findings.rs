@@ -3,26 +3,44 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use instructd_agents::team::Team;
 use instructd_loader::ignores::IgnoredFiles;
 use instructd_proto::wire::AbsPath;
-use instructd_proto::wire::doctor::{Code, Edit, Finding, Fix, Severity};
+use instructd_proto::wire::doctor::{Code, Finding, Severity};
 
 use crate::loss::{Key, Loss, Weight};
 use crate::usage::Usage;
 use crate::worktree::Worktree;
-use crate::{checks, edits, inventory, root_causes};
+use crate::{checks, inventory, root_causes};
 
-pub fn merge(worktree: &Worktree<'_>, usage: &Usage, mut losses: Vec<Loss>) -> Vec<Finding> {
-    losses.retain(|loss| loss.weight != Weight::Aside || usage.feels(loss));
+/// The losses that share a cause, the one that speaks for them first.
+pub struct Group {
+    pub losses: Vec<Loss>,
+    pub severity: Severity,
+}
+
+pub fn group(worktree: &Worktree<'_>, usage: &Usage, mut losses: Vec<Loss>) -> Vec<Group> {
+    losses.retain(|loss| {
+        (loss.weight != Weight::Aside || usage.feels(loss)) && !is_meant(&worktree.team, loss)
+    });
     excuse(worktree, &mut losses);
     root_causes::trace(worktree, &mut losses);
     let mut groups: BTreeMap<Key, Vec<Loss>> = BTreeMap::new();
     for loss in losses {
         groups.entry(loss.key.clone()).or_default().push(loss);
     }
-    let mut findings: Vec<_> = groups.into_values().map(|group| finding(worktree, usage, group)).collect();
-    findings.sort_by(|a, b| (a.severity, &a.path, a.range).cmp(&(b.severity, &b.path, b.range)));
-    findings
+    groups.into_values().map(|losses| Group::of(worktree, usage, losses)).collect()
+}
+
+/// Whether the team's file says that the file is no instruction, or is not for the agent that loses it.
+fn is_meant(team: &Team, loss: &Loss) -> bool {
+    let is_for_others = match loss.code {
+        Code::Drifted => [&loss.path].into_iter().chain(&loss.other).any(|path| team.only(path).is_some()),
+        // The agent gets this text, whoever it is meant for.
+        Code::HiddenCharacters | Code::LoadsTwice | Code::TooCostly | Code::InvalidSettings => false,
+        _ => loss.agent.is_some_and(|agent| !team.is_meant_for(&loss.path, agent)),
+    };
+    is_for_others || loss.code != Code::InvalidSettings && team.is_excluded(&loss.path, false)
 }
 
 /// Makes a note of what the project cannot mend: a dependency's files, and one that each user has to supply.
@@ -53,29 +71,48 @@ fn severity(worktree: &Worktree<'_>, usage: &Usage, loss: &Loss) -> Severity {
     }
 }
 
-fn finding(worktree: &Worktree<'_>, usage: &Usage, mut group: Vec<Loss>) -> Finding {
-    // The cause speaks before its effects; then the gravest, an agent in use, and the fullest account.
-    group.sort_by_cached_key(|loss| {
-        let follows =
-            loss.code != loss.key.code || loss.code == Code::BrokenLink && loss.path != loss.key.path;
-        let rank = (follows, severity(worktree, usage, loss), !usage.feels(loss), loss.range.is_none());
-        let agent = worktree.agents.iter().position(|agent| Some(*agent) == loss.agent);
-        (rank, loss.path.iter().count(), (loss.code, loss.path.clone(), loss.range), agent, loss.clone())
-    });
-    let first = &group[0];
-    let severity = group.iter().map(|loss| severity(worktree, usage, loss)).min().unwrap_or(Severity::Note);
-    let causes = group.iter().filter_map(|loss| loss.other.as_ref());
-    let others = group.iter().flat_map(|loss| loss.related.iter().chain([&loss.path]));
-    let mut seen = HashSet::from([&first.path]);
-    let affected = worktree.agents.iter().filter(|agent| group.iter().any(|loss| loss.agent == Some(agent)));
+impl Group {
+    fn of(worktree: &Worktree<'_>, usage: &Usage, mut losses: Vec<Loss>) -> Self {
+        // The cause speaks before its effects; then the gravest, an agent in use, and the fullest account.
+        losses.sort_by_cached_key(|loss| {
+            let follows =
+                loss.code != loss.key.code || loss.code == Code::BrokenLink && loss.path != loss.key.path;
+            let rank = (follows, severity(worktree, usage, loss), !usage.feels(loss), loss.range.is_none());
+            let agent = worktree.agents.iter().position(|agent| Some(*agent) == loss.agent);
+            (rank, loss.path.iter().count(), (loss.code, loss.path.clone(), loss.range), agent, loss.clone())
+        });
+        let severity =
+            losses.iter().map(|loss| severity(worktree, usage, loss)).min().unwrap_or(Severity::Note);
+        Self { losses, severity }
+    }
 
-    let path = AbsPath::assert(&first.path);
-    let mut finding = Finding::new(first.key.code, severity, path, message(worktree, &group));
-    finding.range = first.range;
-    finding.related = causes.chain(others).filter(|path| seen.insert(path)).map(AbsPath::assert).collect();
-    finding.dialects = affected.map(|agent| agent.dialect()).collect();
-    finding.fix = Some(fix(worktree, &group, severity));
-    finding
+    pub fn code(&self) -> Code {
+        self.losses[0].key.code
+    }
+
+    /// A finding outside the worktree can be named by its cause within.
+    pub fn is_ignored_by(&self, team: &Team) -> bool {
+        let first = &self.losses[0];
+        team.ignores(self.code(), &first.path) || team.ignores(self.code(), &first.key.path)
+    }
+
+    /// Without its advice.
+    pub fn finding(&self, worktree: &Worktree<'_>) -> Finding {
+        let (group, first) = (&self.losses, &self.losses[0]);
+        let causes = group.iter().filter_map(|loss| loss.other.as_ref());
+        let others = group.iter().flat_map(|loss| loss.related.iter().chain([&loss.path]));
+        let mut seen = HashSet::from([&first.path]);
+        let affected =
+            worktree.agents.iter().filter(|agent| group.iter().any(|loss| loss.agent == Some(agent)));
+
+        let path = AbsPath::assert(&first.path);
+        let mut finding = Finding::new(first.key.code, self.severity, path, message(worktree, group));
+        finding.range = first.range;
+        finding.related =
+            causes.chain(others).filter(|path| seen.insert(path)).map(AbsPath::assert).collect();
+        finding.dialects = affected.map(|agent| agent.dialect()).collect();
+        finding
+    }
 }
 
 fn message(worktree: &Worktree<'_>, group: &[Loss]) -> String {
@@ -104,22 +141,4 @@ fn message(worktree: &Worktree<'_>, group: &[Loss]) -> String {
     } else {
         message
     }
-}
-
-/// `group` holds the losses of one finding, the one that speaks for it first.
-fn fix(worktree: &Worktree<'_>, group: &[Loss], severity: Severity) -> Fix {
-    let code = group[0].key.code;
-    // A workaround that fails is mended by doing what it meant to.
-    let own = group.iter().filter(|loss| loss.code == code || code == Code::OutdatedWorkaround);
-    let own =
-        own.filter(|it| severity != Severity::Note && !inventory::is_vendored(&worktree.root, &it.path));
-    let own = own.filter(|loss| loss.agent.is_some());
-    let proposed: BTreeSet<Edit> =
-        own.filter_map(|loss| (checks::of(loss.code).edit)(worktree, loss)).collect();
-    let mut edits = Vec::from_iter(proposed.into_iter().filter(|edit| edits::is_safe(worktree, edit)));
-    let mut message = (checks::of(code).advice)(worktree, &group[0]);
-    if let Some((path, cause)) = edits::withhold(worktree, &mut edits) {
-        message += &format!(" (`--fix` leaves out {}: {cause})", worktree.show(&path));
-    }
-    Fix { message, edits }
 }

@@ -2,12 +2,15 @@
 //!
 //! The doctor scans the worktree once, and asks each agent in each folder that has instructions. Each file
 //! in `checks/` turns one kind of trouble into losses, and all losses that share a cause make one finding.
+//! Its advice is tried on an overlay before it is given, and [`repair`] plans all that can be done unaided.
 //!
 //! This crate never knows any agent's name: it asks the registry. Nor does it know the disk: it reads the
 //! file system that it is given, and writes nothing.
 
+mod advice;
 mod check;
 mod checks;
+mod clean_clone;
 mod doctor;
 mod edits;
 mod explain;
@@ -16,15 +19,20 @@ mod glob_search;
 mod inventory;
 mod loss;
 mod received_text;
+mod references;
 mod renames;
+mod repair;
 mod root_causes;
 mod run;
 mod scan;
+mod step;
+mod strays;
 mod survey;
+mod trial;
 mod usage;
 mod worktree;
 
 pub use doctor::diagnose;
-pub use edits::plan;
 pub use explain::explain;
+pub use repair::{Repair, repair};
 pub use scan::Progress;

@@ -20,6 +20,8 @@ pub struct Loss {
     pub related: Vec<PathBuf>,
     pub weight: Weight,
     pub message: String,
+    /// What to do, where only the detection knows enough to say.
+    pub advice: Option<String>,
 }
 
 /// A cause. All losses that share one make one finding.
@@ -94,6 +96,7 @@ impl Loss {
             related: Vec::new(),
             weight: Weight::IfUsed,
             message: message.into(),
+            advice: None,
         }
     }
 

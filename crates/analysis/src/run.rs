@@ -17,6 +17,8 @@ pub struct Run<'a> {
     pub view: &'a View,
     pub agent: &'static Agent,
     pub cwd: &'a Path,
+    /// Whether the agent has read files since its start.
+    pub has_read: bool,
     pub answer: &'a Answer,
     pub causes: &'a Causes,
     pub received: ReceivedText<'a>,
@@ -35,6 +37,7 @@ impl<'a> Run<'a> {
             view,
             agent,
             cwd,
+            has_read: false,
             answer,
             causes,
             received: ReceivedText::of(worktree, view, answer),

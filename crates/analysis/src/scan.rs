@@ -9,6 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use instructd_loader::git;
 use instructd_loader::ignores::Ignores;
 use instructd_vfs::Kind;
 use rayon::Scope;
@@ -26,15 +27,17 @@ pub enum Progress {
     Asking { done: usize, folders: usize },
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tree {
     /// Each folder that may have instructions, with the names that suggest it.
     pub marked: BTreeMap<PathBuf, Vec<OsString>>,
     /// The folders that were not entered, and the symlinks, from the top.
     pub unexplored: Vec<PathBuf>,
+    /// The folders below the top that hold a `.git`, but for those within another repository.
+    pub repositories: Vec<PathBuf>,
     /// The path of each file from the top, ended by a NUL.
-    files: Vec<u8>,
-    count: usize,
+    pub files: Vec<u8>,
+    pub count: usize,
 }
 
 impl Tree {
@@ -51,6 +54,14 @@ pub fn scan(worktree: &Worktree<'_>, top: &Path, progress: &(dyn Fn(Progress) + 
     worktree.threads.scope(|scope| scanner.visit(scope, top, rules, true));
     let mut tree = scanner.tree.into_inner().expect("no visit panics with the lock");
     tree.marked.entry(top.to_owned()).or_default();
+    tree.repositories.sort();
+    // An agent starts where the user is, whether or not that folder has instructions.
+    let is_a_start = |rest: &Path| {
+        inventory::can_give_instructions(rest) && !worktree.team.is_excluded(&worktree.cwd, true)
+    };
+    if worktree.cwd.strip_prefix(top).is_ok_and(is_a_start) {
+        tree.marked.entry(worktree.cwd.clone()).or_default();
+    }
     tree
 }
 
@@ -62,18 +73,23 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    /// `is_ours` is false within another repository, which is another project.
+    /// `is_ours` is false within another repository, and within what the team's file excludes.
     fn visit<'s>(&'s self, scope: &Scope<'s>, folder: &Path, mut rules: Ignores, mut is_ours: bool) {
         // What we cannot list, an agent of the same user cannot either.
         let Ok(mut entries) = self.worktree.files.list(folder) else { return };
-        let listed = entries.len();
-        entries.retain(|(name, _)| !VERSION_CONTROL.iter().any(|known| name == known));
-        is_ours &= entries.len() == listed || folder == self.top;
+        let mut found = Tree::default();
+        is_ours &= !self.worktree.team.is_excluded(folder, true);
+        for (name, _) in entries.extract_if(.., |(name, _)| VERSION_CONTROL.iter().any(|known| name == known))
+        {
+            if is_ours && folder != self.top {
+                found.repositories.extend((name == ".git").then(|| folder.to_owned()));
+                is_ours = name == ".git" && git::is_stray((&self.worktree.view()).into(), &folder.join(name));
+            }
+        }
         if entries.iter().any(|(name, _)| IGNORE_FILES.iter().any(|known| name == known)) {
             rules = rules.enter(&self.worktree.view(), folder, &IGNORE_FILES);
         }
         let relative = folder.strip_prefix(self.top).unwrap_or(folder).join("");
-        let mut found = Tree::default();
         for (name, kind) in &entries {
             if *kind != Kind::Folder {
                 found.files.extend_from_slice(relative.as_os_str().as_bytes());
@@ -90,7 +106,11 @@ impl Scanner<'_> {
                 scope.spawn(move |scope| self.visit(scope, &inner, rules, is_ours));
             }
         }
-        let marks: Vec<_> = entries.into_iter().map(|it| it.0).filter(|it| inventory::is_mark(it)).collect();
+        let is_mark = |(name, kind): &(OsString, Kind)| {
+            inventory::is_mark(name)
+                && !self.worktree.team.is_excluded(&folder.join(name), *kind == Kind::Folder)
+        };
+        let marks: Vec<_> = entries.into_iter().filter(is_mark).map(|(name, _)| name).collect();
         if !marks.is_empty() && is_ours && inventory::can_give_instructions(&relative) {
             found.marked.insert(folder.to_owned(), marks);
         }
@@ -101,6 +121,7 @@ impl Scanner<'_> {
         let mut tree = self.tree.lock().expect("no visit panics with the lock");
         tree.marked.extend(found.marked);
         tree.unexplored.extend(found.unexplored);
+        tree.repositories.extend(found.repositories);
         tree.files.extend(found.files);
         let reports = tree.count / FILES_PER_REPORT;
         tree.count += found.count;

@@ -1,6 +1,6 @@
 //! Asks each agent in each folder that has instructions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -25,6 +25,17 @@ const BATCH: usize = 64;
 /// Gives the losses of one run.
 type Judge = fn(&Run<'_>) -> Vec<Loss>;
 
+/// When a rule comes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    /// At the start, or with its folder.
+    Always,
+    /// The same, since an import or a setting names it.
+    Brought,
+    OnRead,
+    OnRequest,
+}
+
 pub struct Survey<'a> {
     pub worktree: &'a Worktree<'a>,
     pub tree: Tree,
@@ -35,6 +46,10 @@ pub struct Survey<'a> {
     /// The files that a setting brings in, by their identity.
     pub listed: BTreeSet<PathBuf>,
     pub skills: Vec<(&'static Agent, SkillList)>,
+    /// For each file in a folder of rules, when each agent takes it.
+    pub timings: BTreeMap<PathBuf, Vec<(&'static Agent, Timing)>>,
+    /// For each loss, a folder in which it shows.
+    starts: HashMap<(Code, PathBuf), PathBuf>,
     /// For each file, by its identity, the agents whose model can get it.
     readers: BTreeMap<PathBuf, BTreeSet<&'static Agent>>,
 }
@@ -66,6 +81,15 @@ impl<'a> Survey<'a> {
         self.readers.get(identity).into_iter().flatten().copied()
     }
 
+    pub fn start_of(&self, loss: &Loss) -> Option<&Path> {
+        self.starts.get(&(loss.code, loss.path.clone())).map(PathBuf::as_path)
+    }
+
+    /// Whether another loss says that the frontmatter of this one's file cannot be read.
+    pub fn has_bad_frontmatter(&self, loss: &Loss) -> bool {
+        self.starts.contains_key(&(Code::BadFrontmatter, loss.path.clone()))
+    }
+
     pub fn files_read(&self) -> impl Iterator<Item = &PathBuf> {
         self.readers.keys()
     }
@@ -84,8 +108,8 @@ impl<'a> Survey<'a> {
     }
 
     fn empty(worktree: &'a Worktree<'a>) -> Self {
-        let (tree, folders, losses, waiting, listed, skills, readers) = Default::default();
-        Self { worktree, tree, folders, losses, waiting, listed, skills, readers }
+        let (tree, folders, losses, waiting, listed, skills, timings, starts, readers) = Default::default();
+        Self { worktree, tree, folders, losses, waiting, listed, skills, timings, starts, readers }
     }
 
     fn of_batch(
@@ -97,7 +121,7 @@ impl<'a> Survey<'a> {
         let (mut survey, root, mut reads) = (Self::empty(worktree), &worktree.root, Vec::new());
         for (path, marks) in batch {
             let (folder, is_root) = (Folder::of(view, root, path, marks), *path == root);
-            if folder.is_empty() && !is_root {
+            if folder.is_empty() && !is_root && **path != worktree.cwd {
                 continue;
             }
             for agent in worktree.agents.iter().filter(|agent| is_root || agent.start == Start::Cwd) {
@@ -110,6 +134,9 @@ impl<'a> Survey<'a> {
                 let run = Run::new(worktree, view, agent, path, &prediction);
                 survey.take(&run, judge(&run));
             }
+            if !is_root && **path == worktree.cwd {
+                survey.open_as_workspace(view, path, judge)?;
+            }
             reads.extend((!is_root).then(|| any_file_in(path)));
             survey.folders.push(folder);
         }
@@ -121,17 +148,49 @@ impl<'a> Survey<'a> {
                 (Start::Root, _) => |_| true,
             };
             let prediction = ask(worktree, view, agent, root, &reads)?;
-            let run = Run::new(worktree, view, agent, root, &prediction);
+            let run = Run { has_read: true, ..Run::new(worktree, view, agent, root, &prediction) };
             survey.take(&run, judge(&run).into_iter().filter(is_news));
         }
         Ok(survey)
+    }
+
+    /// An editor that is opened on the folder in which the doctor runs takes that for its root.
+    fn open_as_workspace(&mut self, view: &View, folder: &Path, judge: Judge) -> Result<()> {
+        let worktree = self.worktree;
+        for agent in worktree.agents.iter().filter(|agent| agent.start == Start::Root && agent.is_real()) {
+            let prediction = worktree.ask_within(view, agent, folder, folder)?;
+            let losses = judge(&Run::new(worktree, view, agent, folder, &prediction)).into_iter();
+            // A link up into the worktree only seems to lead out of it.
+            self.add_losses(folder, losses.filter(|loss| loss.code != Code::Unchecked));
+        }
+        Ok(())
+    }
+
+    fn add_losses(&mut self, start: &Path, losses: impl Iterator<Item = Loss>) {
+        for loss in losses {
+            self.starts.entry((loss.code, loss.path.clone())).or_insert_with(|| start.to_owned());
+            self.losses.insert(loss);
+        }
+    }
+
+    fn time(&mut self, path: &Path, agent: &'static Agent, timing: Timing) {
+        if !names::is_rule(path) {
+            return;
+        }
+        let known = self.timings.entry(path.to_owned()).or_default();
+        if !known.contains(&(agent, timing)) {
+            known.push((agent, timing));
+        }
     }
 
     fn take(&mut self, run: &Run<'_>, losses: impl IntoIterator<Item = Loss>) {
         let Run { worktree, view, agent, answer, causes, .. } = *run;
         // Our own dialect is no agent: unasked, it speaks only for the files that no other knows.
         let counts = |path: &Path| agent.is_real() || worktree.are_named || names::is_unpredicted(path);
-        self.losses.extend(losses.into_iter().filter(|loss| counts(&loss.path)));
+        self.add_losses(run.cwd, losses.into_iter().filter(|loss| counts(&loss.path)));
+        for (path, timing) in timings(run).filter(|(path, _)| counts(path)) {
+            self.time(path, agent, timing);
+        }
 
         let listed = answer.sources.iter().filter(|it| it.why == Why::Setting).flat_map(|it| &it.path);
         self.listed.extend(listed.map(|path| worktree.identity(view, path)));
@@ -155,11 +214,32 @@ impl<'a> Survey<'a> {
         self.losses.extend(other.losses);
         self.listed.extend(other.listed);
         self.waiting.extend(other.waiting);
+        self.starts.extend(other.starts);
+        for (path, timings) in other.timings {
+            timings.into_iter().for_each(|(agent, timing)| self.time(&path, agent, timing));
+        }
         for (path, agents) in other.readers {
             self.readers.entry(path).or_default().extend(agents);
         }
         self
     }
+}
+
+fn timings<'r>(run: &Run<'r>) -> impl Iterator<Item = (&'r Path, Timing)> + use<'r> {
+    let has_read = run.has_read;
+    let loaded = run.answer.sources.iter().filter(|it| it.state == State::Loaded).filter_map(move |source| {
+        let timing = match source.why {
+            Why::Start | Why::Nested => Timing::Always,
+            Why::Import | Why::Setting if !has_read => Timing::Brought,
+            _ => return None,
+        };
+        Some((source.path.as_deref()?, timing))
+    });
+    loaded.chain(run.answer.skipped.iter().filter_map(|entry| match entry.reason {
+        Reason::OnRead if !entry.globs.is_empty() => Some((&*entry.path, Timing::OnRead)),
+        Reason::OnRequest => Some((&*entry.path, Timing::OnRequest)),
+        _ => None,
+    }))
 }
 
 /// One view serves many answers, so the folders above are listed once. Its limits are meant for one.

@@ -12,7 +12,7 @@ use crate::worktree::{Worktree, any_file_in};
 pub struct Usage(Vec<&'static Agent>);
 
 impl Usage {
-    /// Those that were named; else those of which the repository or the user's home shows a sign.
+    /// Those that the request or the team's file names; else those of which the repository or the user's home shows a sign.
     pub fn of(worktree: &Worktree<'_>, folders: &[Folder]) -> Self {
         let own = folders.iter().filter(|it| !inventory::is_vendored(&worktree.root, &any_file_in(&it.path)));
         let in_repository: BTreeSet<&Agent> = own.flat_map(|it| &it.signs).copied().collect();
@@ -26,7 +26,11 @@ impl Usage {
 
     /// Whether the agent that suffers `loss` is in use.
     pub fn feels(&self, loss: &Loss) -> bool {
-        loss.agent.is_some_and(|agent| self.0.contains(&agent))
+        loss.agent.is_some_and(|agent| self.has(agent))
+    }
+
+    pub fn has(&self, agent: &Agent) -> bool {
+        self.0.contains(&agent)
     }
 
     pub fn dialects(&self) -> Vec<Dialect> {

@@ -5,67 +5,115 @@ use std::sync::Arc;
 
 use instructd_agents::Agent;
 use instructd_agents::config::Config;
+use instructd_agents::team::Team;
 use instructd_loader::place::{self, Place};
 use instructd_loader::{Environment, Host, Prediction, Reach, text};
 use instructd_proto::wire::doctor::DialectOptions;
-use instructd_proto::wire::{AbsPath, Dialect, Error, ErrorKind, Query, Result};
+use instructd_proto::wire::{AbsPath, Dialect, Env, Error, ErrorKind, Query, Result};
 use instructd_vfs::{File, FileSystem, View};
+use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::clean_clone::CleanClone;
+
 /// The agents that a request asks about.
+#[derive(Clone)]
 pub struct Choice {
     pub dialects: Option<Vec<Dialect>>,
     pub candidates: Option<Vec<Dialect>>,
     pub options: DialectOptions,
 }
 
+impl Choice {
+    /// The agents to ask, and whether they were chosen by name.
+    fn agents(&self, team: &Team) -> Result<(Vec<&'static Agent>, bool)> {
+        let named = find_all("dialects", self.dialects.iter().flatten())?;
+        let candidates = find_all("candidates", self.candidates.iter().flatten())?;
+        find_all("options", self.options.keys())?;
+        let is_candidate = |agent: &&Agent| match candidates[..] {
+            [] => agent.dialect().is_known_to_every_client(),
+            _ => candidates.contains(agent),
+        };
+        let is_asked = |agent: &&Agent| match named[..] {
+            [] => is_candidate(agent) && (team.agents.is_empty() || team.agents.contains(agent)),
+            _ => named.contains(agent),
+        };
+        Ok((instructd_agents::all().filter(is_asked).collect(), !named.is_empty() || !team.agents.is_empty()))
+    }
+}
+
 pub struct Worktree<'a> {
     pub files: Arc<dyn FileSystem>,
     pub host: &'a Host,
     pub config: Config,
+    pub team: Team,
     /// Both are real paths.
     pub root: PathBuf,
     pub cwd: PathBuf,
     pub place: Place,
     /// In the registry's order.
     pub agents: Vec<&'static Agent>,
-    /// Whether the client chose `agents`.
+    /// Whether the client or the team's file chose `agents`.
     pub are_named: bool,
     /// Not rayon's global pool, whose threads would stay in a daemon at rest.
-    pub threads: ThreadPool,
+    pub threads: Arc<ThreadPool>,
     reach: Reach,
     query: Query,
-    options: DialectOptions,
+    choice: Choice,
 }
 
 impl<'a> Worktree<'a> {
-    pub fn new(files: Arc<dyn FileSystem>, host: &'a Host, mut query: Query, choice: Choice) -> Result<Self> {
+    pub fn new(files: Arc<dyn FileSystem>, host: &'a Host, query: Query, choice: Choice) -> Result<Self> {
+        let no_threads = |cause| Error::new(ErrorKind::Internal, format!("no thread could start: {cause}"));
+        let threads = Arc::new(ThreadPoolBuilder::new().build().map_err(no_threads)?);
+        Self::with_threads(files, host, query, choice, threads)
+    }
+
+    /// The same worktree as a clean clone has it, for a user with no settings and no variables.
+    pub fn as_cloned(&self, trusted: Option<bool>) -> Result<Self> {
+        let files = Arc::new(CleanClone::of(self.files.clone(), &self.env(), &self.root));
+        let cwd = if View::of(files.clone()).is_folder(&self.cwd) { &self.cwd } else { &self.root };
+        let query = Query::at(AbsPath::assert(cwd), self.query.root.clone(), Env::new(), trusted);
+        Self::with_threads(files, self.host, query, self.choice.clone(), self.threads.clone())
+    }
+
+    fn with_threads(
+        files: Arc<dyn FileSystem>,
+        host: &'a Host,
+        mut query: Query,
+        choice: Choice,
+        threads: Arc<ThreadPool>,
+    ) -> Result<Self> {
         let view = View::of(files.clone());
         let place = place::locate(&view, host, &query)?;
         let root = place.real_root.clone();
         (query.root, query.trusted) = (Some(AbsPath::assert(&root)), Some(place.trusted));
-        let named = find_all("dialects", choice.dialects.iter().flatten())?;
-        let candidates = find_all("candidates", choice.candidates.iter().flatten())?;
-        find_all("options", choice.options.keys())?;
-        let is_asked = |agent: &&Agent| match [&named, &candidates].into_iter().find(|it| !it.is_empty()) {
-            Some(chosen) => chosen.contains(agent),
-            None => agent.dialect().is_known_to_every_client(),
-        };
-        let no_threads = |cause| Error::new(ErrorKind::Internal, format!("no thread could start: {cause}"));
+        let team = Team::load(&view, &root);
+        let (agents, are_named) = choice.agents(&team)?;
         Ok(Self {
             files,
             host,
             config: Config::load(&view, host).0,
+            team,
             cwd: place.real_cwd.clone(),
-            agents: instructd_agents::all().filter(is_asked).collect(),
-            are_named: !named.is_empty(),
-            threads: ThreadPoolBuilder::new().build().map_err(no_threads)?,
+            agents,
+            are_named,
+            threads,
             reach: if place.trusted { Reach::Anywhere } else { Reach::Within(root.clone()) },
             place: Place { root: root.clone(), ..place },
-            options: choice.options,
+            choice,
             query,
             root,
         })
+    }
+
+    /// The results come in the order of `items`.
+    pub fn in_parallel<'i, T: Sync, R: Send>(
+        &self,
+        items: &'i [T],
+        work: impl Fn(&'i T) -> R + Sync,
+    ) -> Vec<R> {
+        self.threads.install(|| items.par_iter().map(&work).collect())
     }
 
     /// A new view. Its limits are meant for one answer.
@@ -83,10 +131,23 @@ impl<'a> Worktree<'a> {
 
     /// What `agent` loads if it starts in `cwd` and then reads `paths`.
     pub fn ask(&self, view: &View, agent: &Agent, cwd: &Path, paths: &[PathBuf]) -> Result<Prediction> {
-        let (mut query, dialect) = (self.query.clone(), agent.dialect());
-        query.options = self.options.get(&dialect).cloned().unwrap_or_default();
-        (query.cwd, query.dialect, query.paths) = (AbsPath::assert(cwd), Some(dialect), paths.to_vec());
+        let mut query = self.query_of(agent, cwd);
+        query.paths = paths.to_vec();
         instructd_agents::predict(view, self.host, &query, None)
+    }
+
+    /// What `agent` loads if it starts in `cwd`, and the worktree is the one at `root`.
+    pub fn ask_within(&self, view: &View, agent: &Agent, cwd: &Path, root: &Path) -> Result<Prediction> {
+        let mut query = self.query_of(agent, cwd);
+        query.root = Some(AbsPath::assert(root));
+        instructd_agents::predict(view, self.host, &query, None)
+    }
+
+    pub fn query_of(&self, agent: &Agent, cwd: &Path) -> Query {
+        let (mut query, dialect) = (self.query.clone(), agent.dialect());
+        query.options = self.choice.options.get(&dialect).cloned().unwrap_or_default();
+        (query.cwd, query.dialect) = (AbsPath::assert(cwd), Some(dialect));
+        query
     }
 
     /// Without trust, only a file of the worktree.
@@ -105,9 +166,13 @@ impl<'a> Worktree<'a> {
         view.real_path(path).filter(|real| real.starts_with(&self.root)).unwrap_or_else(|| path.to_owned())
     }
 
+    pub fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
     /// For a message.
     pub fn show(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
+        self.relative(path).display().to_string()
     }
 }
 

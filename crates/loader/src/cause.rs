@@ -30,6 +30,8 @@ pub enum Boundary {
     AboveStart,
     /// The file lies below or beside the start.
     BelowStart,
+    /// The file lies outside a linked worktree, in the folder of its repository.
+    Checkout,
     /// A link or an import leads out of the folder that the agent keeps to.
     Outside,
     /// The file lies in a subfolder of a folder that the agent does not descend into.

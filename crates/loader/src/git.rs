@@ -11,6 +11,19 @@ pub fn is_repository(lookup: Lookup<'_>, git_dir: &Path) -> bool {
     ["HEAD", "objects", "refs"].iter().all(|name| lookup.exists(&git_dir.join(name)))
 }
 
+/// Whether `dot_git` is a folder that git passes over, and that an agent may still stop at.
+pub fn is_stray(lookup: Lookup<'_>, dot_git: &Path) -> bool {
+    lookup.is_folder(dot_git) && !lookup.exists(&dot_git.join("HEAD"))
+}
+
+/// Whether the repository in `folder` has no files checked out.
+pub fn is_bare(lookup: Lookup<'_>, folder: &Path) -> bool {
+    let Ok(file) = lookup.0.read(&common_dir(lookup, folder).join("config")) else { return false };
+    let metadata = gix_config::file::Metadata::api();
+    let config = gix_config::File::from_bytes_no_includes(&file.bytes, metadata, Default::default());
+    config.is_ok_and(|config| matches!(config.boolean("core.bare"), Ok(Some(true))))
+}
+
 /// Where the `.git` file of a submodule or a linked worktree points.
 pub fn linked_git_dir(lookup: Lookup<'_>, checkout: &Path) -> Option<PathBuf> {
     let file = lookup.0.read(&checkout.join(".git")).ok()?;

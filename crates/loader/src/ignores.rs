@@ -14,7 +14,7 @@ use crate::environment::Environment;
 use crate::lookup::Lookup;
 use crate::{git, walk};
 
-const GIT_FILES: &[&str] = &[".gitignore"];
+pub const GIT_FILES: &[&str] = &[".gitignore"];
 /// As deep as git follows `include.path`.
 const INCLUDE_DEPTH: usize = 10;
 

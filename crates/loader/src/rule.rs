@@ -51,7 +51,7 @@ impl When {
 }
 
 pub struct Rule {
-    when: When,
+    pub when: When,
     globs: Matcher,
     /// What is wrong with its frontmatter.
     notes: Vec<Note>,

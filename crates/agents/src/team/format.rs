@@ -42,7 +42,7 @@ pub struct Document {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "NonZeroUsize")]
     pub max_tokens: Option<NonZeroUsize>,
-    /// Whether instructd may advise or make symlinks.
+    /// True lets sync make symlinks. False also keeps the doctor from advising one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "bool")]
     pub links: Option<bool>,

@@ -1,6 +1,6 @@
 //! Copies of one text, in one folder, that have come to differ.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use instructd_agents::Role;
@@ -9,14 +9,33 @@ use instructd_proto::wire::doctor::Code;
 
 use crate::check::Check;
 use crate::loss::{Loss, Weight};
+use crate::step::{Step, Way};
 use crate::survey::Survey;
 use crate::worktree::Worktree;
 
-pub static CHECK: Check = Check { surveyed, ..Check::of(Code::Drifted, advice) };
+pub static CHECK: Check = Check {
+    surveyed,
+    ways,
+    may_be_meant: true,
+    ..Check::of(Code::Drifted, |_, _| "give each copy the lines that it lacks".into())
+};
 
-fn advice(worktree: &Worktree<'_>, loss: &Loss) -> String {
-    let original = loss.other.as_deref().map(|path| worktree.show(path)).unwrap_or_default();
-    format!("merge the differences into {original}, and link each copy to it")
+fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
+    let Some(original) = losses[0].other.as_deref() else { return Vec::new() };
+    let copies: BTreeSet<&Path> =
+        losses.iter().filter(|it| it.code == Code::Drifted).map(|it| &*it.path).collect();
+    let merge = || copies.iter().map(|copy| Step::copy(copy, original));
+    let words = format!("merge the differences into {}, and", worktree.show(original));
+    vec![
+        Way::new(
+            format!("{words} link each copy to it"),
+            merge().chain(copies.iter().map(|it| Step::link(it, original))),
+        ),
+        Way::new(
+            format!("{words} give each copy the same text"),
+            merge().chain(copies.iter().map(|it| Step::copy(original, it))),
+        ),
+    ]
 }
 
 fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {

@@ -24,7 +24,7 @@ const KINDS_NAMED: usize = 4;
 fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
     let worktree = survey.worktree;
     let scan = |path: &Path| scan(path, &worktree.text(&worktree.view(), path)?);
-    let present = survey.files_named().filter(|_| !worktree.are_named);
+    let present = survey.files_named().filter(|_| !worktree.are_named || !worktree.team.agents.is_empty());
     let present = present.map(|path| worktree.identity(&worktree.view(), path));
     let skipped_rules =
         survey.losses.iter().filter(|it| it.code == Code::WrongExtension).map(|it| it.path.clone());

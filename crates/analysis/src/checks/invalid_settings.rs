@@ -1,6 +1,7 @@
 //! A settings file or value that cannot be used: an agent's, or our own.
 
 use instructd_agents::config::Config;
+use instructd_agents::team;
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Skipped};
 
@@ -12,16 +13,13 @@ use crate::survey::Survey;
 pub static CHECK: Check = Check {
     is_error: true,
     skipped,
-    surveyed: misspelled_codes,
+    surveyed: |survey| [misspelled_codes(survey), in_the_teams_file(survey)].concat(),
     ..Check::of(Code::InvalidSettings, |_, _| "correct the setting".into())
 };
 
-pub fn unknown_code(name: &str) -> String {
-    format!("`{name}` is not the code of any finding")
-}
-
 fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
-    let loss = run.if_skipped(entry, Reason::InvalidSettings, Code::InvalidSettings)?;
+    let loss = run.if_skipped(entry, Reason::InvalidSettings, Code::InvalidSettings);
+    let loss = loss.filter(|_| !run.worktree.team.faults.contains(entry))?;
     let host = run.worktree.host;
     let is_ours = entry.path.starts_with(&host.config_dir) || entry.path.starts_with(&host.state_dir);
     let loss = loss.other(entry.by.as_deref()).detail(Detail::Place(entry.key.clone(), entry.line));
@@ -31,8 +29,24 @@ fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
 fn misspelled_codes(survey: &Survey<'_>) -> Vec<Loss> {
     let path = Config::path(survey.worktree.host);
     let loss = |name: &String| {
-        let loss = Loss::new(Code::InvalidSettings, &path, unknown_code(name));
-        loss.detail(Detail::Setting(name.clone())).weight(Weight::Always)
+        let loss = Loss::new(Code::InvalidSettings, &path, Code::parse(name).err()?);
+        Some(loss.detail(Detail::Setting(name.clone())).weight(Weight::Always))
     };
-    survey.worktree.config.doctor.ignore.iter().filter(|name| Code::named(name).is_none()).map(loss).collect()
+    survey.worktree.config.doctor.ignore.iter().filter_map(loss).collect()
+}
+
+fn in_the_teams_file(survey: &Survey<'_>) -> Vec<Loss> {
+    let (worktree, view) = (survey.worktree, survey.worktree.view());
+    let mistakes = worktree.team.faults.iter().enumerate().map(|(at, entry)| {
+        Loss::new(Code::InvalidSettings, &entry.path, &entry.message)
+            .line(entry.line)
+            .detail(Detail::Place(None, Some(at)))
+    });
+    let is_read = view.exists(&worktree.root.join(team::FILE_NAME));
+    let misspelled =
+        view.spellings(&worktree.root, team::FILE_NAME).into_iter().filter(|_| !is_read).map(|name| {
+            let message = format!("it is not read: its name must be {}, in lower case", team::FILE_NAME);
+            Loss::new(Code::InvalidSettings, &worktree.root.join(name), message)
+        });
+    mistakes.chain(misspelled).map(|loss| loss.weight(Weight::Always)).collect()
 }

@@ -1,21 +1,48 @@
 //! A text that the model gets more than once.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use instructd_agents::names;
+use instructd_loader::lines;
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Note, NoteCode};
 
 use crate::check::Check;
 use crate::loss::{Loss, Weight};
 use crate::run::Run;
+use crate::step::{Step, Way};
+use crate::worktree::Worktree;
 
 pub static CHECK: Check = Check {
     noted,
+    ways,
+    may_be_meant: true,
     ..Check::of(Code::LoadsTwice, |_, _| {
-        "bring the text in one way only; a symlink in place of an import loads once".into()
+        "bring the text in one way only, where no other agent needs both".into()
     })
 };
+
+/// A file that only repeats or imports another can be a link, which loads once.
+fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
+    let (second, Some(first)) = (&*losses[0].path, losses[0].other.as_deref()) else { return Vec::new() };
+    let view = worktree.view();
+    let are_peers = worktree.identity(&view, first) != worktree.identity(&view, second)
+        && names::folder_of(first) == names::folder_of(second);
+    let link = |(path, to): (&Path, &Path)| {
+        let is_an_agents_own =
+            names::of(path).is_some_and(|name| name.is_shared_file() && name.owner.is_some());
+        let words = format!("make {} a link to {}, which loads once", worktree.show(path), worktree.show(to));
+        let adds_nothing = || {
+            worktree.text(&view, path).zip(worktree.text(&view, to)).is_some_and(|(own, other)| {
+                let known: HashSet<&str> = lines::said(&other).collect();
+                lines::said(&own).all(|line| known.contains(line))
+            })
+        };
+        (are_peers && is_an_agents_own && adds_nothing()).then(|| Way::new(words, [Step::link(path, to)]))
+    };
+    [(second, first), (first, second)].into_iter().filter_map(link).collect()
+}
 
 fn noted(run: &Run<'_>, path: &Path, note: &Note) -> Option<Loss> {
     let first = (note.code == NoteCode::LoadsTwice).then(|| note.related.as_deref().unwrap_or(path))?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use instructd_agents::Agent;
-use instructd_agents::names::Name;
+use instructd_agents::names::{self, Name};
 use instructd_loader::lines;
 use instructd_proto::wire::AbsPath;
 use instructd_proto::wire::doctor::{Code, Edit};
@@ -12,6 +12,7 @@ use instructd_vfs::View;
 
 use crate::inventory::{Folder, Misnamed, SHARED_FILE};
 use crate::loss::{Loss, Weight};
+use crate::step::{Step, Way};
 use crate::survey::Survey;
 use crate::worktree::Worktree;
 
@@ -40,6 +41,27 @@ pub fn advice(worktree: &Worktree<'_>, right: Option<&Path>) -> String {
         Some(name) => format!("rename it to {}", worktree.show(name)),
         None => format!("move its text into an {SHARED_FILE} in the same folder"),
     }
+}
+
+/// To give the file at `path` the name `right`, or its text to the file that has that name.
+pub fn ways(worktree: &Worktree<'_>, path: &Path, right: Option<&Path>) -> Vec<Way> {
+    let (view, shared) = (worktree.view(), names::folder_of(path).join(SHARED_FILE));
+    let to = right.unwrap_or(&shared);
+    // Where letter case does not matter, the right name opens the file itself.
+    let is_taken = view
+        .spellings(to.parent().unwrap_or(to), &to.file_name().unwrap_or_default().to_string_lossy())
+        .iter()
+        .any(|name| Some(&**name) == to.file_name());
+    let words = |verb: &str| format!("{verb} its text into {}", worktree.show(to));
+    if view.is_folder(path) {
+        return Vec::new();
+    }
+    let moved = if is_taken || right.is_none() {
+        Way::new(words("move"), [Step::copy(path, to), Step::Remove(path.into())])
+    } else {
+        Way::new(advice(worktree, right), [Step::Move { from: path.into(), to: to.into() }])
+    };
+    vec![moved, Way::new(words("copy"), [Step::copy(path, to)])]
 }
 
 /// Only within a folder, since the file's imports start there.

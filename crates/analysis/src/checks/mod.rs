@@ -5,13 +5,15 @@ mod bad_glob;
 mod bad_skill;
 mod broken_import;
 mod broken_link;
+mod dead_reference;
 mod drifted;
 mod false_import;
 mod fragile;
 mod garbled;
+mod git_ignored;
 mod hidden_characters;
 mod ignored_setting;
-pub mod invalid_settings;
+mod invalid_settings;
 mod loads_twice;
 mod misnamed;
 mod never_loaded;
@@ -19,12 +21,15 @@ mod not_read;
 mod out_of_reach;
 pub mod outdated_workaround;
 mod over_budget;
+mod past_the_edge;
 mod shadowed;
+mod too_costly;
 mod turned_off;
 mod unchecked;
 mod unreadable;
 mod wrong_case;
 mod wrong_extension;
+mod wrong_time;
 
 use instructd_agents::names;
 use instructd_proto::wire::doctor::Code;
@@ -40,10 +45,12 @@ static CHECKS: &[&Check] = &[
     &bad_skill::CHECK,
     &broken_import::CHECK,
     &broken_link::CHECK,
+    &dead_reference::CHECK,
     &drifted::CHECK,
     &false_import::CHECK,
     &fragile::CHECK,
     &garbled::CHECK,
+    &git_ignored::CHECK,
     &hidden_characters::CHECK,
     &ignored_setting::CHECK,
     &invalid_settings::CHECK,
@@ -53,12 +60,15 @@ static CHECKS: &[&Check] = &[
     &out_of_reach::CHECK,
     &outdated_workaround::CHECK,
     &over_budget::CHECK,
+    &past_the_edge::CHECK,
     &shadowed::CHECK,
+    &too_costly::CHECK,
     &turned_off::CHECK,
     &unchecked::CHECK,
     &unreadable::CHECK,
     &wrong_case::CHECK,
     &wrong_extension::CHECK,
+    &wrong_time::CHECK,
 ];
 
 pub fn of(code: Code) -> &'static Check {
@@ -67,7 +77,7 @@ pub fn of(code: Code) -> &'static Check {
 
 /// What one agent loses after one start.
 pub fn in_run(run: &Run<'_>) -> Vec<Loss> {
-    let mut losses = Vec::new();
+    let mut losses = Vec::from_iter(CHECKS.iter().flat_map(|check| (check.answered)(run)));
     for entry in &run.answer.skipped {
         losses.extend(CHECKS.iter().filter_map(|check| (check.skipped)(run, entry)));
     }
@@ -94,6 +104,7 @@ fn temper(run: &Run<'_>, loss: Loss) -> Loss {
         Code::BadGlob | Code::BrokenLink | Code::Unreadable | Code::WrongExtension if run.is_a_guess() => {
             Weight::Always
         }
+        Code::TooCostly => Weight::Always,
         _ if run.is_a_guess() => Weight::Never,
         Code::BadGlob | Code::BadFrontmatter | Code::BrokenImport if foreign().is_some() => Weight::IfNamed,
         Code::OutOfReach if foreign().is_some_and(|name| name.spec.is_folder()) => Weight::IfNamed,

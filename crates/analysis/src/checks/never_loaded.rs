@@ -1,20 +1,28 @@
 //! A file in a place where no agent looks for it.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use instructd_agents::names::Name;
+use instructd_agents::names::{self, Name};
 use instructd_agents::{OnRead, Start};
 use instructd_proto::wire::doctor::Code;
 
 use super::misnamed::{self, Unsought};
 use crate::check::Check;
 use crate::loss::{Loss, Weight};
+use crate::strays::{self, Stray};
 use crate::survey::Survey;
 
 pub static CHECK: Check = Check {
     surveyed,
-    ..Check::of(Code::NeverLoaded, |worktree, loss| misnamed::advice(worktree, loss.other.as_deref()))
+    ways: |worktree, losses| match &losses[0] {
+        Loss { advice: Some(_), .. } => Vec::new(),
+        loss => misnamed::ways(worktree, &loss.path, loss.other.as_deref()),
+    },
+    may_be_meant: true,
+    ..Check::of(Code::NeverLoaded, |worktree, loss| {
+        loss.advice.clone().unwrap_or_else(|| misnamed::advice(worktree, loss.other.as_deref()))
+    })
 };
 
 fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
@@ -36,7 +44,48 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
             losses.extend(file.affected(name).map(|agent| loss.clone().of(agent)));
         }
     }
+    let known: HashSet<PathBuf> = losses.iter().map(|loss| loss.path.clone()).collect();
+    let is_new = |stray: &Stray| !judged.contains(&*stray.path) && !known.contains(&stray.path);
+    losses.extend(strays::find(survey).into_iter().filter(is_new).filter_map(|stray| unread(survey, &stray)));
     losses
+}
+
+/// The loss of a file in an agent's folder, unless an agent loads it or an instruction points to it.
+fn unread(survey: &Survey<'_>, Stray { path, agent, folder }: &Stray) -> Option<Loss> {
+    let (worktree, view) = (survey.worktree, survey.worktree.view());
+    let identity = worktree.identity(&view, path);
+    let is_a_known_rule = names::is_rule(path) && (folder.is_some() || survey.timings.contains_key(path));
+    if survey.readers(&identity).any(|reader| reader == *agent || identity == *path) || is_a_known_rule {
+        return None;
+    }
+    let tail = PathBuf::from_iter(path.iter().skip(path.iter().count() - 2));
+    let home = worktree.home_of(agent);
+    let beside = folder.iter().chain([&worktree.root]).chain(&home);
+    let files = beside.flat_map(|folder| names::all().iter().map(|name| folder.join(name.spec.name)));
+    let texts = Vec::from_iter(files.filter_map(|file| worktree.text(&view, &file)));
+    let parent = format!("{}/{}", path.parent()?.parent()?.file_name()?.display(), tail.parent()?.display());
+    if texts.iter().any(|text| text.contains(&*tail.to_string_lossy()) || text.contains(&parent)) {
+        return None;
+    }
+
+    let rules = agent.files.iter().find(|spec| spec.is_own && spec.is_folder());
+    let (message, advice) = match (folder.as_ref().zip(rules), &agent.file_list) {
+        (Some((folder, spec)), _) => (
+            format!("{} reads rules only in {}/, so nothing loads it", agent.name, spec.name),
+            format!("move it into {}/", worktree.show(&folder.join(spec.name))),
+        ),
+        (None, Some(list)) if list.has_globs => {
+            let key = list.key.join(".");
+            let message = format!("{} reads it only if `{key}` in its settings names it", agent.name);
+            (message, format!("list it under `{key}` in {}", list.settings[0]))
+        }
+        (None, _) => (
+            format!("{} does not look for instructions there, so nothing loads it", agent.name),
+            "copy its text into a file that the agent reads, or point to it from there".to_owned(),
+        ),
+    };
+    let loss = Loss::new(Code::NeverLoaded, path, message).keyed(path.parent()?).of(agent);
+    Some(Loss { advice: Some(advice), ..loss })
 }
 
 /// Every other name gets a verdict wherever it stands.

@@ -11,7 +11,8 @@ use crate::run::Run;
 
 pub static CHECK: Check = Check {
     skipped,
-    ..Check::of(Code::OutOfReach, |_, _| "move it, or link to it from a place where the agent looks".into())
+    may_be_meant: true,
+    ..Check::of(Code::OutOfReach, |_, _| "link to it or copy it, in a place where the agent looks".into())
 };
 
 fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
@@ -22,5 +23,7 @@ fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
         && names::owner(path).is_some_and(|owner| owner != run.agent);
     let loss = Loss::new(Code::OutOfReach, path, &entry.message).other(by);
     let loss = loss.keyed(by.unwrap_or(&run.worktree.root)).detail(Detail::Cause(cause.cloned()));
-    (!is_courtesy && !run.received.has(path)).then_some(loss)
+    // `past_the_edge` tells of that.
+    let is_past_the_edge = cause == Some(&Cause::Beyond(Boundary::Checkout));
+    (!is_courtesy && !is_past_the_edge && !run.received.has(path)).then_some(loss)
 }

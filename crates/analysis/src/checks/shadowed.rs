@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use instructd_agents::{Role, names};
+use instructd_agents::Role;
+use instructd_agents::names::{self, Name};
 use instructd_loader::lines;
 use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{Reason, Skipped};
@@ -12,9 +13,11 @@ use crate::edits;
 use crate::inventory::{self, SHARED_FILE};
 use crate::loss::{Loss, Weight};
 use crate::run::Run;
+use crate::step::{Step, Way};
 use crate::worktree::Worktree;
 
-pub static CHECK: Check = Check { skipped, edit, ..Check::of(Code::Shadowed, advice) };
+pub static CHECK: Check =
+    Check { skipped, edit, ways, may_be_meant: true, ..Check::of(Code::Shadowed, advice) };
 
 fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
     let (path, by) = (&*entry.path, entry.by.as_deref().filter(|_| entry.reason == Reason::Shadowed)?);
@@ -64,13 +67,37 @@ fn is_in_other_home(run: &Run<'_>, path: &Path) -> bool {
 
 fn advice(worktree: &Worktree<'_>, loss: &Loss) -> String {
     let rival = loss.other.as_deref().map(|path| worktree.show(path)).unwrap_or_default();
-    match loss.remedy(Reason::Shadowed) {
-        Some(remedy) => remedy.to_owned(),
-        None if loss.path.ends_with(SHARED_FILE) => {
-            format!("move the text of {rival} into it, and remove that file or make it a link")
-        }
-        None => format!("move its text into {rival}, or merge the two and link one to the other"),
+    loss.remedy(Reason::Shadowed).map_or_else(|| format!("copy its text into {rival}"), String::from)
+}
+
+fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
+    let (first, lost) = (&losses[0], &*losses[0].path);
+    let Some(rival) = first.other.as_deref() else { return Vec::new() };
+    if first.remedy(Reason::Shadowed).is_some() {
+        let import = |loss: &Loss| edits::import(loss.agent?.importers().next()?, &loss.path);
+        let words = advice(worktree, first);
+        return vec![Way::new(words, losses.iter().filter_map(import).map(Step::Edit))];
     }
+    let (own, other) = (worktree.show(lost), worktree.show(rival));
+    let is_shared =
+        |path: &Path| path.starts_with(&worktree.root) && names::of(path).is_some_and(Name::is_shared_file);
+    let are_peers = names::folder_of(lost) == names::folder_of(rival) && is_shared(lost) && is_shared(rival);
+    let mut ways = Vec::new();
+    let is_override = names::of(rival).is_some_and(|name| matches!(name.spec.role, Role::Overrides(_)));
+    if (are_peers || is_override) && lost.ends_with(SHARED_FILE) {
+        let words = format!("move the text of {other} into {own}, and");
+        let steps = [Step::copy(rival, lost), Step::link(rival, lost)];
+        ways.extend(are_peers.then(|| Way::new(format!("{words} make {other} a link to it"), steps)));
+        ways.push(Way::new(
+            format!("{words} remove {other}"),
+            [Step::copy(rival, lost), Step::Remove(rival.into())],
+        ));
+    } else if are_peers {
+        let words = format!("move its text into {other}, and make {own} a link to that");
+        ways.push(Way::new(words, [Step::copy(lost, rival), Step::link(lost, rival)]));
+    }
+    ways.push(Way::new(advice(worktree, first), [Step::copy(lost, rival)]));
+    ways
 }
 
 /// An import of the lost file, in one of the agent's own.

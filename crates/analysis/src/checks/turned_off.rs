@@ -1,5 +1,6 @@
 //! A file that a setting or a missing approval leaves out.
 
+use instructd_agents::team;
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Skipped};
 
@@ -11,7 +12,17 @@ use crate::worktree::Worktree;
 pub static CHECK: Check = Check { skipped, ..Check::of(Code::TurnedOff, advice) };
 
 fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
+    // Our own dialect only follows the team's file.
+    if entry.by.as_ref().is_some_and(|by| by.ends_with(team::FILE_NAME)) {
+        return None;
+    }
     let weight = match entry.reason {
+        // Whoever runs the doctor in a subfolder starts an agent there, and has chosen nothing.
+        Reason::NeedsApproval
+            if entry.key.is_none() && run.cwd == run.worktree.cwd && run.cwd != run.worktree.root =>
+        {
+            if entry.path.starts_with(&run.worktree.root) { Weight::IfUsed } else { Weight::Never }
+        }
         // Someone chose these.
         Reason::Excluded | Reason::Disabled | Reason::NeedsApproval => Weight::Never,
         Reason::Unsupported => Weight::IfUsed,

@@ -12,5 +12,6 @@ pub static CHECK: Check = Check {
         })
     },
     edit: |_, loss| misnamed::rename(&loss.path, loss.other.as_ref()?),
+    ways: |worktree, losses| misnamed::ways(worktree, &losses[0].path, losses[0].other.as_deref()),
     ..Check::of(Code::WrongCase, |worktree, loss| misnamed::advice(worktree, loss.other.as_deref()))
 };

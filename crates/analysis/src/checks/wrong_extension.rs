@@ -19,6 +19,7 @@ pub static CHECK: Check = Check {
         })
     },
     edit: |_, loss| misnamed::rename(&loss.path, &right_name(loss)?),
+    ways: |worktree, losses| misnamed::ways(worktree, &losses[0].path, right_name(&losses[0]).as_deref()),
     ..Check::of(Code::WrongExtension, |worktree, loss| {
         misnamed::advice(worktree, right_name(loss).as_deref())
     })

@@ -13,14 +13,15 @@ use instructd_proto::wire::{AbsPath, Answer, Query, Reason, Result, limits};
 use instructd_vfs::{FileSystem, Follow, View};
 use path_clean::PathClean;
 
-use crate::inventory::Folder;
+use crate::inventory::{self, Folder};
 use crate::scan;
+use crate::usage::Usage;
 use crate::worktree::{Choice, Worktree, any_file_in};
 use verdicts::Verdicts;
 
 /// What each agent does with each instruction file, and why.
 pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) -> Result<Explanation> {
-    let ExplainParams { cwd, root, env, trusted, dialects, path, options, .. } = params.clone();
+    let ExplainParams { cwd, root, env, trusted, dialects, candidates, path, options, .. } = params.clone();
     path.iter().try_for_each(|path| place::check_length("path", path))?;
     let view = View::of(files.clone());
     let (cwd, file) = match path.map(|path| cwd.join(path).clean()) {
@@ -28,7 +29,7 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
         // The dialects spell folders by their real paths. The file itself may be a link, or missing.
         file => (cwd, file.map(|file| view.destination(&file, Follow::AllButLast))),
     };
-    let choice = Choice { dialects, candidates: None, options };
+    let choice = Choice { dialects, candidates, options };
     let worktree = Worktree::new(files, host, Query::at(cwd, root, env, trusted), choice)?;
     let is_named_so = |file: &Path| names::of(file).is_some() && !names::is_last_resort(file);
     let (reads, complete) = match &file {
@@ -68,10 +69,23 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
     };
     let (root, cwd) = (AbsPath::assert(&worktree.root), AbsPath::assert(&worktree.cwd));
     let mut explanation = Explanation::new(root, cwd, subject, answers.iter().map(column).collect(), files);
+    explanation.in_use = Usage::of(&worktree, &folders_with_signs(&worktree, &view, &explanation)).dialects();
     explanation.path = file.as_ref().map(AbsPath::assert);
     explanation.complete =
         complete && answers.iter().flat_map(|(_, pair)| pair).all(|answer| answer.complete);
     Ok(explanation)
+}
+
+/// The root, and the folders of the files that are explained.
+fn folders_with_signs(worktree: &Worktree<'_>, view: &View, explanation: &Explanation) -> Vec<Folder> {
+    let folders = explanation.files.iter().map(|row| names::folder_of(&row.path)).chain([&*worktree.root]);
+    let folders: BTreeSet<&Path> = folders.filter(|folder| folder.starts_with(&worktree.root)).collect();
+    let folder = |path: &Path| {
+        let names = view.list(path).unwrap_or_default();
+        let marks = names.iter().map(|(name, _)| name).filter(|name| inventory::is_mark(name));
+        Folder::of(view, &worktree.root, path, &Vec::from_iter(marks.cloned()))
+    };
+    folders.into_iter().map(folder).collect()
 }
 
 /// A read in each folder below `cwd` that has instructions, and whether those are all.

@@ -30,9 +30,13 @@ pub struct ExplainParams {
     pub env: Env,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted: Option<bool>,
-    /// Default: the nine that every client knows.
+    /// Default: those of `candidates`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialects: Option<Vec<Dialect>>,
+    /// Without `dialects` these are asked, or those of them that the team's file names.
+    /// Default: the nine that every client knows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidates: Option<Vec<Dialect>>,
     /// A source file, an instruction file, or a folder to start in: absolute, or relative to `cwd`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
@@ -52,6 +56,8 @@ pub struct Explanation {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<AbsPath>,
     pub agents: Vec<Column>,
+    /// Those of `agents` that were named, or of which there is a sign.
+    pub in_use: Vec<Dialect>,
     pub files: Vec<Row>,
     /// False if a limit kept us from looking everywhere.
     pub complete: bool,
@@ -162,9 +168,13 @@ pub struct DoctorParams {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialects: Option<Vec<Dialect>>,
     /// Without `dialects` these are asked, and each is in use if there is a sign of it.
+    /// If the team's file names agents, only those of them are asked, and all count as in use.
     /// Default: the nine that every client knows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub candidates: Option<Vec<Dialect>>,
+    /// Examines the worktree as a clean clone has it, so that every machine gets the same findings.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub portable: bool,
     /// Codes that are not reported, besides those of the config.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignore: Vec<String>,
@@ -200,6 +210,27 @@ pub struct Finding {
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
+    /// It holds only on this machine: a clean clone, with no personal files, does not have it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_here: bool,
+    /// How the team can say that it wants things as they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub if_meant: Option<Exception>,
+}
+
+/// Lines for the team's file.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Exception {
+    pub path: AbsPath,
+    /// TOML, with the header of its table.
+    pub text: String,
+}
+
+impl Exception {
+    pub fn new(path: AbsPath, text: String) -> Self {
+        Self { path, text }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -226,14 +257,14 @@ pub struct Position {
 
 impl ExplainParams {
     pub fn new(cwd: AbsPath) -> Self {
-        let (root, env, trusted, dialects, path, options) = Default::default();
-        Self { cwd, root, env, trusted, dialects, path, options }
+        let (root, env, trusted, dialects, candidates, path, options) = Default::default();
+        Self { cwd, root, env, trusted, dialects, candidates, path, options }
     }
 }
 
 impl Explanation {
     pub fn new(root: AbsPath, cwd: AbsPath, subject: Subject, agents: Vec<Column>, files: Vec<Row>) -> Self {
-        Self { root, cwd, subject, path: None, agents, files, complete: true }
+        Self { root, cwd, subject, path: None, agents, in_use: Vec::new(), files, complete: true }
     }
 }
 
@@ -263,8 +294,8 @@ impl Cell {
 
 impl DoctorParams {
     pub fn new(cwd: AbsPath) -> Self {
-        let (root, env, trusted, dialects, candidates, ignore, options) = Default::default();
-        Self { cwd, root, env, trusted, dialects, candidates, ignore, options }
+        let (root, env, trusted, dialects, candidates, portable, ignore, options) = Default::default();
+        Self { cwd, root, env, trusted, dialects, candidates, portable, ignore, options }
     }
 }
 
@@ -276,12 +307,23 @@ impl Diagnosis {
 
 impl Finding {
     pub fn new(code: Code, severity: Severity, path: AbsPath, message: String) -> Self {
-        let (range, related, dialects, fix) = Default::default();
-        Self { code, severity, path, range, related, dialects, message, fix }
+        let (range, related, dialects, fix, only_here, if_meant) = Default::default();
+        Self { code, severity, path, range, related, dialects, message, fix, only_here, if_meant }
     }
 }
 
 impl Range {
+    /// The bytes `span` of `text`.
+    pub fn of(text: &str, span: std::ops::Range<usize>) -> Self {
+        let position = |offset: usize| {
+            let (before, row) =
+                text[..offset].rsplit_once('\n').map_or((None, &text[..offset]), |(a, b)| (Some(a), b));
+            let line = before.map_or(0, |before| before.matches('\n').count() + 1);
+            Position { line, character: row.encode_utf16().count() }
+        };
+        Self { start: position(span.start), end: position(span.end) }
+    }
+
     /// All of the line with this number, from 1.
     pub fn line(number: usize) -> Self {
         let line = number.saturating_sub(1);
@@ -348,6 +390,11 @@ codes! {
     BadSkill = "bad_skill", "A skill is not offered to the model.";
     HiddenCharacters = "hidden_characters", "It has invisible or bidirectional characters.";
     Unchecked = "unchecked", "Missing trust or a limit kept instructd from looking.";
+    WrongTime = "wrong_time", "A rule loads at another time than its author means.";
+    PastTheEdge = "past_the_edge", "It lies above a `.git` at which an agent stops.";
+    GitIgnored = "git_ignored", "Git ignores it, so a new worktree or clone lacks it.";
+    DeadReference = "dead_reference", "It points to a file that does not exist.";
+    TooCostly = "too_costly", "An agent starts with too many tokens of instructions.";
 }
 
 impl Code {

@@ -17,6 +17,12 @@ impl Checkout {
         Self { main_root: git::confirmed_main_checkout(lookup, &root).unwrap_or_else(|| root.clone()), root }
     }
 
+    /// Whether the worktree has its own version of the main checkout's file at `path`.
+    pub fn has_twin(&self, lookup: Lookup<'_>, path: &Path) -> bool {
+        path.strip_prefix(&self.main_root).is_ok_and(|rest| lookup.exists(&self.root.join(rest)))
+            && !git::is_bare(lookup, &self.main_root)
+    }
+
     /// Whether `folder` belongs to a main checkout that has this worktree inside it.
     pub fn is_outer(&self, folder: &Path) -> bool {
         self.root.starts_with(&self.main_root)

@@ -182,6 +182,10 @@ impl Session<'_, '_> {
         } else if is_project && self.setup.checkout.is_outer(folder) {
             let message =
                 "it belongs to the main checkout around this worktree, which Claude Code passes over";
+            if !self.setup.checkout.has_twin(self.loader.lookup, path) {
+                self.loader.out_of_reach(path, Boundary::Checkout, message);
+                return true;
+            }
             Skipped::new(path, Reason::Duplicate, message)
         } else {
             return false;

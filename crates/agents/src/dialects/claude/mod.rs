@@ -52,7 +52,10 @@ pub static AGENT: Agent = Agent {
             Reason::NeedsApproval,
             "approve external imports when Claude Code asks, or use a symlink in place of the import",
         ),
-        (Reason::IgnoredSetting, "move it to ~/.claude/settings.json"),
+        (
+            Reason::IgnoredSetting,
+            "move it to the settings in which it counts: for the mode, ~/.claude/settings.json",
+        ),
     ],
     on_read: OnRead::CutFiles,
     imports: Imports::AtInMarkdown,

@@ -1,39 +1,73 @@
 //! A diagnosis, laid out for a person.
 
-use std::fmt::Write as _;
-
-use anyhow::Result;
-use instructd_proto::wire::doctor::{Diagnosis, Severity};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use instructd_proto::wire::doctor::{Diagnosis, Finding, Severity};
 
 use super::paragraph;
+use super::source_line::{SourceLine, SourceLines};
 use crate::commands::report::words;
-use crate::terminal::{BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, count};
+use crate::terminal::{GOOD, Paths, Plain, count};
 
-pub fn text(diagnosis: &Diagnosis, paths: &Paths<'_>, width: usize) -> Result<String> {
-    let mut text = String::new();
+/// What stands before a remark besides its label and the line's number: ` = ` and `: `.
+const MARGIN: usize = 5;
+
+pub fn text(diagnosis: &Diagnosis, paths: &Paths<'_>, width: usize) -> String {
+    let (mut text, mut lines) = (String::new(), SourceLines::within(&diagnosis.root));
+    let renderer = Renderer::styled().term_width(width);
     // The gravest end up nearest to the prompt.
-    for group in diagnosis.findings.chunk_by(|a, b| a.severity == b.severity).rev() {
-        for finding in group {
-            let style = match finding.severity {
-                Severity::Error => BAD,
-                Severity::Warning => WARN,
-                Severity::Note => DIM,
-            };
-            let (severity, code) = (words(finding.severity), finding.code.name());
-            let line = finding.range.map(|range| format!(":{}", range.start.line + 1)).unwrap_or_default();
-            let place = paths.show(&finding.path);
-            writeln!(text, "{style}{severity}[{code}]{style:#} {BOLD}{place}{line}{BOLD:#}")?;
-            text += &paragraph(&Plain::line(&finding.message).to_string(), "  ", "  ", width);
-            if !finding.dialects.is_empty() {
-                let names: Vec<_> = finding.dialects.iter().map(|dialect| dialect.name()).collect();
-                text += &paragraph(&names.join(", "), "  for: ", "       ", width);
-            }
-            if let Some(fix) = &finding.fix {
-                text += &paragraph(&Plain::line(&fix.message).to_string(), "  fix: ", "       ", width);
-            }
-            text.push('\n');
-        }
+    for finding in diagnosis.findings.chunk_by(|a, b| a.severity == b.severity).rev().flatten() {
+        text += &renderer.render(&[report(finding, lines.of(finding), paths, width)]);
+        text += "\n\n";
     }
+    text + &summary(diagnosis, width)
+}
+
+fn report(finding: &Finding, line: Option<SourceLine>, paths: &Paths<'_>, width: usize) -> Group<'static> {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let title = level.primary_title(finding.code.summary().trim_end_matches('.')).id(finding.code.name());
+    let (place, number) = (paths.show(&finding.path), finding.range.map(|range| range.start.line + 1));
+    let group = match (line, number) {
+        (Some(SourceLine { number, text, span }), _) => title.element(
+            Snippet::source(text)
+                .path(place)
+                .line_start(number)
+                .annotation(AnnotationKind::Primary.span(span)),
+        ),
+        (None, Some(number)) => title.element(Origin::path(place).line(number)),
+        (None, None) => title.element(Origin::path(place)),
+    };
+
+    let gutter = number.unwrap_or(0).to_string().len();
+    let wrapped = |label: &str, text: &str| {
+        paragraph(&Plain::line(text).to_string(), "", "", width.min(100) - gutter - MARGIN - label.len())
+    };
+    let agents = Vec::from_iter(finding.dialects.iter().map(|dialect| dialect.name())).join(", ");
+    let only_here = "this holds only on this machine; `--portable` leaves it out";
+    let remarks = [
+        ("cause", Some(finding.message.clone()), None),
+        ("for", Some(agents).filter(|agents| !agents.is_empty()), None),
+        ("note", finding.only_here.then(|| only_here.to_owned()), None),
+        ("fix", finding.fix.as_ref().map(|fix| fix.message.clone()), None),
+        (
+            "or",
+            finding
+                .if_meant
+                .as_ref()
+                .map(|it| format!("if this is meant, say so in {}:", paths.show(&it.path))),
+            finding.if_meant.as_ref().map(|it| Plain::lines(&it.text)),
+        ),
+    ];
+    group.elements(remarks.into_iter().filter_map(|(label, words, verbatim)| {
+        let text = wrapped(label, &words?) + &verbatim.map(|it| it.to_string()).unwrap_or_default();
+        Some(Level::HELP.with_name(label).message(text.trim_end().to_owned()))
+    }))
+}
+
+fn summary(diagnosis: &Diagnosis, width: usize) -> String {
     let tally = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
         (diagnosis.findings.iter().filter(|finding| finding.severity == severity).count(), words(severity))
     });
@@ -42,6 +76,9 @@ pub fn text(diagnosis: &Diagnosis, paths: &Paths<'_>, width: usize) -> Result<St
     parts.extend(tally.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)));
     let in_use: Vec<_> = diagnosis.in_use.iter().map(|dialect| dialect.name()).collect();
     let in_use = if in_use.is_empty() { "no sign of any".to_owned() } else { in_use.join(", ") };
-    writeln!(text, "{}: {}.", count(diagnosis.files, "instruction file"), parts.join(", "))?;
-    Ok(text + &paragraph(&format!("Agents in use: {in_use}."), "", "  ", width))
+    let mut text = format!("{}: {}.\n", count(diagnosis.files, "instruction file"), parts.join(", "));
+    text += &paragraph(&format!("Agents in use: {in_use}."), "", "  ", width);
+    let gravest = diagnosis.findings.first().map(|finding| finding.code.name());
+    text.extend(gravest.map(|code| format!("`instructd doctor --explain {code}` explains a code.\n")));
+    text
 }

@@ -2,8 +2,10 @@
 
 mod diff;
 mod findings;
-mod rules;
+mod long_form;
+mod reasons;
 mod sarif;
+mod source_line;
 mod table;
 
 use std::io::Write as _;
@@ -13,8 +15,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
-use clap::builder::PossibleValuesParser;
-use instructd_analysis::Progress;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use instructd_agents::team::Team;
+use instructd_analysis::{Progress, Repair};
 use instructd_loader::{Host, place};
 use instructd_proto::wire::doctor::{Code, Diagnosis, DialectOptions, DoctorParams, ExplainParams, Severity};
 use instructd_proto::wire::{AbsPath, Dialect, Env, Query};
@@ -24,7 +27,8 @@ use serde_json::Value;
 
 use crate::args::{self, TrustArgs};
 use crate::progress::ProgressLine;
-use crate::terminal::{self, Paths, count};
+use crate::terminal::{self, Paths, Plain, count};
+use table::Layout;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -37,7 +41,7 @@ pub enum Command {
 
 #[derive(Args)]
 struct Common {
-    /// Only these agents; may be repeated [default: all]
+    /// Only these agents; may be repeated [default: those of .instructd.toml, else all]
     #[arg(long = "dialect", short, value_name = "DIALECT", value_delimiter = ',', value_parser = args::dialect_parser())]
     dialects: Option<Vec<Dialect>>,
     /// The worktree [default: the nearest folder with .git]
@@ -60,6 +64,9 @@ pub struct Explain {
     /// Where the agents start, if PATH is a file [default: the current folder]
     #[arg(long, value_name = "DIR")]
     from: Option<PathBuf>,
+    /// Show every agent and every file, not only the agents in use and the first files of each kind
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -75,8 +82,15 @@ pub struct Doctor {
     sarif: bool,
     /// Do not report this code; may be repeated
     #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true)]
-    #[arg(value_parser = PossibleValuesParser::new(Code::ALL.iter().map(|code| code.name())))]
+    #[arg(value_parser = code_parser())]
     ignore: Vec<String>,
+    /// Examine the worktree as a clean clone has it, so that every machine gets the same findings
+    #[arg(long)]
+    portable: bool,
+    /// Say what a code means, with an example
+    #[arg(long, value_name = "CODE", exclusive = true, hide_possible_values = true)]
+    #[arg(value_parser = code_parser().try_map(|name| Code::parse(&name)))]
+    explain: Option<Code>,
     /// Show the fixes that lose no text, as a diff
     #[arg(long, conflicts_with = "sarif")]
     fix: bool,
@@ -109,6 +123,10 @@ impl Common {
     }
 }
 
+fn code_parser() -> PossibleValuesParser {
+    PossibleValuesParser::new(Code::ALL.iter().map(|code| code.name()))
+}
+
 fn dialect_option(text: &str) -> Result<(Dialect, String, Value), &'static str> {
     let (key, value) = args::assignment(text)?;
     let (dialect, name) = key.split_once('.').ok_or("expected DIALECT.NAME=VALUE")?;
@@ -127,12 +145,19 @@ impl Explain {
         let mut params = ExplainParams::new(cwd);
         (params.root, params.trusted) = (self.common.root()?, self.common.trust.value());
         (params.env, params.options, params.path) = (whole_env(), self.common.options(), path);
-        params.dialects = Some(self.common.dialects.unwrap_or_else(args::all_dialects));
+        params.dialects = self.common.dialects.or_else(|| self.all.then(args::all_dialects));
+        params.candidates = Some(args::all_dialects());
         let explanation = instructd_analysis::explain(Arc::new(Disk), host, &params)?;
         if self.common.json {
             return terminal::print_json(&explanation);
         }
-        print(&table::text(&explanation, &Paths { root: &explanation.root, home: &host.home }, width())?)
+        let root = explanation.root.clone();
+        let paths = Paths { root: &root, home: &host.home };
+        for fault in Team::load(&View::default(), &root).faults {
+            let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
+            eprintln!("warning: {}{line}: {}", paths.show(&fault.path), Plain::line(&fault.message));
+        }
+        print(&table::text(explanation, &Layout { paths: &paths, width: width(), shows_all: self.all }))
     }
 }
 
@@ -148,28 +173,26 @@ fn other_worktree(host: &Host, cwd: &AbsPath, file: &Path) -> Option<AbsPath> {
 
 impl Doctor {
     fn run(self, host: &Host) -> Result<ExitCode> {
+        if let Some(code) = self.explain {
+            return print(&long_form::text(code, width())).map(|()| ExitCode::SUCCESS);
+        }
         let mut params = DoctorParams::new(args::folder(self.dir.as_deref())?);
         (params.root, params.trusted) = (self.common.root()?, self.common.trust.value());
         (params.env, params.options, params.ignore) = (whole_env(), self.common.options(), self.ignore);
         (params.dialects, params.candidates) = (self.common.dialects, Some(args::all_dialects()));
-        let mut diagnosis = diagnose(host, &params)?;
+        params.portable = self.portable;
+        let Repair { mut diagnosis, changes } = examine(host, &params, self.fix)?;
         let root = diagnosis.root.clone();
         let paths = Paths { root: &root, home: &host.home };
-        // Only what `--fix` shows. A loss that this brings to light is left for the next run.
-        let changes = if self.write {
-            instructd_analysis::plan(Arc::new(Disk), &diagnosis.findings)
-        } else {
-            Vec::new()
-        };
-        changes.iter().try_for_each(Change::check)?;
-        for change in &changes {
-            change.apply()?;
-            if !self.common.json {
-                print(&diff::text(change, &paths))?;
+        if self.write && !changes.is_empty() {
+            changes.iter().try_for_each(Change::check)?;
+            for change in &changes {
+                change.apply()?;
+                if !self.common.json {
+                    print(&diff::text(change, &paths))?;
+                }
             }
-        }
-        if !changes.is_empty() {
-            diagnosis = diagnose(host, &params)?;
+            diagnosis = examine(host, &params, false)?.diagnosis;
         }
         let is_healthy = diagnosis.findings.iter().all(|finding| finding.severity == Severity::Note);
         let printed = if self.common.json {
@@ -177,8 +200,13 @@ impl Doctor {
         } else if self.sarif {
             terminal::print_json(&sarif::log(&diagnosis))
         } else {
-            let outlook = outlook(&diagnosis, &paths, self.fix, changes.len());
-            print(&(findings::text(&diagnosis, &paths, width())? + &outlook))
+            let outlook = match (self.fix, self.write) {
+                (false, _) => offer(&diagnosis),
+                _ if changes.is_empty() => "Nothing to fix automatically.\n".to_owned(),
+                (_, true) => format!("Changed {}.\n", count(changes.len(), "file")),
+                (_, false) => preview(&changes, &paths),
+            };
+            print(&(findings::text(&diagnosis, &paths, width()) + &outlook))
         };
         match printed {
             // The verdict stands, even if the reader has left.
@@ -188,33 +216,36 @@ impl Doctor {
     }
 }
 
-/// What `--fix` has done, or can do.
-fn outlook(diagnosis: &Diagnosis, paths: &Paths<'_>, shows_diff: bool, fixed: usize) -> String {
-    let changes = instructd_analysis::plan(Arc::new(Disk), &diagnosis.findings);
-    let files = count(changes.len(), "file");
-    match fixed {
-        1.. if changes.is_empty() => format!("Made {}.\n", count(fixed, "change")),
-        1.. => format!("Made {}. `instructd doctor --fix` shows more for {files}.\n", count(fixed, "change")),
-        _ if changes.is_empty() && shows_diff => "Nothing to fix automatically.\n".to_owned(),
-        _ if changes.is_empty() => String::new(),
-        _ if shows_diff => {
-            let diffs: String = changes.iter().map(|change| diff::text(change, paths)).collect();
-            format!("\n{diffs}`instructd doctor --fix --write` would change {files} as shown.\n")
-        }
-        _ => format!("`instructd doctor --fix` shows fixes for {files}.\n"),
+fn offer(diagnosis: &Diagnosis) -> String {
+    let fixes = diagnosis.findings.iter().flat_map(|finding| &finding.fix);
+    match fixes.filter(|fix| !fix.edits.is_empty()).count() {
+        0 => String::new(),
+        number => format!("`instructd doctor --fix` shows the fix for {}.\n", count(number, "finding")),
     }
 }
 
+fn preview(changes: &[Change], paths: &Paths<'_>) -> String {
+    let diffs: String = changes.iter().map(|change| diff::text(change, paths)).collect();
+    format!(
+        "\n{diffs}`instructd doctor --fix --write` would change {} as shown.\n",
+        count(changes.len(), "file")
+    )
+}
+
 /// With a line of progress on standard error, if that is a terminal and the work is slow.
-fn diagnose(host: &Host, params: &DoctorParams) -> Result<Diagnosis> {
+fn examine(host: &Host, params: &DoctorParams, plans_fixes: bool) -> Result<Repair> {
     let line = ProgressLine::new();
-    let diagnosis = instructd_analysis::diagnose(Arc::new(Disk), host, params, &|progress| {
+    let show = |progress| {
         line.show(|| match progress {
             Progress::Walking { files } => format!("Looking for instructions: {files} files"),
             Progress::Asking { done, folders } => format!("Checking folders: {done} of {folders}"),
         });
-    });
-    Ok(diagnosis?)
+    };
+    if plans_fixes {
+        return Ok(instructd_analysis::repair(Arc::new(Disk), host, params, &show)?);
+    }
+    let diagnosis = instructd_analysis::diagnose(Arc::new(Disk), host, params, &show)?;
+    Ok(Repair { diagnosis, changes: Vec::new() })
 }
 
 /// A setting may name any variable, and nothing leaves this process.

@@ -8,7 +8,7 @@ use instructd_proto::wire::doctor::{Code, Diagnosis, Finding, Range};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::rules;
+use super::long_form;
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 const ROOT: &str = "SRCROOT";
@@ -32,12 +32,11 @@ pub fn log(diagnosis: &Diagnosis) -> Value {
 
 /// GitHub's code scanning requires all three texts.
 fn rule(code: &Code) -> Value {
-    let (example, remedy) = rules::example_and_remedy(*code);
     json!({
         "id": code.name(),
         "shortDescription": {"text": code.summary()},
-        "fullDescription": {"text": format!("{} {example}", code.summary())},
-        "help": {"text": remedy},
+        "fullDescription": {"text": long_form::meaning(*code)},
+        "help": {"text": long_form::remedy(*code), "markdown": long_form::markdown(*code)},
     })
 }
 

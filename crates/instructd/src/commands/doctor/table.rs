@@ -1,25 +1,37 @@
-//! An explanation, laid out for a person: the table, then the reasons.
-
-use std::fmt::Write as _;
+//! An explanation, laid out for a person: what each agent does with each file, then the reasons.
 
 use anstyle::Style;
-use anyhow::Result;
-use instructd_proto::wire::doctor::{Cause, Cell, Explanation, Row, Subject, Verdict};
-use instructd_proto::wire::{Dialect, Reason};
+use instructd_proto::wire::Reason;
+use instructd_proto::wire::doctor::{Cell, Explanation, Row, Subject, Verdict};
 use textwrap::core::display_width;
 
-use super::paragraph;
-use crate::terminal::{BAD, BOLD, DIM, GOOD, Paths, Plain, WARN};
+use super::{paragraph, reasons};
+use crate::terminal::{BAD, BOLD, DIM, GOOD, Paths, WARN, count};
 
-/// A line of the table.
-struct Line {
-    label: String,
-    size: String,
-    cells: Vec<(String, Style)>,
+/// Of files that share a fate, this many are named, unless all are asked for.
+const FILES_NAMED: usize = 6;
+const GAP: usize = 2;
+
+pub type Word = (&'static str, Style);
+
+pub struct Layout<'a> {
+    pub paths: &'a Paths<'a>,
+    pub width: usize,
+    /// Every agent and every file, however many.
+    pub shows_all: bool,
 }
 
-pub fn text(explanation: &Explanation, paths: &Paths<'_>, width: usize) -> Result<String> {
-    let Explanation { cwd, subject, files, agents, .. } = explanation;
+/// Files that each agent treats alike.
+struct Fate {
+    /// The name of each, and its size.
+    files: Vec<(String, String)>,
+    words: Vec<Word>,
+}
+
+pub fn text(mut explanation: Explanation, layout: &Layout<'_>) -> String {
+    let Layout { paths, width, shows_all } = *layout;
+    let hidden = if shows_all { 0 } else { keep_those_in_use(&mut explanation) };
+    let Explanation { cwd, subject, files, agents, .. } = &explanation;
     let start = if *cwd == explanation.root { "the root".to_owned() } else { paths.show(cwd) };
     let title = match (subject, &explanation.path) {
         (Subject::SourceFile, Some(path)) => {
@@ -29,39 +41,73 @@ pub fn text(explanation: &Explanation, paths: &Paths<'_>, width: usize) -> Resul
     };
     let mut text = paragraph(&title, "", "", width) + "\n";
     if files.is_empty() {
-        return Ok(text + "No instruction file applies.\n");
+        return text + "No instruction file applies.\n";
     }
-    let mut lines: Vec<Line> = files.iter().map(|row| line(row, paths)).collect();
-    if *subject != Subject::InstructionFile {
-        let when = if *subject == Subject::Folder { "at the start" } else { "in all" };
-        let total = |label: String, cells: Vec<String>| Line {
-            label,
-            size: String::new(),
-            cells: cells.into_iter().map(|it| (it, Style::new())).collect(),
-        };
-        lines.push(total(format!("bytes {when}"), agents.iter().map(|it| it.bytes.to_string()).collect()));
-        lines.push(total(
-            "tokens, estimated".into(),
-            agents.iter().map(|it| format!("~{}", it.tokens)).collect(),
-        ));
-    }
+    let fates = fates(files, layout);
     let names: Vec<_> = agents.iter().map(|agent| agent.dialect.name()).collect();
-    text += &table(&names, &lines, width)?;
-    for row in files {
-        text += &reasons(row, *subject == Subject::InstructionFile, paths, width)?;
-    }
+    let totals = match subject {
+        Subject::InstructionFile => None,
+        Subject::Folder => Some("tokens at the start"),
+        _ => Some("tokens in all"),
+    };
+    let totals =
+        totals.map(|label| (label, Vec::from_iter(agents.iter().map(|it| format!("~{}", it.tokens)))));
+    text += &table(&names, &fates, totals.as_ref(), width)
+        .unwrap_or_else(|| list(&names, &fates, totals.as_ref(), width));
+    text += &reasons::text(files, *subject == Subject::InstructionFile, layout);
     if !explanation.complete {
-        writeln!(text, "\n{WARN}A limit was met, so there may be more.{WARN:#}")?;
+        text += &format!("\n{WARN}A limit was met, so there may be more.{WARN:#}\n");
     }
-    Ok(text)
+    if hidden > 0 {
+        text += &format!(
+            "\n{DIM}`--all` adds {} of which there is no sign here.{DIM:#}\n",
+            count(hidden, "agent")
+        );
+    }
+    text
 }
 
-fn line(row: &Row, paths: &Paths<'_>) -> Line {
-    let cells = row.cells.iter().map(word).map(|(word, style)| (word.to_owned(), style)).collect();
-    Line { label: paths.show(&row.path), size: format!("{} bytes, ~{} tokens", row.bytes, row.tokens), cells }
+/// Takes out the agents that are not in use, unless none is. Returns how many those are.
+fn keep_those_in_use(explanation: &mut Explanation) -> usize {
+    let Explanation { agents, files, in_use, .. } = explanation;
+    let before = agents.len();
+    if !in_use.is_empty() {
+        agents.retain(|agent| in_use.contains(&agent.dialect));
+        files.iter_mut().for_each(|row| row.cells.retain(|cell| in_use.contains(&cell.dialect)));
+    }
+    before - agents.len()
 }
 
-fn word(cell: &Cell) -> (&'static str, Style) {
+fn fates(rows: &[Row], layout: &Layout<'_>) -> Vec<Fate> {
+    let groups = grouped(rows, |row| Vec::from_iter(row.cells.iter().map(word)));
+    let fate = |(words, rows): (Vec<Word>, Vec<&Row>)| {
+        let (named, rest) = layout.named(&rows);
+        let size = |rows: &[&Row]| format!("~{}", rows.iter().map(|row| row.tokens).sum::<usize>());
+        let mut files = Vec::from_iter(named.iter().map(|row| (layout.paths.show(&row.path), size(&[row]))));
+        files.extend((!rest.is_empty()).then(|| (format!("and {} more", rest.len()), size(rest))));
+        Fate { files, words }
+    };
+    groups.into_iter().map(fate).collect()
+}
+
+/// The rows that have the same key, in the order of the first of each.
+pub fn grouped<K: Clone + Eq + std::hash::Hash>(
+    rows: &[Row],
+    key: impl Fn(&Row) -> K,
+) -> Vec<(K, Vec<&Row>)> {
+    let mut groups: indexmap::IndexMap<K, Vec<&Row>> = indexmap::IndexMap::new();
+    rows.iter().for_each(|row| groups.entry(key(row)).or_default().push(row));
+    groups.into_iter().collect()
+}
+
+impl Layout<'_> {
+    /// The rows to name, and the rest.
+    pub fn named<'r>(&self, rows: &'r [&'r Row]) -> (&'r [&'r Row], &'r [&'r Row]) {
+        rows.split_at(if self.shows_all || rows.len() <= FILES_NAMED { rows.len() } else { FILES_NAMED - 1 })
+    }
+}
+
+pub fn word(cell: &Cell) -> Word {
     match (cell.verdict, cell.reason.unwrap_or(Reason::Unknown)) {
         (Verdict::Loaded, _) => ("loaded", GOOD),
         (Verdict::Cut, _) => ("cut", WARN),
@@ -85,91 +131,77 @@ fn word(cell: &Cell) -> (&'static str, Style) {
     }
 }
 
-/// Where names and cells do not fit side by side, each name stands above its cells.
-fn table(names: &[&str], lines: &[Line], width: usize) -> Result<String> {
-    let widest =
-        |at: usize| lines.iter().map(|line| line.cells[at].0.len()).fold(names[at].len(), usize::max);
+/// A label, and a figure for each agent.
+type Totals = (&'static str, Vec<String>);
+
+/// A column for each agent, if that fits. A name that is too long gets a line of its own.
+fn table(names: &[&str], fates: &[Fate], totals: Option<&Totals>, width: usize) -> Option<String> {
+    let widest = |at: usize| {
+        let words = fates.iter().map(|fate| fate.words[at].0.len());
+        words.chain(totals.map(|(_, figures)| figures[at].len())).fold(names[at].len(), usize::max)
+    };
     let columns: Vec<usize> = (0..names.len()).map(widest).collect();
-    let needed = |gap: usize| columns.iter().map(|column| column + gap).sum::<usize>();
-    let gap = if needed(2) <= width { 2 } else { 1 };
-    let label_width = lines.iter().map(|line| display_width(&line.label)).max().unwrap_or(0);
-    let size_width = lines.iter().map(|line| line.size.len()).max().unwrap_or(0);
-    let margin = Some(label_width + 2 + size_width).filter(|margin| margin + needed(gap) <= width);
-    // Cells that stand below their name are set off from it.
-    let indent = margin.unwrap_or(width.saturating_sub(needed(gap)).min(4 - gap));
-    let rule = format!("{DIM}{}{DIM:#}\n", "─".repeat(indent + needed(gap)));
-    let cells = |cells: &[(String, Style)]| {
-        let (mut shown, mut padding) = (String::new(), if margin.is_some() { 0 } else { indent });
-        for ((word, style), column) in cells.iter().zip(&columns) {
-            shown += &format!("{:1$}{style}{word}{style:#}", "", padding + gap);
+    let files = || fates.iter().flat_map(|fate| &fate.files);
+    let size_width = files().map(|(_, size)| size.len()).fold("tokens".len(), usize::max);
+    let right = size_width + columns.iter().map(|column| column + GAP).sum::<usize>();
+    let least = totals.map_or(0, |(label, _)| label.len().saturating_sub(size_width));
+    let wanted = files().map(|(name, _)| display_width(name) + GAP).fold(least, usize::max);
+    let margin = Some(wanted.min(width.checked_sub(right)?)).filter(|margin| *margin >= wanted.min(24))?;
+
+    let cells = |cells: &mut dyn Iterator<Item = (&str, Style)>| {
+        let (mut shown, mut padding) = (String::new(), 0);
+        for ((word, style), column) in cells.zip(&columns) {
+            shown += &format!("{:1$}{style}{word}{style:#}", "", padding + GAP);
             padding = column - word.len();
         }
         shown
     };
-    let heads: Vec<_> = names.iter().map(|name| ((*name).to_owned(), BOLD)).collect();
-    let mut text = format!("{:1$}{2}\n{rule}", "", margin.unwrap_or(0), cells(&heads));
-    let totals = lines.iter().position(|line| line.size.is_empty());
-    for (at, Line { label, size, cells: row }) in lines.iter().enumerate() {
-        text.extend((Some(at) == totals).then_some(rule.as_str()));
-        let (taken, row) = (display_width(label), cells(row));
-        match margin {
-            Some(margin) => writeln!(text, "{label}{DIM}{size:>0$}{DIM:#}{row}", margin - taken)?,
-            None if size.is_empty() => writeln!(text, "{DIM}{label}{DIM:#}\n{row}")?,
-            None if taken + size.len() + 3 > width => {
-                writeln!(text, "{BOLD}{label}{BOLD:#}\n{DIM}({size}){DIM:#}\n{row}")?
-            }
-            None => writeln!(text, "{BOLD}{label}{BOLD:#} {DIM}({size}){DIM:#}\n{row}")?,
+    let rule = format!("{DIM}{}{DIM:#}\n", "─".repeat(margin + right));
+    let heads = cells(&mut names.iter().map(|name| (*name, BOLD)));
+    let mut text = format!("{DIM}{:>1$}{DIM:#}{heads}\n{rule}", "tokens", margin + size_width);
+    for fate in fates {
+        let words = cells(&mut fate.words.iter().copied());
+        for (name, size) in &fate.files {
+            let (name, room) = match margin.checked_sub(display_width(name)) {
+                Some(room @ 1..) => (name.clone(), room),
+                _ => (format!("{name}\n"), margin),
+            };
+            text += &format!("{name}{DIM}{size:>0$}{DIM:#}{words}\n", room + size_width);
         }
     }
-    Ok(text)
+    if let Some((label, figures)) = totals {
+        let figures = cells(&mut figures.iter().map(|figure| (figure.as_str(), Style::new())));
+        text += &format!("{rule}{label:0$}{figures}\n", margin + size_width);
+    }
+    Some(text)
 }
 
-/// Why a row's cells say what they do; agents with the same reason share it. Unless `in_full`, only losses.
-fn reasons(row: &Row, in_full: bool, paths: &Paths<'_>, width: usize) -> Result<String> {
-    let mut groups: Vec<(Vec<&Dialect>, Vec<String>)> = Vec::new();
-    for cell in &row.cells {
-        let is_loss = ![GOOD, DIM].contains(&word(cell).1);
-        let is_told = is_loss || in_full || cell.causes.iter().any(|cause| cause.key.is_some());
-        let mut steps: Vec<String> = match cell.is_unsought {
-            true if in_full => vec!["it is not among the files that they look for here".to_owned()],
-            _ => cell.causes.iter().filter(|_| is_told).map(|cause| step(cause, row, paths)).collect(),
-        };
-        steps.extend(
-            (in_full && !cell.globs.is_empty()).then(|| format!("its globs: {}", cell.globs.join(", "))),
-        );
-        steps.extend(
-            cell.notes.iter().map(|note| note.message.replace(&format!(" {}/", paths.root.display()), " ")),
-        );
-        match groups.iter_mut().find(|(_, known)| *known == steps) {
-            Some((dialects, _)) => dialects.push(&cell.dialect),
-            None if steps.is_empty() => {}
-            None => groups.push((vec![&cell.dialect], steps)),
+/// For more agents than fit side by side: the files, and below them the agents for each verdict.
+fn list(names: &[&str], fates: &[Fate], totals: Option<&Totals>, width: usize) -> String {
+    let mut blocks = Vec::new();
+    for Fate { files, words } in fates {
+        let mut block = String::new();
+        for (name, size) in files {
+            let size = format!("({size} tokens)");
+            let gap = if display_width(name) + size.len() < width { ' ' } else { '\n' };
+            block += &format!("{BOLD}{name}{BOLD:#}{gap}{DIM}{size}{DIM:#}\n");
         }
+        let mut kinds: Vec<Word> = words.iter().copied().filter(|word| word.0 != "-").collect();
+        kinds.sort_by_key(|(word, style)| (*style != GOOD, *word));
+        kinds.dedup();
+        for (kind, style) in &kinds {
+            let agents = names.iter().zip(words).filter(|(_, word)| word.0 == *kind).map(|(name, _)| *name);
+            let label = format!("  {style}{kind:8}{style:#}  ");
+            block += &paragraph(&Vec::from_iter(agents).join(", "), &label, &" ".repeat(12), width);
+        }
+        block.extend(kinds.is_empty().then_some("  None of these agents looks for it.\n"));
+        blocks.push(block);
     }
-    let mut text = String::new();
-    if !groups.is_empty() {
-        writeln!(text, "\n{BOLD}{}{BOLD:#}", paths.show(&row.path))?;
-    }
-    for (dialects, steps) in groups {
-        let names: Vec<_> = dialects.iter().map(|dialect| dialect.name()).collect();
-        text +=
-            &paragraph(&format!("{}: {}", names.join(", "), Plain::line(&steps[0])), "  ", "      ", width);
-        text.extend(
-            steps[1..]
-                .iter()
-                .map(|step| paragraph(&Plain::line(step).to_string(), "    - ", "      ", width)),
-        );
-    }
-    Ok(text)
-}
-
-fn step(cause: &Cause, row: &Row, paths: &Paths<'_>) -> String {
-    let about = if cause.path == row.path { String::new() } else { format!("{}: ", paths.show(&cause.path)) };
-    let place = match (&cause.by, cause.line) {
-        (Some(by), Some(line)) => format!(" (by {}:{line})", paths.show(by)),
-        (Some(by), None) => format!(" (by {})", paths.show(by)),
-        (None, Some(line)) => format!(" (line {line})"),
-        (None, None) => String::new(),
-    };
-    format!("{about}{}{place}", cause.message)
+    blocks.extend(totals.map(|(label, figures)| {
+        // A name stays on one line with its figure.
+        let each = names.iter().zip(figures).map(|(name, figure)| format!("{name}\u{a0}{figure}"));
+        let lines = paragraph(&Vec::from_iter(each).join(", "), "  ", "  ", width).replace('\u{a0}', " ");
+        format!("{BOLD}{label}{BOLD:#}\n{lines}")
+    }));
+    blocks.join("\n")
 }

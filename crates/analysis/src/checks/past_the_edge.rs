@@ -1,0 +1,134 @@
+//! Instructions above a `.git`, at which an agent stops: a stray one, a submodule's, a bare repository's worktree.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use instructd_agents::{Agent, Start, names};
+use instructd_loader::{git, lines};
+use instructd_proto::wire::doctor::Code;
+use instructd_proto::wire::{Answer, Scope};
+use instructd_vfs::{Overlay, View};
+
+use crate::check::Check;
+use crate::clean_clone::CleanClone;
+use crate::inventory;
+use crate::loss::{Loss, Weight};
+use crate::survey::Survey;
+use crate::worktree::{Worktree, any_file_in};
+
+pub static CHECK: Check = Check {
+    surveyed,
+    may_be_meant: true,
+    ..Check::of(Code::PastTheEdge, |_, loss| loss.advice.clone().unwrap_or_default())
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Edge {
+    /// A `.git` that git itself passes over.
+    Stray,
+    /// A submodule, or a clone within another.
+    Repository,
+    /// A linked worktree, inside its main checkout or beside its bare repository.
+    Worktree,
+}
+
+fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
+    let worktree = survey.worktree;
+    let inner = survey.tree.repositories.iter();
+    let inner = inner.filter(|top| !inventory::is_vendored(&worktree.root, &any_file_in(top)));
+    let tops = Vec::from_iter([&worktree.root].into_iter().chain(inner));
+    worktree.in_parallel(&tops, |top| lost_above(worktree, top).unwrap_or_default()).concat()
+}
+
+/// Asks each agent in `top`, and again as if its `.git` were not there.
+fn lost_above(worktree: &Worktree<'_>, top: &Path) -> Option<Vec<Loss>> {
+    let (view, dot_git, is_here) = (worktree.view(), top.join(".git"), top == worktree.root);
+    let (edge, outer) = edge_at(worktree, &view, top)?;
+    let has_own = || names::all().iter().any(|name| view.exists(&top.join(name.spec.name)));
+    // From outside, nobody is known to work in another repository.
+    if !is_here && (edge == Edge::Worktree || edge == Edge::Repository && !has_own()) {
+        return None;
+    }
+    let mut seamless = Overlay::over(worktree.files.clone());
+    seamless.remove(&dot_git);
+    if !view.exists(&outer.join(".git")) {
+        seamless.write(&outer.join(".git/HEAD"), "");
+    }
+    let seamless = View::of(Arc::new(seamless));
+    // What a main checkout tracks, the worktree has in its own version. `git_ignored` tells of the rest.
+    let main = CleanClone::of(worktree.files.clone(), &worktree.env(), &outer);
+    let is_in_a_checkout = edge == Edge::Worktree
+        && view.is_folder(&outer.join(".git"))
+        && !git::is_bare((&view).into(), &outer);
+    let is_lacked = |path: &Path| {
+        let has_twin = || path.strip_prefix(&outer).is_ok_and(|rest| view.exists(&top.join(rest)));
+        !is_in_a_checkout || !has_twin() && !main.is_ignored(path, false)
+    };
+
+    let mut losses = Vec::new();
+    for agent in worktree.agents.iter().filter(|agent| agent.start == Start::Cwd) {
+        let now = worktree.ask_within(&view, agent, top, if is_here { top } else { &outer }).ok()?.answer;
+        let without = worktree.ask_within(&seamless, agent, top, &outer).ok()?.answer;
+        let has_any = now.sources.iter().any(|source| source.scope == Scope::Project && source.bytes > 0);
+        let weight = match edge {
+            Edge::Repository if !is_here => Weight::Never,
+            Edge::Repository if has_any => Weight::IfNamed,
+            _ => Weight::IfUsed,
+        };
+        let lost = missing(&now, &without).into_iter().filter(|it| !it.starts_with(top) && is_lacked(it));
+        losses.extend(lost.map(|path| loss(worktree, agent, edge, &path, top).weight(weight)));
+    }
+    Some(losses)
+}
+
+/// What kind of edge the `.git` in `top` is, and the top of the project around it.
+fn edge_at(worktree: &Worktree<'_>, view: &View, top: &Path) -> Option<(Edge, PathBuf)> {
+    let dot_git = Some(top.join(".git")).filter(|it| view.exists(it))?;
+    let home = worktree.env().home().map(|home| view.real_path(&home).unwrap_or(home));
+    let is_a_project = |folder: &&Path| home.as_ref().is_none_or(|home| !home.starts_with(folder));
+    let mut above = top.ancestors().skip(1).take_while(is_a_project);
+    if let Some(main) = git::confirmed_main_checkout(view.into(), top) {
+        // A bare repository such as `.bare` stands beside its worktrees.
+        let hub = if view.exists(&main.join(".git")) { &*main } else { main.parent()? };
+        return above.find(|folder| *folder == hub).map(|hub| (Edge::Worktree, hub.to_owned()));
+    }
+    let outer = above.find(|folder| view.exists(&folder.join(".git")))?;
+    let edge = if git::is_stray(view.into(), &dot_git) { Edge::Stray } else { Edge::Repository };
+    Some((edge, outer.to_owned()))
+}
+
+/// The files of `more` with a line that `fewer` lacks.
+fn missing(fewer: &Answer, more: &Answer) -> Vec<PathBuf> {
+    let had: HashSet<&str> =
+        fewer.sources.iter().flat_map(|it| &it.content).flat_map(|it| lines::said(it)).collect();
+    let adds_a_line = |text: &String| lines::said(text).any(|line| !had.contains(line));
+    let sources = more.sources.iter().filter(|source| source.content.as_ref().is_some_and(adds_a_line));
+    sources.filter_map(|source| Some(source.path.as_deref()?.to_owned())).collect()
+}
+
+fn loss(worktree: &Worktree<'_>, agent: &'static Agent, edge: Edge, path: &Path, top: &Path) -> Loss {
+    let (name, dot_git) = (agent.name, top.join(".git"));
+    let folder = if top == worktree.root { "here".to_owned() } else { format!("in {}", worktree.show(top)) };
+    let (cause, remedy) = match edge {
+        Edge::Stray => (
+            format!("{name} stops at {}, though that is no repository", dot_git.display()),
+            format!("remove {}, which git does not use", dot_git.display()),
+        ),
+        Edge::Repository => (
+            format!("{name} stops at the top of this submodule or inner repository"),
+            "copy what applies into the inner repository's own file, or start the agent above it".to_owned(),
+        ),
+        Edge::Worktree => (
+            format!("{name} takes nothing from the repository's folder around a worktree"),
+            "commit its text on the branch, or link to it from each worktree".to_owned(),
+        ),
+    };
+    let loss = Loss::new(
+        Code::PastTheEdge,
+        path,
+        format!("it does not reach an agent that starts {folder}: {cause}"),
+    );
+    let key = if edge == Edge::Repository && top != worktree.root { &worktree.root } else { &dot_git };
+    Loss { advice: Some(remedy), ..loss.keyed(key).other(Some(&dot_git)).of(agent) }
+}

@@ -1,0 +1,158 @@
+//! Asks the agents before and after a change, to see whether one of them would lose a line.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use foldhash::{HashMap, HashSet};
+use instructd_agents::{Agent, OnRead, Start, names};
+use instructd_loader::lines;
+use instructd_loader::syntax::frontmatter;
+use instructd_proto::wire::doctor::Edit;
+use instructd_proto::wire::{Answer, Reason};
+use instructd_vfs::{Overlay, View};
+
+use crate::step::Step;
+use crate::survey::Survey;
+use crate::worktree::{Worktree, any_file_in};
+
+/// Up to this many folders, a trial asks in each of them.
+const FEW_FOLDERS: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Everywhere,
+    /// Of folders that have the same files on their way from the root, only in the one with the most text.
+    OneOfEachKind,
+}
+
+/// A file of which an agent would no longer get each line.
+pub type Cost = (&'static Agent, PathBuf);
+
+pub struct Trial<'a> {
+    survey: &'a Survey<'a>,
+    extent: Extent,
+    /// The team's, or else all: an agent that is not asked about may still be used.
+    agents: Vec<&'static Agent>,
+    folders: OnceLock<BTreeMap<&'a Path, Kind>>,
+}
+
+/// The names of the files from the root down to a folder, with `/` between folders, and their size.
+#[derive(Clone, Default)]
+struct Kind {
+    names: Vec<&'static str>,
+    bytes: u64,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(survey: &'a Survey<'a>, extent: Extent) -> Self {
+        let Worktree { team, agents: asked, .. } = survey.worktree;
+        let counts = |it: &&Agent| team.agents.is_empty() || team.agents.contains(it) || asked.contains(it);
+        let agents = instructd_agents::all().filter(|agent| agent.is_real()).filter(counts).collect();
+        Self { survey, extent, agents, folders: OnceLock::new() }
+    }
+
+    /// What `steps`, which give the files `after`, would cost.
+    pub fn costs(&self, after: &Arc<Overlay>, steps: &[Step]) -> BTreeSet<Cost> {
+        let worktree = self.survey.worktree;
+        // Such a file held only a path, and that is no line to keep.
+        let mended: HashSet<&Path> = (steps.iter())
+            .filter(|step| matches!(step, Step::Edit(Edit::Prepend { .. })))
+            .flat_map(Step::paths)
+            .collect();
+        let at = |start: &&Path| {
+            let views = [worktree.view(), View::of(after.clone())];
+            let mut costs = Vec::new();
+            for agent in &self.agents {
+                let from_there =
+                    (agent.start == Start::Cwd || *start == worktree.root).then(|| (*start, vec![]));
+                let on_read = (agent.on_read != OnRead::Nothing && *start != worktree.root)
+                    .then(|| (&*worktree.root, vec![any_file_in(start)]));
+                for (cwd, reads) in from_there.into_iter().chain(on_read) {
+                    let [before, after] = views.each_ref().map(|view| worktree.ask(view, agent, cwd, &reads));
+                    let (Ok(before), Ok(after)) = (before, after) else { continue };
+                    let lost = lost_files(worktree, &views, &before.answer, &after.answer).into_iter();
+                    let lost =
+                        lost.filter(|it| !mended.contains(&**it) && worktree.team.is_meant_for(it, agent));
+                    costs.extend(lost.map(|path| (*agent, path)));
+                }
+            }
+            costs
+        };
+        worktree.in_parallel(&self.starts(steps), at).into_iter().flatten().collect()
+    }
+
+    /// The root, the folders that `steps` change, and those with instructions below these.
+    fn starts<'s>(&'s self, steps: &'s [Step]) -> Vec<&'s Path> {
+        let root = &*self.survey.worktree.root;
+        let changed = steps.iter().flat_map(Step::paths).map(names::folder_of);
+        let changed: BTreeSet<&Path> =
+            changed.map(|it| if it.starts_with(root) { it } else { root }).collect();
+        let mut starts = changed.clone();
+        for top in changed.iter().filter(|it| !it.ancestors().skip(1).any(|above| changed.contains(above))) {
+            let from_here = self.folders().range::<&Path, _>(*top..).map(|(folder, _)| *folder);
+            starts.extend(from_here.take_while(|folder| folder.starts_with(top)));
+        }
+        if self.extent == Extent::OneOfEachKind && starts.len() > FEW_FOLDERS {
+            let mut largest: HashMap<(bool, &[&str]), (u64, &Path)> = HashMap::default();
+            for (start, kind) in starts.iter().filter_map(|it| Some((*it, self.folders().get(it)?))) {
+                let known =
+                    largest.entry((changed.contains(start), &kind.names)).or_insert((kind.bytes, start));
+                *known = (*known).max((kind.bytes, start));
+            }
+            starts = largest.into_values().map(|(_, start)| start).collect();
+        }
+        starts.insert(root);
+        starts.into_iter().collect()
+    }
+
+    fn folders(&self) -> &BTreeMap<&'a Path, Kind> {
+        self.folders.get_or_init(|| {
+            let size = |path: &Path| self.survey.worktree.files.stamp(path).map_or(0, |stamp| stamp.size);
+            let mut kinds: BTreeMap<&Path, Kind> = BTreeMap::new();
+            // A folder comes after those above it.
+            for folder in &self.survey.folders {
+                let above = folder.path.ancestors().find_map(|above| kinds.get(above));
+                let mut kind = above.cloned().unwrap_or_default();
+                let misnamed = folder.misnamed.iter().map(|file| (&file.path, file.name));
+                for (path, name) in folder.files.iter().map(|(path, name)| (path, *name)).chain(misnamed) {
+                    kind.names.push(name.spec.name);
+                    kind.bytes += size(path);
+                }
+                kind.names.push("/");
+                kinds.insert(&folder.path, kind);
+            }
+            kinds
+        })
+    }
+}
+
+/// The files with a line that the model can get in `before`, and not in `after`.
+fn lost_files(worktree: &Worktree<'_>, views: &[View; 2], before: &Answer, after: &Answer) -> Vec<PathBuf> {
+    let (had, has) = (reachable(worktree, &views[0], before), reachable(worktree, &views[1], after));
+    if had == has {
+        return Vec::new();
+    }
+    let has: HashSet<&str> = has.iter().flat_map(|text| lines::said(text)).collect();
+    let gone: HashSet<&str> =
+        had.iter().flat_map(|text| lines::said(text)).filter(|it| !has.contains(it)).collect();
+    // What stands in no file is the agent's own framing, or garbled.
+    let holds_one = |path: &&Path| {
+        let text = worktree.text(&views[0], path).unwrap_or_default();
+        lines::said(frontmatter::split(&text).body).any(|line| gone.contains(line))
+    };
+    let sent = before.sources.iter().flat_map(|source| source.path.iter().chain(&source.imports));
+    let files = sent.map(|path| &**path).chain(waiting(before)).filter(|_| !gone.is_empty());
+    files.filter(holds_one).map(Path::to_owned).collect()
+}
+
+/// The texts that the model has, and those that it gets on a read or on request.
+fn reachable(worktree: &Worktree<'_>, view: &View, answer: &Answer) -> Vec<String> {
+    let sent = answer.sources.iter().filter_map(|source| source.content.clone());
+    sent.chain(waiting(answer).filter_map(|path| worktree.text(view, path))).collect()
+}
+
+fn waiting(answer: &Answer) -> impl Iterator<Item = &Path> {
+    let waiting = answer.skipped.iter().filter(|it| matches!(it.reason, Reason::OnRead | Reason::OnRequest));
+    waiting.map(|entry| &*entry.path)
+}

@@ -1,0 +1,48 @@
+//! Advice is tried before it is given.
+
+use std::sync::Arc;
+
+use crate::support::{Repo, host, repo, show};
+
+fn advice(repo: &Repo, finding: &str) -> String {
+    repo.finding(finding).fix.unwrap().message
+}
+
+/// The repository after `--fix --write`, and the files that changed.
+fn repaired(mut repo: Repo) -> (Repo, Vec<String>) {
+    let repair = instructd_analysis::repair(Arc::new(repo.files.clone()), &host(), &repo.params, &|_| {});
+    let changes = repair.unwrap().changes;
+    for change in &changes {
+        change.renamed_from.iter().for_each(|from| repo.files.remove(from));
+        repo.files.write(&change.path, change.after.clone());
+    }
+    (repo, changes.iter().map(|change| show(&change.path)).collect())
+}
+
+#[test]
+fn a_file_that_another_agent_needs_is_not_to_be_deleted() {
+    let files = [("AGENTS.md", "Use tabs.\n"), (".github/copilot-instructions.md", "Review with care.\n")];
+    let advice = advice(&repo(&files).asking("zed"), "shadowed AGENTS.md");
+    assert!(!advice.contains("delete") && !advice.contains("remove"), "{advice}");
+    assert!(advice.contains("link"), "{advice}");
+}
+
+#[test]
+fn no_link_is_advised_where_the_team_forbids_links() {
+    let files = [
+        ("AGENTS.md", "Use tabs.\n"),
+        (".cursorrules", "Be brief.\n"),
+        (".instructd.toml", "version = 1\nlinks = false\nagents = ['zed', 'cursor']\n"),
+    ];
+    let advice = advice(&repo(&files), "shadowed AGENTS.md");
+    assert!(!advice.contains("link"), "{advice}");
+}
+
+#[test]
+fn one_run_reaches_the_end_state() {
+    let misnamed = repo(&[("AGENTS.md", "Use tabs.\n"), ("claude.md", "Plan first.\n")]).asking("claude");
+    let (once, changed) = repaired(misnamed);
+    assert_eq!(changed, ["CLAUDE.md"]);
+    once.is_quiet();
+    assert_eq!(repaired(once).1, [""; 0]);
+}

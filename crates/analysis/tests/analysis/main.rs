@@ -1,0 +1,9 @@
+//! The rules of the analysis, each tried on a few files in memory.
+
+mod advice;
+mod edges;
+mod places;
+mod references;
+mod support;
+mod team;
+mod timing;
