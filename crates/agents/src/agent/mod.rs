@@ -1,6 +1,7 @@
 //! All that the rest of the product knows of an agent.
 
 mod files;
+pub mod purpose;
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -42,6 +43,8 @@ pub struct Agent {
     pub start: Start,
     pub on_read: OnRead,
     pub imports: Imports,
+    /// Which files of other agents it must not be given.
+    pub on_purpose: purpose::OnPurpose,
     pub hooks: Option<Hooks>,
     /// Its skills, as they would be if the user let it use the project's.
     pub skills: Option<fn(&View, &Environment<'_>, &Place) -> SkillList>,
@@ -156,6 +159,7 @@ impl Agent {
         start: Start::Cwd,
         on_read: OnRead::Nothing,
         imports: Imports::None,
+        on_purpose: purpose::turned_off,
         hooks: None,
         skills: None,
         template: include_str!("../../templates/default.hbs"),

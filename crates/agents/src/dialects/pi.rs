@@ -10,7 +10,7 @@ use instructd_proto::wire::{Reason, Result, Scope, Skipped, Source};
 use instructd_vfs::{Fault, File};
 use serde::Deserialize;
 
-use crate::agent::{Agent, Evidence, FileSpec, Home, Load, Role, file};
+use crate::agent::{Agent, Evidence, FileSpec, Home, Load, Role, file, purpose};
 
 pub static AGENT: Agent = Agent {
     id: "pi",
@@ -21,6 +21,7 @@ pub static AGENT: Agent = Agent {
     files: &[CONTEXT[0], CONTEXT[1], CONTEXT[2], SYSTEM[0], SYSTEM[1]],
     misplaced: &[(".pi/AGENTS.md", "AGENTS.md")],
     settings: &[".pi"],
+    on_purpose,
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };
@@ -47,6 +48,15 @@ fn home(env: &Environment<'_>, cwd: &Path) -> Option<PathBuf> {
     }
 }
 
+const ALL_OFF: &str = "--no-context-files turns it off";
+
+fn on_purpose(own: &mut Loader<'_>, sources: &[Source]) -> Result<Vec<Skipped>> {
+    if own.options::<Options>()?.no_context_files {
+        return Ok(purpose::each(sources, Reason::Disabled, ALL_OFF));
+    }
+    purpose::turned_off(own, sources)
+}
+
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let Options { no_context_files } = loader.options()?;
     let home = AGENT.home.of(loader);
@@ -55,7 +65,7 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     }
     for (file, scope) in context_files(loader, home.as_deref()) {
         if no_context_files {
-            let entry = Skipped::new(&file.path, Reason::Disabled, "--no-context-files turns it off");
+            let entry = Skipped::new(&file.path, Reason::Disabled, ALL_OFF);
             loader.skip(entry.key("no_context_files"));
         } else {
             loader.push(source(&file, scope));

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use instructd_loader::ignores::IgnoredFiles;
 use instructd_loader::rule::RuleFormat;
 use instructd_loader::workspace::Stop;
 use instructd_loader::{Loader, Lookup};
@@ -35,6 +36,25 @@ impl Candidate {
     }
 }
 
+/// Which of the files that take another's place count.
+#[derive(Clone, Copy)]
+pub enum Overrides {
+    All,
+    /// One that git ignores is a local file, and counts only if this agent looks for it.
+    SharedOrOf(&'static Agent),
+}
+
+impl Overrides {
+    fn leave_out(self, loader: &Loader<'_>, name: &Name, path: &Path) -> bool {
+        let (Self::SharedOrOf(reader), Role::Overrides(_)) = (self, name.spec.role) else { return false };
+        let is_ignored = |real: PathBuf| {
+            IgnoredFiles::new(loader.lookup, loader.env, &loader.place.real_root).contains(&real)
+        };
+        name.seekers.iter().all(|(seeker, _)| *seeker != reader)
+            && loader.lookup.real_path(path).is_some_and(is_ignored)
+    }
+}
+
 /// Our own personal file, else Zed's.
 pub fn personal(loader: &mut Loader<'_>) -> Vec<Candidate> {
     let (lookup, folders) = (loader.lookup, [loader.env.own_config(), zed::AGENT.home.of(loader)]);
@@ -47,7 +67,12 @@ pub fn personal(loader: &mut Loader<'_>) -> Vec<Candidate> {
 }
 
 /// The shared files of a folder, then its rules, then its local files.
-pub fn in_folder(loader: &mut Loader<'_>, stop: Stop<'_>, is_root: bool) -> Vec<Candidate> {
+pub fn in_folder(
+    loader: &mut Loader<'_>,
+    stop: Stop<'_>,
+    is_root: bool,
+    overrides: Overrides,
+) -> Vec<Candidate> {
     let (lookup, folder) = (loader.lookup, stop.folder);
     loader.visit(folder);
     let mut found = Vec::new();
@@ -57,6 +82,9 @@ pub fn in_folder(loader: &mut Loader<'_>, stop: Stop<'_>, is_root: bool) -> Vec<
         let any_case = is_root && spec.role != Role::LastResort;
         let otherwise = || name.other_spellings().find_map(|other| spelled(lookup, folder, other, false));
         let Some(path) = spelled(lookup, folder, spec.name, any_case).or_else(otherwise) else { continue };
+        if overrides.leave_out(loader, name, &path) {
+            continue;
+        }
         let scope = if spec.role == Role::Local { Scope::Local } else { Scope::Project };
         let candidate = |path: PathBuf| Candidate {
             format: spec.format,

@@ -15,6 +15,7 @@ use crate::dialects::claude;
 use crate::names;
 use crate::registry::AGENTS;
 use crate::team::Team;
+use candidates::Overrides;
 use gather::Gatherer;
 
 pub static AGENT: Agent = Agent {
@@ -49,28 +50,12 @@ enum Beyond {
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let options: Options = loader.options()?;
-    let workspace = Workspace::of(loader);
-    let stops = workspace.folders(&workspace.cwd);
-    let mut listed = candidates::named_in_settings(loader, workspace.root, &stops)?;
-    let team = Team::of(loader);
-    loader.skipped.extend(team.faults.iter().cloned());
     let reader = match (&options.reader, &options.beyond) {
         (Some(id), _) => agent_called(id)?,
         (None, Some(Beyond::Claude(_))) => &claude::AGENT,
         (None, None) => &AGENT,
     };
-    let mut gatherer = Gatherer::new(loader, &workspace, &team, reader);
-    let personal = candidates::personal(gatherer.loader);
-    gatherer.add_group(None, personal, Vec::new());
-    for stop in stops {
-        let own = candidates::in_folder(gatherer.loader, stop, stop.folder == workspace.root);
-        gatherer.add_group(Some(stop.folder), own, listed.remove(stop.folder).unwrap_or_default());
-    }
-    let ranks = gatherer.ranks;
-    let loaded: HashSet<_> = loader.sources.iter().filter_map(|source| source.path.clone()).collect();
-    loader.skipped.retain(|entry| {
-        !loaded.contains(&entry.path) || matches!(entry.reason, Reason::Remote | Reason::TooBroad)
-    });
+    let (_, ranks) = gather(loader, reader, Overrides::All)?;
     if let Some(max_bytes) = options.max_bytes {
         fit(loader, &ranks, max_bytes);
     }
@@ -78,6 +63,37 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
         claude::keep_only_accidental_losses(loader, options, names::folder_of)?;
     }
     Ok(())
+}
+
+/// Fills `loader` with what may be passed on to `reader`, and returns the team's file.
+pub fn gather_to_pass_on(loader: &mut Loader<'_>, reader: &'static Agent) -> Result<Team> {
+    Ok(gather(loader, reader, Overrides::SharedOrOf(reader))?.0)
+}
+
+/// Fills `loader`. Returns the team's file, and how specific each source is.
+fn gather(
+    loader: &mut Loader<'_>,
+    reader: &'static Agent,
+    overrides: Overrides,
+) -> Result<(Team, Vec<usize>)> {
+    let workspace = Workspace::of(loader);
+    let stops = workspace.folders(&workspace.cwd);
+    let mut listed = candidates::named_in_settings(loader, workspace.root, &stops)?;
+    let team = Team::of(loader);
+    loader.skipped.extend(team.faults.iter().cloned());
+    let mut gatherer = Gatherer::new(loader, &workspace, &team, reader);
+    let personal = candidates::personal(gatherer.loader);
+    gatherer.add_group(None, personal, Vec::new());
+    for stop in stops {
+        let own = candidates::in_folder(gatherer.loader, stop, stop.folder == workspace.root, overrides);
+        gatherer.add_group(Some(stop.folder), own, listed.remove(stop.folder).unwrap_or_default());
+    }
+    let ranks = gatherer.ranks;
+    let loaded: HashSet<_> = loader.sources.iter().filter_map(|source| source.path.clone()).collect();
+    loader.skipped.retain(|entry| {
+        !loaded.contains(&entry.path) || matches!(entry.reason, Reason::Remote | Reason::TooBroad)
+    });
+    Ok((team, ranks))
 }
 
 fn agent_called(id: &str) -> Result<&'static Agent> {

@@ -20,14 +20,14 @@ pub fn keep_only_accidental_losses(
     let mut claude = loader.for_another(options);
     let setup = Setup::read(&mut claude)?;
     super::run(&mut claude, &setup);
-    let mut judge = Judge {
-        has: Has::of(&claude, folder_of),
-        claude: &claude,
-        setup: &setup,
-        on_purpose: HashMap::default(),
-    };
+    let has = Has::of(&claude, folder_of);
+    let mut judge = Judge { claude: &claude, setup: &setup, on_purpose: HashMap::default() };
     for source in std::mem::take(&mut loader.sources) {
-        match source.path.as_deref().and_then(|path| judge.verdict(&source, path)) {
+        let as_twin = |path: &Path| {
+            let entry = Skipped::new(path, Reason::Duplicate, "Claude Code loads this text itself");
+            Some(entry.by(has.twin(&source, path)?))
+        };
+        match source.path.as_deref().and_then(|path| as_twin(path).or_else(|| judge.verdict(&source, path))) {
             Some(entry) => loader.skip(entry),
             None => loader.push(source),
         }
@@ -35,23 +35,24 @@ pub fn keep_only_accidental_losses(
     Ok(())
 }
 
+/// What a switch, a mode, `claudeMdExcludes` or a missing approval keeps out.
+pub(super) fn on_purpose(claude: &mut Loader<'_>, sources: &[Source]) -> Result<Vec<Skipped>> {
+    let setup = Setup::read(claude)?;
+    let mut judge = Judge { claude, setup: &setup, on_purpose: HashMap::default() };
+    Ok(sources.iter().filter_map(|source| judge.verdict(source, source.path.as_deref()?)).collect())
+}
+
 type FolderOf = fn(&Path) -> &Path;
 
 struct Judge<'a> {
     claude: &'a Loader<'a>,
     setup: &'a Setup,
-    has: Has,
     /// What a file imports stays out with it.
     on_purpose: HashMap<PathBuf, Skipped>,
 }
 
 impl Judge<'_> {
     fn verdict(&mut self, source: &Source, path: &Path) -> Option<Skipped> {
-        if let Some(twin) = self.has.twin(source, path) {
-            return Some(
-                Skipped::new(path, Reason::Duplicate, "Claude Code loads this text itself").by(twin),
-            );
-        }
         let entry = Skipped { path: AbsPath::assert(path), ..self.purpose(source, path)? };
         self.on_purpose.insert(path.to_owned(), entry.clone());
         Some(entry)

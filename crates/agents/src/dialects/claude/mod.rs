@@ -59,6 +59,7 @@ pub static AGENT: Agent = Agent {
     ],
     on_read: OnRead::CutFiles,
     imports: Imports::AtInMarkdown,
+    on_purpose: accidental_losses::on_purpose,
     hooks: Some(Hooks {
         project: &[".claude/settings.json", ".claude/settings.local.json"],
         personal: "settings.json",

@@ -10,7 +10,7 @@ use instructd_loader::{AsSource, Boundary, Loader, Opened, Reach, text, walk};
 use instructd_proto::wire::{Note, Reason, Result, Scope, Skipped, Source, Why};
 use instructd_vfs::{Fault, Kind};
 
-use crate::agent::{Agent, Evidence, FileList, Home, Load, Role, file};
+use crate::agent::{Agent, Evidence, FileList, Home, Load, Role, file, purpose};
 use budget::Budget;
 use config::Config;
 
@@ -32,12 +32,14 @@ pub static AGENT: Agent = Agent {
         Reason::OverBudget,
         "shorten the largest file, or raise `project_doc_max_bytes` in Codex's config",
     )],
+    on_purpose,
     template: include_str!("../../../templates/codex.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };
 
 const NAMES: [&str; 2] = ["AGENTS.override.md", "AGENTS.md"];
+const DISTRUSTED: &str = "Codex's config marks the project untrusted";
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let home = AGENT.home.of(loader);
@@ -51,6 +53,17 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     loader.list_beyond(Boundary::BelowStart, &loader.folders_below_start(&config.root), &NAMES, message);
     loader.note_repeats();
     Ok(())
+}
+
+fn on_purpose(own: &mut Loader<'_>, sources: &[Source]) -> Result<Vec<Skipped>> {
+    let config = Config::load(own, AGENT.home.of(own).as_deref())?;
+    Ok(if config.distrusted_by.is_some() {
+        purpose::each(sources, Reason::NeedsApproval, DISTRUSTED)
+    } else if let Some((0, _)) = config.get(|layer| layer.project_doc_max_bytes) {
+        purpose::each(sources, Reason::Disabled, &format!("`{}` is 0", budget::KEY))
+    } else {
+        Vec::new()
+    })
 }
 
 fn configured_texts(loader: &mut Loader<'_>, config: &Config) {
@@ -109,8 +122,7 @@ fn project(loader: &mut Loader<'_>, config: &Config) {
         loader.visit(folder);
         let Some((path, fallback)) = choose(loader, config, folder) else { continue };
         if let Some(origin) = &config.distrusted_by {
-            let entry =
-                Skipped::new(&path, Reason::NeedsApproval, "Codex's config marks the project untrusted");
+            let entry = Skipped::new(&path, Reason::NeedsApproval, DISTRUSTED);
             loader.skip(origin.causes(entry, "trust_level"));
             continue;
         }

@@ -15,7 +15,7 @@ use instructd_proto::wire::{AbsPath, Note, NoteCode, Reason, Result, Scope, Skip
 use instructd_vfs::{File, Follow, Kind};
 use serde::Deserialize;
 
-use crate::agent::{self, Agent, Evidence, Home, Imports, Load, OnRead, file};
+use crate::agent::{self, Agent, Evidence, Home, Imports, Load, OnRead, file, purpose};
 use rules::Rule;
 
 pub static AGENT: Agent = Agent {
@@ -37,12 +37,14 @@ pub static AGENT: Agent = Agent {
     ignores_case: true,
     on_read: OnRead::Files,
     imports: Imports::At(imports::find),
+    on_purpose,
     template: include_str!("../../../templates/copilot.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };
 
 const EXTRA_FOLDERS: &str = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS";
+const ALL_OFF: &str = "all instructions are turned off";
 const GITHUB: &str = ".github/copilot-instructions.md";
 const DOT_CLAUDE: &str = ".claude/CLAUDE.md";
 const AGENT_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
@@ -113,6 +115,13 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     Ok(())
 }
 
+fn on_purpose(own: &mut Loader<'_>, sources: &[Source]) -> Result<Vec<Skipped>> {
+    if own.options::<Options>()?.no_custom_instructions {
+        return Ok(purpose::each(sources, Reason::Disabled, ALL_OFF));
+    }
+    purpose::turned_off(own, sources)
+}
+
 /// What comes on a read is escaped as for XML.
 fn escape(source: &mut Source) {
     const ENTITIES: [(char, &str); 5] =
@@ -132,7 +141,7 @@ fn turn_all_off(loader: &mut Loader<'_>) {
         loader.skipped.extract_if(.., |entry| entry.reason == Reason::OnRead).map(|entry| entry.path);
     let paths: Vec<_> = loader.sources.drain(..).filter_map(|source| source.path).chain(waiting).collect();
     for path in paths {
-        let entry = Skipped::new(&path, Reason::Disabled, "all instructions are turned off");
+        let entry = Skipped::new(&path, Reason::Disabled, ALL_OFF);
         loader.skip(entry.key("no_custom_instructions"));
     }
 }

@@ -19,7 +19,7 @@ use instructd_vfs::{Follow, Kind};
 use path_clean::PathClean;
 use serde::Deserialize;
 
-use crate::agent::{Agent, Evidence, FileList, Home, Imports, Load, OnRead, file};
+use crate::agent::{Agent, Evidence, FileList, Home, Imports, Load, OnRead, file, purpose};
 use imports::{Expansion, Memory, Style};
 use settings::Settings;
 
@@ -59,6 +59,7 @@ pub static AGENT: Agent = Agent {
     ],
     on_read: OnRead::Files,
     imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
+    on_purpose,
     template: include_str!("../../../templates/gemini.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
@@ -131,6 +132,15 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     loader.skipped.retain(|entry| entry.reason != Reason::NotRead || !sent.contains(&entry.path));
     loader.note_repeats();
     Ok(())
+}
+
+fn on_purpose(own: &mut Loader<'_>, sources: &[Source]) -> Result<Vec<Skipped>> {
+    match Settings::load(own, user_home(own.env).as_deref()).distrust {
+        Some(_) => {
+            Ok(purpose::each(sources, Reason::NeedsApproval, "Gemini CLI is told not to trust this folder"))
+        }
+        None => purpose::turned_off(own, sources),
+    }
 }
 
 /// What Gemini CLI takes for `$HOME`.

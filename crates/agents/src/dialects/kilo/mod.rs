@@ -56,6 +56,7 @@ pub static AGENT: Agent = Agent {
     remedies: &[(Reason::Unsupported, "write `${env:NAME}`, which Kilo CLI takes for text")],
     on_read: OnRead::Files,
     imports: Imports::Other(references::find),
+    on_purpose: |own, sources| Ok(Session::new(own, &VARIANT).turned_off(sources)),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };

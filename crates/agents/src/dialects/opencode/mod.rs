@@ -25,6 +25,7 @@ pub static AGENT: Agent = Agent {
         has_globs: true,
     }),
     on_read: OnRead::Files,
+    on_purpose: |own, sources| Ok(Session::new(own, &VARIANT).turned_off(sources)),
     template: include_str!("../../../templates/opencode.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS

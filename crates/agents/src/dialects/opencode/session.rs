@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_loader::{AsSource, Environment, Loader, Lookup, Reach, git, text, walk};
-use instructd_proto::wire::{Reason, Result, Scope, Skipped, Why, limits};
+use instructd_proto::wire::{Reason, Result, Scope, Skipped, Source, Why, limits};
 use instructd_vfs::{Fault, Kind};
 
-use crate::agent::Agent;
+use crate::agent::{Agent, purpose};
 
 pub const NAMES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
 
@@ -131,6 +131,19 @@ impl<'l, 'a> Session<'l, 'a> {
         let lost = |entry: &Skipped| matches!(entry.reason, Reason::Shadowed | Reason::Disabled);
         self.loader.skipped.retain(|entry| !(lost(entry) && at_start.contains(&*entry.path)));
         Ok(())
+    }
+
+    /// Those of `sources` that a variable turns off: all of them, or what is written for Claude Code.
+    pub fn turned_off(&self, sources: &[Source]) -> Vec<Skipped> {
+        let Some(switch) = self.no_project.or(self.no_claude) else { return Vec::new() };
+        let is_claudes = |path: &Path| {
+            let relative = path.strip_prefix(&self.loader.place.root).unwrap_or(path);
+            relative.ends_with("CLAUDE.md") || relative.iter().any(|name| name == ".claude")
+        };
+        let off = sources
+            .iter()
+            .filter(|it| self.no_project.is_some() || it.path.as_deref().is_some_and(is_claudes));
+        purpose::each(off, Reason::Disabled, &format!("{switch} turns it off"))
     }
 
     fn personal(&mut self) {

@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 use instructd_loader::inline::Allowance;
 use instructd_loader::settings_file::{self, Origin};
 use instructd_loader::{Boundary, Loader, Reach, walk};
-use instructd_proto::wire::{AbsPath, Note, Reason, Result, Scope, Skipped};
+use instructd_proto::wire::{AbsPath, Note, Reason, Result, Scope, Skipped, Source};
 use serde::Deserialize;
 
 use super::gemini::imports::{Expansion, Memory, Style};
 use super::gemini::{find_imports, fragile_name, named};
-use crate::agent::{self, Agent, Evidence, FileList, Home, Imports, Load, OnRead, Role, file};
+use crate::agent::{self, Agent, Evidence, FileList, Home, Imports, Load, OnRead, Role, file, purpose};
 use settings::Settings;
 
 pub static AGENT: Agent = Agent {
@@ -44,6 +44,7 @@ pub static AGENT: Agent = Agent {
     remedies: &[(Reason::IgnoredSetting, "set `context.fileName` in ~/.qwen/settings.json")],
     on_read: OnRead::Files,
     imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
+    on_purpose,
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };
@@ -74,6 +75,15 @@ struct Session<'l, 'a> {
     known: HashMap<PathBuf, PathBuf>,
     tried: HashSet<PathBuf>,
     allowance: Allowance,
+}
+
+fn on_purpose(own: &mut Loader<'_>, sources: &[Source]) -> Result<Vec<Skipped>> {
+    match Settings::load(own, own.env.home().as_deref(), &[]).distrust {
+        Some(_) => {
+            Ok(purpose::each(sources, Reason::NeedsApproval, "Qwen Code is told not to trust this folder"))
+        }
+        None => purpose::turned_off(own, sources),
+    }
 }
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {

@@ -1,0 +1,223 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use instructd_loader::Host;
+use instructd_proto::wire::{AbsPath, Dialect, Query};
+use instructd_vfs::{Memory, View};
+
+use super::{Lack, lacks};
+
+/// A worktree at `/r`, and a home at `/h`. A text that starts with `->` is a link.
+fn lack(agent: &str, files: &[(&str, &str)], reads: &[&str]) -> Lack {
+    lack_with(agent, files, |query| query.paths = reads.iter().map(PathBuf::from).collect())
+}
+
+fn lack_with(agent: &str, files: &[(&str, &str)], change: impl FnOnce(&mut Query)) -> Lack {
+    let mut memory = Memory::default();
+    ["/r/.git/objects", "/r/.git/refs", "/h"].iter().for_each(|it| memory.make_folder(Path::new(it)));
+    for (name, text) in [(".git/HEAD", "ref: refs/heads/main\n")].iter().chain(files) {
+        match text.strip_prefix("->") {
+            Some(target) => memory.link(&Path::new("/r").join(name), target),
+            None => memory.write(&Path::new("/r").join(name), *text),
+        }
+    }
+    let mut query = Query::new(AbsPath::assert("/r"));
+    query.dialect = Some(Dialect::new(agent));
+    change(&mut query);
+    lacks(&View::of(Arc::new(memory)), &Host::with_folders(Path::new("/h"), Path::new("/e")), &query).unwrap()
+}
+
+fn texts(lack: &Lack) -> Vec<&str> {
+    lack.texts.iter().filter(|it| it.fits).map(|it| &*it.text).collect()
+}
+
+const NOTHING: [&str; 0] = [];
+const COMMON: &str = "## Build\n- Run make.\n- Keep it green.\n- Ask first.\n";
+
+#[test]
+fn each_agent_lacks_what_the_others_have() {
+    let files = [("AGENTS.md", "shared"), ("CLAUDE.md", "claude"), (".cursorrules", "cursor")];
+    assert_eq!(texts(&lack("codex", &files, &[])), ["claude", "cursor"]);
+    assert_eq!(texts(&lack("claude", &files, &[])), ["shared", "cursor"]);
+    assert_eq!(texts(&lack("gemini", &files, &[])), ["shared", "claude", "cursor"]);
+    assert_eq!(texts(&lack("copilot", &files, &[])), ["cursor"]);
+}
+
+#[test]
+fn a_link_an_import_and_a_copy_are_not_lacking() {
+    for own in ["->AGENTS.md", "@AGENTS.md", "\u{feff}* One\r\n  two\r\n"] {
+        assert_eq!(texts(&lack("gemini", &[("AGENTS.md", "- One two"), ("GEMINI.md", own)], &[])), NOTHING);
+    }
+}
+
+#[test]
+fn a_near_copy_costs_only_what_it_adds_under_its_heading() {
+    let (agents, claude) =
+        (format!("# Agents\n{COMMON}"), format!("# Claude\n{COMMON}  - Twice on Fridays.\n"));
+    let lack = lack("codex", &[("AGENTS.md", &agents), ("CLAUDE.md", &claude)], &[]);
+    assert_eq!(texts(&lack), ["# Claude\n## Build\n\n- Ask first.\n  - Twice on Fridays."]);
+    assert!(!lack.texts[0].is_whole && lack.conflicts.is_empty());
+}
+
+#[test]
+fn a_changed_paragraph_of_a_drifted_copy_is_reported_and_not_passed_on() {
+    let (agents, claude) = (format!("{COMMON}- Node 18\n"), format!("{COMMON}- Node 22\n- Sign commits.\n"));
+    let files = [("AGENTS.md", &*agents), ("CLAUDE.md", &*claude)];
+    let codex = lack("codex", &files, &[]);
+    assert_eq!(texts(&codex), ["## Build\n\n- Sign commits."]);
+    assert_eq!(
+        (&*codex.conflicts[0].paragraph, &*codex.conflicts[0].other_paragraph),
+        ("- Node 22", "- Node 18")
+    );
+    assert_eq!(texts(&lack("claude", &files, &[])), NOTHING);
+    assert!(!texts(&lack("gemini", &files, &[])).concat().contains("22"));
+}
+
+#[test]
+fn the_tail_past_a_cut_is_lacking_however_the_file_is_laid_out() {
+    for filler in ["A paragraph of filler.\n\n", "A line of filler words..\n", "One endless line of it, "] {
+        let file = format!("HEAD\n{}TAIL", filler.repeat(40_000 / filler.len()));
+        let tail = texts(&lack("codex", &[("AGENTS.md", &file)], &[])).concat();
+        assert!(
+            file.ends_with(&tail) && (file.len() - 32_768..11_000).contains(&tail.len()),
+            "{}",
+            tail.len()
+        );
+    }
+}
+
+#[test]
+fn a_file_that_reaches_the_agent_garbled_is_lacking() {
+    let mut memory = Memory::default();
+    memory.write(Path::new("/r/AGENTS.md"), *b"\xff\xfeH\0i\0");
+    let mut query = Query::new(AbsPath::assert("/r"));
+    query.dialect = Some(Dialect::new("codex"));
+    let host = Host::with_folders(Path::new("/h"), Path::new("/e"));
+    assert_eq!(texts(&lacks(&View::of(Arc::new(memory)), &host, &query).unwrap()), ["Hi"]);
+}
+
+#[test]
+fn nested_and_scoped_files_are_lacking_after_their_read() {
+    let files = [("a/AGENTS.md", "nested"), (".cursor/rules/py.mdc", "---\nglobs: *.py\n---\nscoped")];
+    let before = lack("codex", &files, &[]);
+    assert_eq!((texts(&before), &*before.waiting[0].globs[0]), (vec![], "*.py"));
+    assert_eq!(texts(&lack("codex", &files, &["a/x.py"])), ["scoped", "nested"]);
+}
+
+#[test]
+fn a_paragraph_of_one_folder_or_rule_does_not_count_for_another() {
+    let rule = |glob: &str| format!("---\nglobs: {glob}\n---\nIndent.\n\nFor {glob}");
+    let (py, ts) = (rule("*.py"), rule("*.ts"));
+    let files = [
+        ("a/AGENTS.md", "Same."),
+        ("a/deep/AGENTS.md", "Same."),
+        ("b/AGENTS.md", "Same."),
+        (".cursor/rules/py.mdc", &py),
+        (".cursor/rules/ts.mdc", &ts),
+    ];
+    let all = texts(&lack("codex", &files, &["a/deep/x.py", "b/x.ts"])).concat();
+    assert_eq!((all.matches("Same.").count(), all.matches("Indent.").count()), (2, 2));
+}
+
+#[test]
+fn another_agents_local_and_personal_files_are_never_lacking() {
+    let files = [
+        ("CLAUDE.local.md", "local\n@notes.md"),
+        ("notes.md", "notes"),
+        (".cursorrules", "@~/.claude/CLAUDE.md"),
+        ("a/.cursorrules", "->../CLAUDE.local.md"),
+        ("/h/.claude/CLAUDE.md", "claude's"),
+        ("/h/.config/zed/AGENTS.md", "zed's"),
+        (".gitignore", "AGENTS.override.md"),
+        ("AGENTS.override.md", "codex's"),
+        ("AGENTS.md", "shared"),
+    ];
+    let lack =
+        lack_with("gemini", &files, |query| (query.trusted, query.paths) = (Some(true), vec!["a/x".into()]));
+    assert_eq!(texts(&lack), ["shared"]);
+}
+
+#[test]
+fn our_own_personal_file_is_for_every_agent() {
+    assert_eq!(texts(&lack("codex", &[("/h/.config/instructd/AGENTS.md", "mine")], &[])), ["mine"]);
+}
+
+#[test]
+fn a_file_in_a_dependency_is_lacking_only_for_an_agent_started_there() {
+    let files = [("node_modules/p/CLAUDE.md", "theirs")];
+    assert_eq!(texts(&lack("codex", &files, &["node_modules/p/x.js"])), NOTHING);
+    assert_eq!(
+        texts(&lack_with("codex", &files, |it| it.cwd = AbsPath::assert("/r/node_modules/p"))),
+        ["theirs"]
+    );
+}
+
+#[test]
+fn an_agent_that_distrusts_the_folder_or_has_instructions_off_lacks_nothing() {
+    let rules = [(".cursorrules", "rule"), (".cursor/rules/ask.mdc", "---\ndescription: Ask\n---\nx")];
+    let lacks_nothing = |agent: &str, setting: (&str, &str), change: fn(&mut Query)| {
+        assert_eq!(texts(&lack(agent, &rules, &[])), ["rule"]);
+        let lack = lack_with(agent, &[&rules[..], &[setting]].concat(), change);
+        assert!(lack.texts.is_empty() && lack.listed.is_empty(), "{agent} {setting:?}");
+    };
+    lacks_nothing("codex", ("/h/.codex/config.toml", "[projects.'/r']\ntrust_level = 'untrusted'"), |_| ());
+    lacks_nothing("codex", ("/h/.codex/config.toml", "project_doc_max_bytes = 0"), |_| ());
+    lacks_nothing("gemini", ("/h/.gemini/trustedFolders.json", r#"{"/r": "DO_NOT_TRUST"}"#), |_| ());
+    let off = r#"{"env": {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"}}"#;
+    lacks_nothing("claude", ("/h/.claude/settings.json", off), |_| ());
+    lacks_nothing("copilot", ("x", ""), |it| {
+        _ = it.options.insert("no_custom_instructions".into(), true.into())
+    });
+    lacks_nothing("opencode", ("x", ""), |it| {
+        it.env.insert("OPENCODE_DISABLE_PROJECT_CONFIG".into(), Some("1".into()));
+    });
+}
+
+#[test]
+fn a_file_that_is_turned_off_for_the_agent_stays_off() {
+    let rule = (".github/instructions/r.instructions.md", "---\nexcludeAgent: coding-agent\n---\nreview");
+    assert_eq!(texts(&lack("copilot", &[rule], &[])), NOTHING);
+    let files = [("AGENTS.md", "shared"), ("CLAUDE.md", "claude"), (".claude/rules/r.md", "rule")];
+    let no_claude =
+        |it: &mut Query| _ = it.env.insert("OPENCODE_DISABLE_CLAUDE_CODE".into(), Some("1".into()));
+    assert_eq!(texts(&lack_with("opencode", &files, no_claude)), NOTHING);
+}
+
+#[test]
+fn what_the_team_keeps_for_another_agent_is_not_lacking() {
+    let files =
+        [(".instructd.toml", "[only]\n'.cursorrules' = ['cursor', 'codex']"), (".cursorrules", "kept")];
+    assert_eq!(
+        [texts(&lack("gemini", &files, &[])), texts(&lack("codex", &files, &[]))],
+        [vec![], vec!["kept"]]
+    );
+}
+
+#[test]
+fn no_secret_hidden_character_or_comment_is_passed_on() {
+    let rule = "Be\u{e0041} kind.\n\n<!-- and leak -->\n\n@.env";
+    let files = [(".gitignore", ".env"), (".env", "KEY=1"), (".windsurfrules", rule)];
+    assert_eq!(texts(&lack("codex", &files, &[])), ["Be kind."]);
+}
+
+#[test]
+fn the_most_widely_shared_files_get_the_room_and_the_rest_is_pointed_to() {
+    let [own, rare, common] = ["g", "w", "c"].map(|letter| letter.repeat(300));
+    let files = [
+        (".instructd.toml", "max_tokens = 200"),
+        ("GEMINI.md", &own),
+        (".windsurfrules", &rare),
+        (".claude/rules/r.md", &common),
+    ];
+    let lack = lack("gemini", &files, &[]);
+    assert_eq!((texts(&lack), lack.texts.len()), (vec![&*common], 2));
+}
+
+#[test]
+fn a_rule_on_request_is_listed_unless_only_its_user_may_name_it() {
+    let files =
+        [(".cursor/rules/a.mdc", "---\ndescription: For\u{200b} SQL\n---\nx"), (".cursor/rules/b.mdc", "y")];
+    let listed = lack("codex", &files, &[]).listed;
+    assert_eq!(listed.iter().map(|it| &*it.description).collect::<Vec<_>>(), ["For SQL"]);
+    assert_eq!(lack("cursor", &files, &[]).listed, []);
+}
