@@ -11,6 +11,7 @@ mod dialects;
 mod doctor;
 mod history;
 mod profiles;
+mod skills;
 mod snapshots;
 mod support;
 mod untrusted;

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use instructd_proto::wire::profile::SkillList;
 use instructd_proto::wire::{AbsPath, Answer, Dialect, Env, Query, Reason, State};
 use regex::Regex;
 use serde::Deserialize;
@@ -19,6 +20,7 @@ pub struct Case {
     pub name: String,
     pub dialect: Dialect,
     pub about: String,
+    pub subject: Option<Subject>,
     pub source: String,
     files: Map<String, Value>,
     cwd: PathBuf,
@@ -42,6 +44,13 @@ pub struct Case {
     pub root: PathBuf,
 }
 
+/// What the markers stand in, where that is not instruction files.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Skills,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Expect {
@@ -51,6 +60,8 @@ pub struct Expect {
     pub states: BTreeMap<PathBuf, State>,
     #[serde(default)]
     pub skipped: BTreeMap<PathBuf, Reason>,
+    /// Each skill that the model is told of at the start, with the characters of its description.
+    pub lengths: Option<BTreeMap<String, usize>>,
 }
 
 #[derive(Deserialize)]
@@ -161,6 +172,31 @@ impl Case {
             assert_eq!(added, *wanted, "after the read of {read:?}: {rule}");
         }
         seen
+    }
+
+    /// The same for skills, in any order.
+    pub fn check_skills(&self, expect: &Expect, list: impl Fn(&Query) -> SkillList) {
+        let rule = format!("{} ({})", self.about, self.source);
+        let mut wanted = expect.start.clone();
+        for step in 0..=self.reads.len() {
+            wanted.extend(step.checked_sub(1).into_iter().flat_map(|read| expect.reads[read].clone()));
+            let offered = list(&self.query(step)).skills.into_iter().filter(|skill| skill.in_catalogue);
+            let mut seen: Vec<_> = offered.flat_map(|skill| markers(&skill.description)).collect();
+            seen.sort();
+            wanted.sort();
+            assert_eq!(seen, wanted, "after {step} reads: {rule}");
+        }
+        let SkillList { skills, skipped } = list(&self.query(0));
+        for (name, reason) in &expect.skipped {
+            let entry = skipped.iter().rfind(|it| *it.path == self.root.join(name));
+            assert_eq!(entry.map(|it| it.reason), Some(*reason), "{name:?}: {rule}");
+        }
+        if let Some(wanted) = &expect.lengths {
+            let offered = skills.into_iter().filter(|it| it.in_catalogue);
+            let lengths: BTreeMap<_, _> =
+                offered.map(|it| (it.name, it.description.chars().count())).collect();
+            assert_eq!(lengths, *wanted, "{rule}");
+        }
     }
 }
 

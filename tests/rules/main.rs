@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use instructd_agents::resolve;
+use instructd_agents::{resolve, skills};
 use instructd_loader::Host;
 use instructd_proto::wire::{PromptOptions, Result};
 use instructd_vfs::{Follow, Memory, View};
@@ -54,6 +54,9 @@ fn run(case: &Case) {
     let view = || View::of(files.clone());
     let host = Host::with_folders(&case.root.join("home"), &case.root.join("etc"));
     match (&case.expect, &case.call) {
+        (Some(expect), None) if case.subject.is_some() => {
+            case.check_skills(expect, |query| skills(&view(), &host, query).unwrap());
+        }
         (Some(expect), None) => {
             let seen = case.check(expect, |query| resolve(&view(), &host, query, None).unwrap());
             let query = case.query(case.reads.len());

@@ -17,9 +17,13 @@ pub mod names;
 mod prompt;
 mod registry;
 mod resolve;
+mod skill_folders;
+mod skills;
 pub mod team;
 mod universal;
 
 pub use agent::{Agent, Evidence, FileList, FileSpec, Home, Hooks, Imports, OnRead, Role, Start};
 pub use by_name::{all, find, variables};
 pub use resolve::{failure, predict, resolve};
+pub use skill_folders::skill_folders;
+pub use skills::{inspect_skills, read_skill, skills, with_skills};

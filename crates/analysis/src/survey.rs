@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use instructd_agents::{Agent, OnRead, Start, names};
+use instructd_agents::{Agent, OnRead, Start, inspect_skills, names};
 use instructd_loader::{Cause, GlobStyle, Prediction};
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::profile::SkillList;
@@ -71,7 +71,9 @@ impl<'a> Survey<'a> {
         let batches: Result<Vec<Self>> =
             worktree.threads.install(|| marked.par_chunks(BATCH).map_init(|| worktree.view(), ask).collect());
         let list = |agent: &&'static Agent| {
-            Some((*agent, agent.skills?(&worktree.view(), &worktree.env(), &worktree.place)))
+            agent.skills.filter(|it| it.needs_trust && agent.start == Start::Root)?;
+            let found = inspect_skills(&worktree.view(), &worktree.env(), &worktree.place, agent);
+            Some((*agent, found.ok()?.list))
         };
         let skills = worktree.agents.iter().filter_map(list).collect();
         Ok(batches?.into_iter().fold(Self { tree, skills, ..Self::empty(worktree) }, Self::join))

@@ -21,9 +21,14 @@ pub type Resolver = fn(&View, &Host, &Query, Option<&PromptOptions>) -> Result<A
 pub struct Question {
     pub query: Query,
     pub prompt: Option<PromptOptions>,
+    pub has_skills: bool,
 }
 
 impl Question {
+    pub fn of(query: Query) -> Self {
+        Self { query, prompt: None, has_skills: false }
+    }
+
     /// The root, as far as it is known without asking the file system.
     pub fn place(&self) -> &AbsPath {
         self.query.root.as_ref().unwrap_or(&self.query.cwd)
@@ -153,7 +158,15 @@ impl Cache {
     fn compute(&self, question: &Question, recall: Recall) -> Computed {
         self.computations.fetch_add(1, Ordering::Relaxed);
         let view = View::recalling(recall);
-        let resolve = || (self.resolver)(&view, &self.host, &question.query, question.prompt.as_ref());
+        let Question { query, prompt, has_skills } = question;
+        let resolve = || {
+            let answer = (self.resolver)(&view, &self.host, query, prompt.as_ref())?;
+            if *has_skills {
+                instructd_agents::with_skills(&view, &self.host, query, answer)
+            } else {
+                Ok(answer)
+            }
+        };
         // The record up to a panic is still what decides whether it would panic again.
         let answer = catch_unwind(AssertUnwindSafe(resolve)).unwrap_or_else(|_| Err(panicked()));
         let computed =
@@ -215,7 +228,7 @@ mod tests {
         let cache =
             Arc::new(Cache::new(Arc::new(Host::from_process().unwrap()), Arc::default(), panics_on_a_bomb));
         let ask = async |folder: &Path| {
-            let slot = cache.slot(Question { query: Query::new(AbsPath::assert(folder)), prompt: None });
+            let slot = cache.slot(Question::of(Query::new(AbsPath::assert(folder))));
             cache.answer(&slot).await.map(drop).map_err(|error| error.kind)
         };
         assert_eq!([ask(bad.path()).await, ask(good.path()).await], [Err(ErrorKind::Internal), Ok(())]);

@@ -18,6 +18,34 @@ pub enum Cause {
     Beyond(Boundary),
     /// This entry of a list in a setting gives nothing.
     Entry(String),
+    /// It is meant as a skill, and has this flaw.
+    Flawed(Flaw),
+}
+
+/// What is wrong with a skill's file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Flaw {
+    /// It is `x.md`, and not `x/SKILL.md`.
+    Flat,
+    /// Its name is `SKILL.md` in another letter case, or otherwise close to it.
+    Spelling,
+    /// It lies inside another skill.
+    Nested,
+    Unreadable,
+    TooLarge,
+    Undecodable,
+    ByteOrderMark,
+    /// Blank lines stand before its frontmatter.
+    BlankStart,
+    NoFrontmatter,
+    Yaml,
+    NoName,
+    NoDescription,
+    LongDescription,
+    /// It asks to be kept from the model, in a way that the agent does not know.
+    NotManual,
+    /// This key has a value that the agent does not take.
+    Value(&'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -51,7 +51,7 @@ impl<'a> Environment<'a> {
         Some(self.xdg_config()?.join("instructd"))
     }
 
-    pub(crate) fn names_read(&self) -> Vec<String> {
+    pub fn names_read(&self) -> Vec<String> {
         self.read.borrow().iter().cloned().collect()
     }
 }

@@ -1,4 +1,4 @@
-//! The parts that a dialect is made of: trust, walks, imports, rules, and the syntax of instruction files.
+//! The parts that a dialect is made of: trust, walks, imports, rules, skills, and the syntax of instruction files.
 //!
 //! This crate never knows any agent's name. Where agents differ, a part takes a parameter.
 //!
@@ -18,6 +18,7 @@ mod lookup;
 mod matcher;
 pub mod place;
 pub mod rule;
+pub mod skills;
 pub mod state;
 pub mod syntax;
 pub mod text;

@@ -15,6 +15,10 @@ pub const ANSWER_PROBES: usize = 500_000;
 pub const LISTING_ENTRIES: usize = 250_000;
 /// The most folders that one glob or one rules folder may span.
 pub const GLOB_FOLDERS: usize = 1_000;
+/// The most folders that one folder of skills may span.
+pub const SKILL_FOLDERS: usize = 50_000;
+/// How many levels of folders are searched for skills past the last that an agent reads.
+pub const SKILL_LEVELS_BEYOND: usize = 3;
 /// The most symlinks followed for one path, as in Linux.
 pub const SYMLINK_HOPS: usize = 40;
 /// The most imports followed for one answer.

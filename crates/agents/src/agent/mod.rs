@@ -8,12 +8,10 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use instructd_loader::place::Place;
+use instructd_loader::skills::Rules;
 use instructd_loader::syntax::markdown::Import;
 use instructd_loader::{Environment, Loader};
-use instructd_proto::wire::profile::SkillList;
 use instructd_proto::wire::{Dialect, Reason, Result};
-use instructd_vfs::View;
 
 pub use files::{FileSpec, Role, file, folder_among, rules};
 
@@ -46,8 +44,8 @@ pub struct Agent {
     /// Which files of other agents it must not be given.
     pub on_purpose: purpose::OnPurpose,
     pub hooks: Option<Hooks>,
-    /// Its skills, as they would be if the user let it use the project's.
-    pub skills: Option<fn(&View, &Environment<'_>, &Place) -> SkillList>,
+    /// Where it finds skills, if it has any.
+    pub skills: Option<&'static Rules>,
     /// Its built-in template.
     pub template: &'static str,
     pub load: Load,

@@ -2,6 +2,7 @@
 
 use instructd_loader::Matcher;
 use instructd_loader::rule::{RuleFormat, When};
+use instructd_loader::skills::{Base, Format, Layout, Name, Rules, folder};
 use instructd_loader::syntax::frontmatter::Fields;
 
 use crate::agent::{Agent, Evidence, Home, OnRead, Start, file, rules};
@@ -20,8 +21,25 @@ pub static AGENT: Agent = Agent {
     settings: &[".cursor"],
     start: Start::Root,
     on_read: OnRead::Files,
+    skills: Some(&SKILLS),
     template: include_str!("../../templates/cursor.hbs"),
     ..Agent::DEFAULTS
+};
+
+static SKILLS: Rules = Rules {
+    folders: &[
+        folder(Base::OnTheWay, ".cursor/skills"),
+        folder(Base::OnTheWay, ".agents/skills"),
+        folder(Base::Root, ".claude/skills"),
+        folder(Base::Root, ".codex/skills"),
+        folder(Base::Own, "skills"),
+        folder(Base::Home, ".agents/skills"),
+        folder(Base::Home, ".claude/skills"),
+        folder(Base::Home, ".codex/skills"),
+    ],
+    layout: Layout { at_top: false, ..Layout::GROUPS },
+    format: Format { name: Name::FieldOrPath, ..Format::DEFAULTS },
+    ..Rules::DEFAULTS
 };
 
 const RULES: RuleFormat = RuleFormat {

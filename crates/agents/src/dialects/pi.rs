@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use instructd_loader::skills::{self, Base, Format, Layout, Loose, Name, Rules, folder};
 use instructd_loader::{
     AsSource, Boundary, Environment, Loader, Lookup, Opened, Reach, git, settings_file, text, walk,
 };
@@ -22,6 +23,7 @@ pub static AGENT: Agent = Agent {
     misplaced: &[(".pi/AGENTS.md", "AGENTS.md")],
     settings: &[".pi"],
     on_purpose,
+    skills: Some(&SKILLS),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };
@@ -34,6 +36,25 @@ const CONTEXT: [FileSpec; 3] = [
     file("CLAUDE.md").or_spelled("CLAUDE.MD"),
 ];
 const SYSTEM: [FileSpec; 2] = [file(".pi/SYSTEM.md").own(), file(".pi/APPEND_SYSTEM.md").own()];
+
+static SKILLS: Rules = Rules {
+    folders: &[
+        folder(Base::Cwd, ".pi/skills").loose(Loose::AtTop),
+        folder(Base::Upward, ".agents/skills").loose(Loose::BelowTop),
+        folder(Base::Own, "skills").loose(Loose::AtTop),
+        folder(Base::Home, ".agents/skills").loose(Loose::BelowTop),
+    ],
+    layout: Layout::GROUPS,
+    format: Format {
+        fields: skills::without_repeats,
+        takes_numbers: false,
+        name: Name::FieldOrPath,
+        ..Format::DEFAULTS
+    },
+    needs_trust: true,
+    run: skills::plainly::<Options>,
+    ..Rules::DEFAULTS
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

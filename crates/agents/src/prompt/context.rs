@@ -8,7 +8,6 @@ use instructd_proto::wire::profile::Skill;
 use instructd_proto::wire::{Answer, PromptOptions, Result, Scope, Source, State};
 use instructd_vfs::View;
 use instructd_zed::profiles::{self, Choice};
-use instructd_zed::skills;
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
@@ -35,7 +34,7 @@ impl Extras {
         let available_tools = available_tools(view, loader, agent, options)?;
         let mut catalogue = Vec::new();
         if available_tools.iter().any(|tool| tool == "skill") {
-            let list = skills::available(view, loader.env, &worktrees, loader.place.trusted);
+            let list = zed::skills_in_prompt(loader, &worktrees);
             catalogue.extend(list.skills.into_iter().filter(|skill| skill.in_catalogue));
             loader.skipped.extend(list.skipped);
         }

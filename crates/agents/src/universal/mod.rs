@@ -2,6 +2,7 @@
 
 mod candidates;
 mod gather;
+mod skills;
 
 use foldhash::HashSet;
 use instructd_loader::Loader;
@@ -26,6 +27,7 @@ pub static AGENT: Agent = Agent {
     ignores_case: true,
     start: Start::Root,
     on_read: OnRead::Files,
+    skills: Some(&skills::RULES),
     template: include_str!("../../templates/universal.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
@@ -48,14 +50,19 @@ enum Beyond {
     Claude(Map<String, Value>),
 }
 
+impl Options {
+    fn reader(&self) -> Result<&'static Agent> {
+        match (&self.reader, &self.beyond) {
+            (Some(id), _) => agent_called(id),
+            (None, Some(Beyond::Claude(_))) => Ok(&claude::AGENT),
+            (None, None) => Ok(&AGENT),
+        }
+    }
+}
+
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let options: Options = loader.options()?;
-    let reader = match (&options.reader, &options.beyond) {
-        (Some(id), _) => agent_called(id)?,
-        (None, Some(Beyond::Claude(_))) => &claude::AGENT,
-        (None, None) => &AGENT,
-    };
-    let (_, ranks) = gather(loader, reader, Overrides::All)?;
+    let (_, ranks) = gather(loader, options.reader()?, Overrides::All)?;
     if let Some(max_bytes) = options.max_bytes {
         fit(loader, &ranks, max_bytes);
     }

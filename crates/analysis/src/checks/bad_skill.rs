@@ -19,7 +19,7 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
     let loss = |entry: &Skipped| {
         let loss = |code: Code| Loss::new(code, &entry.path, &entry.message).line(entry.line);
         Some(match entry.reason {
-            Reason::Shadowed => return None,
+            Reason::Shadowed | Reason::NotRead | Reason::TooDeep | Reason::OutOfReach => return None,
             Reason::Untrusted => loss(Code::Unchecked).weight(Weight::Never),
             Reason::OverBudget => loss(Code::BadSkill).keyed(&survey.worktree.root),
             _ => loss(Code::BadSkill),

@@ -95,7 +95,7 @@ impl Conversations {
         let mut just_read = HashSet::new();
         let has_files = !(query.paths.is_empty() && query.mentions.is_empty());
         if has_files && answer.sources.iter().any(|source| memory.ledger.debt(source).is_some()) {
-            let alone = self.answer(&self.cache.slot(Question { query, prompt: None })).await?;
+            let alone = self.answer(&self.cache.slot(Question::of(query))).await?;
             just_read.extend(alone.sources.into_iter().map(|source| source.id));
         }
         let offer = offer::make(id, &memory, &answer, &just_read);
@@ -133,9 +133,9 @@ impl Conversations {
         let mut memory = before.clone().or(fresh).ok_or_else(|| unknown(id))?;
         change(&mut memory)?;
 
-        let slot = self.cache.slot(Question { query: memory.query.clone(), prompt: None });
+        let slot = self.cache.slot(Question::of(memory.query.clone()));
         if let Some(before) = before.as_ref().filter(|before| before.query != memory.query) {
-            self.cache.supersede(&Question { query: before.query.clone(), prompt: None }, &slot);
+            self.cache.supersede(&Question::of(before.query.clone()), &slot);
         }
         let outcome = conclude(&mut memory, self.answer(&slot).await?);
         if before.as_ref() == Some(&memory) {

@@ -24,7 +24,7 @@ pub(super) fn register(table: &mut Table) {
 async fn resolve(daemon: Arc<Daemon>, exchange: Arc<Exchange>, params: Params<'static>) -> Result<()> {
     let mut params: ResolveParams = named(&params)?;
     let known = params.if_revision.take();
-    let slot = daemon.cache.slot(Question { query: params.into_query(), prompt: None });
+    let slot = daemon.cache.slot(Question::of(params.into_query()));
     let reply = daemon.cache.answer(&slot).await?;
     exchange.reply_with(match known {
         Some(revision) if revision == reply.revision => {
@@ -37,7 +37,7 @@ async fn resolve(daemon: Arc<Daemon>, exchange: Arc<Exchange>, params: Params<'s
 
 async fn render_prompt(daemon: Arc<Daemon>, exchange: Arc<Exchange>, params: Params<'static>) -> Result<()> {
     let (query, options) = named::<RenderParams>(&params)?.split();
-    let slot = daemon.cache.slot(Question { query, prompt: Some(options) });
+    let slot = daemon.cache.slot(Question { prompt: Some(options), ..Question::of(query) });
     let rendered = daemon.cache.answer(&slot).await?.rendered.clone();
     exchange.reply_with(rendered.expect("the question has a prompt"));
     Ok(())
@@ -49,8 +49,8 @@ async fn subscribe(
     params: Params<'static>,
 ) -> Result<SubscriptionId> {
     let mut params: SubscribeParams = named(&params)?;
-    let prompt = params.prompt.take();
-    let slot = daemon.cache.slot(Question { query: params.into_query(), prompt });
+    let (prompt, has_skills) = (params.prompt.take(), params.skills == Some(true));
+    let slot = daemon.cache.slot(Question { query: params.into_query(), prompt, has_skills });
     let present = match daemon.cache.answer(&slot).await {
         Ok(reply) => Some(reply),
         Err(error @ Error { kind: ErrorKind::InvalidParams | ErrorKind::Timeout, .. }) => return Err(error),

@@ -10,7 +10,7 @@ use instructd_proto::wire::profile::{
     UpdateProfile,
 };
 use instructd_vfs::View;
-use instructd_zed::{edit, permissions, profiles, skills};
+use instructd_zed::{edit, permissions, profiles};
 
 use super::Table;
 use crate::Daemon;
@@ -39,8 +39,14 @@ pub(super) fn register(table: &mut Table) {
         let key = if follows_paths { params.cwd.to_path_buf() } else { PERMISSIONS.into() };
         run(daemon, key, params, permissions::check)
     });
-    table.add::<ListSkills, _>(|daemon, params| run(daemon, params.cwd.to_path_buf(), params, skills::list));
-    table.add::<ReadSkill, _>(|daemon, params| run(daemon, params.cwd.to_path_buf(), params, skills::read));
+    table.add::<ListSkills, _>(|daemon, params| {
+        run(daemon, params.cwd.to_path_buf(), params.into_query(), |view, host, query| {
+            instructd_agents::skills(view, host, &query)
+        })
+    });
+    table.add::<ReadSkill, _>(|daemon, params| {
+        run(daemon, params.cwd.to_path_buf(), params, instructd_agents::read_skill)
+    });
 }
 
 /// Runs `call` on a worker of `key`. It reads the files anew, so its result is never stale.

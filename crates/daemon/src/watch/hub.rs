@@ -86,7 +86,7 @@ impl Hub {
         }
         let kept: BTreeSet<&AbsPath> = kept.iter().map(|question| &question.query.cwd).collect();
         for root in roots.iter().filter(|root| !kept.contains(root)) {
-            let slot = self.cache.slot(Question { query: Query::new(root.clone()), prompt: None });
+            let slot = self.cache.slot(Question::of(Query::new(root.clone())));
             let watched = self.watch(&mut state, slot, root)?;
             watched.registered = true;
             watched.worktree.inbox.request(watched.feed.id);

@@ -10,6 +10,7 @@ use instructd_loader::Host;
 use instructd_proto::wire::instructions::SubscribeParams;
 use instructd_proto::wire::{AbsPath, Answer, PromptOptions, Source};
 
+use super::profile::print_skills;
 use super::{report, resolve};
 use crate::args::{self, PromptArgs, QueryArgs};
 use crate::terminal::{self, BOLD, DIM, Paths};
@@ -23,6 +24,9 @@ pub struct Watch {
     prompt: bool,
     #[command(flatten)]
     prompt_options: PromptArgs,
+    /// Show the agent's skills
+    #[arg(long)]
+    skills: bool,
     /// Print each push as JSON
     #[arg(long)]
     json: bool,
@@ -36,7 +40,7 @@ impl Watch {
         let options = PromptOptions::from(self.prompt_options);
         let prompt = (self.prompt || options != PromptOptions::default()).then_some(options);
         let mut params = SubscribeParams::of(query);
-        params.prompt = prompt;
+        (params.prompt, params.skills) = (prompt, self.skills.then_some(true));
         let show = |answer: &Answer, before: Option<&Answer>| {
             if self.json { terminal::print_json(answer) } else { print(answer, before, &host) }
         };
@@ -72,6 +76,9 @@ fn print(answer: &Answer, before: Option<&Answer>, host: &Host) -> Result<()> {
     let paths = Paths { root: &answer.root, home: &host.home };
     for path in before.iter().flat_map(|before| edited(before, answer)) {
         writeln!(out, "{BOLD}changed:{BOLD:#} {}", paths.show(path))?;
+    }
+    if let Some(skills) = &answer.skills {
+        print_skills(host, skills)?;
     }
     terminal::print_text(answer.prompt.as_deref().unwrap_or_default())?;
     Ok(writeln!(out)?)

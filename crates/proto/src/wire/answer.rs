@@ -26,6 +26,9 @@ pub struct Answer {
     /// In a push, if the subscription asked for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
+    /// The dialect's skills: in a push, if the subscription asked for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skills: Option<SkillList>,
     /// In a push, while no answer can be made. There are no sources then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
@@ -154,7 +157,7 @@ pub enum Reason {
     TooBroad,
     /// It is larger than the agent takes.
     TooLarge,
-    /// It is imported deeper than the agent follows.
+    /// It is imported, or lies, deeper than the agent follows.
     TooDeep,
     /// The agent does not read files of this name.
     NotRead,
@@ -227,10 +230,32 @@ pub enum NoteCode {
     Unknown,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SkillList {
+    /// Those that the agent has. For Zed, personal ones come first.
+    pub skills: Vec<Skill>,
+    /// Each other skill, and each of `skills` that waits for a read or loses some of its description.
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Skill {
+    pub name: String,
+    /// As the agent sends it, cut where it cuts. Empty if the model gets only the name.
+    pub description: String,
+    /// Its `SKILL.md`.
+    pub path: AbsPath,
+    pub scope: Scope,
+    /// Whether only the user may call on it.
+    pub disable_model_invocation: bool,
+    /// Whether the prompt names it.
+    pub in_catalogue: bool,
+}
+
 impl Answer {
     /// An answer with nothing in it yet.
     pub fn new(dialect: Dialect, root: AbsPath) -> Self {
-        let (revision, sources, skipped, env_read, prompt, error) = Default::default();
+        let (revision, sources, skipped, env_read, prompt, skills, error) = Default::default();
         Self {
             revision,
             dialect,
@@ -241,6 +266,7 @@ impl Answer {
             complete: false,
             env_read,
             prompt,
+            skills,
             error,
         }
     }

@@ -75,6 +75,8 @@ query_params! {
     pub struct SubscribeParams {
         /// Adds `prompt` to each push.
         pub prompt: Option<PromptOptions>,
+        /// `true` adds `skills` to each push.
+        pub skills: Option<bool>,
     }
 }
 

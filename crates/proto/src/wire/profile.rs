@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::wire::{AbsPath, Env, Scope, Skipped};
+use crate::method::or_default;
+pub use crate::wire::answer::{Skill, SkillList};
+use crate::wire::{AbsPath, Dialect, Env, Query, Skipped};
 
 methods! {
     /// The built-in profiles and the user's, from Zed's `settings.json`.
@@ -22,7 +24,7 @@ methods! {
     DeleteProfile = "profile.delete": ProfileDeleteParams => ProfileList;
     /// Whether a tool call is allowed, denied or needs confirming, and by which rule.
     CheckPermission = "permission.check": PermissionParams => Permission;
-    /// The skills that apply in a worktree, and why each other one does not.
+    /// The skills that an agent has in a worktree, and why it lacks each other one.
     ListSkills = "skill.list": SkillListParams => SkillList;
     /// A skill's instructions, or another file in its folder.
     ReadSkill = "skill.read": SkillReadParams => SkillText;
@@ -272,6 +274,7 @@ pub enum RuleKind {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SkillListParams {
     pub cwd: AbsPath,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -280,31 +283,31 @@ pub struct SkillListParams {
     pub env: Env,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted: Option<bool>,
+    /// Default: `zed`, and then nothing is said of skills that lie where Zed does not look.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<Dialect>,
+    /// Files that the agent has read: absolute, or relative to `cwd`.
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<PathBuf>,
+    /// The dialect's own options.
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Map::is_empty")]
+    pub options: Map<String, Value>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct SkillList {
-    /// Personal ones first. A project's skill takes the place of the one that it overrides.
-    pub skills: Vec<Skill>,
-    /// What is invalid, overridden, untrusted or over the catalogue's budget.
-    pub skipped: Vec<Skipped>,
-}
+impl SkillListParams {
+    pub fn of(Query { cwd, root, env, trusted, dialect, paths, options, .. }: Query) -> Self {
+        Self { cwd, root, env, trusted, dialect, paths, options }
+    }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Skill {
-    pub name: String,
-    pub description: String,
-    /// Its `SKILL.md`.
-    pub path: AbsPath,
-    pub scope: Scope,
-    /// Whether only the user may call on it.
-    pub disable_model_invocation: bool,
-    /// Whether the prompt names it.
-    pub in_catalogue: bool,
+    pub fn into_query(self) -> Query {
+        let Self { cwd, root, env, trusted, dialect, paths, options } = self;
+        Query { dialect, paths, options, ..Query::at(cwd, root, env, trusted) }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SkillReadParams {
     pub cwd: AbsPath,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -313,10 +316,32 @@ pub struct SkillReadParams {
     pub env: Env,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted: Option<bool>,
+    /// Default: `zed`, and then nothing is said of skills that lie where Zed does not look.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<Dialect>,
+    /// Files that the agent has read: absolute, or relative to `cwd`.
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<PathBuf>,
+    /// The dialect's own options.
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Map::is_empty")]
+    pub options: Map<String, Value>,
     pub name: String,
     /// A file in the skill's folder. Default: `SKILL.md`, without its frontmatter.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
+}
+
+impl SkillReadParams {
+    pub fn of(query: Query, name: String, path: Option<PathBuf>) -> Self {
+        let Query { cwd, root, env, trusted, dialect, paths, options, .. } = query;
+        Self { cwd, root, env, trusted, dialect, paths, options, name, path }
+    }
+
+    /// The query, the skill's name and the file.
+    pub fn split(self) -> (Query, String, Option<PathBuf>) {
+        let Self { cwd, root, env, trusted, dialect, paths, options, name, path } = self;
+        (SkillListParams { cwd, root, env, trusted, dialect, paths, options }.into_query(), name, path)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

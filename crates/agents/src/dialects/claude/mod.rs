@@ -10,6 +10,7 @@ mod reads;
 mod report;
 mod settings;
 mod setup;
+mod skills;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -65,6 +66,7 @@ pub static AGENT: Agent = Agent {
         personal: "settings.json",
         at_start: "SessionStart",
     }),
+    skills: Some(&skills::RULES),
     template: include_str!("../../../templates/claude.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS

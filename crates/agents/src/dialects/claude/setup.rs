@@ -17,7 +17,8 @@ use super::mode::Mode;
 use super::settings::{self, Layer, Level};
 
 pub(super) const CONFIG_DIR: &str = "CLAUDE_CONFIG_DIR";
-pub(super) const VARIABLES: [&str; 9] = [
+pub(super) const SKILL_BUDGET: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
+pub(super) const VARIABLES: [&str; 10] = [
     "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD",
     "CLAUDE_CODE_DISABLE_ATTACHMENTS",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS",
@@ -27,6 +28,7 @@ pub(super) const VARIABLES: [&str; 9] = [
     "CLAUDE_CODE_USE_FOUNDRY",
     "CLAUDE_CODE_USE_VERTEX",
     "DISABLE_TELEMETRY",
+    SKILL_BUDGET,
 ];
 
 /// The first version with `AGENTS.md`.
@@ -97,6 +99,11 @@ pub(super) struct Setup {
     /// Where a read counts, in every spelling.
     pub working_folders: Vec<PathBuf>,
     pub checkout: Checkout,
+    /// The weakest first.
+    pub layers: Vec<Layer>,
+    /// Those of `--add-dir`, which give skills in any case.
+    pub flagged_folders: Vec<PathBuf>,
+    pub is_bare: bool,
     pub mode: Mode,
     /// Whether the plugin is as it was first released.
     pub has_first_plugin: bool,
@@ -153,7 +160,9 @@ impl Setup {
             managed,
             managed_text: managed_text(loader, &layers),
             personal,
-            added_folders: if added_give_files { added } else { Vec::new() },
+            added_folders: if added_give_files { added.clone() } else { Vec::new() },
+            flagged_folders: added,
+            is_bare: options.bare,
             working_folders,
             checkout,
             mode: Mode::of(loader, &layers, &version),
@@ -174,6 +183,7 @@ impl Setup {
             excludes: Excludes::of(loader, &layers),
             state_file,
             approved: OnceCell::new(),
+            layers,
         })
     }
 

@@ -81,7 +81,7 @@ fn split(text: &str) -> Document<'_> {
 }
 
 /// What is not YAML gets a second try, with top-level values quoted and tabs made spaces.
-fn fields(head: &str) -> Result<Fields, Problem> {
+pub(super) fn fields(head: &str) -> Result<Fields, Problem> {
     static TO_MEND: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^([a-zA-Z_-]+):[ \t]+(\S[^\r\n]*)$|^\t+").expect("a valid pattern")
     });

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use instructd_loader::rule::{RuleFormat, When};
+use instructd_loader::skills::{self, Base, Format, Name, Rules, SameName, folder};
 use instructd_loader::syntax::frontmatter::Fields;
 use instructd_loader::{AsSource, Boundary, Loader, Matcher, Reach, text};
 use instructd_proto::wire::{Reason, Result, Scope, Skipped, Source};
@@ -29,6 +30,7 @@ pub static AGENT: Agent = Agent {
     ],
     misplaced: &[(".cline/AGENTS.md", "AGENTS.md")],
     settings: &[".cline"],
+    skills: Some(&SKILLS),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };
@@ -38,6 +40,27 @@ const RULES: RuleFormat = RuleFormat { endings: &[".md", ".markdown", ".txt"], w
 const IN_PROJECT: [&str; 3] = ["AGENTS.md", ".clinerules", ".cline/rules"];
 /// Folders in `.clinerules` that Cline reads for other things than rules.
 const NOT_RULES: [&str; 3] = [".clinerules/hooks", ".clinerules/skills", ".clinerules/workflows"];
+
+static SKILLS: Rules = Rules {
+    folders: &[
+        folder(Base::Top, ".clinerules/skills"),
+        folder(Base::Top, ".cline/skills"),
+        folder(Base::Top, ".claude/skills"),
+        folder(Base::Top, ".agents/skills"),
+        folder(Base::Own, "skills"),
+        folder(Base::Home, ".agents/skills"),
+    ],
+    top: skills::git_root_or_cwd,
+    format: Format { name: Name::FieldOrPath, has_manual_skills: false, ..Format::DEFAULTS },
+    same_name: SameName::Last,
+    run: |search| {
+        skills::plainly::<Options>(search)?;
+        // The model is sent only their names.
+        search.skills.iter_mut().for_each(|it| it.skill.description.clear());
+        Ok(())
+    },
+    ..Rules::DEFAULTS
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -28,7 +28,7 @@ struct Options {
     _add_dirs: Vec<AbsPath>,
 }
 
-/// The keys of one config that bear on instructions.
+/// The keys of one config that bear on instructions and skills.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Layer {
@@ -38,6 +38,9 @@ pub struct Layer {
     pub project_doc_max_bytes: Option<usize>,
     project_doc_fallback_filenames: Option<Vec<String>>,
     project_root_markers: Option<Vec<String>>,
+    /// Of any shape, since Codex has changed it more than once.
+    skills: Option<serde_json::Value>,
+    pub model_context_window: Option<usize>,
     projects: HashMap<String, Project>,
     /// Codex once chose a profile with this key, and now refuses it.
     profile: Option<String>,
@@ -102,6 +105,14 @@ impl Config {
     /// A setting's value in the highest layer that has one.
     pub fn get<'c, T>(&'c self, key: impl Fn(&'c Layer) -> Option<T>) -> Option<(T, &'c Origin)> {
         self.layers.iter().rev().find_map(|(layer, origin)| Some((key(layer)?, origin)))
+    }
+
+    /// Each `[[skills.config]]`, the lowest first. A project's config has no say.
+    pub fn skill_entries(&self) -> impl Iterator<Item = (&serde_json::Value, &Origin)> {
+        let layers = self.layers.iter().filter(|(_, origin)| origin.scope != Scope::Project);
+        let lists =
+            layers.filter_map(|(layer, origin)| Some((layer.skills.as_ref()?["config"].as_array()?, origin)));
+        lists.flat_map(|(entries, origin)| entries.iter().map(move |entry| (entry, origin)))
     }
 
     /// The names to try in a folder, each fallback with the config that gives it.

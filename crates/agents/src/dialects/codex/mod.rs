@@ -2,6 +2,7 @@
 
 mod budget;
 mod config;
+mod skills;
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,7 @@ pub static AGENT: Agent = Agent {
         "shorten the largest file, or raise `project_doc_max_bytes` in Codex's config",
     )],
     on_purpose,
+    skills: Some(&skills::RULES),
     template: include_str!("../../../templates/codex.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS

@@ -4,6 +4,7 @@ mod applies;
 mod imports;
 mod rule_files;
 mod rules;
+mod skills;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -38,6 +39,7 @@ pub static AGENT: Agent = Agent {
     on_read: OnRead::Files,
     imports: Imports::At(imports::find),
     on_purpose,
+    skills: Some(&skills::RULES),
     template: include_str!("../../../templates/copilot.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS

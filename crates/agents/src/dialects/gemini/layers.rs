@@ -83,7 +83,12 @@ impl Layers {
         Some(last(&self.files, &format!("/context/{key}"))?.0)
     }
 
-    /// The same, for a setting that is one text or a list.
+    /// The value at a JSON pointer in each layer that has one, the weakest first.
+    pub fn each_at<'l>(&'l self, pointer: &'l str) -> impl Iterator<Item = (&'l Value, &'l Origin)> {
+        self.files.iter().filter_map(move |layer| Some((layer.values.pointer(pointer)?, &layer.origin)))
+    }
+
+    /// The strongest value under `context` of a setting that is one text or a list.
     pub fn list(&self, loader: &mut Loader<'_>, key: &str) -> Option<(Vec<String>, Origin)> {
         list(loader, &self.files, key)
     }

@@ -5,6 +5,7 @@ pub(super) mod find_imports;
 pub(super) mod imports;
 pub(super) mod layers;
 mod settings;
+pub(super) mod skills;
 mod system;
 pub(super) mod trust;
 
@@ -60,6 +61,7 @@ pub static AGENT: Agent = Agent {
     on_read: OnRead::Files,
     imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
     on_purpose,
+    skills: Some(&skills::RULES),
     template: include_str!("../../../templates/gemini.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS

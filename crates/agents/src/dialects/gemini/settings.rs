@@ -9,7 +9,7 @@ use super::layers::{Layers, Layout};
 use super::trust::{Distrust, Policy};
 use super::{AGENT, DEFAULT_NAME, REFUSES};
 
-static LAYOUT: Layout = Layout {
+pub static LAYOUT: Layout = Layout {
     agent: &AGENT,
     project: ".gemini/settings.json",
     system: "gemini-cli/settings.json",

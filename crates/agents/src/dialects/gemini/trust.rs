@@ -80,8 +80,12 @@ impl Distrust {
     /// Lists `path` as left out for this, if it is a file.
     pub fn list(&self, loader: &mut Loader<'_>, path: &Path) {
         if loader.lookup.is_file(path) {
-            let message = format!("{} is told not to trust this folder", self.agent.name);
-            loader.skip(self.origin.causes(Skipped::new(path, Reason::NeedsApproval, message), &self.key));
+            loader.skip(self.entry(path));
         }
+    }
+
+    pub fn entry(&self, path: &Path) -> Skipped {
+        let message = format!("{} is told not to trust this folder", self.agent.name);
+        self.origin.causes(Skipped::new(path, Reason::NeedsApproval, message), &self.key)
     }
 }

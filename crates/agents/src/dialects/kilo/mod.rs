@@ -5,9 +5,11 @@ mod rules;
 
 use instructd_loader::Loader;
 use instructd_loader::rule::RuleFormat;
+use instructd_loader::skills::{Base, Rules, folder};
 use instructd_proto::wire::{Reason, Result};
 
 use super::opencode::session::{NAMES, Session, Variant};
+use super::opencode::skills;
 use crate::agent::{self, Agent, Evidence, FileList, FileSpec, Home, Imports, Load, OnRead, Role, file};
 
 /// The three names, and then three places of rules for each mode.
@@ -57,6 +59,7 @@ pub static AGENT: Agent = Agent {
     on_read: OnRead::Files,
     imports: Imports::Other(references::find),
     on_purpose: |own, sources| Ok(Session::new(own, &VARIANT).turned_off(sources)),
+    skills: Some(&SKILLS),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };
@@ -69,12 +72,34 @@ static VARIANT: Variant = Variant {
     config_content: "KILO_CONFIG_CONTENT",
     no_project: "KILO_DISABLE_PROJECT_CONFIG",
     no_claude: ["KILO_DISABLE_CLAUDE_CODE", "KILO_DISABLE_CLAUDE_CODE_PROMPT"],
+    no_skills: ["KILO_DISABLE_EXTERNAL_SKILLS", "KILO_DISABLE_CLAUDE_CODE_SKILLS"],
     stems: &["kilo", "opencode"],
     dot_folders: &[".kilocode", ".kilo"],
     folder_configs: &["kilo.jsonc", "kilo.json", "opencode.jsonc", "opencode.json"],
     if_broken: "Kilo CLI starts without this config",
     has_project_variables: false,
     follows_mentions: false,
+};
+
+static SKILLS: Rules = Rules {
+    folders: &[
+        folder(Base::Home, ".claude/skills").with_hidden(),
+        folder(Base::Home, ".agents/skills").with_hidden(),
+        folder(Base::Upward, ".claude/skills").with_hidden(),
+        folder(Base::Upward, ".agents/skills").with_hidden(),
+        folder(Base::Own, "skill"),
+        folder(Base::Own, "skills"),
+        folder(Base::Upward, ".kilocode/skill"),
+        folder(Base::Upward, ".kilocode/skills"),
+        folder(Base::Upward, ".kilo/skill"),
+        folder(Base::Upward, ".kilo/skills"),
+        folder(Base::Home, ".kilocode/skill"),
+        folder(Base::Home, ".kilocode/skills"),
+        folder(Base::Home, ".kilo/skill"),
+        folder(Base::Home, ".kilo/skills"),
+    ],
+    run: |search| skills::run(search, &VARIANT),
+    ..skills::SHARED
 };
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {

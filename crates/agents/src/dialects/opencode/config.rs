@@ -11,9 +11,10 @@ use instructd_loader::text::{line_at, without_mark};
 use instructd_proto::wire::{Reason, Result, Scope, Skipped};
 use regex::Regex;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::entries::Entry;
-use super::session::{Session, Variant};
+use super::session::{Session, SkillSettings, Variant};
 use super::variables;
 
 /// Finding a line reads the whole config, so only the first entries get one.
@@ -32,6 +33,10 @@ struct Options {
 #[derive(Default, Deserialize)]
 struct Config {
     instructions: Option<Vec<String>>,
+    #[serde(default)]
+    permission: Value,
+    #[serde(default)]
+    skills: Value,
 }
 
 impl Session<'_, '_> {
@@ -120,6 +125,8 @@ impl Session<'_, '_> {
                 .skip(Skipped::new(&self.loader.place.cwd, Reason::InvalidSettings, message).key(name));
             Config::default()
         });
+        self.on_skills
+            .push((SkillSettings { permission: config.permission, skills: config.skills }, Origin::CLIENT));
         let texts = config.instructions.into_iter().flatten();
         texts.map(|text| Entry { text, origin: Origin::CLIENT, line: None }).collect()
     }
@@ -141,7 +148,9 @@ impl Session<'_, '_> {
                     (index < ENTRIES_WITH_A_LINE).then(|| settings_file::line_of_string(config, &text));
                 Entry { text, origin: origin.clone(), line: line.flatten() }
             };
-            Ok(parse(config)?.instructions.map(|texts| texts.into_iter().enumerate().map(entry).collect()))
+            let Config { instructions, permission, skills } = parse(config)?;
+            self.on_skills.push((SkillSettings { permission, skills }, origin.clone()));
+            Ok(instructions.map(|texts| texts.into_iter().enumerate().map(entry).collect()))
         });
         entries.flatten()
     }

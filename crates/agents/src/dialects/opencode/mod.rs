@@ -3,6 +3,7 @@
 mod config;
 mod entries;
 pub(super) mod session;
+pub(super) mod skills;
 pub(super) mod variables;
 
 use instructd_loader::Loader;
@@ -26,6 +27,7 @@ pub static AGENT: Agent = Agent {
     }),
     on_read: OnRead::Files,
     on_purpose: |own, sources| Ok(Session::new(own, &VARIANT).turned_off(sources)),
+    skills: Some(&skills::RULES),
     template: include_str!("../../../templates/opencode.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
@@ -39,6 +41,7 @@ static VARIANT: Variant = Variant {
     config_content: "OPENCODE_CONFIG_CONTENT",
     no_project: "OPENCODE_DISABLE_PROJECT_CONFIG",
     no_claude: ["OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT"],
+    no_skills: ["OPENCODE_DISABLE_EXTERNAL_SKILLS", "OPENCODE_DISABLE_CLAUDE_CODE_SKILLS"],
     stems: &["opencode"],
     dot_folders: &[".opencode"],
     folder_configs: &["opencode.json", "opencode.jsonc"],

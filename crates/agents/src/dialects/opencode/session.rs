@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use instructd_loader::settings_file::Origin;
 use instructd_loader::{AsSource, Environment, Loader, Lookup, Reach, git, text, walk};
 use instructd_proto::wire::{Reason, Result, Scope, Skipped, Source, Why, limits};
 use instructd_vfs::{Fault, Kind};
+use serde_json::Value;
 
 use crate::agent::{Agent, purpose};
 
@@ -23,6 +25,8 @@ pub struct Variant {
     /// The variables that turn the project's files off, and `CLAUDE.md`.
     pub no_project: &'static str,
     pub no_claude: [&'static str; 2],
+    /// The variables that turn off the skills in other agents' folders, and in Claude Code's.
+    pub no_skills: [&'static str; 2],
     /// The names of its configs, without `.json` or `.jsonc`.
     pub stems: &'static [&'static str],
     /// The folders, in a project and in home, that hold further configs.
@@ -38,7 +42,7 @@ pub struct Variant {
 }
 
 impl Variant {
-    pub const fn variables(&self) -> [&'static str; 6] {
+    pub const fn variables(&self) -> [&'static str; 8] {
         [
             self.config,
             self.config_dir,
@@ -46,6 +50,8 @@ impl Variant {
             self.no_project,
             self.no_claude[0],
             self.no_claude[1],
+            self.no_skills[0],
+            self.no_skills[1],
         ]
     }
 
@@ -68,10 +74,25 @@ pub struct Session<'l, 'a> {
     pub(super) no_project: Option<&'static str>,
     /// The variable that turns `CLAUDE.md` off.
     no_claude: Option<&'static str>,
+    /// What each config says of skills, the weakest first.
+    pub(super) on_skills: Vec<(SkillSettings, Origin)>,
     /// Files are told apart by path.
     pub(super) taken: HashSet<PathBuf>,
     /// A glob can match any number of links to one large file.
     bytes: usize,
+}
+
+/// The keys of one config that bear on skills.
+pub struct SkillSettings {
+    pub permission: Value,
+    pub skills: Value,
+}
+
+/// The values that turn most of its switches on.
+pub(super) const YES: &[&str] = &["1", "true", "yes", "on", "y"];
+
+pub(super) fn is_on(env: &Environment<'_>, name: &str, words: &[&str]) -> bool {
+    env.get(name).is_some_and(|it| words.contains(&&*it.to_lowercase()))
 }
 
 /// The top of the worktree as git finds it, else that of the file system.
@@ -93,19 +114,15 @@ pub fn root<'p>(lookup: Lookup<'_>, cwd: &'p Path) -> &'p Path {
 impl<'l, 'a> Session<'l, 'a> {
     pub fn new(loader: &'l mut Loader<'a>, variant: &'static Variant) -> Self {
         let (env, place) = (loader.env, loader.place);
-        let is_on =
-            |name: &str, words: &[&str]| env.get(name).is_some_and(|it| words.contains(&&*it.to_lowercase()));
         let root = root(loader.lookup, &place.real_cwd);
         Self {
             named_by_user: HashSet::new(),
             variant,
             folders: place.real_cwd.ancestors().take_while(|folder| folder.starts_with(root)).collect(),
             config_dir: variant.agent.home.of(loader),
-            no_project: Some(variant.no_project).filter(|name| is_on(name, &["1", "true"])),
-            no_claude: variant
-                .no_claude
-                .into_iter()
-                .find(|name| is_on(name, &["1", "true", "yes", "on", "y"])),
+            no_project: Some(variant.no_project).filter(|name| is_on(env, name, &["1", "true"])),
+            no_claude: variant.no_claude.into_iter().find(|name| is_on(env, name, YES)),
+            on_skills: Vec::new(),
             taken: HashSet::new(),
             bytes: 0,
             loader,

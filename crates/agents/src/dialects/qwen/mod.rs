@@ -3,6 +3,7 @@
 mod code;
 mod rules;
 mod settings;
+mod skills;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -45,6 +46,7 @@ pub static AGENT: Agent = Agent {
     on_read: OnRead::Files,
     imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
     on_purpose,
+    skills: Some(&skills::RULES),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };

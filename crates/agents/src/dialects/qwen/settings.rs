@@ -17,7 +17,7 @@ pub const SYSTEM: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
 pub const DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
 pub const TRUSTED_FOLDERS: &str = "QWEN_CODE_TRUSTED_FOLDERS_PATH";
 
-static LAYOUT: Layout = Layout {
+pub static LAYOUT: Layout = Layout {
     agent: &AGENT,
     project: FILE,
     system: "qwen-code/settings.json",

@@ -3,6 +3,7 @@
 mod links;
 mod rules;
 mod settings;
+mod skills;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -38,6 +39,7 @@ pub static AGENT: Agent = Agent {
     settings: &[".vscode/mcp.json", ".github/prompts", ".github/chatmodes"],
     start: Start::Root,
     on_read: OnRead::Files,
+    skills: Some(&skills::RULES),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };

@@ -41,8 +41,10 @@ fn when(fields: &Fields, globs: &Matcher) -> When {
 
 /// Adds the personal rules that apply, then the project's.
 pub fn load(loader: &mut Loader<'_>, settings: &Settings, workspace: &Workspace<'_>, roots: &[Root]) {
-    let (mut personal, project): (Vec<_>, _) =
-        settings.locations(loader, &DEFAULTS).into_iter().partition(|it| it.path.starts_with("~/"));
+    let (mut personal, project): (Vec<_>, _) = settings
+        .locations(loader, settings::LOCATIONS, &DEFAULTS)
+        .into_iter()
+        .partition(|it| it.path.starts_with("~/"));
     let profile = AGENT.home.of(loader).map(|home| home.join("prompts").to_string_lossy().into_owned());
     personal.extend(profile.map(|path| Location { path, is_on: true, origin: Origin::CLIENT }));
     let anywhere = [(PathBuf::from("/"), Reach::Anywhere)];

@@ -24,6 +24,8 @@ pub const RULES: Switch = Switch { key: "chat.includeApplyingInstructions", defa
 pub const LINKS: Switch = Switch { key: "chat.includeReferencedInstructions", default: false };
 pub const NESTED: Switch = Switch { key: "chat.useNestedAgentsMdFiles", default: false };
 pub const PARENTS: Switch = Switch { key: "chat.useCustomizationsInParentRepositories", default: false };
+pub const SKILLS: Switch = Switch { key: "chat.useAgentSkills", default: true };
+pub const SKILL_LOCATIONS: &str = "chat.agentSkillsLocations";
 pub const LOCATIONS: &str = "chat.instructionsFilesLocations";
 
 /// The user's, then the workspace's.
@@ -71,18 +73,18 @@ impl Settings {
         false
     }
 
-    /// `defaults`, and what the layers add to them. Each layer decides only the paths that it names.
-    pub fn locations(&self, loader: &mut Loader<'_>, defaults: &[&str]) -> Vec<Location> {
+    /// `defaults`, and what the layers add to them under `key`. Each layer decides only the paths that it names.
+    pub fn locations(&self, loader: &mut Loader<'_>, key: &str, defaults: &[&str]) -> Vec<Location> {
         let default =
             |path: &&str| Location { path: (*path).to_owned(), is_on: true, origin: Origin::CLIENT };
         let mut locations: Vec<_> = defaults.iter().map(default).collect();
         for (values, origin) in &self.0 {
-            let Some((named, file)) = values[LOCATIONS].as_object().zip(origin.file.as_deref()) else {
+            let Some((named, file)) = values[key].as_object().zip(origin.file.as_deref()) else {
                 continue;
             };
             if named.len() > SETTING_VALUES {
-                let message = format!("`{LOCATIONS}` has more than the limit of {SETTING_VALUES} values");
-                loader.skip(Skipped::new(file, Reason::TooBroad, message).key(LOCATIONS));
+                let message = format!("`{key}` has more than the limit of {SETTING_VALUES} values");
+                loader.skip(Skipped::new(file, Reason::TooBroad, message).key(key));
             }
             for (path, value) in named.iter().take(SETTING_VALUES).filter(|(path, _)| !path.trim().is_empty())
             {

@@ -5,7 +5,9 @@ mod scan;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use instructd_loader::skills::{Rules, Search};
 use instructd_loader::{AsSource, Boundary, Cause, Loader, Opened, Reach, text};
+use instructd_proto::wire::profile::SkillList;
 use instructd_proto::wire::{AbsPath, Reason, Result, Scope, Source};
 use instructd_vfs::Fault;
 use instructd_zed::{layers, skills};
@@ -35,10 +37,15 @@ pub static AGENT: Agent = Agent {
     ],
     settings: &[".zed"],
     start: Start::Root,
-    skills: Some(skills::inspect),
+    skills: Some(&SKILLS),
     template: include_str!("../../../templates/zed.hbs"),
     load: Load::Custom(load),
     ..Agent::DEFAULTS
+};
+
+static SKILLS: Rules = Rules {
+    run: |search| worktrees(search.loader).map(|roots| skills::search(search, &roots[1..])),
+    ..skills::RULES
 };
 
 #[derive(Default, Deserialize)]
@@ -57,6 +64,15 @@ pub(crate) fn worktrees(loader: &Loader<'_>) -> Result<Vec<PathBuf>> {
     let mut seen = HashSet::new();
     roots.retain(|root| seen.insert(root.clone()));
     Ok(roots)
+}
+
+/// The skills of a project with these roots, the query's own first. Any dialect's template can show them.
+pub(crate) fn skills_in_prompt(loader: &Loader<'_>, roots: &[PathBuf]) -> SkillList {
+    let no_options = serde_json::Map::new();
+    let mut loader = loader.for_another(&no_options);
+    let mut search = Search::new(&mut loader, AGENT.name, None, &SKILLS);
+    skills::search(&mut search, &roots[1..]);
+    search.finish().list
 }
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {

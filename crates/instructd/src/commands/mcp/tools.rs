@@ -116,6 +116,11 @@ impl Call for Explanation {
     }
 }
 
+/// The skills are Zed's in any dialect: a host gets those in `.agents/skills`, and none without trust.
+fn for_skills(worktree: &Worktree) -> Query {
+    Query::at(worktree.query.cwd.clone(), None, worktree.query.env.clone(), None)
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Skills {}
@@ -126,9 +131,7 @@ impl Call for Skills {
         When one fits the task, get it with read_skill.";
 
     async fn run(self, worktree: &Worktree) -> Result<String> {
-        let Query { cwd, env, .. } = worktree.query.clone();
-        let all =
-            worktree.call::<ListSkills>(SkillListParams { cwd, root: None, env, trusted: None }).await?;
+        let all = worktree.call::<ListSkills>(SkillListParams::of(for_skills(worktree))).await?;
         let offered = all.skills.into_iter().filter(|skill| !skill.disable_model_invocation);
         let skills: Vec<_> =
             offered.map(|skill| json!({"name": skill.name, "description": skill.description})).collect();
@@ -163,9 +166,8 @@ impl Call for SkillFile {
     const DESCRIPTION: &str = "A skill's instructions, or another file in its folder.";
 
     async fn run(self, worktree: &Worktree) -> Result<String> {
-        let (Query { cwd, env, .. }, Self { name, path }) = (worktree.query.clone(), self);
         // The daemon keeps `path` inside the skill's folder.
-        let params = SkillReadParams { cwd, root: None, env, trusted: None, name, path };
+        let params = SkillReadParams::of(for_skills(worktree), self.name, self.path);
         let text = worktree.call::<ReadSkill>(params).await?;
         ensure!(!text.skill.disable_model_invocation, "only the user may call on {}", text.skill.name);
         Ok(text.content)

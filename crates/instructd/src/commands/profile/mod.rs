@@ -17,6 +17,8 @@ use instructd_proto::wire::{AbsPath, Skipped};
 use crate::args::{self, TrustArgs};
 use crate::terminal::{Paths, Plain};
 
+pub use skill::print_skills;
+
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
@@ -24,7 +26,7 @@ pub enum Command {
     Profile(profiles::Profiles),
     /// Try Zed's tool permissions on a call
     Permission(permission::Permission),
-    /// List and read skills
+    /// List and read an agent's skills
     Skill(skill::Skills),
     /// Move instructions out of an old store
     #[command(subcommand)]

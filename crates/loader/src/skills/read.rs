@@ -2,21 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_loader::syntax::frontmatter;
-use instructd_loader::{Host, text};
-use instructd_proto::wire::profile::{Skill, SkillList, SkillListParams, SkillReadParams, SkillText};
+use instructd_proto::wire::profile::{Skill, SkillList, SkillText};
 use instructd_proto::wire::{AbsPath, Error, ErrorKind, Reason, Result, Skipped, limits};
 use instructd_vfs::{Fault, View};
 use path_clean::PathClean;
 
-use super::{FILE, folder_of, list};
+use super::FILE;
+use crate::syntax::frontmatter;
+use crate::text;
 
-pub fn read(view: &View, host: &Host, params: SkillReadParams) -> Result<SkillText> {
-    let SkillReadParams { cwd, root, env, trusted, name, path } = params;
-    let SkillList { skills, skipped } = list(view, host, SkillListParams { cwd, root, env, trusted })?;
-    let skill =
-        skills.into_iter().find(|skill| skill.name == name).ok_or_else(|| unknown(&name, &skipped))?;
-    let file = match &path {
+/// The instructions of the first skill called `name` in `list`, or the file `path` of that skill.
+pub fn read(view: &View, list: SkillList, name: &str, path: Option<&Path>) -> Result<SkillText> {
+    let SkillList { skills, skipped } = list;
+    let skill = skills.into_iter().find(|skill| skill.name == name).ok_or_else(|| unknown(name, &skipped))?;
+    let file = match path {
         Some(path) => inside(view, &skill, path)?,
         None => skill.path.to_path_buf(),
     };
@@ -39,11 +38,16 @@ fn inside(view: &View, skill: &Skill, path: &Path) -> Result<PathBuf> {
         real.zip(view.real_path(&folder)).is_some_and(|(real, folder)| real.starts_with(folder))
     };
     let is_short = path.as_os_str().len() <= limits::PATH_BYTES;
-    // `SKILL.md` is the skill itself, wherever a link keeps it.
-    if is_short && file.starts_with(&folder) && (file == folder.join(FILE) || stays()) {
+    // Its own file is the skill itself, wherever a link keeps it. One that is not `SKILL.md` has no folder.
+    let is_own = file == skill.path.clean();
+    if is_short && file.starts_with(&folder) && (is_own || skill.path.ends_with(FILE) && stays()) {
         return Ok(file);
     }
     Err(Error::param("path", format!("it names no file in the folder of the skill {}", skill.name)))
+}
+
+fn folder_of(skill_file: &Path) -> &Path {
+    skill_file.parent().unwrap_or(skill_file)
 }
 
 fn unknown(name: &str, skipped: &[Skipped]) -> Error {

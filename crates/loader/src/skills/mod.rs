@@ -1,0 +1,74 @@
+//! Skills: folders with a `SKILL.md`, which the prompt names and the model loads when it needs one.
+//!
+//! An agent declares its [`Rules`], and a [`Search`] follows them.
+
+mod elsewhere;
+mod folders;
+mod format;
+mod read;
+mod scan;
+mod search;
+
+use instructd_proto::wire::Result;
+use serde::de::DeserializeOwned;
+
+use crate::NoOptions;
+
+pub use crate::cause::Flaw;
+pub use folders::{Base, Folder, Layout, Located, Loose, folder, git_root_or_cwd, git_root_or_top};
+pub use format::{Description, Encoding, Format, Limit, Name, quoting, without_repeats};
+pub use read::read;
+pub use search::{Candidate, Catalogue, Search};
+
+pub const FILE: &str = "SKILL.md";
+
+/// Where an agent finds skills, and what it refuses. Write what differs from [`Rules::DEFAULTS`].
+pub struct Rules {
+    /// In the order that `same_name` speaks of.
+    pub folders: &'static [Folder],
+    /// The top of its project, for the folders that depend on that.
+    pub top: folders::Top,
+    pub layout: Layout,
+    pub format: Format,
+    pub same_name: SameName,
+    /// Whether it takes a project's skills only once its user trusts the project.
+    pub needs_trust: bool,
+    /// Checks the options, and calls [`Search::read`] and [`Search::choose`], with its settings in between.
+    pub run: fn(&mut Search<'_, '_>) -> Result<()>,
+}
+
+/// Which of two skills with one name the agent keeps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SameName {
+    First,
+    Last,
+    Both,
+    /// The first, but a project's takes the place of a personal one, even if they are one file.
+    Project,
+}
+
+impl Rules {
+    pub const DEFAULTS: Self = Self {
+        folders: &[],
+        top: git_root_or_top,
+        layout: Layout::FLAT,
+        format: Format::DEFAULTS,
+        same_name: SameName::First,
+        needs_trust: false,
+        run: plainly::<NoOptions>,
+    };
+
+    /// The folders of skills that it reads in some folder of a project, such as `.agents/skills`.
+    pub fn project_folders(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let folders = self.folders.iter().filter(|it| it.is_in_project() && !it.holds_commands());
+        folders.map(|folder| folder.path)
+    }
+}
+
+/// The `run` of an agent with these options, none of which bears on skills, and with no such settings.
+pub fn plainly<Options: DeserializeOwned>(search: &mut Search<'_, '_>) -> Result<()> {
+    search.loader.options::<Options>()?;
+    search.read();
+    search.choose();
+    Ok(())
+}
