@@ -1,6 +1,7 @@
 //! The skills of any agent. Zed's own rules are in `profiles/skills.rs`, and each agent's in `cases/`.
 
 mod listing;
+mod reload;
 
 use serde_json::Value;
 
