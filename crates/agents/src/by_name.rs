@@ -1,29 +1,31 @@
 //! Every dialect that a query can name: the agents, and `universal`.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use instructd_proto::wire::{Error, Result};
+use instructd_vfs::View;
 
 use crate::agent::{Agent, Home};
-use crate::registry::AGENTS;
-use crate::universal;
+use crate::team::Team;
+use crate::{registry, universal};
 
 const COMMON_VARIABLES: [&str; 3] = ["HOME", "XDG_CONFIG_HOME", "INSTRUCTD_ETC_DIR"];
 
 pub fn all() -> impl Iterator<Item = &'static Agent> + Clone {
-    AGENTS.iter().copied().chain([&universal::AGENT])
+    registry::and(&universal::AGENT)
 }
 
 /// The dialect called `id`, which the param `field` has named.
 pub fn find(field: &str, id: &str) -> Result<&'static Agent> {
-    parse(id).map_err(|message| Error::param(field, message))
+    registry::parse(all(), id).map_err(|message| Error::param(field, message))
 }
 
-pub(crate) fn parse(id: &str) -> Result<&'static Agent, String> {
-    all().find(|agent| agent.id == id).ok_or_else(|| {
-        let known: Vec<_> = all().map(|agent| agent.id).collect();
-        format!("`{id:.80}` is no dialect; the dialects are {}", known.join(", "))
-    })
+impl Team {
+    /// The file of the worktree at `root`, or the defaults. It can name every dialect.
+    pub fn load(view: &View, root: &Path) -> Self {
+        Self::read(view.into(), root, &universal::AGENT, |path| view.read(path))
+    }
 }
 
 /// The variables that `agents` usually read: what a client should send.

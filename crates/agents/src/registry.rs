@@ -20,3 +20,18 @@ pub static AGENTS: &[&Agent] = &[
     &dialects::kilo::AGENT,
     &dialects::vscode::AGENT,
 ];
+
+/// The agents, and then `universal`. That is made from this list, so it cannot stand in it.
+pub fn and(universal: &'static Agent) -> impl Iterator<Item = &'static Agent> + Clone {
+    AGENTS.iter().copied().chain([universal])
+}
+
+pub fn parse(
+    dialects: impl Iterator<Item = &'static Agent> + Clone,
+    id: &str,
+) -> Result<&'static Agent, String> {
+    dialects.clone().find(|agent| agent.id == id).ok_or_else(|| {
+        let known: Vec<_> = dialects.map(|agent| agent.id).collect();
+        format!("`{id:.80}` is no dialect; the dialects are {}", known.join(", "))
+    })
+}

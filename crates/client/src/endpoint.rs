@@ -11,11 +11,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use directories::BaseDirs;
-use instructd_proto::server::{ServerInfo, Shutdown};
-use instructd_proto::{Method, NoParams, VERSION};
-use semver::Version;
 
-use crate::{BlockingClient, Error, Result};
+use crate::{Error, Result};
 
 /// A daemon that a client started exits after this many seconds without a connection.
 const IDLE_SECONDS: &str = "600";
@@ -23,20 +20,11 @@ const START_TIME: Duration = Duration::from_secs(5);
 /// How long to go on after our daemon has failed: another may be starting, or still stopping.
 const RIVAL_TIME: Duration = Duration::from_millis(100);
 
-/// `server.info` from any release: an older one lacks the fields that came later.
-enum AnyServerInfo {}
-
-impl Method for AnyServerInfo {
-    const NAME: &'static str = ServerInfo::NAME;
-    type Params = NoParams;
-    type Result = serde_json::Value;
-}
-
 /// Where the daemon is, and how to start one.
 #[derive(Clone, Debug)]
 pub struct Endpoint {
     socket: PathBuf,
-    program: Option<PathBuf>,
+    pub(crate) program: Option<PathBuf>,
     pub(crate) patience: Option<Duration>,
 }
 
@@ -61,7 +49,7 @@ impl Endpoint {
         Self { program: Some(program.into()), ..self }
     }
 
-    /// Makes a [`BlockingClient`] give up on a call after this long. It is of no use after that.
+    /// Makes a [`BlockingClient`](crate::BlockingClient) give up on a call after this long. It is of no use after that.
     #[must_use]
     pub fn giving_up_after(self, patience: Duration) -> Self {
         Self { patience: Some(patience), ..self }
@@ -69,22 +57,6 @@ impl Endpoint {
 
     pub fn socket(&self) -> &Path {
         &self.socket
-    }
-
-    /// Stops a daemon that is older than this library, so that the next connection starts a new one.
-    /// Returns whether it did.
-    pub fn retire_older(&self) -> Result<bool> {
-        let mut client = match BlockingClient::connect(&Self { program: None, ..self.clone() }) {
-            Err(Error::NotRunning(_)) => return Ok(false),
-            connected => connected?,
-        };
-        let info = client.call::<AnyServerInfo>(&NoParams {})?;
-        if info["version"].as_str().and_then(|it| Version::parse(it).ok()) >= Version::parse(VERSION).ok() {
-            return Ok(false);
-        }
-        client.call::<Shutdown>(&NoParams {})?;
-        client.wait_for_close();
-        Ok(true)
     }
 
     pub(crate) fn open(&self) -> Result<UnixStream> {

@@ -19,6 +19,7 @@ mod asynchronous;
 mod blocking;
 mod endpoint;
 mod follower;
+mod upgrade;
 
 use std::path::PathBuf;
 

@@ -1,8 +1,9 @@
 //! Ties each method's name to its params and result, for the daemon, the clients and the schema alike.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
 
 use crate::{Error, Result};
 
@@ -18,7 +19,7 @@ macro_rules! methods {
     ($($(#[doc = $doc:literal])+ $type:ident = $name:literal: $params:ty => $result:ty;)*) => {
         method_types! { $($(#[doc = $doc])+ $type = $name: $params => $result;)* }
 
-        pub(crate) fn describe(_document: &mut $crate::openrpc::Document) {
+        pub(crate) fn describe(_document: &mut $crate::method::Document) {
             $(_document.add::<$type>(concat!($($doc),+));)*
         }
     };
@@ -38,6 +39,37 @@ macro_rules! method_types {
             }
         )*
     };
+}
+
+/// The methods that have been described, and the schemas that they refer to.
+pub(crate) struct Document {
+    pub schemas: SchemaGenerator,
+    pub methods: Vec<Value>,
+}
+
+impl Document {
+    pub fn add<M: Method>(&mut self, description: &str) {
+        let method = json!({
+            "name": M::NAME,
+            "description": description.trim(),
+            "paramStructure": "by-name",
+            "params": self.params::<M::Params>(),
+            "result": {"name": "result", "schema": self.schemas.subschema_for::<M::Result>()},
+        });
+        self.methods.push(method);
+    }
+
+    pub fn params<T: JsonSchema>(&mut self) -> Vec<Value> {
+        let schema = T::json_schema(&mut self.schemas).to_value();
+        let required =
+            |name: &str| schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
+        let mut fields: Vec<_> = schema["properties"].as_object().into_iter().flatten().collect();
+        // OpenRPC wants each required param before all optional ones.
+        fields.sort_by_key(|(name, _)| !required(name));
+        (fields.into_iter())
+            .map(|(name, schema)| json!({"name": name, "required": required(name), "schema": schema}))
+            .collect()
+    }
 }
 
 /// The params of a method that takes none.

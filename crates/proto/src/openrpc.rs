@@ -1,41 +1,11 @@
 //! Generates the OpenRPC document from the method declarations.
 
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
+use crate::method::Document;
 use crate::wire::instructions::{CHANGED, Changed};
-use crate::{Error, Method, PROTOCOL};
-
-pub(crate) struct Document {
-    schemas: SchemaGenerator,
-    methods: Vec<Value>,
-}
-
-impl Document {
-    pub(crate) fn add<M: Method>(&mut self, description: &str) {
-        let method = json!({
-            "name": M::NAME,
-            "description": description.trim(),
-            "paramStructure": "by-name",
-            "params": self.params::<M::Params>(),
-            "result": {"name": "result", "schema": self.schemas.subschema_for::<M::Result>()},
-        });
-        self.methods.push(method);
-    }
-
-    fn params<T: JsonSchema>(&mut self) -> Vec<Value> {
-        let schema = T::json_schema(&mut self.schemas).to_value();
-        let required =
-            |name: &str| schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
-        let mut fields: Vec<_> = schema["properties"].as_object().into_iter().flatten().collect();
-        // OpenRPC wants each required param before all optional ones.
-        fields.sort_by_key(|(name, _)| !required(name));
-        (fields.into_iter())
-            .map(|(name, schema)| json!({"name": name, "required": required(name), "schema": schema}))
-            .collect()
-    }
-}
+use crate::{Error, PROTOCOL};
 
 /// The document that `rpc.discover` returns and `proto/openrpc.json` holds.
 pub fn document() -> Value {

@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::by_name;
+use crate::registry::AGENTS;
 
 const FORMAT: i64 = 1;
 
@@ -74,7 +74,7 @@ impl JsonSchema for AgentList {
     }
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> Schema {
-        let names = Vec::from_iter(by_name::all().map(|agent| agent.id));
+        let names = Vec::from_iter(AGENTS.iter().map(|agent| agent.id).chain(["universal"]));
         schemars::json_schema!({"type": "array", "minItems": 1, "items": {"enum": names}})
     }
 }

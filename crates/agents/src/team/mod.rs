@@ -13,11 +13,11 @@ use instructd_loader::text::{self, Lines};
 use instructd_loader::{Loader, Lookup, Reach};
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Skipped, limits};
-use instructd_vfs::{Fault, File, View};
+use instructd_vfs::{Fault, File};
 use toml::Spanned;
 
 use crate::agent::Agent;
-use crate::by_name;
+use crate::registry;
 use format::{Document, Versioned};
 use paths::PathTable;
 
@@ -44,14 +44,11 @@ pub struct Team {
 }
 
 impl Team {
-    /// The file of the worktree at `root`, or the defaults.
-    pub fn load(view: &View, root: &Path) -> Self {
-        Self::read(view.into(), root, |path| view.read(path))
-    }
-
-    /// The same, for a dialect at work.
-    pub(crate) fn of(loader: &Loader<'_>) -> Self {
-        Self::read(loader.lookup, &loader.place.root, |path| loader.read_unlisted(path, &Reach::Anywhere))
+    /// The file of the worktree in which `universal` is at work.
+    pub(crate) fn of(loader: &Loader<'_>, universal: &'static Agent) -> Self {
+        Self::read(loader.lookup, &loader.place.root, universal, |path| {
+            loader.read_unlisted(path, &Reach::Anywhere)
+        })
     }
 
     /// Whether the file or folder at `path` only looks like instructions.
@@ -80,7 +77,12 @@ impl Team {
         path.strip_prefix(&self.root).or_else(|_| path.strip_prefix(&self.real_root)).ok()
     }
 
-    fn read(lookup: Lookup<'_>, root: &Path, read: impl FnOnce(&Path) -> Result<File, Fault>) -> Self {
+    pub(crate) fn read(
+        lookup: Lookup<'_>,
+        root: &Path,
+        universal: &'static Agent,
+        read: impl FnOnce(&Path) -> Result<File, Fault>,
+    ) -> Self {
         let (path, real_root) = (root.join(FILE_NAME), lookup.real_path(root).unwrap_or_else(|| root.into()));
         let inside = Reach::Within(real_root.clone());
         let mut team = Self { root: root.to_owned(), real_root, ..Self::default() };
@@ -90,26 +92,27 @@ impl Team {
             Ok(found) if !inside.allows(&found.real) => Err(problem("it leads out of the worktree".into())),
             _ => read(&path).map_err(|fault| problem(fault.to_string())),
         };
-        let problems =
-            file.and_then(|file| team.take(&file.bytes)).unwrap_or_else(|Problem { message, line }| {
+        let problems = file.and_then(|file| team.take(&file.bytes, universal)).unwrap_or_else(
+            |Problem { message, line }| {
                 vec![Problem {
                     message: format!("nothing in it holds until this is mended: {message}"),
                     line,
                 }]
-            });
+            },
+        );
         let entry = |it: Problem| Skipped::new(&path, Reason::InvalidSettings, it.message).line(it.line);
         team.faults = problems.into_iter().take(limits::SETTING_VALUES).map(entry).collect();
         team
     }
 
     /// Takes each sound value, and returns what is wrong with the others.
-    fn take(&mut self, bytes: &[u8]) -> Result<Vec<Problem>, Problem> {
+    fn take(&mut self, bytes: &[u8], universal: &'static Agent) -> Result<Vec<Problem>, Problem> {
         if bytes.len() > limits::TEAM_FILE_BYTES {
             let message = format!("it is larger than the limit of {} KiB", limits::TEAM_FILE_BYTES >> 10);
             return Err(Problem { message, line: None });
         }
         let source = text::by_mark(bytes).map_err(|it| Problem { message: it.to_string(), line: it.line })?;
-        let mut review = Review { lines: Lines::of(&source), problems: Vec::new() };
+        let mut review = Review { lines: Lines::of(&source), problems: Vec::new(), universal };
         if let Some(version) = parse_toml::<Versioned>(&source)?.version {
             review.check(&version, format::check_version);
         }
@@ -143,6 +146,7 @@ impl Team {
 struct Review {
     lines: Lines,
     problems: Vec<Problem>,
+    universal: &'static Agent,
 }
 
 impl Review {
@@ -153,6 +157,11 @@ impl Review {
 
     fn agents(&mut self, names: &Spanned<Vec<Spanned<String>>>) -> Vec<&'static Agent> {
         self.check(names, |names| names.first().map(drop).ok_or("name at least one agent".into()));
-        names.get_ref().iter().filter_map(|name| self.check(name, |name| by_name::parse(name))).collect()
+        let dialects = registry::and(self.universal);
+        names
+            .get_ref()
+            .iter()
+            .filter_map(|name| self.check(name, |name| registry::parse(dialects.clone(), name)))
+            .collect()
     }
 }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use instructd_vfs::Memory;
+use instructd_vfs::{Memory, View};
 
 use super::*;
 

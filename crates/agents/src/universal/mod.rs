@@ -86,7 +86,7 @@ fn gather(
     let workspace = Workspace::of(loader);
     let stops = workspace.folders(&workspace.cwd);
     let mut listed = candidates::named_in_settings(loader, workspace.root, &stops)?;
-    let team = Team::of(loader);
+    let team = Team::of(loader, &AGENT);
     loader.skipped.extend(team.faults.iter().cloned());
     let mut gatherer = Gatherer::new(loader, &workspace, &team, reader);
     let personal = candidates::personal(gatherer.loader);

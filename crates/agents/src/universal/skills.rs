@@ -7,7 +7,7 @@ use instructd_loader::skills::{
 use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, Loader, Reach};
 use instructd_proto::wire::{Reason, Result, Skipped};
 
-use super::Options;
+use super::{AGENT, Options};
 use crate::skill_folders::on_the_way;
 use crate::team::{self, Team};
 
@@ -31,7 +31,7 @@ const GLOBS: GlobStyle = GlobStyle { syntax: GlobSyntax::Gitignore, base: GlobBa
 
 fn run(search: &mut Search<'_, '_>) -> Result<()> {
     let reader = search.loader.options::<Options>()?.reader()?;
-    let team = Team::of(search.loader);
+    let team = Team::of(search.loader, &AGENT);
     search.loader.skipped.extend(team.faults.iter().cloned());
     search.folders.splice(0..0, on_the_way(search.loader));
     search.read();

@@ -7,7 +7,6 @@ use instructd_proto::wire::{AbsPath, Result};
 use tokio::sync::watch;
 
 use super::FeedId;
-use super::hub::Lease;
 use crate::cache::{Reply, Slot};
 
 pub struct Feed {
@@ -63,12 +62,13 @@ pub struct Subscriber {
     latest: watch::Receiver<Option<Arc<Reply>>>,
     waiting: Option<(watch::Receiver<u64>, u64)>,
     sent: String,
-    _lease: Lease,
+    /// Keeps the question watched until it is dropped.
+    _lease: Box<dyn Send + Sync>,
 }
 
 impl Subscriber {
-    pub(super) fn new(feed: &Feed, lease: Lease) -> Self {
-        Self { latest: feed.latest.subscribe(), waiting: None, sent: String::new(), _lease: lease }
+    pub(super) fn new(feed: &Feed, lease: impl Send + Sync + 'static) -> Self {
+        Self { latest: feed.latest.subscribe(), waiting: None, sent: String::new(), _lease: Box::new(lease) }
     }
 
     /// For a feed whose latest answer is not the present one.

@@ -36,7 +36,7 @@ pub struct Hub {
 }
 
 /// Keeps a question watched for one subscriber.
-pub(super) struct Lease {
+struct Lease {
     hub: Arc<Hub>,
     question: Arc<Question>,
 }

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::failure;
 use super::files::{sync_parent, write_atomically};
 use super::objects::damaged;
-use super::retention::Garbage;
 use crate::disk;
 
 const VERSION: u32 = 1;
@@ -31,6 +30,14 @@ pub struct Manifest {
     /// Set from the first write of a rewind to its last.
     #[serde(default)]
     pub rewinding: Option<Rewinding>,
+}
+
+/// What has expired since the last collection. Collecting reads every tree, so it waits until it pays.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Garbage {
+    pub checkpoints: u64,
+    /// An upper bound.
+    pub bytes: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

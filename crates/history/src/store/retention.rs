@@ -8,8 +8,8 @@ use std::path::Path;
 use gix::objs::TreeRefIter;
 use gix::odb::pack::Bundle;
 use instructd_proto::wire::{Error, Result};
-use serde::{Deserialize, Serialize};
 
+use super::layout::Garbage;
 use super::objects::damaged;
 use super::{Checkpoint, Objects, PackWriter, Packing, Store, files, layout};
 use crate::listing::Id;
@@ -17,14 +17,6 @@ use crate::tuning::{
     GARBAGE_SHARE, MAX_SMALL_PACKS, MAX_UNCOLLECTED, SMALL_PACK_BYTES, SMALL_STORE_OBJECTS, SWEEP_INTERVAL,
 };
 use crate::{Retention, disk};
-
-/// What has expired since the last collection. Collecting reads every tree, so it waits until it pays.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Garbage {
-    checkpoints: u64,
-    /// An upper bound.
-    bytes: u64,
-}
 
 impl Store {
     /// Drops the checkpoints that `retention` does not cover, other than `spared`.

@@ -10,7 +10,7 @@ use instructd_proto::wire::{Reason, Scope, Skipped, Why};
 
 use super::files::{Entry, Pass};
 use super::mode::Mode;
-use super::setup::Veto;
+use super::veto::Veto;
 use super::{AGENT, Session, text};
 use crate::agent::{folder_among, rules};
 

@@ -8,7 +8,7 @@ use instructd_proto::limits::SETTING_VALUES;
 use instructd_proto::wire::{Reason, Skipped};
 
 use super::settings::Layer;
-use super::setup::Veto;
+use super::veto::Veto;
 
 const KEY: &str = "claudeMdExcludes";
 

@@ -12,6 +12,7 @@ mod settings;
 mod setup;
 mod skills;
 mod text;
+mod veto;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -23,8 +24,9 @@ use instructd_proto::wire::{Reason, Result, Scope, Source, Why};
 
 use self::files::{Entry, Pass};
 use self::mode::Mode;
-use self::setup::{Setup, Veto};
+use self::setup::Setup;
 use self::text::Text;
+use self::veto::Veto;
 use crate::agent::{Agent, Evidence, Home, Hooks, Imports, Load, OnRead, Role, file, rules};
 
 pub use accidental_losses::keep_only_accidental_losses;

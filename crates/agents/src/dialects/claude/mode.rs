@@ -6,7 +6,12 @@ use semver::Version;
 use serde_json::Value;
 
 use super::settings::{Layer, Level};
-use super::setup::{FIRST_PLUGIN, SECOND_PLUGIN, Veto, switch};
+use super::veto::{Veto, switch};
+
+/// The first version with `AGENTS.md`.
+const FIRST_PLUGIN: Version = Version::new(2, 1, 277);
+/// The first one known to load it without hooks and feature flags, and on any read.
+pub(super) const SECOND_PLUGIN: Version = Version::new(2, 1, 328);
 
 const PLUGIN_IDS: [&str; 2] = ["cc-plugin-agents-md@builtin", "agents-md@builtin"];
 pub const KEY: &str = "instructionFiles";

@@ -11,7 +11,7 @@ use instructd_vfs::Follow;
 
 use super::checkout::InnerWorktree;
 use super::files::{Entry, Pass};
-use super::setup::Veto;
+use super::veto::Veto;
 use super::{Session, text};
 
 /// What the default model gets of a file that comes on a read.

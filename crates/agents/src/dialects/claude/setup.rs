@@ -13,8 +13,9 @@ use serde_json::{Map, Value};
 use super::AGENT;
 use super::checkout::Checkout;
 use super::excludes::Excludes;
-use super::mode::Mode;
+use super::mode::{Mode, SECOND_PLUGIN};
 use super::settings::{self, Layer, Level};
+use super::veto::{Veto, switch};
 
 pub(super) const CONFIG_DIR: &str = "CLAUDE_CONFIG_DIR";
 pub(super) const SKILL_BUDGET: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
@@ -31,11 +32,7 @@ pub(super) const VARIABLES: [&str; 10] = [
     SKILL_BUDGET,
 ];
 
-/// The first version with `AGENTS.md`.
-pub(super) const FIRST_PLUGIN: Version = Version::new(2, 1, 277);
-/// The first one known to load it without hooks and feature flags, and on any read.
-pub(super) const SECOND_PLUGIN: Version = Version::new(2, 1, 328);
-/// The one that this dialect is checked against, and the first known to drop punctuation after an import.
+/// The version that this dialect is checked against, and the first known to drop punctuation after an import.
 const NEWEST: Version = Version::new(2, 1, 358);
 
 #[derive(Default, Deserialize)]
@@ -60,32 +57,6 @@ enum SettingSource {
 impl Options {
     fn has(&self, source: SettingSource) -> bool {
         self.setting_sources.as_ref().is_none_or(|sources| sources.contains(&source))
-    }
-}
-
-/// One reason for leaving out any number of files.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Veto(Skipped);
-
-impl Veto {
-    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self(Skipped::new(Path::new("/"), reason, message))
-    }
-
-    pub fn by(self, file: Option<&Path>) -> Self {
-        Self(Skipped { by: file.map(AbsPath::assert), ..self.0 })
-    }
-
-    pub fn key(self, key: &str) -> Self {
-        Self(self.0.key(key))
-    }
-
-    pub fn setting(self, layer: &Layer, key: &str) -> Self {
-        Self(self.0.key(key).line(layer.line_of(key))).by(layer.path.as_deref())
-    }
-
-    pub fn skips(&self, path: &Path) -> Skipped {
-        Skipped { path: AbsPath::assert(path), ..self.0.clone() }
     }
 }
 
@@ -244,25 +215,6 @@ fn layers(
     }
     let read = files.iter().filter_map(|(path, level, reach)| Layer::read(loader, path, *level, reach));
     Ok(read.chain(inline.map(Layer::of_flag)).collect())
-}
-
-/// The cause, if the variable `name` is on. The `env` of the settings overrides the process's.
-pub(super) fn switch(
-    loader: &Loader<'_>,
-    layers: &[Layer],
-    name: &str,
-    reason: Reason,
-    what: &str,
-) -> Option<Veto> {
-    let cause = Veto::new(reason, format!("{name} turns off {what}")).key(name);
-    let (value, cause) = match layers.iter().rev().find_map(|layer| Some((layer, layer.get(&["env", name])?)))
-    {
-        Some((layer, value)) => {
-            (value.as_str().map_or_else(|| value.to_string(), String::from), cause.setting(layer, name))
-        }
-        None => (loader.env.get(name)?.to_owned(), cause),
-    };
-    ["1", "true", "yes", "on"].iter().any(|on| value.trim().eq_ignore_ascii_case(on)).then_some(cause)
 }
 
 fn managed_text(loader: &mut Loader<'_>, layers: &[Layer]) -> Option<(PathBuf, String)> {

@@ -10,8 +10,9 @@ use instructd_proto::wire::{Reason, Result, Scope, Skipped};
 use serde_json::Value;
 
 use super::settings::Layer;
-use super::setup::{SKILL_BUDGET, Setup, Veto};
+use super::setup::{SKILL_BUDGET, Setup};
 use super::text;
+use super::veto::Veto;
 
 pub(super) static RULES: Rules = Rules {
     folders: &[

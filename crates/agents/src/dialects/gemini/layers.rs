@@ -3,19 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use instructd_loader::jsonc::PLAIN_JSON;
 use instructd_loader::settings_file::{self, Origin};
 use instructd_loader::{Boundary, Cause, Loader, Reach};
 use instructd_proto::limits::SETTING_VALUES;
 use instructd_proto::wire::{Reason, Scope, Skipped, limits};
-use jsonc_parser::ParseOptions;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use super::SYNTAX;
 use super::trust::Distrust;
 use crate::agent::Agent;
-
-pub const SYNTAX: ParseOptions = ParseOptions { allow_comments: true, ..PLAIN_JSON };
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\$(?:([0-9A-Z_a-z]+)|\{([^}]+?)(?::-([^}]*))?\})").expect("a valid pattern")

@@ -13,10 +13,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use instructd_loader::inline::Allowance;
+use instructd_loader::jsonc::PLAIN_JSON;
 use instructd_loader::settings_file::{self, Origin};
 use instructd_loader::{Environment, Loader, Reach, walk};
 use instructd_proto::wire::{AbsPath, Note, NoteCode, Reason, Result, Scope, Skipped, Source, Why};
 use instructd_vfs::{Follow, Kind};
+use jsonc_parser::ParseOptions;
 use path_clean::PathClean;
 use serde::Deserialize;
 
@@ -66,6 +68,9 @@ pub static AGENT: Agent = Agent {
     load: Load::Custom(load),
     ..Agent::DEFAULTS
 };
+
+/// That of its settings and its trust file.
+const SYNTAX: ParseOptions = ParseOptions { allow_comments: true, ..PLAIN_JSON };
 
 static IMPORTS: Style = Style {
     agent: &AGENT,

@@ -9,7 +9,7 @@ use instructd_proto::wire::{Reason, Scope, Skipped};
 use path_clean::PathClean;
 use serde::Deserialize;
 
-use super::layers::SYNTAX;
+use super::SYNTAX;
 use crate::agent::Agent;
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
