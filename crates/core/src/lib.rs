@@ -2,14 +2,10 @@
 //!
 //! This crate knows only the nine dialects of that release. New programs call `instructd_agents::resolve`.
 
+pub mod view;
+
 pub use instructd_loader::Host;
 use instructd_proto::{Answer, PromptOptions, Query, Result};
-
-pub mod view {
-    pub use instructd_vfs::{
-        Fault, File, Found, Freshness, Input, Kind, Listing, Names, Recall, Record, View,
-    };
-}
 
 /// Answers a query, with a prompt if `prompt` is given. All that this depends on ends up in `view`.
 pub fn resolve(
