@@ -2,7 +2,7 @@
 
 use instructd_loader::ignores::IgnoredFiles;
 use instructd_loader::skills::{
-    Base, Candidate, Description, Encoding, Format, Layout, Name, Rules, Search, folder,
+    Base, Candidate, Description, Encoding, Format, Frontmatter, Layout, Name, Rules, Search, folder,
 };
 use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, Loader, Reach};
 use instructd_proto::wire::{Reason, Result, Skipped};
@@ -18,7 +18,7 @@ pub static RULES: Rules = Rules {
     format: Format {
         encoding: Encoding::ByMark,
         allows_blank_start: true,
-        is_frontmatter_optional: true,
+        frontmatter: Frontmatter::Dispensable,
         name: Name::FieldOrPath,
         description: Description { fallback: Description::first_line, ..Description::WHOLE },
         ..Format::DEFAULTS

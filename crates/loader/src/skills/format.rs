@@ -21,8 +21,7 @@ pub struct Format {
     pub allows_blank_start: bool,
     /// Reads the frontmatter.
     pub fields: fn(&str) -> Result<Fields, Problem>,
-    /// Whether it goes on without fields where the frontmatter is missing or broken.
-    pub is_frontmatter_optional: bool,
+    pub frontmatter: Frontmatter,
     /// Whether `name: 123` counts as text.
     pub takes_numbers: bool,
     pub name: Name,
@@ -43,6 +42,15 @@ pub enum Encoding {
     Lossy,
     /// UTF-8, or what a mark says.
     ByMark,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Frontmatter {
+    Required,
+    /// It may be missing, but not broken.
+    Optional,
+    /// The agent goes on without fields where it is missing or broken.
+    Dispensable,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,7 +111,7 @@ impl Format {
         encoding: Encoding::Lossy,
         allows_blank_start: false,
         fields: |head| Ok(Fields::loose(head).0),
-        is_frontmatter_optional: false,
+        frontmatter: Frontmatter::Required,
         takes_numbers: true,
         name: Name::Field,
         check: |_, _| Ok(()),
@@ -114,12 +122,15 @@ impl Format {
     /// `agent` is for the messages. `by_path` is the name that the file's place gives it.
     pub(super) fn parse(&self, agent: &str, by_path: &str, bytes: &[u8]) -> Result<Parsed, Fault> {
         let text = self.decode(agent, bytes)?;
-        let (fields, body, loss) = match self.frontmatter(agent, &text) {
+        let (fields, body, loss) = match self.split(agent, &text) {
             (Ok(fields), body) => (fields, body, None),
-            (Err((Flaw::NoFrontmatter, _)), body) if self.is_frontmatter_optional => {
+            (Err((Flaw::NoFrontmatter, _)), body) if self.frontmatter != Frontmatter::Required => {
                 (Fields::default(), body, None)
             }
-            (Err((flaw, problem)), body) if self.is_frontmatter_optional => {
+            (Err((Flaw::BlankStart, _)), body) if self.frontmatter == Frontmatter::Optional => {
+                (Fields::default(), body, None)
+            }
+            (Err((flaw, problem)), body) if self.frontmatter == Frontmatter::Dispensable => {
                 let message = format!("the model gets its first line for a description, since {problem}");
                 (Fields::default(), body, Some(fault(flaw, message, problem.line)))
             }
@@ -189,7 +200,7 @@ impl Format {
     }
 
     /// The fields, and the body.
-    fn frontmatter<'t>(&self, agent: &str, text: &'t str) -> (Result<Fields, Fault>, &'t str) {
+    fn split<'t>(&self, agent: &str, text: &'t str) -> (Result<Fields, Fault>, &'t str) {
         let document = frontmatter::split(if self.allows_blank_start { text.trim_start() } else { text });
         let fields = match document.head {
             Some(head) => (self.fields)(head).map_err(|cause| {

@@ -16,7 +16,7 @@ use crate::NoOptions;
 
 pub use crate::cause::Flaw;
 pub use folders::{Base, Folder, Layout, Located, Loose, folder, git_root_or_cwd, git_root_or_top};
-pub use format::{Description, Encoding, Format, Limit, Name, quoting, without_repeats};
+pub use format::{Description, Encoding, Format, Frontmatter, Limit, Name, quoting, without_repeats};
 pub use read::read;
 pub use search::{Candidate, Catalogue, Search};
 

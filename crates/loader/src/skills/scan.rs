@@ -219,7 +219,7 @@ pub(super) fn broken_link(lookup: Lookup<'_>, folder: &Path) -> Option<Skipped> 
     Some(Skipped::new(folder, Reason::BrokenLink, message))
 }
 
-/// A folder that can be huge, and holds nothing that the team wrote.
+/// A folder that holds nothing that the team wrote: dependencies, or an agent's built-in skills.
 fn is_foreign(name: &OsStr) -> bool {
-    name == ".git" || name == "node_modules" || name == ".venv"
+    name == ".git" || name == "node_modules" || name == ".venv" || name == ".system"
 }

@@ -3,7 +3,7 @@
 use instructd_loader::Loader;
 use instructd_loader::ignores::IgnoredFiles;
 use instructd_loader::skills::{
-    Base, Candidate, Description, Folder, Format, Limit, Loose, Name, Rules, Search, folder,
+    Base, Candidate, Description, Folder, Format, Frontmatter, Limit, Loose, Name, Rules, Search, folder,
 };
 use instructd_loader::text::utf16_length;
 use instructd_proto::wire::{Reason, Result, Scope, Skipped};
@@ -24,7 +24,7 @@ pub(super) static RULES: Rules = Rules {
     ],
     format: Format {
         fields: text::fields,
-        is_frontmatter_optional: true,
+        frontmatter: Frontmatter::Dispensable,
         name: Name::Path,
         description: Description {
             fallback: |body| Description::first_line(body).or_else(|| Some("Skill".into())),

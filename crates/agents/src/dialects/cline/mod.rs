@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use instructd_loader::rule::{RuleFormat, When};
-use instructd_loader::skills::{self, Base, Format, Name, Rules, SameName, folder};
+use instructd_loader::skills::{self, Base, Description, Format, Frontmatter, Name, Rules, SameName, folder};
 use instructd_loader::syntax::frontmatter::Fields;
 use instructd_loader::{AsSource, Boundary, Loader, Matcher, Reach, text};
 use instructd_proto::wire::{Reason, Result, Scope, Skipped, Source};
@@ -43,15 +43,22 @@ const NOT_RULES: [&str; 3] = [".clinerules/hooks", ".clinerules/skills", ".cline
 
 static SKILLS: Rules = Rules {
     folders: &[
-        folder(Base::Top, ".clinerules/skills"),
-        folder(Base::Top, ".cline/skills"),
-        folder(Base::Top, ".claude/skills"),
-        folder(Base::Top, ".agents/skills"),
-        folder(Base::Own, "skills"),
-        folder(Base::Home, ".agents/skills"),
+        folder(Base::Top, ".clinerules/skills").with_hidden(),
+        folder(Base::Top, ".cline/skills").with_hidden(),
+        folder(Base::Top, ".claude/skills").with_hidden(),
+        folder(Base::Top, ".agents/skills").with_hidden(),
+        folder(Base::Own, "skills").with_hidden(),
+        folder(Base::Home, ".agents/skills").with_hidden(),
     ],
     top: skills::git_root_or_cwd,
-    format: Format { name: Name::FieldOrPath, has_manual_skills: false, ..Format::DEFAULTS },
+    format: Format {
+        fields: Fields::strict,
+        frontmatter: Frontmatter::Optional,
+        name: Name::FieldOrPath,
+        description: Description { fallback: |_| Some(String::new()), ..Description::WHOLE },
+        has_manual_skills: false,
+        ..Format::DEFAULTS
+    },
     same_name: SameName::Last,
     run: |search| {
         skills::plainly::<Options>(search)?;
