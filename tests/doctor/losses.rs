@@ -270,7 +270,7 @@ fn a_bad_skill() {
     let path = ".agents/skills/deploy/SKILL.md";
     let bad = (path, "---\nname: Deploy\ndescription: Ships it.\n---\n");
     finds(&[bad, ZED], &[&format!("warning bad_skill {path} () zed")]);
-    notes(&[bad, CLAUDE], &format!("bad_skill {path} () zed"));
+    notes(&[bad, CODEX], &format!("bad_skill {path} () zed"));
     is_healthy(&[(path, "---\nname: deploy\ndescription: Ships it.\n---\n")]);
     for name in ["other", "a--b"] {
         is_healthy(&[(path, &format!("---\nname: {name}\ndescription: Ships it.\n---\n")), ZED]);
@@ -293,7 +293,8 @@ fn hidden_characters_in_a_skill_or_after_a_lone_cr() {
     let skill = |body: &str| format!("---\nname: a\ndescription: Does it.\n---\n{body}\n");
     let path = ".agents/skills/a/SKILL.md";
     is_healthy(&[(path, &skill("Go."))]);
-    finds(&[(path, &skill("Go.\u{e0041}"))], &[&format!("error hidden_characters {path} () zed")]);
+    let wanted = format!("error hidden_characters {path} () zed codex gemini opencode copilot cursor");
+    finds(&[(path, &skill("Go.\u{e0041}"))], &[&wanted]);
     let found = findings(&tree(&[("AGENTS.md", "a\rb\r\nc\u{202e}d\n")]), &["-d", "codex"]);
     assert_eq!(found[0]["range"]["start"], serde_json::json!({"line": 2, "character": 1}));
 }

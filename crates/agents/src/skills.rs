@@ -6,7 +6,6 @@ use instructd_loader::{Environment, Host, Loader, seal};
 use instructd_proto::wire::profile::{SkillList, SkillReadParams, SkillText};
 use instructd_proto::wire::{Answer, Dialect, Query, Result};
 use instructd_vfs::View;
-use serde_json::Map;
 
 use crate::agent::Agent;
 use crate::by_name;
@@ -38,11 +37,11 @@ fn list(
     query: &Query,
     dialect: Option<&Dialect>,
 ) -> Result<SkillList> {
-    let named = dialect.map(|dialect| by_name::find("dialect", dialect.name())).transpose()?;
+    let agent = agent_of(dialect)?;
     let place = Place::of(view, host, env, query)?;
     let mut loader = Loader::new(view.into(), env, &place, &query.options);
-    let mut search = begin(&mut loader, named.unwrap_or(&zed::AGENT));
-    search.looks_beyond = named.is_some();
+    let mut search = begin(&mut loader, agent);
+    search.looks_beyond = dialect.is_some();
     let mut list = complete(search)?.list;
     list.skipped.extend(place.trust_fault);
     Ok(list)
@@ -54,14 +53,19 @@ pub fn read_skill(view: &View, host: &Host, params: SkillReadParams) -> Result<S
     skills::read(view, skills(view, host, &query)?, &name, path.as_deref())
 }
 
-/// The skills of `agent` as they would be if the user let it use the project's, with the causes as types.
+/// The same skills as they would be if the user let it use the project's, with the causes as types.
 /// Without trust, still no link is followed out of the worktree.
-pub fn inspect_skills(view: &View, env: &Environment<'_>, place: &Place, agent: &Agent) -> Result<Catalogue> {
-    let no_options = Map::new();
-    let mut loader = Loader::new(view.into(), env, place, &no_options);
-    let mut search = begin(&mut loader, agent);
+pub fn inspect_skills(view: &View, host: &Host, query: &Query) -> Result<Catalogue> {
+    let env = Environment::new(&query.env, host);
+    let place = Place::of(view, host, &env, query)?;
+    let mut loader = Loader::new(view.into(), &env, &place, &query.options);
+    let mut search = begin(&mut loader, agent_of(query.dialect.as_ref())?);
     (search.looks_beyond, search.lacks_trust) = (true, false);
     complete(search)
+}
+
+fn agent_of(dialect: Option<&Dialect>) -> Result<&'static Agent> {
+    dialect.map_or(Ok(&zed::AGENT), |dialect| by_name::find("dialect", dialect.name()))
 }
 
 fn begin<'l, 'a>(loader: &'l mut Loader<'a>, agent: &Agent) -> Search<'l, 'a> {

@@ -25,6 +25,7 @@ mod repair;
 mod root_causes;
 mod run;
 mod scan;
+mod skills;
 mod step;
 mod strays;
 mod survey;

@@ -32,6 +32,11 @@ pub enum Step {
         from: PathBuf,
         to: PathBuf,
     },
+    /// Copies a file whole.
+    Duplicate {
+        from: PathBuf,
+        to: PathBuf,
+    },
     Remove(PathBuf),
     /// Puts a symlink in the place of `path`.
     Link {
@@ -71,7 +76,9 @@ impl Step {
     pub fn destination(&self) -> Option<&Path> {
         match self {
             Self::Edit(Edit::Rename { to, .. }) => Some(to),
-            Self::Copy { into: path, .. } | Self::Move { to: path, .. } => Some(path),
+            Self::Copy { into: path, .. }
+            | Self::Move { to: path, .. }
+            | Self::Duplicate { to: path, .. } => Some(path),
             Self::Edit(_) | Self::Remove(_) | Self::Link { .. } => None,
         }
     }
@@ -81,7 +88,7 @@ impl Step {
         let own = match self {
             Self::Edit(edit) => edits::target(edit),
             Self::Move { from: path, .. } | Self::Remove(path) | Self::Link { path, .. } => Some(&**path),
-            Self::Copy { .. } => None,
+            Self::Copy { .. } | Self::Duplicate { .. } => None,
         };
         own.into_iter().chain(self.destination())
     }
@@ -103,6 +110,7 @@ pub fn lay_over(worktree: &Worktree<'_>, steps: &[Step]) -> Arc<Overlay> {
                 (None, Some((view.destination(into, Follow::Dangling), merged)), None)
             }
             Step::Move { from, to } => (Some(own(from)), Some((own(to), text(from))), None),
+            Step::Duplicate { from, to } => (None, Some((own(to), text(from))), None),
             Step::Remove(path) => (Some(own(path)), None, None),
             Step::Link { path, to } => (None, None, Some((own(path), to))),
         };

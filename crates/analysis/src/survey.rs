@@ -5,10 +5,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use instructd_agents::{Agent, OnRead, Start, inspect_skills, names};
+use instructd_agents::{Agent, OnRead, Start, names};
 use instructd_loader::{Cause, GlobStyle, Prediction};
 use instructd_proto::wire::doctor::Code;
-use instructd_proto::wire::profile::SkillList;
 use instructd_proto::wire::{Reason, Result, State, Why};
 use instructd_vfs::View;
 use rayon::prelude::*;
@@ -17,6 +16,7 @@ use crate::inventory::Folder;
 use crate::loss::Loss;
 use crate::run::Run;
 use crate::scan::{Progress, Tree};
+use crate::skills::{self, SkillRun};
 use crate::worktree::{Worktree, any_file_in};
 
 /// A thread takes this many folders at a time, and reads in them with one query.
@@ -45,7 +45,7 @@ pub struct Survey<'a> {
     pub waiting: BTreeMap<(PathBuf, &'static Agent), (Vec<String>, GlobStyle)>,
     /// The files that a setting brings in, by their identity.
     pub listed: BTreeSet<PathBuf>,
-    pub skills: Vec<(&'static Agent, SkillList)>,
+    pub skills: Vec<SkillRun>,
     /// For each file in a folder of rules, when each agent takes it.
     pub timings: BTreeMap<PathBuf, Vec<(&'static Agent, Timing)>>,
     /// For each loss, a folder in which it shows.
@@ -70,12 +70,7 @@ impl<'a> Survey<'a> {
         };
         let batches: Result<Vec<Self>> =
             worktree.threads.install(|| marked.par_chunks(BATCH).map_init(|| worktree.view(), ask).collect());
-        let list = |agent: &&'static Agent| {
-            agent.skills.filter(|it| it.needs_trust && agent.start == Start::Root)?;
-            let found = inspect_skills(&worktree.view(), &worktree.env(), &worktree.place, agent);
-            Some((*agent, found.ok()?.list))
-        };
-        let skills = worktree.agents.iter().filter_map(list).collect();
+        let skills = skills::survey(worktree, &tree);
         Ok(batches?.into_iter().fold(Self { tree, skills, ..Self::empty(worktree) }, Self::join))
     }
 

@@ -12,6 +12,7 @@ use instructd_proto::wire::doctor::Edit;
 use instructd_proto::wire::{Answer, Reason};
 use instructd_vfs::{Overlay, View};
 
+use crate::skills::{self, SkillFolder};
 use crate::step::Step;
 use crate::survey::Survey;
 use crate::worktree::{Worktree, any_file_in};
@@ -79,7 +80,23 @@ impl<'a> Trial<'a> {
             }
             costs
         };
-        worktree.in_parallel(&self.starts(steps), at).into_iter().flatten().collect()
+        let in_files = worktree.in_parallel(&self.starts(steps), at).into_iter().flatten();
+        in_files.chain(self.lost_skills(after, steps)).collect()
+    }
+
+    fn lost_skills(&self, after: &Arc<Overlay>, steps: &[Step]) -> Vec<Cost> {
+        let worktree = self.survey.worktree;
+        let folders =
+            steps.iter().flat_map(Step::paths).filter_map(|it| SkillFolder::around(&worktree.root, it));
+        let mut costs = Vec::new();
+        for giver in BTreeSet::from_iter(folders.map(|folder| folder.giver)) {
+            let views = [worktree.view(), View::of(after.clone())];
+            for agent in &self.agents {
+                let lost = skills::lost(worktree, &views, agent, giver).into_iter();
+                costs.extend(lost.filter(|it| worktree.team.is_meant_for(it, agent)).map(|it| (*agent, it)));
+            }
+        }
+        costs
     }
 
     /// The root, the folders that `steps` change, and those with instructions below these.

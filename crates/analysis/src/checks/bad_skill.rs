@@ -1,30 +1,97 @@
-//! A skill that an agent passes over.
+//! A skill that an agent finds, but refuses or offers only in part.
 
+use std::path::Path;
+
+use instructd_loader::Cause;
+use instructd_loader::skills::Flaw;
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Skipped};
 
 use crate::check::Check;
-use crate::loss::{Loss, Weight};
+use crate::loss::{Detail, Loss, Weight};
+use crate::skills::{SkillFolder, SkillRun};
 use crate::survey::Survey;
+use crate::worktree::Worktree;
 
-pub static CHECK: Check = Check {
-    skipped: |run, entry| run.if_skipped(entry, Reason::InvalidSkill, Code::BadSkill),
-    surveyed,
-    ..Check::of(Code::BadSkill, |_, _| {
-        "give SKILL.md frontmatter with a `name` in lower case and a `description`".into()
-    })
-};
+pub static CHECK: Check = Check { surveyed, ..Check::of(Code::BadSkill, advice) };
+
+const BUDGET: &str = "budget";
 
 fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
-    let loss = |entry: &Skipped| {
-        let loss = |code: Code| Loss::new(code, &entry.path, &entry.message).line(entry.line);
-        Some(match entry.reason {
-            Reason::Shadowed | Reason::NotRead | Reason::TooDeep | Reason::OutOfReach => return None,
-            Reason::Untrusted => loss(Code::Unchecked).weight(Weight::Never),
-            Reason::OverBudget => loss(Code::BadSkill).keyed(&survey.worktree.root),
-            _ => loss(Code::BadSkill),
-        })
+    let of_run = |run: &SkillRun| {
+        let losses = run.skipped().iter().filter_map(|entry| loss(survey.worktree, run, entry));
+        Vec::from_iter(losses.map(|loss| loss.of(run.agent)))
     };
-    let lists = survey.skills.iter();
-    lists.flat_map(|(agent, list)| list.skipped.iter().filter_map(loss).map(|it| it.of(agent))).collect()
+    survey.skills.iter().flat_map(of_run).collect()
+}
+
+fn loss(worktree: &Worktree<'_>, run: &SkillRun, entry: &Skipped) -> Option<Loss> {
+    let (view, cause) = (worktree.view(), run.catalogue.causes.of(entry));
+    // A file with several names has one flaw.
+    let real = worktree.identity(&view, &entry.path);
+    let path = if SkillFolder::around(&worktree.root, &real).is_some() { &real } else { &*entry.path };
+    let loss = |code: Code| Loss::new(code, path, &entry.message).line(entry.line);
+    let flawed = || loss(Code::BadSkill).keyed(&real).detail(Detail::Cause(cause.cloned()));
+    let is_ours = entry.path.starts_with(&worktree.root);
+    Some(match (entry.reason, cause) {
+        (_, Some(Cause::Flawed(Flaw::Nested))) => return None,
+        (Reason::InvalidSkill, _) | (_, Some(Cause::Flawed(Flaw::Flat))) => flawed(),
+        // The model is still told of it.
+        (_, Some(Cause::Flawed(_))) if is_ours => flawed(),
+        (Reason::OverBudget, _) => {
+            loss(Code::BadSkill).keyed(&worktree.root).detail(Detail::Setting(BUDGET.into()))
+        }
+        (Reason::Shadowed, _) if is_ours => shadowed(worktree, entry)?,
+        (Reason::Disabled, _) if is_ours => {
+            let (by, loss) = (entry.by.as_deref(), Loss::new(Code::TurnedOff, path, &entry.message));
+            loss.other(by)
+                .keyed(by.unwrap_or(&worktree.root))
+                .detail(Detail::setting_of(entry))
+                .weight(Weight::Never)
+        }
+        (Reason::BrokenLink, _) => Loss::new(Code::BrokenLink, &entry.path, &entry.message),
+        (Reason::Unreadable, _) => loss(Code::Unreadable),
+        (Reason::Untrusted | Reason::TooBroad, _) => loss(Code::Unchecked).weight(Weight::Never),
+        _ => return None,
+    })
+}
+
+/// A skill of the same name in another folder of the project is a copy, or is meant to take its place.
+fn shadowed(worktree: &Worktree<'_>, entry: &Skipped) -> Option<Loss> {
+    let (view, by) = (worktree.view(), entry.by.as_deref()?);
+    let folder = |path| SkillFolder::around(&worktree.root, path).map(|it| it.path);
+    let is_rival = !by.starts_with(&worktree.root) || folder(by) == folder(&entry.path);
+    let message = format!("the model is told of {} instead, which has the same name", worktree.show(by));
+    // The search has read both, so trust allows it.
+    let bytes = |path: &Path| view.read(path).ok().map(|file| file.bytes);
+    (is_rival && bytes(by) != bytes(&entry.path))
+        .then(|| Loss::new(Code::BadSkill, &entry.path, message).other(Some(by)))
+}
+
+fn advice(_: &Worktree<'_>, loss: &Loss) -> String {
+    let flaw = match &loss.key.detail {
+        Detail::Cause(Some(Cause::Flawed(flaw))) => flaw,
+        Detail::Setting(_) => {
+            return "shorten the longest descriptions, or remove skills that nobody uses".into();
+        }
+        _ => return "give one of the two another name".into(),
+    };
+    let advice = match flaw {
+        Flaw::Flat | Flaw::Nested => "move it into a folder of its own, as NAME/SKILL.md",
+        Flaw::Spelling => "rename it to SKILL.md",
+        Flaw::Unreadable => "make it a file that can be read",
+        Flaw::TooLarge => "move parts of it to other files in its folder",
+        Flaw::Undecodable | Flaw::ByteOrderMark => "save it as UTF-8, without a byte-order mark",
+        Flaw::BlankStart => "remove what stands before the first `---`",
+        Flaw::NoFrontmatter | Flaw::NoName | Flaw::NoDescription => {
+            "give SKILL.md frontmatter with a `name` in lower case and a `description`"
+        }
+        Flaw::Yaml => "correct the YAML; a value that holds `: ` or starts with `[` needs quotes",
+        Flaw::LongDescription => "shorten the description, and move the rest into the text",
+        Flaw::NotManual => {
+            "turn the skill off in this agent's settings, or say in its description when not to use it"
+        }
+        Flaw::Value(key) => return format!("correct the value of `{key}`"),
+    };
+    advice.into()
 }

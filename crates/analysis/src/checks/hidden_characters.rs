@@ -1,10 +1,12 @@
 //! Characters that a model reads and a reviewer does not see.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
+use instructd_agents::Agent;
 use instructd_loader::hidden;
 use instructd_loader::text::utf16_length;
+use instructd_proto::wire::Reason;
 use instructd_proto::wire::doctor::{Code, Position, Range};
 
 use crate::check::Check;
@@ -30,11 +32,16 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
         survey.losses.iter().filter(|it| it.code == Code::WrongExtension).map(|it| it.path.clone());
     let files: BTreeSet<_> = survey.files_read().cloned().chain(present).chain(skipped_rules).collect();
     let in_files = files.iter().filter_map(|path| Some(scan(path)?.for_each(survey.readers(path)))).flatten();
-    // Other agents read the same folders, and may load a skill that this one does not.
-    let in_skills = survey.skills.iter().flat_map(|(agent, list)| {
-        let paths = list.skills.iter().map(|it| &it.path).chain(list.skipped.iter().map(|it| &it.path));
-        paths.filter_map(|path| Some(scan(path)?.of(agent)))
-    });
+    let mut skills: BTreeMap<PathBuf, Vec<&'static Agent>> = BTreeMap::new();
+    for run in &survey.skills {
+        // An agent that refuses a skill takes it once that is mended.
+        let found = run.skipped().iter().filter(|it| it.reason != Reason::NotRead).map(|it| &it.path);
+        for path in run.skills().iter().map(|it| &it.path).chain(found) {
+            skills.entry(worktree.identity(&worktree.view(), path)).or_default().push(run.agent);
+        }
+    }
+    let in_skills =
+        skills.into_iter().filter_map(|(path, agents)| Some(scan(&path)?.for_each(agents))).flatten();
     in_files.chain(in_skills).collect()
 }
 

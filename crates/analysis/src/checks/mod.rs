@@ -23,6 +23,7 @@ pub mod outdated_workaround;
 mod over_budget;
 mod past_the_edge;
 mod shadowed;
+mod skill_out_of_reach;
 mod too_costly;
 mod turned_off;
 mod unchecked;
@@ -62,6 +63,7 @@ static CHECKS: &[&Check] = &[
     &over_budget::CHECK,
     &past_the_edge::CHECK,
     &shadowed::CHECK,
+    &skill_out_of_reach::CHECK,
     &too_costly::CHECK,
     &turned_off::CHECK,
     &unchecked::CHECK,

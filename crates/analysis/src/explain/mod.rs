@@ -1,5 +1,6 @@
 //! The table of files and agents.
 
+mod skills;
 mod verdicts;
 
 use std::collections::BTreeSet;
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use instructd_agents::{Agent, names};
+use instructd_loader::skills::FILE as SKILL_FILE;
 use instructd_loader::{Host, place};
 use instructd_proto::wire::doctor::{Cell, Column, ExplainParams, Explanation, Row, Subject, Verdict};
 use instructd_proto::wire::{AbsPath, Answer, Query, Reason, Result, limits};
@@ -15,11 +17,12 @@ use path_clean::PathClean;
 
 use crate::inventory::{self, Folder};
 use crate::scan;
+use crate::skills::{SkillFolder, givers};
 use crate::usage::Usage;
 use crate::worktree::{Choice, Worktree, any_file_in};
 use verdicts::Verdicts;
 
-/// What each agent does with each instruction file, and why.
+/// What each agent does with each instruction file and each skill, and why.
 pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) -> Result<Explanation> {
     let ExplainParams { cwd, root, env, trusted, dialects, candidates, path, options, .. } = params.clone();
     path.iter().try_for_each(|path| place::check_length("path", path))?;
@@ -34,7 +37,10 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
     let is_named_so = |file: &Path| names::of(file).is_some() && !names::is_last_resort(file);
     let (reads, complete) = match &file {
         Some(file) if is_named_so(file) => (vec![any_file_in(names::folder_of(file))], true),
-        Some(file) => (vec![file.clone()], true),
+        Some(file) => {
+            let skill = SkillFolder::around(&worktree.root, file).filter(|_| file.ends_with(SKILL_FILE));
+            (vec![skill.map_or_else(|| file.clone(), |folder| any_file_in(folder.giver))], true)
+        }
         None => reads_below(&worktree, &view),
     };
     let ask = |agent: &'static Agent| {
@@ -46,23 +52,31 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
         answers.iter().map(|(agent, pair)| pair.each_ref().map(|it| Verdicts::of(agent, it))).collect();
 
     let mut paths: BTreeSet<&Path> = agents.iter().flatten().flat_map(|it| it.paths(&view)).collect();
+    let mut skills = skills::rows(&worktree, &reads)?;
+    let identity = file.as_ref().map(|file| worktree.identity(&view, file));
+    let is_the_file = |row: &Row| Some(worktree.identity(&view, &row.path)) == identity;
+    let is_skill = skills.iter().any(is_the_file);
     let subject = match &file {
         None => Subject::Folder,
+        Some(_) if is_skill => Subject::InstructionFile,
         Some(file) if is_named_so(file) || paths.contains(file.as_path()) => Subject::InstructionFile,
         Some(_) => Subject::SourceFile,
     };
     if subject == Subject::InstructionFile {
-        paths = file.as_deref().into_iter().collect();
+        paths = file.as_deref().into_iter().filter(|_| !is_skill).collect();
+        skills.retain(is_the_file);
     }
     let mut files: Vec<Row> =
         paths.into_iter().map(|path| row(&worktree, &view, &agents, subject, path)).collect();
     if subject == Subject::SourceFile {
         files.retain(|row| !is_for_other_files(row));
+        skills.retain(skills::comes_with_the_read);
     }
     // From the general to the particular, as agents order them.
     files.sort_by_cached_key(|row| {
         (row.path.starts_with(&worktree.root), names::folder_of(&row.path).to_owned())
     });
+    files.extend(skills);
     let column = |(agent, [start, later]): &(&Agent, [Answer; 2])| {
         let answer = if subject == Subject::SourceFile { later } else { start };
         Column::new(agent.dialect(), agent.name, answer.sources.iter().map(|source| source.bytes).sum())
@@ -78,7 +92,12 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
 
 /// The root, and the folders of the files that are explained.
 fn folders_with_signs(worktree: &Worktree<'_>, view: &View, explanation: &Explanation) -> Vec<Folder> {
-    let folders = explanation.files.iter().map(|row| names::folder_of(&row.path)).chain([&*worktree.root]);
+    let folders = explanation
+        .files
+        .iter()
+        .filter(|row| !row.is_skill)
+        .map(|row| names::folder_of(&row.path))
+        .chain([&*worktree.root]);
     let folders: BTreeSet<&Path> = folders.filter(|folder| folder.starts_with(&worktree.root)).collect();
     let folder = |path: &Path| {
         let names = view.list(path).unwrap_or_default();
@@ -88,12 +107,13 @@ fn folders_with_signs(worktree: &Worktree<'_>, view: &View, explanation: &Explan
     folders.into_iter().map(folder).collect()
 }
 
-/// A read in each folder below `cwd` that has instructions, and whether those are all.
+/// A read in each folder below `cwd` that has instructions or skills, and whether those are all.
 fn reads_below(worktree: &Worktree<'_>, view: &View) -> (Vec<PathBuf>, bool) {
     let tree = scan::scan(worktree, &worktree.cwd, &|_| {});
     let folders = tree.marked.iter().map(|(path, marks)| Folder::of(view, &worktree.root, path, marks));
-    let mut reads =
-        folders.filter(|it| !it.files.is_empty() || !it.misnamed.is_empty()).map(|it| any_file_in(&it.path));
+    let folders = folders.filter(|it| !it.files.is_empty() || !it.misnamed.is_empty()).map(|it| it.path);
+    let folders: BTreeSet<_> = folders.chain(givers(&tree, &worktree.cwd)).collect();
+    let mut reads = folders.iter().map(|it| any_file_in(it));
     (reads.by_ref().take(limits::GLOB_FOLDERS).collect(), reads.next().is_none())
 }
 

@@ -98,6 +98,9 @@ pub struct Row {
     pub tokens: usize,
     /// One for each of `agents`, in that order.
     pub cells: Vec<Cell>,
+    /// The model is told of such a file, and loads it when it needs it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_skill: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -117,6 +120,9 @@ pub struct Cell {
     pub globs: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// What the model is told of a skill.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
     /// The agent simply does not look for the file. This is for printing, and is not sent.
     #[serde(skip)]
     pub is_unsought: bool,
@@ -281,14 +287,25 @@ impl Column {
 
 impl Row {
     pub fn new(path: AbsPath, bytes: usize, cells: Vec<Cell>) -> Self {
-        Self { path, bytes, tokens: tokens(bytes), cells }
+        Self { path, bytes, tokens: tokens(bytes), cells, is_skill: false }
     }
 }
 
 impl Cell {
     pub fn new(dialect: Dialect, verdict: Verdict, causes: Vec<Cause>) -> Self {
-        let (reason, bytes, cut_bytes, globs, notes) = Default::default();
-        Self { dialect, verdict, reason, bytes, cut_bytes, causes, globs, notes, is_unsought: false }
+        let (reason, bytes, cut_bytes, globs, notes, description) = Default::default();
+        Self {
+            dialect,
+            verdict,
+            reason,
+            bytes,
+            cut_bytes,
+            causes,
+            globs,
+            notes,
+            description,
+            is_unsought: false,
+        }
     }
 }
 
@@ -387,7 +404,7 @@ codes! {
     InvalidSettings = "invalid_settings", "A settings file or value cannot be used.";
     Fragile = "fragile", "It loads only thanks to a setting that teammates may lack.";
     OutdatedWorkaround = "outdated_workaround", "An old way to make Claude Code read AGENTS.md.";
-    BadSkill = "bad_skill", "A skill is not offered to the model.";
+    BadSkill = "bad_skill", "An agent refuses a skill, or offers it only in part.";
     HiddenCharacters = "hidden_characters", "It has invisible or bidirectional characters.";
     Unchecked = "unchecked", "Missing trust or a limit kept instructd from looking.";
     WrongTime = "wrong_time", "A rule loads at another time than its author means.";
@@ -395,6 +412,7 @@ codes! {
     GitIgnored = "git_ignored", "Git ignores it, so a new worktree or clone lacks it.";
     DeadReference = "dead_reference", "It points to a file that does not exist.";
     TooCostly = "too_costly", "An agent starts with too many tokens of instructions.";
+    SkillOutOfReach = "skill_out_of_reach", "A skill lies where an agent does not look.";
 }
 
 impl Code {

@@ -50,6 +50,10 @@ fn steps(cell: &Cell, row: &Row, in_full: bool, paths: &Paths<'_>) -> Vec<String
     };
     steps
         .extend((in_full && !cell.globs.is_empty()).then(|| format!("its globs: {}", cell.globs.join(", "))));
+    steps.extend(cell.description.as_ref().filter(|_| in_full).map(|text| match text.as_str() {
+        "" => "the model is told only its name".to_owned(),
+        text => format!("the model is told: {text}"),
+    }));
     steps.extend(
         cell.notes.iter().map(|note| note.message.replace(&format!(" {}/", paths.root.display()), " ")),
     );

@@ -126,7 +126,10 @@ pub fn word(cell: &Cell) -> Word {
         (_, Reason::WrongExtension) => ("ending", WARN),
         (_, Reason::IgnoredSetting) => ("ignored", WARN),
         (_, Reason::BrokenLink | Reason::BrokenImport) => ("broken", BAD),
-        (_, Reason::InvalidSettings | Reason::InvalidFrontmatter | Reason::InvalidGlob) => ("invalid", BAD),
+        (
+            _,
+            Reason::InvalidSettings | Reason::InvalidFrontmatter | Reason::InvalidGlob | Reason::InvalidSkill,
+        ) => ("invalid", BAD),
         _ => ("skipped", WARN),
     }
 }

@@ -1,0 +1,195 @@
+//! A skill that lies where an agent does not look.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use instructd_agents::Agent;
+use instructd_loader::skills::{FILE, Flaw};
+use instructd_loader::{Boundary, Cause};
+use instructd_proto::wire::doctor::Code;
+use instructd_proto::wire::{Reason, Scope, Skipped};
+
+use crate::check::Check;
+use crate::loss::{Detail, Loss, Weight};
+use crate::skills::{self, SkillFolder, SkillRun};
+use crate::step::{Step, Way};
+use crate::survey::Survey;
+use crate::worktree::Worktree;
+
+pub static CHECK: Check = Check { surveyed, ways, may_be_meant: true, ..Check::of(CODE, advice) };
+
+const CODE: Code = Code::SkillOutOfReach;
+/// The one that most agents read.
+const SHARED_FOLDER: &str = ".agents/skills";
+
+fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
+    let (worktree, mut losses) = (survey.worktree, Vec::new());
+    let strays = strays(survey);
+    for run in &survey.skills {
+        let has = Holdings::of(worktree, run);
+        let in_folders = run.skipped().iter().filter_map(|entry| loss(worktree, run, &has, entry));
+        let strays = strays.iter().filter(|it| run.folder == worktree.root && !has.a_copy_of(worktree, it));
+        let all = in_folders.chain(strays.filter_map(|path| stray(worktree, run.agent, path)));
+        losses.extend(all.map(|loss| loss.of(run.agent)));
+    }
+    losses
+}
+
+/// The skills that an agent finds, even if it then refuses them: another finding tells of that.
+struct Holdings<'r> {
+    files: HashSet<PathBuf>,
+    /// Those of the project's skills, and of their folders.
+    names: HashSet<&'r OsStr>,
+}
+
+impl<'r> Holdings<'r> {
+    fn of(worktree: &Worktree<'_>, run: &'r SkillRun) -> Self {
+        let view = worktree.view();
+        let unsought = [Reason::NotRead, Reason::TooDeep, Reason::OutOfReach];
+        let refused = run.skipped().iter().filter(|it| !unsought.contains(&it.reason)).map(|it| &*it.path);
+        let paths = run.skills().iter().map(|it| &*it.path).chain(refused);
+        let folders = paths.clone().filter(|it| it.starts_with(&worktree.root)).filter_map(name_of);
+        let named =
+            run.skills().iter().filter(|it| it.scope == Scope::Project).map(|it| OsStr::new(&it.name));
+        Self {
+            files: paths.map(|it| worktree.identity(&view, it)).collect(),
+            names: folders.chain(named).collect(),
+        }
+    }
+
+    fn the_file(&self, worktree: &Worktree<'_>, path: &Path) -> bool {
+        self.files.contains(&worktree.identity(&worktree.view(), path))
+    }
+
+    fn a_copy_of(&self, worktree: &Worktree<'_>, path: &Path) -> bool {
+        name_of(path).is_some_and(|name| self.names.contains(name)) || self.the_file(worktree, path)
+    }
+}
+
+/// That of the folder of the skill with this file.
+fn name_of(path: &Path) -> Option<&OsStr> {
+    path.parent()?.file_name()
+}
+
+fn loss(worktree: &Worktree<'_>, run: &SkillRun, has: &Holdings<'_>, entry: &Skipped) -> Option<Loss> {
+    let (path, cause) = (&*entry.path, run.catalogue.causes.of(entry));
+    let folder = SkillFolder::around(&worktree.root, path);
+    let weight = match (entry.reason, cause) {
+        (_, Some(Cause::Beyond(Boundary::Subfolder | Boundary::Linked))) => Weight::IfUsed,
+        // Which agents get a personal skill is its user's choice.
+        _ if folder.is_none() => return None,
+        // Such a file may be an example, or put away on purpose.
+        (_, Some(Cause::Beyond(Boundary::Hidden) | Cause::Flawed(Flaw::Nested))) => Weight::IfNamed,
+        (Reason::NotRead, None) | (Reason::OutOfReach, _) if !has.a_copy_of(worktree, path) => Weight::IfUsed,
+        _ => return None,
+    };
+    let loss = Loss::new(CODE, path, &entry.message).keyed(folder.map_or(path, |it| it.path));
+    (!has.the_file(worktree, path)).then(|| loss.detail(Detail::Cause(cause.cloned())).weight(weight))
+}
+
+/// Each `SKILL.md` near the root that lies in no folder of skills, and to which none has a link.
+fn strays(survey: &Survey<'_>) -> Vec<PathBuf> {
+    const DEEPEST: usize = 4;
+    let (worktree, view) = (survey.worktree, survey.worktree.view());
+    let met = survey.skills.iter().flat_map(|run| {
+        run.skills().iter().map(|it| &it.path).chain(run.skipped().iter().map(|it| &it.path))
+    });
+    let met: HashSet<_> = met.map(|path| worktree.identity(&view, path)).collect();
+    let is_stray = |path: &PathBuf| {
+        path.ends_with(FILE)
+            && worktree.relative(path).iter().count() <= DEEPEST
+            && SkillFolder::around(&worktree.root, path).is_none()
+            && view.is_file(path)
+            && !met.contains(path)
+    };
+    skills::candidates(&survey.tree, &worktree.root).filter(is_stray).collect()
+}
+
+fn stray(worktree: &Worktree<'_>, agent: &Agent, path: &Path) -> Option<Loss> {
+    let names = Vec::from_iter(worktree.relative(path).iter().map(|it| it.to_string_lossy().to_lowercase()));
+    let is_own = |top: &str| {
+        let tops = agent
+            .skills
+            .into_iter()
+            .flat_map(|it| it.project_folders())
+            .filter_map(|it| it.split('/').next());
+        tops.into_iter().any(|own| own.trim_end_matches('s') == top.trim_end_matches('s'))
+    };
+    let weight = match &Vec::from_iter(names.iter().map(String::as_str))[..] {
+        [top, "skill" | "skills", _, _] | [top, _, _] | [top, _] if is_own(top) => Weight::IfUsed,
+        // The project may publish these, or keep them for an agent that we do not know.
+        ["skills", _, _] => Weight::Never,
+        [top, "skills", _, _] if top.starts_with('.') => Weight::Never,
+        _ => return None,
+    };
+    let folder = path.ancestors().nth(2.min(names.len() - 1))?;
+    let message = format!("{} reads no skills in {}", agent.name, worktree.show(folder));
+    Some(Loss::new(CODE, path, message).keyed(folder).detail(Detail::Cause(None)).weight(weight))
+}
+
+/// The folder of skills in which the agent of `loss` would find its skill.
+fn destination(worktree: &Worktree<'_>, loss: &Loss) -> Option<PathBuf> {
+    let folder = SkillFolder::around(&worktree.root, &loss.path);
+    let giver = match loss.key.detail {
+        Detail::Cause(None) => folder.map_or(&*worktree.root, |it| it.giver),
+        Detail::Cause(Some(Cause::Beyond(Boundary::AboveStart))) => &worktree.cwd,
+        Detail::Cause(Some(Cause::Beyond(Boundary::RootOnly | Boundary::BelowStart))) => &worktree.root,
+        _ => return folder.map(|it| it.path.to_owned()),
+    };
+    let own = || loss.agent.and_then(|it| it.skills).into_iter().flat_map(|it| it.project_folders());
+    Some(giver.join(own().find(|name| *name == SHARED_FOLDER).or_else(|| own().next())?))
+}
+
+fn is_linked(loss: &Loss) -> bool {
+    loss.key.detail == Detail::Cause(Some(Cause::Beyond(Boundary::Linked)))
+}
+
+fn advice(worktree: &Worktree<'_>, loss: &Loss) -> String {
+    match destination(worktree, loss) {
+        _ if is_linked(loss) && worktree.team.links != Some(false) => {
+            "link the skill's folder, and not its SKILL.md".into()
+        }
+        _ if is_linked(loss) => "put the file itself in the place of the link".into(),
+        Some(to) => format!("put it directly in {}, under a name that is free there", worktree.show(&to)),
+        None => "put it directly in its folder of skills, as NAME/SKILL.md".into(),
+    }
+}
+
+fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
+    let (view, first) = (worktree.view(), &losses[0]);
+    let Some(to) = destination(worktree, first).filter(|_| !is_linked(first)) else { return Vec::new() };
+    let files: BTreeSet<&Path> =
+        losses.iter().filter(|it| it.agent == first.agent).map(|it| &*it.path).collect();
+    let moves =
+        Vec::from_iter(files.iter().filter_map(|file| Some((*file, to.join(name_of(file)?).join(FILE)))));
+    let targets: BTreeSet<_> = moves.iter().map(|(_, target)| target).collect();
+    if targets.len() < moves.len() || targets.iter().any(|it| view.exists(it)) {
+        return Vec::new();
+    }
+    let each = |step: fn(PathBuf, PathBuf) -> Step| {
+        moves.iter().map(move |(file, target)| step(file.to_path_buf(), target.clone()))
+    };
+    let (from, shown) = (&first.key.path, worktree.show(&to));
+    let which = if moves.len() == 1 { "the skill's folder" } else { "each skill's folder" };
+    let mut ways = Vec::new();
+    if to == *from {
+        let steps = each(|from, to| Step::Move { from, to });
+        ways.push(Way::new(format!("move {which} directly into {shown}, under a name without a dot"), steps));
+    } else if !view.exists(&to) && view.link_target(&to).is_none() && !to.starts_with(from) {
+        ways.push(Way::new(
+            format!("make {shown} a symlink to {}", worktree.show(from)),
+            [Step::link(&to, from)],
+        ));
+    } else {
+        let steps = each(|file, target| {
+            Step::link(target.parent().unwrap_or(&target), file.parent().unwrap_or(&file))
+        });
+        ways.push(Way::new(format!("add a symlink to {which} in {shown}"), steps));
+    }
+    ways.push(Way::new(format!("copy {which} into {shown}"), each(|from, to| Step::Duplicate { from, to })));
+    let crowded = "shorten the descriptions or rename the skill first, since it would crowd out another one";
+    ways.push(Way::new(format!("to have it in {shown}, {crowded}"), []));
+    ways
+}
