@@ -2,6 +2,7 @@
 
 mod diff;
 mod findings;
+mod layout;
 mod long_form;
 mod reasons;
 mod sarif;
@@ -28,7 +29,7 @@ use serde_json::Value;
 use crate::args::{self, TrustArgs};
 use crate::progress::ProgressLine;
 use crate::terminal::{self, Paths, Plain, count};
-use table::Layout;
+use layout::Layout;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

@@ -2,8 +2,8 @@
 
 use instructd_proto::wire::doctor::{Cause, Cell, Row};
 
+use super::layout::{self, Layout};
 use super::paragraph;
-use super::table::{self, Layout};
 use crate::terminal::{BOLD, DIM, GOOD, Paths, Plain};
 
 /// The names of some agents, and the chain of causes that they share.
@@ -12,7 +12,7 @@ type Account = (Vec<String>, Vec<String>);
 /// Files with the same reasons share them, and so do agents. Unless `in_full`, only losses are told.
 pub fn text(rows: &[Row], in_full: bool, layout: &Layout<'_>) -> String {
     let mut text = String::new();
-    let groups = table::grouped(rows, |row| accounts(row, in_full, layout.paths));
+    let groups = layout::grouped(rows, |row| accounts(row, in_full, layout.paths));
     for (accounts, rows) in groups.into_iter().filter(|(accounts, _)| !accounts.is_empty()) {
         let (named, rest) = layout.named(&rows);
         text.push('\n');
@@ -42,7 +42,7 @@ fn accounts(row: &Row, in_full: bool, paths: &Paths<'_>) -> Vec<Account> {
 }
 
 fn steps(cell: &Cell, row: &Row, in_full: bool, paths: &Paths<'_>) -> Vec<String> {
-    let is_loss = ![GOOD, DIM].contains(&table::word(cell).1);
+    let is_loss = ![GOOD, DIM].contains(&layout::word(cell).1);
     let is_told = is_loss || in_full || cell.causes.iter().any(|cause| cause.key.is_some());
     let mut steps: Vec<String> = match cell.is_unsought {
         true if in_full => vec!["it is not among the files that they look for here".to_owned()],

@@ -1,25 +1,14 @@
 //! An explanation, laid out for a person: what each agent does with each file, then the reasons.
 
 use anstyle::Style;
-use instructd_proto::wire::Reason;
-use instructd_proto::wire::doctor::{Cell, Explanation, Row, Subject, Verdict};
+use instructd_proto::wire::doctor::{Explanation, Row, Subject};
 use textwrap::core::display_width;
 
+use super::layout::{Layout, Word, grouped, word};
 use super::{paragraph, reasons};
-use crate::terminal::{BAD, BOLD, DIM, GOOD, Paths, WARN, count};
+use crate::terminal::{BOLD, DIM, GOOD, WARN, count};
 
-/// Of files that share a fate, this many are named, unless all are asked for.
-const FILES_NAMED: usize = 6;
 const GAP: usize = 2;
-
-pub type Word = (&'static str, Style);
-
-pub struct Layout<'a> {
-    pub paths: &'a Paths<'a>,
-    pub width: usize,
-    /// Every agent and every file, however many.
-    pub shows_all: bool,
-}
 
 /// Files that each agent treats alike.
 struct Fate {
@@ -88,50 +77,6 @@ fn fates(rows: &[Row], layout: &Layout<'_>) -> Vec<Fate> {
         Fate { files, words }
     };
     groups.into_iter().map(fate).collect()
-}
-
-/// The rows that have the same key, in the order of the first of each.
-pub fn grouped<K: Clone + Eq + std::hash::Hash>(
-    rows: &[Row],
-    key: impl Fn(&Row) -> K,
-) -> Vec<(K, Vec<&Row>)> {
-    let mut groups: indexmap::IndexMap<K, Vec<&Row>> = indexmap::IndexMap::new();
-    rows.iter().for_each(|row| groups.entry(key(row)).or_default().push(row));
-    groups.into_iter().collect()
-}
-
-impl Layout<'_> {
-    /// The rows to name, and the rest.
-    pub fn named<'r>(&self, rows: &'r [&'r Row]) -> (&'r [&'r Row], &'r [&'r Row]) {
-        rows.split_at(if self.shows_all || rows.len() <= FILES_NAMED { rows.len() } else { FILES_NAMED - 1 })
-    }
-}
-
-pub fn word(cell: &Cell) -> Word {
-    match (cell.verdict, cell.reason.unwrap_or(Reason::Unknown)) {
-        (Verdict::Loaded, _) => ("loaded", GOOD),
-        (Verdict::Cut, _) => ("cut", WARN),
-        (Verdict::OnRead, _) => ("on read", GOOD),
-        (Verdict::OnRequest, _) => ("on call", GOOD),
-        (Verdict::Empty, _) => ("empty", DIM),
-        (Verdict::Error, _) | (_, Reason::NotAFile | Reason::Unreadable) => ("error", BAD),
-        (_, Reason::NotRead) => ("-", DIM),
-        (_, Reason::Duplicate) => ("copy", DIM),
-        (_, Reason::NoMatch) => ("no match", DIM),
-        (_, Reason::Shadowed) => ("shadowed", WARN),
-        (_, Reason::Excluded | Reason::Disabled | Reason::Unsupported) => ("off", WARN),
-        (_, Reason::NeedsApproval | Reason::Untrusted) => ("blocked", WARN),
-        (_, Reason::OverBudget | Reason::TooLarge | Reason::TooBroad) => ("no room", WARN),
-        (_, Reason::OutOfReach | Reason::TooDeep) => ("too far", WARN),
-        (_, Reason::WrongExtension) => ("ending", WARN),
-        (_, Reason::IgnoredSetting) => ("ignored", WARN),
-        (_, Reason::BrokenLink | Reason::BrokenImport) => ("broken", BAD),
-        (
-            _,
-            Reason::InvalidSettings | Reason::InvalidFrontmatter | Reason::InvalidGlob | Reason::InvalidSkill,
-        ) => ("invalid", BAD),
-        _ => ("skipped", WARN),
-    }
 }
 
 /// A label, and a figure for each agent.
