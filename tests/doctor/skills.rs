@@ -40,8 +40,8 @@ fn one_linked_folder_reaches_every_agent() {
 #[test]
 fn a_folder_that_the_agent_never_reads() {
     let loss = "warning skill_out_of_reach .agents/skills/ship/SKILL.md: Claude Code reads no skills in .agents/skills";
-    tells(&[SHARED], "claude", &[loss, "make .claude/skills a symlink to .agents/skills"]);
-    tells(&[OWN], "codex", &[OWN.0, "make .agents/skills a symlink to .claude/skills"]);
+    tells(&[SHARED], "claude", &[loss, "make .claude/skills a symlink to ../.agents/skills"]);
+    tells(&[OWN], "codex", &[OWN.0, "make .agents/skills a symlink to ../.claude/skills"]);
     let other = (".claude/skills/plan/SKILL.md", &*SHIP.replace("ship", "plan"));
     tells(&[SHARED, other], "claude", &[loss, "add a symlink to the skill's folder in .claude/skills"]);
     tells(
@@ -109,7 +109,7 @@ fn a_linked_file() {
 #[test]
 fn the_skills_of_a_subfolder_and_a_start_in_one() {
     let nested = ("web/.agents/skills/ship/SKILL.md", SHIP);
-    tells(&[nested], "claude", &[nested.0, "make web/.claude/skills a symlink to web/.agents/skills"]);
+    tells(&[nested], "claude", &[nested.0, "make web/.claude/skills a symlink to ../.agents/skills"]);
     tells(&[nested], "zed", &[nested.0, "Zed reads no .agents/skills below"]);
     is_quiet(&[nested], "codex,gemini");
     is_quiet(&[nested, (".instructd.toml", "exclude = [\"web/\"]\n")], "claude");

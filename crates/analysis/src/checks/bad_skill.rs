@@ -35,7 +35,11 @@ fn loss(worktree: &Worktree<'_>, run: &SkillRun, entry: &Skipped) -> Option<Loss
     let is_ours = entry.path.starts_with(&worktree.root);
     Some(match (entry.reason, cause) {
         (_, Some(Cause::Flawed(Flaw::Nested))) => return None,
-        (Reason::InvalidSkill, _) | (_, Some(Cause::Flawed(Flaw::Flat))) => flawed(),
+        (Reason::InvalidSkill, _) => flawed(),
+        // Only the agent's user can mend that.
+        (_, Some(Cause::Flawed(Flaw::NotManual))) if is_ours => {
+            flawed().keyed(&worktree.root).weight(Weight::IfNamed)
+        }
         // The model is still told of it.
         (_, Some(Cause::Flawed(_))) if is_ours => flawed(),
         (Reason::OverBudget, _) => {
@@ -89,7 +93,7 @@ fn advice(_: &Worktree<'_>, loss: &Loss) -> String {
         Flaw::Yaml => "correct the YAML; a value that holds `: ` or starts with `[` needs quotes",
         Flaw::LongDescription => "shorten the description, and move the rest into the text",
         Flaw::NotManual => {
-            "turn the skill off in this agent's settings, or say in its description when not to use it"
+            "turn the skill off in this agent's settings, if its model must not use it unasked"
         }
         Flaw::Value(key) => return format!("correct the value of `{key}`"),
     };

@@ -125,7 +125,7 @@ fn stray(worktree: &Worktree<'_>, agent: &Agent, path: &Path) -> Option<Loss> {
         _ => return None,
     };
     let folder = path.ancestors().nth(2.min(names.len() - 1))?;
-    let message = format!("{} reads no skills in {}", agent.name, worktree.show(folder));
+    let message = format!("{} reads no skills in the folder {}", agent.name, worktree.show(folder));
     Some(Loss::new(CODE, path, message).keyed(folder).detail(Detail::Cause(None)).weight(weight))
 }
 
@@ -157,6 +157,12 @@ fn advice(worktree: &Worktree<'_>, loss: &Loss) -> String {
     }
 }
 
+/// What a symlink at `link` holds, if it is to lead to `target` in any clone.
+fn link_text(link: &Path, target: &Path) -> PathBuf {
+    let shared = link.iter().zip(target).take_while(|(a, b)| a == b).count();
+    link.iter().skip(shared + 1).map(|_| OsStr::new("..")).chain(target.iter().skip(shared)).collect()
+}
+
 fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
     let (view, first) = (worktree.view(), &losses[0]);
     let Some(to) = destination(worktree, first).filter(|_| !is_linked(first)) else { return Vec::new() };
@@ -176,10 +182,12 @@ fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
     let mut ways = Vec::new();
     if to == *from {
         let steps = each(|from, to| Step::Move { from, to });
-        ways.push(Way::new(format!("move {which} directly into {shown}, under a name without a dot"), steps));
+        let is_hidden = first.key.detail == Detail::Cause(Some(Cause::Beyond(Boundary::Hidden)));
+        let name = if is_hidden { ", under a name without a dot" } else { "" };
+        ways.push(Way::new(format!("move {which} directly into {shown}{name}"), steps));
     } else if !view.exists(&to) && view.link_target(&to).is_none() && !to.starts_with(from) {
         ways.push(Way::new(
-            format!("make {shown} a symlink to {}", worktree.show(from)),
+            format!("make {shown} a symlink to {}", link_text(&to, from).display()),
             [Step::link(&to, from)],
         ));
     } else {

@@ -180,7 +180,7 @@ impl Scan<'_, '_> {
 
     fn flat(&self, path: &Path) -> Entry {
         let message = format!("{} takes a skill only from a folder of its own, as NAME/{FILE}", self.agent);
-        Entry::Missed(Some(Cause::Flawed(Flaw::Flat)), Skipped::new(path, Reason::NotRead, message))
+        Entry::Missed(Some(Cause::Flawed(Flaw::Flat)), Skipped::new(path, Reason::InvalidSkill, message))
     }
 
     fn missed(&self, path: &Path, miss: &Miss) -> Entry {
