@@ -14,6 +14,8 @@ const HEDGES: &str = "e.g eg example examples like such say instead not no never
     repo repository user user's their ignored gitignored template";
 /// A link is meant to be followed, so fewer words excuse it.
 const LINK_HEDGES: &str = "e.g eg example if optional generated";
+/// With one of these in a heading, or in the line that opens a list, what follows need not exist.
+const OPENERS: &str = "example examples e.g template naming generates generated";
 /// With one of these just before it, a path is one that the reader is sent to.
 const POINTERS: &str = "see read run follow consult refer check documented described defined explained";
 /// Words in a name that stand for another.
@@ -82,8 +84,7 @@ struct Context {
 
 impl Context {
     fn follow(&mut self, event: &Event<'_>, source: &str) {
-        let has_examples =
-            |text: &str| words(text).any(|word| has("example examples e.g template naming", word));
+        let has_examples = |text: &str| words(text).any(|word| has(OPENERS, word));
         match event {
             Event::End(TagEnd::Link | TagEnd::Image) => self.is_in_link = false,
             Event::Start(Tag::Heading { .. }) => self.heading_has_examples = has_examples(source),
@@ -224,6 +225,7 @@ mod tests {
             "```\n[a](gone.md) `src/gone.rs`\n```\n\n    [a](gone.md)\n\n<!-- [a](gone.md) -->",
             "## Examples\n\n[a](gone.md)",
             "For example:\n\n- `src/users.ts`",
+            "This generates types in:\n- `src/shared/proto/`",
         ] {
             assert_eq!(paths(text), [""; 0], "{text}");
         }

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use instructd_agents::{Agent, names};
-use instructd_loader::text;
+use instructd_loader::ignores::IgnoredFiles;
+use instructd_loader::{Cause, text};
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{NoteCode, Reason, Skipped};
+use path_clean::PathClean;
 
 use crate::check::Check;
 use crate::glob_search;
@@ -26,8 +28,13 @@ fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
         return run.if_skipped(entry, Reason::InvalidGlob, Code::BadGlob);
     };
     // A personal entry is meant for the projects that have such a file.
-    let weight = if entry.path.starts_with(&run.worktree.root) { Weight::IfUsed } else { Weight::Never };
-    Some(loss.detail(Detail::Cause(run.causes.of(entry).cloned())).weight(weight))
+    let (root, cause) = (&run.worktree.root, run.causes.of(entry));
+    let is_personal = !entry.path.starts_with(root);
+    // What git ignores, a tool or a teammate makes later.
+    let is_made_later = matches!(cause, Some(Cause::Entry(item))
+        if IgnoredFiles::new(run.view.into(), &run.worktree.env(), root).contains(&root.join(item).clean()));
+    let weight = if is_personal || is_made_later { Weight::Never } else { Weight::IfUsed };
+    Some(loss.detail(Detail::Cause(cause.cloned())).weight(weight))
 }
 
 fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {

@@ -48,6 +48,8 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
         let namesakes = namesakes.get(dead.tail.file_name()?).map_or(&[][..], Vec::as_slice);
         // In prose a path may start anywhere: `hooks/use.ts` is a way to name `web/src/hooks/use.ts`.
         let is_found = dead.form != Form::Link && namesakes.iter().any(|it| it.ends_with(&dead.tail));
+        // Folders share their names too often for one to stand for another.
+        let namesakes = if dead.written.ends_with('/') { &[] } else { namesakes };
         let moved = (namesakes.len() == 1).then(|| worktree.root.join(namesakes[0]));
         if is_found || dead.form == Form::Mention && !dead.is_anchored && moved.is_none() {
             return None;
@@ -93,8 +95,14 @@ fn dead_in<'a>(worktree: &Worktree<'_>, file: &'a Path) -> Vec<Dead<'a>> {
             return None;
         }
         let tail: PathBuf = relative.components().filter(|it| matches!(it, Component::Normal(_))).collect();
-        let first = relative.iter().next()?;
-        let is_anchored = first != "." && bases.iter().any(|base| view.is_folder(&base.join(first)));
+        // `../docs-site/a.md` is anchored by `../docs-site`. Without that it names a repository beside this one.
+        let is_a_name = |step: &&Path| step.iter().filter(|name| *name != "..").count() == 1;
+        let first = relative.ancestors().find(is_a_name)?;
+        let is_anchored =
+            !first.starts_with(".") && bases.iter().any(|base| view.is_folder(&base.join(first)));
+        if *form != Form::Link && first.starts_with("..") && first != relative && !is_anchored {
+            return None;
+        }
         // An absolute path of some machine.
         if written.starts_with('/') && !is_anchored && relative.iter().count() > 1 {
             return None;

@@ -1,12 +1,12 @@
 //! A file of a kind that an agent reads, but not in this place.
 
-use instructd_agents::names;
+use instructd_agents::{OnRead, names};
 use instructd_loader::{Boundary, Cause};
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Skipped};
 
 use crate::check::Check;
-use crate::loss::{Detail, Loss};
+use crate::loss::{Detail, Loss, Weight};
 use crate::run::Run;
 
 pub static CHECK: Check = Check {
@@ -23,6 +23,11 @@ fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
         && names::owner(path).is_some_and(|owner| owner != run.agent);
     let loss = Loss::new(Code::OutOfReach, path, &entry.message).other(by);
     let loss = loss.keyed(by.unwrap_or(&run.worktree.root)).detail(Detail::Cause(cause.cloned()));
+    // That an agent sees only its own folder matters to those who start it there.
+    let is_supposed = run.cwd != run.worktree.cwd
+        && run.agent.on_read == OnRead::Nothing
+        && cause == Some(&Cause::Beyond(Boundary::AboveStart));
+    let loss = if is_supposed { loss.weight(Weight::Never) } else { loss };
     // `past_the_edge` tells of that.
     let is_past_the_edge = cause == Some(&Cause::Beyond(Boundary::Checkout));
     (!is_courtesy && !is_past_the_edge && !run.received.has(path)).then_some(loss)

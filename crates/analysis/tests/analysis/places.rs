@@ -44,3 +44,17 @@ fn an_editor_is_opened_where_the_doctor_runs() {
     let shadowed = repo.with(&[("app/.windsurfrules", "Old rules.\n")]).finding("shadowed app/AGENTS.md");
     assert!(shadowed.message.contains(".windsurfrules"), "{shadowed:#?}");
 }
+
+#[test]
+fn an_agent_that_reads_only_its_own_folder_warns_where_it_is_started() {
+    let repo = repo(&[AGENTS, ("sdk/AGENTS.md", "Run make.\n")]).asking("cline");
+    repo.is_quiet();
+    assert_eq!(repo.run_in("sdk").grave(), ["out_of_reach AGENTS.md"]);
+}
+
+#[test]
+fn a_listed_file_that_git_ignores_is_made_later() {
+    let listing = repo(&[AGENTS, ("opencode.json", r#"{"instructions": ["made/a.md"]}"#)]).asking("opencode");
+    assert_eq!(listing.grave(), ["bad_glob opencode.json"]);
+    listing.with(&[(".gitignore", "made/\n")]).is_quiet();
+}

@@ -48,6 +48,7 @@ no_alarm! {
     an_example: "Name it after the feature, for example `src/api/orders.rs`.",
     a_file_to_be_made: "Create `src/api/orders.rs` first.",
     a_generated_path: "The report is `out/report.html`, and the keys are in [this file](.env).",
+    a_repository_beside_this_one: "The handbook is `../shop-docs/content/handbook.md`.",
     a_code_block: "```md\n[a guide](docs/guide.md)\n```",
     a_name_with_a_slash: "Send `application/json`, branch from `origin/main`, and use `@types/node`.",
 }
