@@ -111,6 +111,8 @@ fn the_skills_of_a_subfolder_and_a_start_in_one() {
     let nested = ("web/.agents/skills/ship/SKILL.md", SHIP);
     tells(&[nested], "claude", &[nested.0, "make web/.claude/skills a symlink to ../.agents/skills"]);
     tells(&[nested], "zed", &[nested.0, "Zed reads no .agents/skills below"]);
+    let second = ("api/.agents/skills/ship/SKILL.md", SHIP);
+    tells(&[nested, second], "claude", &[second.0, nested.0, "make api/.claude/skills", "and likewise"]);
     is_quiet(&[nested], "codex,gemini");
     is_quiet(&[nested, (".instructd.toml", "exclude = [\"web/\"]\n")], "claude");
 

@@ -85,7 +85,10 @@ fn loss(worktree: &Worktree<'_>, run: &SkillRun, has: &Holdings<'_>, entry: &Ski
         (Reason::NotRead, None) | (Reason::OutOfReach, _) if !has.a_copy_of(worktree, path) => Weight::IfUsed,
         _ => return None,
     };
-    let loss = Loss::new(CODE, path, &entry.message).keyed(folder.map_or(path, |it| it.path));
+    // Any number of subfolders can have a folder of this name, and that is one cause.
+    let name = folder.and_then(|it| it.path.strip_prefix(it.giver).ok());
+    let loss =
+        Loss::new(CODE, path, &entry.message).keyed(&name.map_or(path.into(), |it| worktree.root.join(it)));
     (!has.the_file(worktree, path)).then(|| loss.detail(Detail::Cause(cause.cloned())).weight(weight))
 }
 
@@ -166,8 +169,13 @@ fn link_text(link: &Path, target: &Path) -> PathBuf {
 fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
     let (view, first) = (worktree.view(), &losses[0]);
     let Some(to) = destination(worktree, first).filter(|_| !is_linked(first)) else { return Vec::new() };
-    let files: BTreeSet<&Path> =
-        losses.iter().filter(|it| it.agent == first.agent).map(|it| &*it.path).collect();
+    let folder_of = |loss: &Loss| {
+        SkillFolder::around(&worktree.root, &loss.path).map_or(&*loss.key.path, |it| it.path).to_owned()
+    };
+    let from = &folder_of(first);
+    let own = losses.iter().filter(|it| it.agent == first.agent);
+    let (here, elsewhere): (Vec<_>, Vec<_>) = own.partition(|it| folder_of(it) == *from);
+    let files: BTreeSet<&Path> = here.iter().map(|it| &*it.path).collect();
     let moves =
         Vec::from_iter(files.iter().filter_map(|file| Some((*file, to.join(name_of(file)?).join(FILE)))));
     let targets: BTreeSet<_> = moves.iter().map(|(_, target)| target).collect();
@@ -177,15 +185,16 @@ fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
     let each = |step: fn(PathBuf, PathBuf) -> Step| {
         moves.iter().map(move |(file, target)| step(file.to_path_buf(), target.clone()))
     };
-    let (from, shown) = (&first.key.path, worktree.show(&to));
+    let shown = worktree.show(&to);
     let which = if moves.len() == 1 { "the skill's folder" } else { "each skill's folder" };
+    let is_unread = first.key.detail == Detail::Cause(None);
     let mut ways = Vec::new();
     if to == *from {
         let steps = each(|from, to| Step::Move { from, to });
         let is_hidden = first.key.detail == Detail::Cause(Some(Cause::Beyond(Boundary::Hidden)));
         let name = if is_hidden { ", under a name without a dot" } else { "" };
         ways.push(Way::new(format!("move {which} directly into {shown}{name}"), steps));
-    } else if !view.exists(&to) && view.link_target(&to).is_none() && !to.starts_with(from) {
+    } else if !view.exists(&to) && view.link_target(&to).is_none() && !to.starts_with(from) && is_unread {
         ways.push(Way::new(
             format!("make {shown} a symlink to {}", link_text(&to, from).display()),
             [Step::link(&to, from)],
@@ -197,6 +206,9 @@ fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
         ways.push(Way::new(format!("add a symlink to {which} in {shown}"), steps));
     }
     ways.push(Way::new(format!("copy {which} into {shown}"), each(|from, to| Step::Duplicate { from, to })));
+    for way in ways.iter_mut().filter(|_| !elsewhere.is_empty()) {
+        way.words += ", and likewise for the other folders";
+    }
     let crowded = "shorten the descriptions or rename the skill first, since it would crowd out another one";
     ways.push(Way::new(format!("to have it in {shown}, {crowded}"), []));
     ways
