@@ -4,6 +4,7 @@
 //! docs/performance.md gives the method.
 
 mod footprint;
+mod hook;
 mod measure;
 mod process;
 #[cfg(target_os = "linux")]
@@ -23,6 +24,7 @@ const PARTS: &[(&str, fn())] = &[
     #[cfg(target_os = "linux")]
     ("push", push::run),
     ("process", process::run),
+    ("hook", hook::run),
     ("idle", footprint::idle),
     ("subscribers", scale::subscribers),
     ("scale", scale::tenfold),

@@ -111,8 +111,8 @@ fn a_wrong_guess_at_an_installer_is_shown_the_right_form() {
     let sandbox = Sandbox::new();
     for (guess, right) in [
         (&["service", "install", "--dry-run", "--uninstall"][..], "instructd service uninstall"),
-        (&["hook", "install", "claude", "--uninstall"], "instructd hook uninstall claude"),
-        (&["hook", "install", "--dry-run"], "instructd hook install claude"),
+        (&["hook", "install", "claude", "--uninstall"], "instructd hook uninstall [OPTIONS] [AGENT]"),
+        (&["hook", "install", "--settings", "file"], "the name of one agent"),
     ] {
         let message = sandbox.run(guess).failure(2);
         assert!(message.contains(right), "{message}");

@@ -161,76 +161,22 @@ fn a_closed_expired_or_crowded_out_conversation_is_a_clear_error() {
     assert_eq!(fs::read_dir(folder).unwrap().count(), 1000);
 }
 
-fn offer(sandbox: &Sandbox, client: &mut Client, more: Value) -> Value {
-    client.call("conversation.offer", &with(&with(&sandbox.query("universal"), json!({"key": "k"})), more))
-}
-
-fn due(offer: &Value) -> Vec<&str> {
-    offer["due"].as_array().unwrap().iter().map(|due| due["source"]["content"].as_str().unwrap()).collect()
-}
-
-/// Confirms the first source of `offer` in the list `field`.
-fn confirm(client: &mut Client, offer: &Value, field: &str, more: Value) {
-    let source = &offer["due"][0]["source"];
-    let text = with(&json!({"id": source["id"], "path": source["path"], "digest": source["digest"]}), more);
-    client.call("conversation.confirm", &json!({"conversation": offer["conversation"], field: [text]}));
-}
-
-#[test]
-fn an_offer_is_repeated_until_it_is_confirmed_from_any_connection() {
-    let sandbox = sandbox();
-    let daemon = sandbox.daemon();
-    let ask = || offer(&sandbox, &mut daemon.client(), json!({}));
-    assert_eq!([due(&ask()), due(&ask())], [["root text"]; 2]);
-    confirm(&mut daemon.client(), &ask(), "sent", json!({"up_to": 4}));
-    let rest = ask();
-    assert_eq!([&rest["due"][0]["sent_bytes"], &rest["due"][0]["sent_parts"]], [4, 1]);
-    confirm(&mut daemon.client(), &rest, "sent", json!({}));
-    assert_eq!(due(&ask()), NOTHING);
-}
-
-#[test]
-fn an_edit_between_an_offer_and_its_confirmation_is_still_due() {
-    let sandbox = sandbox();
-    let daemon = sandbox.daemon();
-    let client = &mut daemon.client();
-    let first = offer(&sandbox, client, json!({}));
-    sandbox.write("repo/AGENTS.md", "edited");
-    confirm(client, &first, "sent", json!({}));
-    let second = offer(&sandbox, client, json!({}));
-    assert_eq!((due(&second), &second["due"][0]["changed"]), (vec!["edited"], &json!(true)));
-}
-
-#[test]
-fn a_deferred_file_waits_for_the_next_read_in_its_folder() {
-    let sandbox = sandbox();
-    let daemon = sandbox.daemon();
-    let client = &mut daemon.client();
-    let first = offer(&sandbox, client, json!({"paths": ["a/x"]}));
-    assert_eq!(due(&first), ["a", "root text"]);
-    confirm(client, &first, "deferred", json!({}));
-    assert_eq!(due(&offer(&sandbox, client, json!({"paths": ["b/x"]}))), ["b", "root text"]);
-    assert_eq!(due(&offer(&sandbox, client, json!({"paths": ["a/y"]}))), ["a", "root text", "b"]);
-}
-
 #[test]
 fn a_conversation_of_format_1_goes_on() {
     let sandbox = sandbox();
     let daemon = sandbox.daemon();
     let client = &mut daemon.client();
-    let offered = offer(&sandbox, client, json!({"key": "old"}));
-    let root = &offered["due"][0]["source"];
+    let opened = client.call("conversation.open", &sandbox.query("universal"));
+    let (root, conversation) = (&opened["sources"][0], json!({"conversation": opened["conversation"]}));
     let stored = json!({
         "version": 1,
-        "query": with(&sandbox.query("universal"), json!({"paths": [sandbox.path("repo/a/x"), sandbox.path("repo/b/x")]})),
+        "query": with(&sandbox.query("universal"), json!({"paths": [sandbox.path("repo/a/x")]})),
         "profile": null,
         "forks": [],
         "delivered": {root["id"].as_str().unwrap(): {"path": root["path"], "digest": root["digest"]}},
     });
-    let file = format!("../state/instructd/conversations/{}.json", offered["conversation"].as_str().unwrap());
+    let file = format!("../state/instructd/conversations/{}.json", opened["conversation"].as_str().unwrap());
     sandbox.write(&file, stored.to_string());
-    let next = offer(&sandbox, client, json!({"key": "old"}));
-    assert_eq!(due(&next), ["b", "a"]);
-    confirm(client, &next, "sent", json!({}));
+    assert_eq!(texts(&touch(client, &conversation, &["b/x"])), ["a", "b"]);
     assert!(sandbox.read(&file).contains(r#""version": 2"#));
 }

@@ -103,9 +103,35 @@ fn it_gets_an_edit_and_a_removal_and_carries_on_after_the_daemon_is_killed() {
         "{text}"
     );
 
-    // Claude Code loads it by itself from now on, so it still applies.
+    // Claude Code would load AGENTS.md by itself from now on, so that still applies.
     std::fs::remove_file(sandbox.path("repo/CLAUDE.local.md")).unwrap();
-    assert_eq!(context(&sandbox, "UserPromptSubmit", json!({"prompt": "go"})), "");
+    let text = context(&sandbox, "UserPromptSubmit", json!({"prompt": "go"}));
+    assert!(text.ends_with("CLAUDE.local.md no longer apply.\n") && !text.contains("AGENTS.md"), "{text}");
+}
+
+#[test]
+fn a_session_that_release_0_1_0_began_goes_on_without_a_repeat() {
+    let sandbox = shadowed();
+    let daemon = sandbox.daemon();
+    let as_its_hook =
+        json!({"key": "claude s ", "options": {"beyond": {"claude": {}}}, "paths": ["a/x", "my b/x.rs"]});
+    let opened = daemon.client().call("conversation.open", &with(&sandbox.query("universal"), as_its_hook));
+    let file = format!("../state/instructd/conversations/{}.json", opened["conversation"].as_str().unwrap());
+    sandbox.write(&file, sandbox.read(&file).replace(r#""version": 2"#, r#""version": 1"#));
+    sandbox.write("repo/a/AGENTS.md", "MARK_edited");
+    let text = context(&sandbox, "UserPromptSubmit", json!({"prompt": "go"}));
+    assert!(markers(&text) == ["edited"] && text.contains("replaces its earlier text"), "{text}");
+    assert_eq!(read(&sandbox, "repo/my b/x.rs"), NOTHING);
+}
+
+#[test]
+fn an_event_that_never_ends_holds_the_agent_only_until_the_deadline() {
+    let sandbox = shadowed();
+    let mut hook =
+        sandbox.command(&["hook", "claude"]).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let _open = hook.stdin.take();
+    let ran = Ran::from(hook.wait_with_output().unwrap());
+    assert!(ran.code == Some(0) && ran.stderr.contains("no answer within"), "{ran:?}");
 }
 
 #[test]
@@ -197,7 +223,7 @@ fn another_agents_variables_are_not_stored() {
     let mut command = sandbox.command(&["hook", "claude"]);
     command.env("OPENCODE_CONFIG_CONTENT", "SECRET");
     feed_to(command, &event(&sandbox, "SessionStart", json!({}))).ok();
-    let mut files = std::fs::read_dir(sandbox.base.join("state/instructd/conversations")).unwrap();
+    let mut files = std::fs::read_dir(sandbox.base.join("state/instructd/sessions")).unwrap();
     assert!(!sandbox.read(files.next().unwrap().unwrap().path()).contains("SECRET"));
 }
 

@@ -88,9 +88,7 @@ fn a_slow_checkpoint_is_reported_as_that_and_goes_on() {
 fn a_prompt_whose_delivery_fails_still_gets_its_checkpoint() {
     let sandbox = shadowed();
     prompt(&sandbox, "repo", "one").ok();
-    for file in fs::read_dir(sandbox.base.join("state/instructd/conversations")).unwrap() {
-        fs::write(file.unwrap().path(), "{").unwrap();
-    }
+    sandbox.write("../state/instructd/hooks-off.json", "{");
     assert!(prompt(&sandbox, "repo", "two").stderr.contains("mend or remove it"));
     assert_eq!(labels(&sandbox, "repo"), ["two", "one"]);
 }

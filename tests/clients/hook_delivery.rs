@@ -158,8 +158,8 @@ fn an_upgrade_in_the_middle_of_a_session_replaces_the_daemon() {
         };
         let unknown =
             r#""error":{"code":-32601,"message":"no","data":{"kind":"method_not_found","message":"no"}}"#;
-        reply(&mut older.accept().unwrap().0, unknown);
         let mut stream = older.accept().unwrap().0;
+        reply(&mut stream, unknown);
         drop(older);
         reply(&mut stream, r#""result":true"#);
     });

@@ -1,10 +1,11 @@
-//! `hook install claude` and `hook uninstall claude`.
+//! `hook install` and `hook uninstall`.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
+use super::hook_agents::AGENTS;
 use crate::support::{BINARY, Sandbox};
 
 const SETTINGS: &str = "home/.claude/settings.json";
@@ -38,11 +39,109 @@ fn a_new_file_is_plain_json_and_other_flags_replace_the_command() {
     sandbox.run(&["hook", "install", "claude", "--checkpoints"]).ok();
     let settings: Value = serde_json::from_str(&sandbox.read(SETTINGS)).unwrap();
     let command = shlex::try_join([BINARY, "hook", "claude", "--checkpoints"]).unwrap();
-    let wanted =
-        json!([{"matcher": "Read", "hooks": [{"type": "command", "command": command, "timeout": 10}]}]);
-    assert_eq!(settings["hooks"]["PostToolUse"], wanted);
+    let group = &settings["hooks"]["PostToolUse"][0];
+    assert_eq!(group["matcher"], "Read");
+    assert_eq!(group["hooks"][0], json!({"type": "command", "command": command, "timeout": 10}));
+    assert!(group["hooks"][2]["command"].as_str().unwrap().ends_with(" hook claude --part=3"));
     sandbox.run(&["hook", "uninstall", "claude"]).ok();
-    assert_eq!(sandbox.read(SETTINGS).trim(), "{}");
+    assert!(!sandbox.path("home/.claude").exists());
+}
+
+#[test]
+fn with_no_name_each_agent_that_has_a_folder_gets_the_hook_once() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.run(&["hook", "install"]).failure(1).contains("no agent has a folder"));
+    for folder in [".codex", ".gemini", ".copilot", ".config/opencode"] {
+        sandbox.place(format!("home/{folder}/x"));
+    }
+    let said = sandbox.run(&["hook", "install"]).ok();
+    assert!(
+        said.contains("hooks.json, for Codex\n  still to do: start Codex") && !said.contains("Claude"),
+        "{said}"
+    );
+    let texts = || AGENTS[1..].iter().map(|(_, file)| sandbox.read(file)).collect::<Vec<_>>();
+    let installed = texts();
+    assert_eq!(sandbox.run(&["hook", "install"]).ok().matches("already").count(), 4);
+    assert_eq!(texts(), installed);
+    assert!(!sandbox.path("home/.codex/config.toml").exists());
+
+    sandbox.run(&["hook", "uninstall"]).ok();
+    for folder in [".codex", ".gemini", ".copilot", ".config/opencode"] {
+        assert_eq!(fs::read_dir(sandbox.path("home").join(folder)).unwrap().count(), 0, "{folder}");
+    }
+}
+
+#[test]
+fn uninstall_gives_the_original_bytes_back_however_the_file_was_written() {
+    let mine =
+        r#"{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"mine"}]}],"PostToolUse":[]}}"#;
+    for (agent, file) in AGENTS.iter().filter(|(_, file)| file.ends_with(".json")) {
+        for original in ["", "{}", "{ \"hooks\": {} }\n", "{\n  \"a\": 1, // why\n}", mine] {
+            let sandbox = Sandbox::new();
+            sandbox.write(file, original).run(&["hook", "install", agent]).ok();
+            sandbox.run(&["hook", "install", agent, "--checkpoints"]).ok();
+            sandbox.run(&["hook", "uninstall", agent]).ok();
+            assert_eq!(sandbox.read(file), original, "{agent}");
+        }
+    }
+}
+
+#[test]
+fn what_the_user_adds_after_the_install_outlasts_the_uninstall() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["hook", "install", "claude"]).ok();
+    sandbox.write(SETTINGS, sandbox.read(SETTINGS).replacen('{', "{\"mine\": 1,", 1));
+    sandbox.run(&["hook", "uninstall", "claude"]).ok();
+    assert_eq!(serde_json::from_str::<Value>(&sandbox.read(SETTINGS)).unwrap(), json!({"mine": 1}));
+}
+
+#[test]
+fn a_file_that_cannot_take_the_hook_keeps_no_other_agent_from_it() {
+    let sandbox = Sandbox::new();
+    let (plugin, hooks) = (AGENTS[3].1, AGENTS[4].1);
+    let ran = sandbox.write(plugin, "// mine").run(&["hook", "install", "opencode", "copilot"]);
+    assert!(ran.failure(1).contains("not a file that instructd wrote") && sandbox.path(hooks).exists());
+    sandbox.run(&["hook", "uninstall", "opencode"]).ok();
+    assert_eq!(sandbox.read(plugin), "// mine");
+}
+
+#[test]
+fn the_single_entries_of_an_earlier_release_are_completed_in_their_place() {
+    let sandbox = Sandbox::new();
+    let group = json!([{"hooks": [{"type": "command", "command": "instructd hook claude", "timeout": 7}]}]);
+    sandbox.write(SETTINGS, json!({"hooks": {"SessionStart": group}}).to_string());
+    let to_do = || sandbox.run(&["hook", "status", "--json"]).json()["agents"][0]["to_do"].take();
+    assert!(to_do()[0].as_str().unwrap().starts_with("run `instructd hook install claude`"));
+    sandbox.run(&["hook", "install", "claude"]).ok();
+    let settings: Value = serde_json::from_str(&sandbox.read(SETTINGS)).unwrap();
+    let entries = settings["hooks"]["SessionStart"][0]["hooks"].as_array().unwrap();
+    assert_eq!((entries.len(), &entries[0]["timeout"], to_do()), (10, &json!(7), json!([])));
+}
+
+/// The hashes are those that Codex 0.169.0 wrote when these entries were trusted in it.
+#[test]
+fn status_says_whether_codex_trusts_the_entries_as_they_are() {
+    let (sandbox, file) = (Sandbox::new(), AGENTS[1].1);
+    sandbox.run(&["hook", "install", "codex"]).ok();
+    sandbox.write(file, sandbox.read(file).replace(BINARY, "instructd"));
+    let approved = || sandbox.run(&["hook", "status", "--json"]).json()["agents"][1]["approved"].take();
+    assert_eq!(approved(), false);
+    let records = [
+        ("post_tool_use", "14878408f83dd179c27d809531ac49c50ebd52632da14fda1c5033218f91fac7"),
+        ("session_start", "622dac2e55280260b3be3754b42c09709a01678f271a25c41644c7e1a6279f9c"),
+        ("user_prompt_submit", "1c24274b8a80ad1af4bfc0229f027ee944b3f18e7f456edae38fa8b9a60c84a4"),
+        ("subagent_start", "3699c2a83d1134f8ea4debe00b93ee8f86f4db29574575b9bf1913966e4eff43"),
+    ]
+    .map(|(event, hash)| {
+        format!(
+            "[hooks.state.\"{}:{event}:0:0\"]\ntrusted_hash = \"sha256:{hash}\"\n",
+            sandbox.path(file).display()
+        )
+    });
+    sandbox.write("home/.codex/config.toml", records.concat());
+    assert_eq!(approved(), true);
+    sandbox.write(file, sandbox.read(file).replacen("codex\"", "codex --checkpoints\"", 1));
+    assert_eq!(approved(), false);
 }
 
 #[test]

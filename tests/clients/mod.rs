@@ -1,7 +1,8 @@
-//! What other tools build on: conversations, the Claude Code hook and the MCP server.
+//! What other tools build on: conversations, the agents' hooks and the MCP server.
 
 mod conversations;
 mod hook;
+mod hook_agents;
 mod hook_checkpoints;
 mod hook_delivery;
 mod hook_install;

@@ -67,7 +67,7 @@ fn an_unknown_dialect_is_refused_with_the_known_ones() {
         ("render_prompt", &query, "dialect"),
         ("subscribe", &query, "dialect"),
         ("conversation.open", &keyed, "dialect"),
-        ("conversation.offer", &keyed, "dialect"),
+        ("hook.offer", &with(&keyed, json!({"occasion": {}})), "dialect"),
         ("explain", &listed, "dialects"),
         ("doctor", &listed, "dialects"),
     ] {

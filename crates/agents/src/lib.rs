@@ -11,6 +11,7 @@ mod by_name;
 pub mod config;
 mod declared;
 mod dialects;
+pub mod hook;
 pub mod lack;
 pub mod loadable;
 pub mod names;

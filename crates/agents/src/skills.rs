@@ -64,6 +64,16 @@ pub fn inspect_skills(view: &View, host: &Host, query: &Query) -> Result<Catalog
     complete(search)
 }
 
+/// The same, without a word on the skills that lie where the agent does not look.
+pub(crate) fn without_others(view: &View, host: &Host, query: &Query) -> Result<SkillList> {
+    let env = Environment::new(&query.env, host);
+    let place = Place::of(view, host, &env, query)?;
+    let mut loader = Loader::new(view.into(), &env, &place, &query.options);
+    let mut search = begin(&mut loader, agent_of(query.dialect.as_ref())?);
+    search.lacks_trust = false;
+    Ok(complete(search)?.list)
+}
+
 fn agent_of(dialect: Option<&Dialect>) -> Result<&'static Agent> {
     dialect.map_or(Ok(&zed::AGENT), |dialect| by_name::find("dialect", dialect.name()))
 }

@@ -1,4 +1,4 @@
-//! The instructd daemon: transport, cache, watcher, subscriptions and conversations.
+//! The instructd daemon: transport, cache, watcher, subscriptions, conversations and delivery.
 //!
 //! This crate knows no dialect's rules: it sees an answer only as JSON and a record. One thread runs
 //! all tasks, and never blocks; whatever may wait on a file system goes through `Workers`.
@@ -7,6 +7,7 @@
 mod cache;
 mod concurrency_limit;
 mod conversation;
+pub mod delivery;
 mod history;
 mod idle;
 
@@ -14,6 +15,7 @@ mod listener;
 mod methods;
 mod server;
 mod shared_log;
+mod store;
 pub mod transport;
 mod watch;
 mod workers;
@@ -36,6 +38,7 @@ struct Daemon {
     cache: Arc<cache::Cache>,
     hub: Arc<watch::Hub>,
     conversations: conversation::Conversations,
+    deliveries: delivery::Deliveries,
     /// One permit for each connection that may still open.
     seats: Arc<Semaphore>,
     max_connections: usize,

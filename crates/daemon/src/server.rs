@@ -20,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cache::Cache;
 use crate::conversation::Conversations;
+use crate::delivery::Deliveries;
 use crate::idle::shrink_when_idle;
 use crate::listener::{self, Claim};
 use crate::watch::{self, Hub};
@@ -100,6 +101,7 @@ async fn run(
                     break;
                 }
                 daemon.cache.clear();
+                daemon.deliveries.clear();
                 resting = true;
             }
             () = daemon.shutdown.cancelled() => break,
@@ -122,8 +124,9 @@ fn assemble(host: Host, socket: AbsPath, max_connections: usize) -> Daemon {
     let seats = Arc::new(Semaphore::new(max_connections));
     let hub = Arc::new(Hub::new(cache.clone()));
     let conversations = Conversations::new(&host, workers.clone(), cache.clone());
+    let deliveries = Deliveries::new(host.clone(), workers.clone());
     let shutdown = CancellationToken::new();
-    Daemon { host, socket, workers, cache, hub, conversations, seats, max_connections, shutdown }
+    Daemon { host, socket, workers, cache, hub, conversations, deliveries, seats, max_connections, shutdown }
 }
 
 fn connection_limit() -> usize {

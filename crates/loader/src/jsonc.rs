@@ -50,7 +50,8 @@ pub fn preview(
     texts.map(|texts| atomic::check(path).map(|()| texts)).transpose()
 }
 
-fn apply(
+/// The text before and after `change`, if they differ. `None` stands for a file that is missing.
+pub fn apply(
     path: &Path,
     bytes: Option<&[u8]>,
     change: impl FnOnce(&str, &CstObject) -> Result<()>,

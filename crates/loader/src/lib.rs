@@ -30,8 +30,8 @@ pub use cause::{Boundary, Cause, Causes};
 pub use environment::Environment;
 pub use host::Host;
 pub use loader::{
-    AsSource, Imported, Loader, NoOptions, Opened, Prediction, Punctuation, Reach, glob_search, inline, seal,
-    settings_file,
+    AsSource, Imported, Loader, NoOptions, Opened, Prediction, Punctuation, Reach, digest, glob_search,
+    inline, seal, settings_file,
 };
 pub use lookup::Lookup;
 pub use matcher::{GlobBase, GlobStyle, GlobSyntax, Matcher};

@@ -90,9 +90,11 @@ pub const ANSWER_TIME: Duration = Duration::from_secs(10);
 pub const CONVERSATIONS: usize = 1_000;
 /// A conversation that is not used for this long ends.
 pub const CONVERSATION_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
-/// The most text that is offered for a conversation's start, and the largest file that is offered on a read.
+/// The largest text that a hook gives for one file on a read.
 pub const UNASKED_BYTES: usize = 80_000;
-/// How long an offer waits for the conversation's previous one to be confirmed.
+/// The most that a hook lists of rules on request and skills, by their paths and descriptions.
+pub const LISTED_BYTES: usize = 16_000;
+/// How long an offer waits for the session's previous one to be confirmed.
 pub const OFFER_WAIT: Duration = Duration::from_secs(1);
 
 /// The most text in the inputs of one tool call. Linux passes no longer command to a shell.

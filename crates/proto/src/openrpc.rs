@@ -16,6 +16,7 @@ pub fn document() -> Value {
     crate::wire::profile::describe(&mut document);
     crate::wire::doctor::describe(&mut document);
     crate::wire::conversation::describe(&mut document);
+    crate::wire::hook::describe(&mut document);
     crate::wire::history::describe(&mut document);
     let changed = json!({"name": CHANGED, "params": document.params::<Changed>()});
     let error_data = document.schemas.subschema_for::<Error>();

@@ -13,6 +13,7 @@ use instructd_loader::syntax::markdown::Import;
 use instructd_loader::{Environment, Loader};
 use instructd_proto::wire::{Dialect, Reason, Result};
 
+use crate::hook::HookPoint;
 pub use files::{FileSpec, Role, file, folder_among, rules};
 
 /// An agent's facts. Write those that differ from [`Agent::DEFAULTS`].
@@ -44,6 +45,8 @@ pub struct Agent {
     /// Which files of other agents it must not be given.
     pub on_purpose: purpose::OnPurpose,
     pub hooks: Option<Hooks>,
+    /// How our own hook gives it what it lacks.
+    pub hook_point: Option<&'static HookPoint>,
     /// Where it finds skills, if it has any.
     pub skills: Option<&'static Rules>,
     /// Its built-in template.
@@ -159,6 +162,7 @@ impl Agent {
         imports: Imports::None,
         on_purpose: purpose::turned_off,
         hooks: None,
+        hook_point: None,
         skills: None,
         template: include_str!("../../templates/default.hbs"),
         load: Load::Declared,

@@ -29,7 +29,7 @@ enum CountsFor {
 #[derive(Default)]
 pub struct Has {
     words: HashMap<CountsFor, HashSet<u64>>,
-    pub(super) start_bytes: usize,
+    start_bytes: usize,
 }
 
 impl Has {
@@ -41,6 +41,11 @@ impl Has {
     /// Adds what was given as the text of the file at `path`.
     pub fn add_given(&mut self, path: &Path, held: &Held) {
         self.add(CountsFor::Path(path.to_owned()), held);
+    }
+
+    /// What the texts that apply from the start take together.
+    pub fn start_bytes(&self) -> usize {
+        self.start_bytes
     }
 
     fn add(&mut self, file: CountsFor, held: &Held) {

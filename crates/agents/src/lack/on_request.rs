@@ -2,13 +2,18 @@
 
 use std::path::PathBuf;
 
+use foldhash::HashSet;
 use instructd_loader::rule::{Rule, When};
 use instructd_loader::syntax::frontmatter::{self, Fields};
-use instructd_loader::{Loader, Reach, hidden, text};
-use instructd_proto::wire::{Reason, Scope};
+use instructd_loader::{Host, Loader, Reach, hidden, text};
+use instructd_proto::wire::profile::{Skill, SkillList};
+use instructd_proto::wire::{Query, Reason, Result, Scope};
+use instructd_vfs::View;
 use serde::Serialize;
 
-use crate::names;
+use crate::agent::Agent;
+use crate::skill_folders::on_the_way;
+use crate::{names, skills, universal};
 
 const DESCRIPTION_CHARS: usize = 1_024;
 
@@ -19,6 +24,8 @@ pub struct Listed {
     pub scope: Scope,
     /// One line, without hidden characters.
     pub description: String,
+    /// Whether it applies only because of a read.
+    pub is_nested: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -29,9 +36,15 @@ pub enum ListedKind {
 }
 
 impl Listed {
-    fn new(kind: ListedKind, path: PathBuf, scope: Scope, description: &str) -> Self {
+    fn new(kind: ListedKind, path: PathBuf, scope: Scope, description: &str, is_nested: bool) -> Self {
         let description = text::one_line(&hidden::removed(description));
-        Self { kind, path, scope, description: description.chars().take(DESCRIPTION_CHARS).collect() }
+        Self {
+            kind,
+            path,
+            scope,
+            is_nested,
+            description: description.chars().take(DESCRIPTION_CHARS).collect(),
+        }
     }
 }
 
@@ -45,7 +58,47 @@ pub fn rules(universal: &Loader<'_>) -> Vec<Listed> {
         let is_for_model = Rule::of(names::of(&entry.path)?.spec.format?, &document).when == When::ByModel;
         let (fields, _) = Fields::loose(document.head?);
         let description = fields.text("description").unwrap_or_default();
-        is_for_model.then(|| Listed::new(ListedKind::Rule, file.path, Scope::Project, description))
+        let folder = universal.lookup.real_path(names::folder_of(&entry.path))?;
+        let is_nested = !universal.place.real_cwd.starts_with(folder);
+        is_for_model.then(|| Listed::new(ListedKind::Rule, file.path, Scope::Project, description, is_nested))
     });
     rules.collect()
+}
+
+/// The skills of `universal` that a model may call on, and that `agent` does not tell its model of.
+pub fn unseen_skills(
+    view: &View,
+    host: &Host,
+    query: &Query,
+    agent: &Agent,
+    all: &Loader<'_>,
+) -> Result<Vec<Listed>> {
+    let mut for_all = query.clone();
+    for_all.dialect = Some(universal::AGENT.dialect());
+    for_all.options = [("reader".to_owned(), agent.id.into())].into_iter().collect();
+    let mut offered = skills::without_others(view, host, &for_all)?.skills;
+    offered.retain(|skill| !skill.disable_model_invocation);
+    if offered.is_empty() {
+        return Ok(Vec::new());
+    }
+    let SkillList { skills: own, skipped } = skills::without_others(view, host, query)?;
+    let real_paths = |reasons: &[Reason]| -> HashSet<PathBuf> {
+        let entries = skipped.iter().filter(|entry| reasons.contains(&entry.reason));
+        entries.filter_map(|entry| view.real_path(&entry.path)).collect()
+    };
+    let crowded_out = real_paths(&[Reason::OverBudget]);
+    let mut settled = real_paths(&[Reason::Disabled, Reason::Excluded, Reason::NeedsApproval]);
+    let real = |skill: &Skill| view.real_path(&skill.path).unwrap_or_default();
+    let seen = own.iter().filter(|skill| skill.in_catalogue || !crowded_out.contains(&real(skill)));
+    let names: HashSet<&str> =
+        seen.inspect(|skill| _ = settled.insert(real(skill))).map(|it| &*it.name).collect();
+    offered.retain(|skill| !names.contains(&*skill.name) && !settled.contains(&real(skill)));
+
+    let folders = on_the_way(all);
+    let nested = Vec::from_iter(folders.iter().filter(|it| !all.place.real_cwd.starts_with(&it.giver)));
+    let listed = offered.into_iter().map(|Skill { path, scope, description, .. }| {
+        let is_nested = nested.iter().any(|folder| path.starts_with(&folder.path));
+        Listed::new(ListedKind::Skill, path.to_path_buf(), scope, &description, is_nested)
+    });
+    Ok(listed.collect())
 }

@@ -20,6 +20,9 @@ const PLACE_BITS: u32 = 16;
 pub struct Key(u64);
 
 impl Key {
+    /// Stands for a text of which only this is known: it is not the present one.
+    pub const UNKNOWN: Self = Self(0);
+
     pub(super) fn words(self) -> u64 {
         self.0 >> PLACE_BITS
     }
@@ -135,6 +138,11 @@ impl Text {
         let mut shown: Vec<usize> = indices.iter().flat_map(|at| self.parents(*at).chain([*at])).collect();
         shown.sort_unstable();
         shown.dedup();
+        self.join(&shown)
+    }
+
+    /// These paragraphs alone.
+    pub fn join(&self, shown: &[usize]) -> String {
         let mut excerpt = String::new();
         for (number, index) in shown.iter().enumerate() {
             if number > 0 && shown[number - 1] + 1 != *index && !excerpt.ends_with("\n\n") {

@@ -18,6 +18,7 @@ use super::own::{self, Own};
 use super::paragraphs::{Key, Text};
 use super::withheld;
 use crate::agent::{Agent, Role};
+use crate::skill_folders::on_the_way;
 use crate::team::{self, Team};
 use crate::{by_name, declared, names, universal};
 
@@ -72,6 +73,10 @@ pub struct Gap<'s> {
 }
 
 impl Gap<'_> {
+    pub fn bytes(&self) -> usize {
+        self.paragraphs.iter().map(|index| self.file.text.size(*index)).sum()
+    }
+
     pub fn is_whole(&self) -> bool {
         self.paragraphs.len() == self.file.text.paragraphs.len()
     }
@@ -113,6 +118,8 @@ impl Shares {
         let in_store = theirs.skipped.iter().filter(is_in_store).map(|entry| real(&entry.path));
         let known: HashSet<PathBuf> = own.iter().map(|it| it.held.real.clone()).chain(in_store).collect();
         let mut listed = on_request::rules(&all);
+        listed.retain(|rule| !known.contains(&real(&rule.path)));
+        listed.extend(on_request::unseen_skills(view, host, query, agent, &all)?);
         let mut waiting = entries(&all, Reason::OnRead);
         let copies = entries(&all, Reason::Duplicate);
 
@@ -121,9 +128,8 @@ impl Shares {
         let mut sources = all.sources.clone();
         sources.extend(others.map(|(path, scope)| Source::new(Some(path), scope)));
         let withheld = withheld::among(&sources, agent, &mut theirs)?;
-        let is_lacking = |path: &Path| !withheld.contains_key(path) && !known.contains(&real(path));
-        listed.retain(|it| is_lacking(&it.path));
-        waiting.retain(|it| is_lacking(&it.path));
+        listed.retain(|it| !withheld.contains_key(&it.path));
+        waiting.retain(|it| !withheld.contains_key(&*it.path) && !known.contains(&real(&it.path)));
 
         let mut shares = Self {
             real_root: place.real_root.clone(),
@@ -164,7 +170,9 @@ impl Shares {
                 None => names::of(importer.unwrap_or(&path)).map_or(0, |name| name.seekers.len()),
             };
             readers_by_path.insert(path.clone(), readers);
-            let text = Text::of(&source.content.take().unwrap_or_default());
+            let content = source.content.take().unwrap_or_default();
+            let text = Text::of(&content);
+            source.digest = Some(instructd_loader::digest(&content));
             self.present.insert(real.clone(), Present::Paragraphs(text.all_keys().collect()));
             self.offered.push(Offered {
                 path,
@@ -228,7 +236,7 @@ impl Shares {
             let mut held = file.held(&paragraphs);
             held.bytes += file.path.as_os_str().len() + HEADING_BYTES;
             let fits = match file.extent {
-                Extent::Everywhere => has.start_bytes + held.bytes <= self.max_bytes,
+                Extent::Everywhere => has.start_bytes() + held.bytes <= self.max_bytes,
                 _ => held.bytes <= limits::UNASKED_BYTES,
             };
             if fits {
@@ -261,7 +269,8 @@ fn met(all: &Loader<'_>) -> HashSet<PathBuf> {
     let entries = all.skipped.iter().filter(|it| matches!(it.reason, Reason::Duplicate | Reason::OnRequest));
     let paths =
         all.sources.iter().filter_map(|source| source.path.as_ref()).chain(entries.map(|it| &it.path));
-    paths.map(|path| path.to_path_buf()).collect()
+    let skills = on_the_way(all).into_iter().map(|it| it.path).filter(|path| all.lookup.is_folder(path));
+    paths.map(|path| path.to_path_buf()).chain(skills).collect()
 }
 
 fn agent_of(query: &Query) -> Result<&'static Agent> {

@@ -221,3 +221,21 @@ fn a_rule_on_request_is_listed_unless_only_its_user_may_name_it() {
     assert_eq!(listed.iter().map(|it| &*it.description).collect::<Vec<_>>(), ["For SQL"]);
     assert_eq!(lack("cursor", &files, &[]).listed, []);
 }
+
+#[test]
+fn a_skill_is_listed_for_an_agent_that_has_none_of_its_name() {
+    let [ship, test, manual] = ["ship", "test", "manual\ndisable-model-invocation: true"]
+        .map(|name| format!("---\ndescription: About it\nname: {name}\n---\nbody"));
+    let files = [
+        (".claude/skills/ship/SKILL.md", &*ship),
+        (".claude/skills/test/SKILL.md", &test),
+        (".agents/skills/test/SKILL.md", &test),
+        (".claude/skills/manual/SKILL.md", &manual),
+        ("/h/.claude/skills/mine/SKILL.md", "---\ndescription: Personal\n---\n"),
+    ];
+    let paths = |agent: &str| Vec::from_iter(lack(agent, &files, &[]).listed.into_iter().map(|it| it.path));
+    assert_eq!(
+        [paths("codex"), paths("claude")],
+        [vec![PathBuf::from("/r/.claude/skills/ship/SKILL.md")], vec![]]
+    );
+}

@@ -1,14 +1,12 @@
-//! What one conversation has touched, and what it has been given.
+//! What one conversation has touched, and what it has been given. Only hashes: instruction text is never stored.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use instructd_loader::state::Stored;
-use instructd_proto::wire::conversation::{Delivery, TextRef};
-use instructd_proto::wire::{AbsPath, Answer, Error, Query, Result, limits};
+use instructd_proto::wire::conversation::{Delivery, Removed};
+use instructd_proto::wire::{AbsPath, Answer, Error, Query, Result, State, limits};
 use serde::{Deserialize, Serialize};
-
-use super::ledger::{Debt, Ledger};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
@@ -16,22 +14,25 @@ pub struct Memory {
     pub query: Query,
     pub profile: Option<String>,
     pub forks: Vec<String>,
-    /// The folders of those files, with the one that was touched last at the end.
-    #[serde(default)]
-    visited: Vec<PathBuf>,
-    #[serde(flatten)]
-    pub(super) ledger: Ledger,
+    /// By a source's id.
+    delivered: BTreeMap<String, Delivered>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Delivered {
+    path: Option<AbsPath>,
+    digest: String,
 }
 
 impl Stored for Memory {
-    /// Version 1 knows no visits, parts or deferred sources, and reads as if there were none.
+    /// Version 1 has the same fields. Version 2 may have more, which are passed over.
     const FORMAT: u32 = 2;
 }
 
 impl Memory {
     pub fn new(cwd: AbsPath) -> Self {
-        let (profile, forks, visited, ledger) = Default::default();
-        Self { query: Query::new(cwd), profile, forks, visited, ledger }
+        let (profile, forks, delivered) = Default::default();
+        Self { query: Query::new(cwd), profile, forks, delivered }
     }
 
     /// Takes on a query, and keeps what was touched before.
@@ -45,27 +46,7 @@ impl Memory {
     pub fn touch(&mut self, paths: &[PathBuf], mentions: &[PathBuf]) -> Result<()> {
         let Query { cwd, paths: read, mentions: mentioned, .. } = &mut self.query;
         remember("paths", read, cwd, paths)?;
-        remember("mentions", mentioned, cwd, mentions)?;
-        let folders =
-            mentions.iter().chain(paths).filter_map(|path| Some(cwd.join(path).parent()?.to_owned()));
-        let (mut visited, mut seen): (Vec<_>, _) =
-            (self.visited.drain(..).chain(folders).rev().collect(), HashSet::new());
-        visited.retain(|folder| seen.insert(folder.clone()));
-        self.visited.extend(visited.into_iter().take(limits::QUERY_PATHS).rev());
-        Ok(())
-    }
-
-    /// For each folder that a file was touched in or below, a number that is larger the later that was.
-    pub(super) fn recency(&self) -> HashMap<&Path, usize> {
-        // A conversation from version 1 has only the order of its first reads.
-        let first_reads =
-            self.query.mentions.iter().chain(&self.query.paths).filter_map(|path| path.parent());
-        let visits = first_reads.chain(self.visited.iter().map(PathBuf::as_path)).enumerate();
-        visits.flat_map(|(number, folder)| folder.ancestors().map(move |it| (it, number))).collect()
-    }
-
-    pub fn forget_reads(&mut self) {
-        (self.query.paths, self.query.mentions, self.visited) = Default::default();
+        remember("mentions", mentioned, cwd, mentions)
     }
 
     pub fn move_to(&mut self, cwd: AbsPath) {
@@ -80,26 +61,48 @@ impl Memory {
             (query.paths, query.mentions) = Default::default();
             query
         };
-        (&self.ledger, &self.profile) == (&before.ledger, &before.profile)
+        (&self.delivered, &self.profile) == (&before.delivered, &before.profile)
             && untouched(&self.query) == untouched(&before.query)
     }
 
+    /// The digest of the text that the conversation has had of the source `id`.
+    pub fn delivered(&self, id: &str) -> Option<&str> {
+        self.delivered.get(id).map(|it| &*it.digest)
+    }
+
     pub fn forget_deliveries(&mut self) {
-        self.ledger = Ledger::default();
+        self.delivered.clear();
     }
 
     /// What `answer` has that this conversation has not had, which counts as delivered from now on.
     pub fn deliver(&mut self, conversation: &str, answer: Answer) -> Delivery {
-        let (removed, mut sources, mut changed) = (self.ledger.removed(&answer), Vec::new(), Vec::new());
-        removed.iter().for_each(|removed| self.ledger.strike(&removed.id));
+        let (removed, mut sources, mut changed) = (self.take_removed(&answer), Vec::new(), Vec::new());
         for source in answer.sources {
-            let Some(debt) = self.ledger.debt(&source) else { continue };
-            self.ledger.book(TextRef::of(&source));
-            changed.extend((debt == Debt::Changed).then(|| source.id.clone()));
+            let Some(digest) = source.digest.clone().filter(|it| self.delivered(&source.id) != Some(it))
+            else {
+                continue;
+            };
+            let earlier =
+                self.delivered.insert(source.id.clone(), Delivered { path: source.path.clone(), digest });
+            changed.extend(earlier.map(|_| source.id.clone()));
             sources.push(source);
         }
         let (conversation, profile) = (conversation.to_owned(), self.profile.clone());
         Delivery { conversation, sources, changed, removed, profile }
+    }
+
+    /// What was delivered and is not in `answer`.
+    fn take_removed(&mut self, answer: &Answer) -> Vec<Removed> {
+        // What the model has of a file that cannot be read just now still applies.
+        let applying = answer.sources.iter().filter(|it| it.digest.is_some() || it.state == State::Error);
+        let applying: HashSet<&String> = applying.map(|source| &source.id).collect();
+        let reasons: HashMap<_, _> = answer.skipped.iter().map(|entry| (&entry.path, entry.reason)).collect();
+        let gone = self.delivered.extract_if(.., |id, _| !applying.contains(id));
+        gone.map(|(id, Delivered { path, .. })| {
+            let reason = path.as_ref().and_then(|path| reasons.get(path).copied());
+            Removed { id, path, reason }
+        })
+        .collect()
     }
 }
 

@@ -1,39 +1,36 @@
 //! Conversations: each call reads one's memory, changes it, asks the cache, and stores the difference.
 
-mod ledger;
 mod memory;
-mod offer;
-mod store;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use instructd_loader::Host;
-use instructd_proto::wire::conversation::{ConfirmParams, Delivery, Offer, Restart};
-use instructd_proto::wire::{Answer, Env, Error, ErrorKind, Query, Result, limits};
-use tokio::sync::OwnedSemaphorePermit;
+use instructd_proto::wire::conversation::Delivery;
+use instructd_proto::wire::{Answer, Env, Error, ErrorKind, Result, limits};
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use memory::Memory;
-use store::{Store, unknown};
 
 use crate::cache::{Cache, Question, Slot};
 use crate::concurrency_limit::ConcurrencyLimit;
+use crate::store::{self, unknown};
 use crate::workers::Workers;
+
+type Store = store::Store<Memory>;
 
 pub struct Conversations {
     store: Store,
     /// Calls on one conversation take turns, or two of them would deliver the same file.
     turns: ConcurrencyLimit<String, 1>,
-    /// For the same reason, an offer waits until the one before it is confirmed or given up.
-    offers: ConcurrencyLimit<String, 1>,
     workers: Arc<Workers>,
     cache: Arc<Cache>,
 }
 
-/// Keeps the next offer for the same conversation waiting, for a while.
-pub type OfferTurn = OwnedSemaphorePermit;
+pub fn store(host: &Host) -> Store {
+    Store::new(host.state_dir.join("conversations"))
+}
 
 /// The same key gives the same id, and no key a new one.
 pub fn id_for(key: Option<&str>) -> String {
@@ -46,13 +43,7 @@ pub fn id_for(key: Option<&str>) -> String {
 
 impl Conversations {
     pub fn new(host: &Host, workers: Arc<Workers>, cache: Arc<Cache>) -> Self {
-        Self {
-            store: Store { folder: host.state_dir.join("conversations") },
-            turns: ConcurrencyLimit::default(),
-            offers: ConcurrencyLimit::default(),
-            workers,
-            cache,
-        }
+        Self { store: store(host), turns: ConcurrencyLimit::default(), workers, cache }
     }
 
     /// Applies `change`, and returns what the conversation has not had. If it is unknown, it begins
@@ -63,71 +54,6 @@ impl Conversations {
         fresh: Option<Memory>,
         change: impl FnOnce(&mut Memory) -> Result<()>,
     ) -> Result<Delivery> {
-        self.step(id, fresh, change, |memory, answer| memory.deliver(id, answer)).await
-    }
-
-    /// Takes on `query`, and says what the conversation lacks. None of it counts as delivered yet.
-    pub async fn offer(
-        &self,
-        id: &str,
-        query: Query,
-        restart: Option<Restart>,
-    ) -> Result<(Offer, Option<OfferTurn>)> {
-        // A client that hangs with its offer may cause a repeat, but holds nobody up for long.
-        let turn = tokio::time::timeout(limits::OFFER_WAIT, self.offers.enter(id.to_owned())).await.ok();
-        let change = |memory: &mut Memory| {
-            if restart.is_some() {
-                memory.forget_deliveries();
-            }
-            // One worktree can lie inside another, where its files would pass for nested ones.
-            if restart == Some(Restart::Cleared) || memory.query.root != query.root {
-                memory.forget_reads();
-            }
-            memory.ask(query.clone())
-        };
-        let conclude = |memory: &mut Memory, answer: Answer| {
-            memory.ledger.prune(&answer);
-            (memory.clone(), answer)
-        };
-        let (memory, answer) = self.step(id, Some(Memory::new(query.cwd.clone())), change, conclude).await?;
-
-        // Only the dialect knows which sources a file brings, so it is asked about this call's files alone.
-        let mut just_read = HashSet::new();
-        let has_files = !(query.paths.is_empty() && query.mentions.is_empty());
-        if has_files && answer.sources.iter().any(|source| memory.ledger.debt(source).is_some()) {
-            let alone = self.answer(&self.cache.slot(Question::of(query))).await?;
-            just_read.extend(alone.sources.into_iter().map(|source| source.id));
-        }
-        let offer = offer::make(id, &memory, &answer, &just_read);
-        let turn = turn.filter(|_| !(offer.due.is_empty() && offer.removed.is_empty()));
-        Ok((offer, turn))
-    }
-
-    /// Stores what was sent of an offer.
-    pub async fn confirm(&self, receipt: ConfirmParams) -> Result<()> {
-        let id = receipt.conversation.clone();
-        let _turn = self.turns.enter(id.clone()).await;
-        self.on_disk(&id, move |store, id| {
-            let mut memory = store.load(id)?.ok_or_else(|| unknown(id))?;
-            memory.ledger.settle(receipt);
-            store.save(id, &memory)
-        })
-        .await
-    }
-
-    async fn answer(&self, slot: &Arc<Slot>) -> Result<Answer> {
-        serde_json::from_str(&self.cache.answer(slot).await?.answer)
-            .map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))
-    }
-
-    /// Loads the conversation, applies `change`, lets `conclude` see the answer, and stores the result.
-    async fn step<T>(
-        &self,
-        id: &str,
-        fresh: Option<Memory>,
-        change: impl FnOnce(&mut Memory) -> Result<()>,
-        conclude: impl FnOnce(&mut Memory, Answer) -> T,
-    ) -> Result<T> {
         let turn = self.turns.enter(id.to_owned()).await;
         let before = self.on_disk(id, |store, id| store.load(id)).await?;
         let mut memory = before.clone().or(fresh).ok_or_else(|| unknown(id))?;
@@ -137,7 +63,7 @@ impl Conversations {
         if let Some(before) = before.as_ref().filter(|before| before.query != memory.query) {
             self.cache.supersede(&Question::of(before.query.clone()), &slot);
         }
-        let outcome = conclude(&mut memory, self.answer(&slot).await?);
+        let outcome = memory.deliver(id, self.answer(&slot).await?);
         if before.as_ref() == Some(&memory) {
             return Ok(outcome);
         }
@@ -158,6 +84,11 @@ impl Conversations {
         drop(turn);
         self.pass_profile_on(forks, profile.as_deref()).await?;
         Ok(outcome)
+    }
+
+    async fn answer(&self, slot: &Arc<Slot>) -> Result<Answer> {
+        serde_json::from_str(&self.cache.answer(slot).await?.answer)
+            .map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))
     }
 
     /// Begins `fork` as a copy of `id`, unless it has begun already.

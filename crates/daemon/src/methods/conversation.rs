@@ -3,28 +3,19 @@
 use std::sync::Arc;
 
 use instructd_proto::wire::conversation::{
-    Close, Compact, Confirm, Delivery, Fork, Forked, MakeOffer, Move, Offer, OfferParams, Open, OpenParams,
-    Touch, TouchParams,
+    Close, Compact, Delivery, Fork, Forked, Move, Open, OpenParams, Touch, TouchParams,
 };
 use instructd_proto::wire::{Env, Error, ErrorKind, Result};
 use instructd_zed::profiles;
 
+use super::Table;
 use super::profile::{SETTINGS, run};
-use super::{Table, named};
 use crate::Daemon;
 use crate::conversation::{Memory, id_for};
-use crate::transport::Exchange;
 
 pub(super) fn register(table: &mut Table) {
     table.add::<Open, _>(open);
     table.add::<Touch, _>(touch);
-    table.add_raw::<MakeOffer, _, _>(|daemon, exchange, params| async move {
-        offer(&daemon, &exchange, named(&params)?).await
-    });
-    table.add_raw::<Confirm, _, _>(|daemon, exchange, params| async move {
-        let _turn = exchange.hold_offer(None);
-        daemon.conversations.confirm(named(&params)?).await.map(|()| true)
-    });
     table.add::<Fork, _>(|daemon, params| async move {
         let conversation = id_for(None);
         daemon
@@ -73,19 +64,6 @@ async fn fork_if_new(daemon: &Daemon, parent_key: Option<&str>, id: &str) -> Res
         Err(Error { kind: ErrorKind::NotFound, .. }) => Ok(()),
         forked => forked,
     }
-}
-
-async fn offer(daemon: &Daemon, exchange: &Exchange, params: OfferParams) -> Result<Offer> {
-    let key = params.key.as_deref().ok_or_else(|| Error::param("key", "it is required"))?;
-    if params.content == Some(false) {
-        return Err(Error::param("content", "an offer always has the texts"));
-    }
-    let (id, restart) = (id_for(Some(key)), params.restart);
-    drop(exchange.hold_offer(None));
-    fork_if_new(daemon, params.fork_of.as_deref(), &id).await?;
-    let (offer, turn) = daemon.conversations.offer(&id, params.into_query(), restart).await?;
-    exchange.hold_offer(turn);
-    Ok(offer)
 }
 
 async fn touch(daemon: Arc<Daemon>, params: TouchParams) -> Result<Delivery> {

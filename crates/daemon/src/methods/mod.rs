@@ -3,6 +3,7 @@
 mod conversation;
 mod doctor;
 mod history;
+mod hook;
 mod instructions;
 mod profile;
 mod server;
@@ -24,6 +25,7 @@ pub fn all(daemon: Arc<Daemon>) -> Methods {
     profile::register(&mut table);
     doctor::register(&mut table);
     conversation::register(&mut table);
+    hook::register(&mut table);
     history::register(&mut table);
     server::register(&mut table);
     table.0.into()

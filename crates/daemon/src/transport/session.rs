@@ -9,7 +9,7 @@ use instructd_proto::wire::instructions::{CHANGED, SubscriptionId};
 use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
 use crate::cache::Json;
-use crate::conversation::OfferTurn;
+use crate::delivery::OpenOffer;
 use crate::watch::Subscriber;
 
 /// The `changed` notifications of one subscription.
@@ -19,7 +19,7 @@ pub type Pushes = BoxStream<'static, String>;
 pub struct Session {
     last_id: SubscriptionId,
     subscriptions: HashMap<SubscriptionId, AbortHandle>,
-    offer: Option<OfferTurn>,
+    offer: Option<OpenOffer>,
 }
 
 /// One message on its way through a connection.
@@ -63,9 +63,9 @@ impl Exchange {
         self.session.lock().unwrap().subscriptions.remove(&id).inspect(|handle| handle.abort()).is_some()
     }
 
-    /// Holds `turn` until the connection ends or this is called again, and returns the one before.
-    pub fn hold_offer(&self, turn: Option<OfferTurn>) -> Option<OfferTurn> {
-        std::mem::replace(&mut self.session.lock().unwrap().offer, turn)
+    /// Holds `offer` until the connection ends or this is called again, and returns the one before.
+    pub fn hold_offer(&self, offer: Option<OpenOffer>) -> Option<OpenOffer> {
+        std::mem::replace(&mut self.session.lock().unwrap().offer, offer)
     }
 
     /// Sends `json` as the call's result. Through jsonrpsee it would be copied and parsed once more.

@@ -75,8 +75,13 @@ fn identify(sources: &mut [Source]) {
         let name = source.key.as_ref().map_or_else(|| path.clone(), |key| format!("{path}#{key}"));
         let count = uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
         source.id = if *count == 1 { name } else { format!("{count}:{name}") };
-        source.digest = source.content.as_ref().map(|text| format!("{:016x}", xxh3_64(text.as_bytes())));
+        source.digest = source.content.as_ref().map(|text| digest(text));
     }
+}
+
+/// The `digest` of a source with this text.
+pub fn digest(text: &str) -> String {
+    format!("{:016x}", xxh3_64(text.as_bytes()))
 }
 
 /// Sets the revision, after leaving the texts out if `content` is false.

@@ -25,7 +25,7 @@ use crate::matcher::Matcher;
 use crate::place::Place;
 use crate::text::Undecodable;
 
-pub use finish::{Prediction, seal};
+pub use finish::{Prediction, digest, seal};
 pub use imports::{Imported, Punctuation};
 
 pub struct Loader<'a> {

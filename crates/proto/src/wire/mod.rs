@@ -5,6 +5,7 @@ pub mod conversation;
 mod dialect;
 pub mod doctor;
 pub mod history;
+pub mod hook;
 pub mod instructions;
 pub mod profile;
 mod query;

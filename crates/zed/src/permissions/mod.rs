@@ -24,6 +24,15 @@ use shell::{Flaw, Script};
 
 pub use super::built_in::takes_paths;
 
+/// The words of each simple command in `command`, without their quotes. None if it does not parse.
+pub fn shell_calls(command: &str) -> Vec<Vec<String>> {
+    if command.len() > limits::PERMISSION_BYTES {
+        Vec::new()
+    } else {
+        Script::read(&[command.to_owned()]).words
+    }
+}
+
 pub fn check(view: &View, host: &Host, params: PermissionParams) -> Result<Permission> {
     let env = Environment::new(&params.env, host);
     let tool = built_in::canonical(&params.tool);

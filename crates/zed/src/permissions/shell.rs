@@ -25,6 +25,8 @@ pub struct Script {
     pub commands: Vec<String>,
     /// Each simple command from its program on, without the variables that are set for it.
     pub calls: Vec<String>,
+    /// The same as words, with `<` and its file for each redirection from one.
+    pub words: Vec<Vec<String>>,
     /// Text that may run commands which `commands` lacks: substitutions, and what does not parse.
     pub unread: Vec<String>,
     /// The first variable or substitution.
@@ -147,7 +149,10 @@ impl Script {
         if !words.is_empty() {
             self.commands.push(words.join(" "));
             self.calls.push(words[assignments..].join(" "));
+            self.words.push(words[assignments..].to_vec());
         }
+        let inputs = files.iter().filter_map(|file| file.strip_prefix("< "));
+        self.words.extend(inputs.map(|file| vec!["<".to_owned(), file.to_owned()]));
         self.add_files(files, !words.is_empty());
     }
 

@@ -34,7 +34,7 @@ export class Client {
     const connection = await Connection.open(this.#endpoint);
     try {
       if (method === "resolve") return await connection.resolve(params as Query);
-      if (["render_prompt", "conversation.open", "conversation.offer"].includes(method)) {
+      if (["render_prompt", "conversation.open", "hook.offer"].includes(method)) {
         // Only an answer says which variables the query reads.
         const { cwd, root, dialect, paths, mentions, options, env, trusted } = params as Query;
         const query = { cwd, root, dialect, paths, mentions, options, env, trusted };

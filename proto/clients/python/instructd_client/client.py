@@ -44,7 +44,7 @@ class Client:
         with closing(Connection.open(self._endpoint)) as connection:
             if method == "resolve":
                 return connection.resolve(params)
-            if method in ("render_prompt", "conversation.open", "conversation.offer"):
+            if method in ("render_prompt", "conversation.open", "hook.offer"):
                 # Only an answer says which variables the query reads.
                 query = {name: value for name, value in params.items() if name in QUERY_FIELDS}
                 connection.resolve({**query, "content": False})

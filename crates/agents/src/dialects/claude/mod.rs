@@ -5,6 +5,7 @@ mod agents_md;
 mod checkout;
 mod excludes;
 mod files;
+mod hook;
 mod mode;
 mod reads;
 mod report;
@@ -68,6 +69,7 @@ pub static AGENT: Agent = Agent {
         personal: "settings.json",
         at_start: "SessionStart",
     }),
+    hook_point: Some(&hook::POINT),
     skills: Some(&skills::RULES),
     template: include_str!("../../../templates/claude.hbs"),
     load: Load::Custom(load),

@@ -2,6 +2,7 @@
 
 mod budget;
 mod config;
+mod hook;
 mod skills;
 
 use std::path::{Path, PathBuf};
@@ -34,6 +35,7 @@ pub static AGENT: Agent = Agent {
         "shorten the largest file, or raise `project_doc_max_bytes` in Codex's config",
     )],
     on_purpose,
+    hook_point: Some(&hook::POINT),
     skills: Some(&skills::RULES),
     template: include_str!("../../../templates/codex.hbs"),
     load: Load::Custom(load),

@@ -1,6 +1,7 @@
 //! GitHub Copilot CLI: every agent's file from the root to `cwd`, and rules that wait for their globs.
 
 mod applies;
+mod hook;
 mod imports;
 mod rule_files;
 mod rules;
@@ -39,6 +40,7 @@ pub static AGENT: Agent = Agent {
     on_read: OnRead::Files,
     imports: Imports::At(imports::find),
     on_purpose,
+    hook_point: Some(&hook::POINT),
     skills: Some(&skills::RULES),
     template: include_str!("../../../templates/copilot.hbs"),
     load: Load::Custom(load),

@@ -2,6 +2,7 @@
 
 mod extensions;
 pub(super) mod find_imports;
+mod hook;
 pub(super) mod imports;
 pub(super) mod layers;
 mod settings;
@@ -63,6 +64,7 @@ pub static AGENT: Agent = Agent {
     on_read: OnRead::Files,
     imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
     on_purpose,
+    hook_point: Some(&hook::POINT),
     skills: Some(&skills::RULES),
     template: include_str!("../../../templates/gemini.hbs"),
     load: Load::Custom(load),

@@ -2,6 +2,7 @@
 
 mod config;
 mod entries;
+mod hook;
 pub(super) mod session;
 pub(super) mod skills;
 pub(super) mod variables;
@@ -27,6 +28,7 @@ pub static AGENT: Agent = Agent {
     }),
     on_read: OnRead::Files,
     on_purpose: |own, sources| Ok(Session::new(own, &VARIANT).turned_off(sources)),
+    hook_point: Some(&hook::POINT),
     skills: Some(&skills::RULES),
     template: include_str!("../../../templates/opencode.hbs"),
     load: Load::Custom(load),

@@ -3,11 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use instructd_agents::hook::Event;
 use instructd_loader::{Host, place};
 use instructd_proto::wire::{AbsPath, Query};
 use instructd_vfs::View;
-
-use super::event::Event;
 
 pub struct Whereabouts {
     /// Whose instructions apply. It does not follow a `cd` within one checkout.
@@ -19,9 +18,12 @@ pub struct Whereabouts {
 }
 
 impl Whereabouts {
-    pub fn of(event: &Event) -> Self {
-        let named = std::env::var_os("CLAUDE_PROJECT_DIR").and_then(|it| PathBuf::from(it).try_into().ok());
-        let start: AbsPath = named.unwrap_or_else(|| event.cwd.clone());
+    pub fn of(view: &View, host: &Host, event: &Event) -> Self {
+        // A real path. `None` if the folder is gone, which the daemon then reports.
+        let root_of = |folder: &AbsPath| -> Option<AbsPath> {
+            place::locate(view, host, &Query::new(folder.clone())).ok()?.real_root.try_into().ok()
+        };
+        let start = event.start.as_ref().unwrap_or(&event.cwd).clone();
         let project = root_of(&start).unwrap_or_else(|| start.clone());
         let other = root_of(&event.cwd).filter(|root| *root != project && root.join(".git").exists());
         match other {
@@ -35,12 +37,6 @@ impl Whereabouts {
             }
         }
     }
-}
-
-/// A real path. `None` if the folder is gone, which the daemon then reports.
-fn root_of(folder: &AbsPath) -> Option<AbsPath> {
-    let place = place::locate(&View::default(), &Host::from_process().ok()?, &Query::new(folder.clone()));
-    place.ok()?.real_root.try_into().ok()
 }
 
 /// A submodule or a nested clone belongs to the project around it. A linked worktree is a copy of its own.

@@ -3,29 +3,41 @@
 use std::io::ErrorKind;
 use std::time::SystemTime;
 
+use instructd_agents::hook::Moment;
 use instructd_client::{BlockingClient, Endpoint, Error};
+use instructd_daemon::delivery::switch;
 use instructd_daemon::with_history;
 use instructd_history::History;
 use instructd_loader::Host;
 use instructd_proto::wire::history::{CheckpointCreateParams, CreateCheckpoint};
 use instructd_proto::wire::server::ServerInfo;
-use instructd_proto::wire::{AbsPath, NoParams, Result};
+use instructd_proto::wire::{AbsPath, NoParams, Query, Result};
+use instructd_vfs::View;
 
 use super::checkout::Whereabouts;
-use super::claude::{PATIENCE, log};
-use super::event::Event;
+use super::{PATIENCE, log};
 
 const LABEL_CHARS: usize = 60;
 const SESSION_LABEL: &str = "session start";
 
-/// Takes the checkpoints that `event` calls for. If one fails, this gives the warning for the user.
-pub fn take(endpoint: &Endpoint, event: &Event, whereabouts: &Whereabouts) -> Option<String> {
-    let prompt = event.users_prompt();
-    let label = match prompt {
-        Some(prompt) => prompt.trim().lines().next().map(|line| line.chars().take(LABEL_CHARS).collect()),
-        None if event.begins_a_session() => Some(SESSION_LABEL.to_owned()),
-        None => return None,
+/// Takes the checkpoints that `moment` calls for. If one fails, this gives the warning for the user.
+pub fn take(
+    endpoint: &Endpoint,
+    host: &Host,
+    query: &Query,
+    moment: &Moment,
+    whereabouts: &Whereabouts,
+) -> Option<String> {
+    let (prompt, label) = match moment {
+        Moment::Prompt(prompt) => {
+            (Some(prompt), prompt.trim().lines().next().map(|line| line.chars().take(LABEL_CHARS).collect()))
+        }
+        Moment::Beginning => (None, Some(SESSION_LABEL.to_owned())),
+        Moment::Other => return None,
     };
+    if switch::is_off(&View::default(), host, query).is_ok_and(|is_off| is_off) {
+        return None;
+    }
     let asked = SystemTime::now();
     // Where there are checkpoints already, `latest` must stay that of the last prompt.
     let is_first = |root: &AbsPath| in_worktree(root, |history| Ok(history.has_store())).is_ok_and(|it| !it);

@@ -1,39 +1,36 @@
-//! Adds the hook to Claude Code's settings and removes it, and leaves all else there as it is.
+//! `hook install` and `hook uninstall`.
 
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Args, ValueEnum};
-use instructd_loader::jsonc::{self, CstArray, CstNode, CstObject};
-use instructd_vfs::atomic;
-use instructd_vfs::{Follow, View};
-use serde_json::json;
+use anyhow::{Context, Result};
+use clap::Args;
+use instructd_agents::hook::{Approval, Form};
+use instructd_loader::{Host, jsonc};
+use instructd_proto::wire::{self, Error};
+use instructd_vfs::{Follow, View, atomic};
 use similar::TextDiff;
 
-use super::claude::{EVENTS, Flags};
-use super::config_folder;
+use super::Flags;
+use super::entries::{self, PROGRAM};
+use super::originals::{self, Original};
+use super::target::{Hooked, command_in_plugin};
 use crate::commands::service::this_program;
-use crate::terminal::{self, Plain, WARN};
+use crate::terminal::{self, BAD, Plain, WARN};
 
-const PROGRAM: &str = "instructd";
-/// Seconds after which the agent ends the hook. The hook gives up sooner by itself.
-const TIMEOUT: u32 = 10;
 /// A wrong guess, such as `install --uninstall`, is answered with this, so it has both forms.
-const USAGE: &str = "instructd hook install claude [OPTIONS]
-       instructd hook uninstall claude [OPTIONS]";
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Agent {
-    Claude,
-}
+const USAGE: &str = "instructd hook install [OPTIONS] [AGENT]...
+       instructd hook uninstall [OPTIONS] [AGENT]...";
 
 #[derive(Args)]
 #[command(override_usage = USAGE)]
-pub struct Target {
-    /// Whose settings to change
-    agent: Agent,
-    /// The settings file [default: settings.json in $CLAUDE_CONFIG_DIR or ~/.claude]
+pub struct Choice {
+    /// Whose settings to change [default: each agent that has a folder in your home]
+    #[arg(value_name = "AGENT", value_parser = Hooked::parser())]
+    agents: Vec<Hooked>,
+    /// For one agent, the file to change [default: its personal one]
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
     /// Show the change, and do nothing
@@ -41,87 +38,210 @@ pub struct Target {
     dry_run: bool,
 }
 
+impl Choice {
+    pub fn install(&self, flags: &Flags) -> Result<ExitCode> {
+        let agents = self.agents()?;
+        let names = Vec::from_iter(Hooked::all().map(|it| it.agent.id)).join(", ");
+        anyhow::ensure!(!agents.is_empty(), "no agent has a folder in your home yet; name one of {names}");
+        Ok(self.each(agents, |target| target.install(flags)))
+    }
+
+    pub fn uninstall(&self) -> Result<ExitCode> {
+        let agents = self.agents()?;
+        if agents.is_empty() {
+            writeln!(terminal::stdout(), "the hook is not installed for any agent")?;
+        }
+        Ok(self.each(agents, Target::uninstall))
+    }
+
+    fn agents(&self) -> Result<Vec<Hooked>> {
+        if self.settings.is_some() && self.agents.len() != 1 {
+            return Err(Error::param("--settings", "it needs the name of one agent").into());
+        }
+        let found = || Hooked::all().filter(|it| it.home().is_ok_and(|home| home.is_dir())).collect();
+        Ok(if self.agents.is_empty() { found() } else { self.agents.clone() })
+    }
+
+    /// One agent's broken settings do not keep the others from their hook.
+    fn each(&self, agents: Vec<Hooked>, work: impl Fn(&Target) -> Result<()>) -> ExitCode {
+        let mut code = ExitCode::SUCCESS;
+        for hooked in agents {
+            let named = self.settings.as_ref().map(|file| Ok(std::path::absolute(file)?));
+            let path = named.unwrap_or_else(|| hooked.personal_file());
+            if let Err(error) = path.and_then(|path| work(&Target { hooked, path, dry_run: self.dry_run })) {
+                anstream::eprintln!(
+                    "{BAD}error:{BAD:#} {}: {}",
+                    hooked.agent.name,
+                    Plain::lines(format!("{error:#}"))
+                );
+                code = ExitCode::FAILURE;
+            }
+        }
+        code
+    }
+}
+
+struct Target {
+    hooked: Hooked,
+    path: PathBuf,
+    dry_run: bool,
+}
+
 impl Target {
-    pub fn install(self, flags: &Flags) -> Result<()> {
-        let path = self.path()?;
-        let is_shared = is_shared(&path);
+    fn install(&self, flags: &Flags) -> Result<()> {
+        let (name, is_shared) = (self.hooked.agent.name, self.is_shared());
         let program = if is_shared { PROGRAM.to_owned() } else { this_program()? };
-        let words = [&program, "hook", "claude"];
-        let command = shlex::try_join(words.into_iter().chain(flags.checkpoints.then_some("--checkpoints")))?;
-        let mut is_plain = true;
-        let changed = self.edit(&path, |text, settings| {
-            is_plain = text.trim().is_empty() || serde_json::from_str::<serde_json::Value>(text).is_ok();
-            add(settings, &command, &path)
+        let plain = [program, "hook".into(), self.hooked.agent.id.into()];
+        let words =
+            Vec::from_iter(plain.iter().cloned().chain(flags.checkpoints.then(|| "--checkpoints".into())));
+        let [plain, first] =
+            [&plain[..], &words].map(|words| shlex::try_join(words.iter().map(String::as_str)));
+        let (plain, first) = (plain?, first?);
+        // A teammate's older program would refuse `--part`, and with that block each prompt.
+        let commands = |count: u8| {
+            let further = (2..=count).filter(|_| !is_shared).map(|part| format!("{plain} --part={part}"));
+            [first.clone()].into_iter().chain(further).collect()
+        };
+        let folders =
+            self.path.ancestors().skip(1).take_while(|it| !it.exists()).map(Path::to_owned).collect();
+        let change = self.edit(|before| match &self.hooked.point.setup.form {
+            Form::Plugin(write) if before.is_some_and(|text| command_in_plugin(*write, text).is_none()) => {
+                Err(atomic::unusable(&self.path, "it is not a file that instructd wrote"))
+            }
+            Form::Plugin(write) => Ok(Some(write(&words))),
+            Form::Entries(form) => {
+                self.in_json(before, |it| entries::add(it, self.hooked, form, &commands, &self.path))
+            }
         })?;
-        if !is_plain {
-            anstream::eprintln!(
-                "{WARN}warning:{WARN:#} Claude Code ignores a settings file with a comment or a trailing comma: \
-                 the hook runs once those are gone"
-            );
-        }
+        self.report(
+            change.is_some(),
+            ["is already installed in", "is installed in", "would be installed in"],
+        )?;
         if is_shared && !is_on_path() {
-            anstream::eprintln!(
-                "{WARN}warning:{WARN:#} a team shares this file, so the hook is run as plain `{PROGRAM}`, \
-                 which is not on your PATH: the hook runs once it is"
-            );
+            warn(&format!(
+                "a team shares this file, so the hook is run as plain `{PROGRAM}`, which is not on your PATH: \
+                 the hook runs once it is"
+            ));
         }
-        let outcome = match (changed, self.dry_run) {
-            (false, _) => "is already installed in",
-            (true, false) => "is installed in",
-            (true, true) => "would be installed in",
-        };
-        report(outcome, &path)
+        if self.is_ignored_for_its_syntax() {
+            warn(&format!(
+                "{name} ignores a settings file with a comment or a trailing comma: the hook runs once those are gone"
+            ));
+        }
+        if self.dry_run {
+            return Ok(());
+        }
+        if let Some(Approval::Missing(task)) = self.hooked.standing(&self.path)?.map(|it| it.approval) {
+            writeln!(terminal::stdout(), "  {WARN}still to do:{WARN:#} {task}")?;
+        }
+        let kept = change.map_or(Ok(()), |(before, after)| self.keep_original(before, &after, folders));
+        kept.context("`hook uninstall` may not give back the file's exact bytes")
     }
 
-    pub fn uninstall(self) -> Result<()> {
-        let path = self.path()?;
-        let changed = self.edit(&path, |_, settings| {
-            remove(settings);
-            Ok(())
+    /// Only where taking our entries out would not give it back, since settings can hold secrets.
+    fn keep_original(&self, before: Option<String>, after: &str, folders: Vec<PathBuf>) -> Result<()> {
+        let had_ours = before.as_deref().map(|text| self.without_ours(text)).transpose()?.flatten().is_some();
+        if had_ours {
+            return Ok(());
+        }
+        let remainder = self.without_ours(after)?.unwrap_or_default();
+        let original =
+            (before.as_ref() != Some(&remainder)).then(|| Original::new(before, folders, &remainder));
+        Ok(originals::set(&Host::from_process()?, &self.path, original)?)
+    }
+
+    fn uninstall(&self) -> Result<()> {
+        let host = Host::from_process()?;
+        let (original, mut is_to_go) = (originals::get(&host, &self.path)?, false);
+        let change = self.edit(|before| {
+            let Some(remainder) = before.map(|text| self.without_ours(text)).transpose()?.flatten() else {
+                return Ok(None);
+            };
+            let text = match original.as_ref().filter(|it| it.is_behind(&remainder)) {
+                Some(original) => original.text.clone(),
+                None => Some(remainder.clone()).filter(|text| !text.is_empty()),
+            };
+            is_to_go = text.is_none();
+            Ok(text.or(Some(remainder)))
         })?;
-        let outcome = match (changed, self.dry_run) {
-            (false, _) => "is not installed in",
-            (true, false) => "is removed from",
-            (true, true) => "would be removed from",
-        };
-        report(outcome, &path)
+        if change.is_some() && !self.dry_run {
+            if is_to_go {
+                let real = View::default().destination(&self.path, Follow::Existing);
+                fs::remove_file(&real).map_err(|error| Error::io(&real, error))?;
+                // A folder that has come to hold something else stays.
+                original.iter().flat_map(|it| &it.folders).for_each(|folder| _ = fs::remove_dir(folder));
+            }
+            originals::set(&host, &self.path, None)?;
+        }
+        self.report(change.is_some(), ["is not installed in", "is removed from", "would be removed from"])
     }
 
-    fn path(&self) -> Result<PathBuf> {
-        let Agent::Claude = self.agent;
-        match &self.settings {
-            Some(file) => Ok(std::path::absolute(file)?),
-            None => personal_settings(),
+    /// `None` if the hook is not in `text`.
+    fn without_ours(&self, text: &str) -> wire::Result<Option<String>> {
+        match &self.hooked.point.setup.form {
+            Form::Plugin(write) => Ok(command_in_plugin(*write, text).map(|_| String::new())),
+            Form::Entries(form) => self.in_json(Some(text), |settings| {
+                entries::remove(settings, self.hooked, form);
+                Ok(())
+            }),
         }
     }
 
-    /// Stores the change, or in a dry run prints it. Returns whether there is one.
+    fn in_json(
+        &self,
+        text: Option<&str>,
+        change: impl FnOnce(&jsonc::CstObject) -> wire::Result<()>,
+    ) -> wire::Result<Option<String>> {
+        Ok(jsonc::apply(&self.path, text.map(str::as_bytes), |_, settings| change(settings))?
+            .map(|(_, after)| after))
+    }
+
+    /// Stores what `change` makes of the file, or in a dry run prints that. Returns both texts, if they differ.
     fn edit(
         &self,
-        path: &Path,
-        change: impl FnMut(&str, &CstObject) -> instructd_proto::wire::Result<()>,
-    ) -> Result<bool> {
-        if !self.dry_run {
-            return Ok(jsonc::edit_with_text(path, change)?);
+        mut change: impl FnMut(Option<&str>) -> wire::Result<Option<String>>,
+    ) -> Result<Option<(Option<String>, String)>> {
+        let mut texts = None;
+        atomic::update(&self.path, |bytes| {
+            let before = bytes.map(instructd_loader::text::strict).transpose();
+            let before = before.map_err(|cause| atomic::unusable(&self.path, cause))?;
+            let after = change(before)?.filter(|after| Some(&**after) != before);
+            texts = after.clone().map(|after| (before.map(String::from), after));
+            Ok(after.filter(|_| !self.dry_run).map(String::into_bytes))
+        })?;
+        if let Some((before, after)) = texts.as_ref().filter(|_| self.dry_run) {
+            atomic::check(&self.path)?;
+            let diff = TextDiff::from_lines(before.as_deref().unwrap_or_default(), after.as_str());
+            write!(terminal::stdout(), "{}", Plain::lines(diff.unified_diff()))?;
         }
-        let Some((before, after)) = jsonc::preview(path, change)? else { return Ok(false) };
-        write!(terminal::stdout(), "{}", Plain::lines(TextDiff::from_lines(before, after).unified_diff()))?;
-        Ok(true)
+        Ok(texts)
     }
-}
 
-fn personal_settings() -> Result<PathBuf> {
-    Ok(config_folder()?.join("settings.json"))
-}
+    /// `outcomes` are for no change, a change, and a change in a dry run.
+    fn report(&self, is_changed: bool, outcomes: [&str; 3]) -> Result<()> {
+        let outcome = outcomes[usize::from(is_changed) + usize::from(is_changed && self.dry_run)];
+        let (path, name) = (Plain::line(self.path.display()), self.hooked.agent.name);
+        Ok(writeln!(terminal::stdout(), "the hook {outcome} {path}, for {name}")?)
+    }
 
-/// Whether a settings file is one that gets committed, and so must hold no path of this machine.
-fn is_shared(path: &Path) -> bool {
-    let view = View::default();
-    let real = view.destination(path, Follow::Dangling);
-    let is_personal = path.ends_with("settings.local.json")
-        || personal_settings().is_ok_and(|personal| view.destination(&personal, Follow::Dangling) == real);
-    let is_in_a_repository = real.ancestors().any(|folder| view.exists(&folder.join(".git")));
-    !is_personal && (is_in_a_repository || path.ends_with(".claude/settings.json"))
+    fn is_ignored_for_its_syntax(&self) -> bool {
+        let text = fs::read_to_string(&self.path).unwrap_or_default();
+        let json = text.trim_start_matches('\u{feff}');
+        matches!(&self.hooked.point.setup.form, Form::Entries(form) if !form.allows_comments)
+            && !json.trim().is_empty()
+            && serde_json::from_str::<serde_json::Value>(json).is_err()
+    }
+
+    /// Whether the file is one that gets committed, and so must hold no path of this machine.
+    fn is_shared(&self) -> bool {
+        let (view, path) = (View::default(), &self.path);
+        let real = view.destination(path, Follow::Dangling);
+        let is_personal = path.ends_with("settings.local.json")
+            || self.hooked.personal_file().is_ok_and(|it| view.destination(&it, Follow::Dangling) == real);
+        let is_in_a_repository = real.ancestors().any(|folder| view.exists(&folder.join(".git")));
+        let mut project_files = self.hooked.agent.hooks.iter().flat_map(|hooks| hooks.project);
+        !is_personal && (is_in_a_repository || project_files.any(|name| path.ends_with(name)))
+    }
 }
 
 fn is_on_path() -> bool {
@@ -129,85 +249,6 @@ fn is_on_path() -> bool {
     std::env::split_paths(&folders).any(|folder| folder.join(PROGRAM).is_file())
 }
 
-fn report(outcome: &str, path: &Path) -> Result<()> {
-    Ok(writeln!(terminal::stdout(), "the hook {outcome} {}", Plain::line(path.display()))?)
-}
-
-fn add(settings: &CstObject, command: &str, path: &Path) -> instructd_proto::wire::Result<()> {
-    let hooks = settings
-        .object_value_or_create("hooks")
-        .ok_or_else(|| atomic::unusable(path, "`hooks` is no object"))?;
-    for (event, matcher) in EVENTS {
-        let groups = hooks.array_value_or_create(event);
-        let groups = groups.ok_or_else(|| atomic::unusable(path, format!("`hooks.{event}` is no list")))?;
-        let installed = our_handlers(&groups);
-        for (_, handler) in &installed {
-            // The program may have moved, or the flags changed.
-            if command_of(handler).as_deref() != Some(command)
-                && let Some(member) = handler.get("command")
-            {
-                member.set_value(command.into());
-            }
-        }
-        if installed.is_empty() {
-            let handlers = json!([{"type": "command", "command": command, "timeout": TIMEOUT}]);
-            let group = match matcher {
-                Some(tool) => json!({"matcher": tool, "hooks": handlers}),
-                None => json!({"hooks": handlers}),
-            };
-            groups.append(jsonc::input(&group));
-        }
-    }
-    Ok(())
-}
-
-/// Removes our handlers, and each list or object that this leaves empty.
-fn remove(settings: &CstObject) {
-    let Some(hooks) = settings.object_value("hooks") else { return };
-    let had_events = !hooks.properties().is_empty();
-    for event in hooks.properties() {
-        let Some(groups) = event.array_value().filter(|groups| !our_handlers(groups).is_empty()) else {
-            continue;
-        };
-        for (group, handler) in our_handlers(&groups) {
-            handler.remove();
-            if group.array_value("hooks").is_some_and(|handlers| is_bare(&handlers)) {
-                group.remove();
-            }
-        }
-        if is_bare(&groups) {
-            event.remove();
-        }
-    }
-    if let Some(member) = settings.get("hooks").filter(|_| had_events && is_bare(&hooks)) {
-        member.remove();
-    }
-}
-
-/// Whether a list or an object holds nothing, not even a comment.
-fn is_bare(container: &impl std::fmt::Display) -> bool {
-    container.to_string().split_whitespace().map(str::len).sum::<usize>() == "[]".len()
-}
-
-/// Each with its group.
-fn our_handlers(groups: &CstArray) -> Vec<(CstObject, CstObject)> {
-    let objects = |list: &CstArray| list.elements().iter().filter_map(CstNode::as_object).collect::<Vec<_>>();
-    let pairs = objects(groups).into_iter().flat_map(|group| {
-        let handlers = group.array_value("hooks").map(|handlers| objects(&handlers)).unwrap_or_default();
-        handlers.into_iter().map(move |handler| (group.clone(), handler))
-    });
-    pairs.filter(|(_, handler)| command_of(handler).is_some_and(|command| is_ours(&command))).collect()
-}
-
-fn command_of(handler: &CstObject) -> Option<String> {
-    handler.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
-}
-
-/// A command that does more than run the hook is the user's own.
-fn is_ours(command: &str) -> bool {
-    let words = shlex::split(command).unwrap_or_default();
-    let is_us =
-        |program: &Path| program.ends_with(PROGRAM) || std::env::current_exe().is_ok_and(|it| it == program);
-    matches!(&words[..], [program, hook, agent, flags @ ..]
-        if is_us(Path::new(program)) && hook == "hook" && agent == "claude" && flags.iter().all(|it| it.starts_with("--")))
+fn warn(message: &str) {
+    anstream::eprintln!("{WARN}warning:{WARN:#} {message}");
 }

@@ -1,24 +1,38 @@
-//! `hook`: gives Claude Code the instructions that it would miss.
+//! `hook`: gives each agent the instructions that it would miss.
 
+mod answer;
 mod checkout;
 mod checkpoint;
-mod claude;
-mod context;
-mod event;
+mod entries;
 mod install;
-mod subagent;
+mod originals;
+mod preview;
+mod status;
+mod target;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
+use instructd_daemon::delivery::switch;
 use instructd_loader::Host;
+use instructd_proto::wire::Query;
+use instructd_vfs::View;
+
+use crate::args;
+use crate::terminal::{self, Plain};
+use target::Hooked;
+
+/// The agent waits for us, so we wait only this long for each answer of the daemon.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Give Claude Code the instructions that it would miss
+    /// Give each agent the instructions that it would miss
     #[command(subcommand)]
     Hook(Hook),
 }
@@ -26,35 +40,115 @@ pub enum Command {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Hook {
-    /// Answer one event of Claude Code, from standard input
-    Claude(claude::Flags),
-    /// Add the hook to an agent's settings
+    /// Add the hook to the settings of each agent on this machine, or of those that you name
     Install {
         #[command(flatten)]
-        target: install::Target,
+        choice: install::Choice,
         #[command(flatten)]
-        flags: claude::Flags,
+        flags: Flags,
     },
-    /// Remove the hook from an agent's settings
-    Uninstall(install::Target),
+    /// Remove the hook again
+    Uninstall(install::Choice),
+    /// Say for each agent whether its hook is installed and runs, and what it last delivered here
+    Status(status::Arguments),
+    /// Show what the hook would give an agent here
+    Preview(preview::Arguments),
+    /// Stop the hooks in one worktree
+    Off(Worktree),
+    /// Let them run there again
+    On(Worktree),
+    #[command(flatten)]
+    Event(EventOf),
+}
+
+#[derive(Args)]
+pub struct Flags {
+    /// Also take a checkpoint for each prompt
+    #[arg(long)]
+    checkpoints: bool,
+}
+
+#[derive(Args)]
+pub struct Worktree {
+    /// A folder in the worktree [default: the current folder]
+    dir: Option<PathBuf>,
+}
+
+#[derive(Args)]
+struct EventArguments {
+    #[command(flatten)]
+    flags: Flags,
+    /// Which of the entries for one event this is
+    #[arg(long, value_name = "N", default_value_t = 1, hide = true)]
+    part: u8,
+}
+
+/// One subcommand for each agent that has a hook.
+pub struct EventOf(Hooked, EventArguments);
+
+impl Subcommand for EventOf {
+    fn augment_subcommands(command: clap::Command) -> clap::Command {
+        command.subcommands(Hooked::all().map(|Hooked { agent, .. }| {
+            let about = format!("Answer one event of {}, from standard input", agent.name);
+            clap::Command::new(agent.id).about(about).defer(EventArguments::augment_args)
+        }))
+    }
+
+    fn augment_subcommands_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_subcommands(command)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        Hooked::called(name).is_some()
+    }
+}
+
+impl FromArgMatches for EventOf {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let known = matches.subcommand().and_then(|(name, matches)| Some((Hooked::called(name)?, matches)));
+        let (hooked, matches) =
+            known.ok_or_else(|| clap::Error::new(clap::error::ErrorKind::InvalidSubcommand))?;
+        Ok(Self(hooked, EventArguments::from_arg_matches(matches)?))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
+    }
 }
 
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         let Self::Hook(hook) = self;
         match hook {
-            Hook::Claude(flags) => claude::run(&flags),
-            Hook::Install { target, flags } => target.install(&flags)?,
-            Hook::Uninstall(target) => target.uninstall()?,
+            Hook::Install { choice, flags } => return choice.install(&flags),
+            Hook::Uninstall(choice) => return choice.uninstall(),
+            Hook::Status(arguments) => arguments.run()?,
+            Hook::Preview(arguments) => arguments.run()?,
+            Hook::Off(worktree) => worktree.switch(true)?,
+            Hook::On(worktree) => worktree.switch(false)?,
+            Hook::Event(EventOf(it, EventArguments { flags, part })) => {
+                answer::run(it.agent, it.point, flags, part)
+            }
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-/// The folder of the user's own settings for Claude Code.
-fn config_folder() -> Result<PathBuf> {
-    match std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()) {
-        Some(folder) => Ok(std::path::absolute(folder)?),
-        None => Ok(Host::from_process()?.home.join(".claude")),
+impl Worktree {
+    fn switch(&self, is_off: bool) -> Result<()> {
+        let (host, query) = (Host::from_process()?, Query::new(args::folder(self.dir.as_deref())?));
+        let root = switch::set(&host, &query, is_off)?;
+        let root = Plain::line(root.display());
+        let is_as_asked = switch::is_off(&View::default(), &host, &query)? == is_off;
+        anyhow::ensure!(
+            is_as_asked,
+            "the hooks are off for a folder above {root}; run `instructd hook on` there"
+        );
+        Ok(writeln!(terminal::stdout(), "the hooks are {} in {root}", if is_off { "off" } else { "on" })?)
     }
+}
+
+/// An agent keeps a hook's standard error in its debug log.
+fn log(fault: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "instructd: {}", Plain::line(format!("{fault:#}")));
 }

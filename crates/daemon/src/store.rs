@@ -1,34 +1,38 @@
-//! One file for each conversation, so that it outlasts the daemon. A file's time is its last use.
+//! One file for each conversation or session, so that it outlasts the daemon. A file's time is its last use.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
+use std::marker::PhantomData;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use instructd_loader::state;
+use instructd_loader::state::{self, Stored};
 use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
-use super::memory::Memory;
-
 #[derive(Clone)]
-pub struct Store {
+pub struct Store<T> {
     pub folder: PathBuf,
+    holds: PhantomData<T>,
 }
 
 fn has_expired(used: SystemTime) -> bool {
     used.elapsed().is_ok_and(|age| age > limits::CONVERSATION_TIME)
 }
 
-impl Store {
+impl<T: Stored> Store<T> {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, holds: PhantomData }
+    }
+
     /// `None` for an id that is not of our making, and so names no file.
     fn path(&self, id: &str) -> Option<PathBuf> {
         (id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
             .then(|| self.folder.join(format!("{id}.json")))
     }
 
-    /// Reads a conversation, which counts as a use.
-    pub fn load(&self, id: &str) -> Result<Option<Memory>> {
+    /// Reads one, which counts as a use.
+    pub fn load(&self, id: &str) -> Result<Option<T>> {
         let Some(path) = self.path(id) else { return Ok(None) };
         let read = || -> io::Result<Option<Vec<u8>>> {
             let (mut file, mut bytes) = (File::open(&path)?, Vec::new());
@@ -49,7 +53,7 @@ impl Store {
     }
 
     /// Not synced: that would cost each turn milliseconds, and a loss only repeats some text.
-    pub fn save(&self, id: &str, memory: &Memory) -> Result<()> {
+    pub fn save(&self, id: &str, memory: &T) -> Result<()> {
         let path = self.path(id).ok_or_else(|| unknown(id))?;
         let bytes = state::encode(&path, memory)?;
         if bytes.len() > limits::FILE_BYTES {

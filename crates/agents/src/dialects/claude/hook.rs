@@ -1,0 +1,123 @@
+//! Claude Code's hooks. Each entry has a cap of its own, so several of them carry one event's text.
+
+use std::path::{Path, PathBuf};
+
+use instructd_loader::syntax::frontmatter::{self, Fields};
+use instructd_loader::walk;
+use instructd_proto::wire::hook::Change;
+use instructd_vfs::View;
+use serde_json::json;
+
+use super::AGENT;
+use crate::hook::{
+    Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Setup, TIMEOUT, Trigger,
+    specific_output,
+};
+
+/// It replaces a longer text by a short preview.
+const ROOM: usize = 10_000;
+/// Enough for the usual limit on a start, and for a large file on a read. Each entry costs a process.
+const AT_START: u8 = 10;
+const LATER: u8 = 3;
+const SHOWN_BYTES: usize = 60_000;
+/// The built-in subagents that start without `CLAUDE.md`.
+const BARE: [&str; 2] = ["Explore", "Plan"];
+/// How many levels of an `agents` folder are searched.
+const DEPTH: usize = 4;
+
+pub static POINT: HookPoint = HookPoint {
+    triggers: &[
+        Trigger::on("SessionStart").times(AT_START),
+        Trigger::on("SubagentStart").times(AT_START),
+        Trigger::on("UserPromptSubmit").times(LATER),
+        Trigger::on("PostToolUse").matching("Read").times(LATER),
+    ],
+    variables: &["AI_AGENT", "CLAUDE_PROJECT_DIR", "COPILOT_CLI"],
+    read,
+    write: specific_output,
+    setup: Setup {
+        file: "settings.json",
+        form: Form::Entries(Entries {
+            entry: |command| json!({"type": "command", "command": command, "timeout": TIMEOUT}),
+            has_groups: true,
+            version: None,
+            allows_comments: false,
+        }),
+    },
+    approval,
+};
+
+fn read(incoming: &Incoming<'_>) -> Option<Event> {
+    let fields = incoming.fields;
+    // Copilot CLI runs a repository's hooks for Claude Code, and drops their text. Only its events have a time,
+    // which tells them from those of a Claude Code that was started in Copilot's shell.
+    let is_claudes = incoming.env.get("AI_AGENT").is_some_and(|it| it.starts_with("claude-code"));
+    if incoming.env.get("COPILOT_CLI").is_some() && (fields.timestamp.is_some() || !is_claudes) {
+        return None;
+    }
+    let mut event = incoming.event(AGENT.id, ROOM);
+    event.start = incoming.env.path("CLAUDE_PROJECT_DIR").and_then(|folder| folder.try_into().ok());
+    event.options.extend(version(incoming).map(|version| ("version".to_owned(), version.into())));
+    match (&*fields.name, fields.source.as_deref()) {
+        ("SessionStart", Some("compact")) => event.occasion.change = Some(Change::CompactedAndLoaded),
+        ("SessionStart", Some("clear")) => event.occasion.change = Some(Change::Cleared),
+        ("SessionStart", source) => {
+            (event.occasion.change, event.moment) = (Some(Change::Loaded), Moment::Beginning);
+            event.is_inherited = source == Some("fork");
+        }
+        ("PostToolUse", _) if incoming.is_tool("Read") => {
+            incoming.add_read(&mut event, "file_path", SHOWN_BYTES)
+        }
+        _ => match fields.prompt.as_deref().unwrap_or_default() {
+            // The report of a background task begins no turn, and its `@path` brings no file.
+            report if report.starts_with("<task-notification>") => event.moment = Moment::Other,
+            prompt => incoming.add_mentions(&mut event, prompt, SHOWN_BYTES),
+        },
+    }
+    // A main session has a type too, if it was started with `--agent`.
+    if let Some(kind) = fields.agent_type.as_deref().filter(|_| fields.agent_id.is_some()) {
+        event.fork_of = (kind == "fork").then(|| incoming.key(AGENT.id, None));
+        event.occasion.only_reads = starts_bare(incoming, kind, event.start.as_ref().unwrap_or(&event.cwd));
+    }
+    Some(event)
+}
+
+/// Claude Code tells its hooks, as in `AI_AGENT=claude-code_2-1-328_harness`.
+fn version(incoming: &Incoming<'_>) -> Option<String> {
+    let version = incoming.env.get("AI_AGENT")?.strip_prefix("claude-code")?.split(['_', '/']).nth(1)?;
+    let numbers: Vec<u32> = version.split(['-', '.']).map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let [major, minor, patch] = numbers[..] else { return None };
+    Some(format!("{major}.{minor}.{patch}"))
+}
+
+/// Whether a subagent starts without `CLAUDE.md` on purpose. It still gets a folder's files when it reads there.
+fn starts_bare(incoming: &Incoming<'_>, kind: &str, start: &Path) -> bool {
+    let view = incoming.view;
+    let root = walk::nearest(view.into(), start, &[".git"]).unwrap_or(start);
+    let folders = walk::down(root, start).into_iter().rev().map(|folder| folder.join(".claude"));
+    let mut definitions = (folders.chain(AGENT.home.find(incoming.env, start)))
+        .flat_map(|folder| markdown_below(view, folder.join("agents"), DEPTH))
+        .filter_map(|path| {
+            let text = String::from_utf8_lossy(&view.read(&path).ok()?.bytes).into_owned();
+            Some(Fields::loose(frontmatter::split(&text).head?).0)
+        });
+    match definitions.find(|fields| fields.text("name") == Some(kind)) {
+        Some(fields) => fields.is_true("omitClaudeMd"),
+        None => BARE.contains(&kind),
+    }
+}
+
+fn markdown_below(view: &View, path: PathBuf, depth: usize) -> Vec<PathBuf> {
+    if path.extension().is_some_and(|ending| ending == "md") {
+        return vec![path];
+    }
+    let Some(entries) = (depth > 0).then(|| view.list(&path).ok()).flatten() else { return Vec::new() };
+    entries.iter().flat_map(|(name, _)| markdown_below(view, path.join(name), depth - 1)).collect()
+}
+
+fn approval(installed: &Installed<'_>) -> Approval {
+    match installed.settings["disableAllHooks"].as_bool() {
+        Some(true) => Approval::Missing("remove `disableAllHooks` from that file"),
+        _ => Approval::NotNeeded,
+    }
+}

@@ -1,0 +1,94 @@
+//! Copilot CLI's hooks. They share their room with the user's other hooks.
+
+use std::path::{Path, PathBuf};
+
+use instructd_loader::{jsonc, text};
+use instructd_proto::wire::hook::Change;
+use serde_json::{Value, json};
+
+use super::AGENT;
+use crate::hook::{
+    AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Trigger,
+};
+
+/// After a tool it cuts the text of all hooks together at 10,240 characters, without a word.
+const TOOL_ROOM: usize = 10_000;
+const SHOWN_BYTES: usize = 16_000;
+/// Where hooks are set up, besides the folders of them.
+const PERSONAL_FILES: [&str; 2] = ["settings.json", "config.json"];
+const PROJECT_FILES: [&str; 4] = [
+    ".github/copilot/settings.json",
+    ".github/copilot/settings.local.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+];
+
+pub static POINT: HookPoint = HookPoint {
+    triggers: &[
+        Trigger::on("SessionStart"),
+        Trigger::on("UserPromptSubmit"),
+        Trigger::on("PostToolUse").matching("Read"),
+        Trigger::on("PreCompact"),
+    ],
+    variables: &[],
+    read,
+    write: |output| output.text.map_or_else(|| json!({}), |text| json!({"additionalContext": text})),
+    setup: Setup {
+        file: "hooks/instructd.json",
+        form: Form::Entries(Entries {
+            entry: |command| json!({"type": "command", "command": command, "timeoutSec": TIMEOUT}),
+            has_groups: false,
+            version: Some(1),
+            allows_comments: false,
+        }),
+    },
+    approval: |_| Approval::NotNeeded,
+};
+
+fn read(incoming: &Incoming<'_>) -> Option<Event> {
+    let mut event = incoming.event(AGENT.id, AMPLE_ROOM);
+    let occasion = &mut event.occasion;
+    match &*incoming.fields.name {
+        "SessionStart" => {
+            (occasion.change, occasion.is_lost_on_resume) = (Some(Change::Loaded), true);
+            event.moment = Moment::Beginning;
+        }
+        "PreCompact" => (occasion.change, occasion.room) = (Some(Change::Compacted), 0),
+        // Of the texts for one prompt only the last survives, so ours waits for a read.
+        "UserPromptSubmit" if has_other_hook(incoming, ["UserPromptSubmit", "userPromptSubmitted"]) => {
+            occasion.room = 0
+        }
+        "PostToolUse" => {
+            occasion.room =
+                TOOL_ROOM / if has_other_hook(incoming, ["PostToolUse", "postToolUse"]) { 2 } else { 1 };
+            if incoming.is_tool("Read") {
+                incoming.add_read(&mut event, "path", SHOWN_BYTES);
+            }
+        }
+        _ => {}
+    }
+    Some(event)
+}
+
+/// Whether a hook that is not ours is set up for the event with these names.
+fn has_other_hook(incoming: &Incoming<'_>, names: [&str; 2]) -> bool {
+    let (view, cwd) = (incoming.view, &incoming.fields.cwd);
+    let (home, root) = (AGENT.home.find(incoming.env, cwd), super::root(view.into(), cwd));
+    let listed = |folder: PathBuf| {
+        let entries = view.list(&folder).ok();
+        Vec::from_iter(entries.iter().flat_map(|it| it.iter()).map(|(name, _)| folder.join(name)))
+    };
+    let folders = home.iter().map(|home| home.join("hooks")).chain([root.join(".github/hooks")]);
+    let personal = home.iter().flat_map(|home| PERSONAL_FILES.map(|name| home.join(name)));
+    let settings = |path: &Path| -> Option<Value> {
+        let file = view.read(path).ok()?;
+        jsonc_parser::parse_to_serde_value(&text::by_mark(&file.bytes).ok()?, &jsonc::SYNTAX).ok()
+    };
+    let is_other = |entry: &Value| entry["command"].as_str().is_none_or(|it| !it.contains("instructd"));
+    let holds_another =
+        |item: &Value| item["hooks"].as_array().map_or_else(|| is_other(item), |it| it.iter().any(is_other));
+    let files = folders.flat_map(listed).filter(|path| path.extension().is_some_and(|it| it == "json"));
+    (files.chain(personal).chain(PROJECT_FILES.map(|name| root.join(name))))
+        .filter_map(|path| settings(&path))
+        .any(|it| names.iter().filter_map(|name| it["hooks"][name].as_array()).flatten().any(holds_another))
+}

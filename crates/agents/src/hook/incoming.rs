@@ -1,0 +1,126 @@
+//! The JSON that an agent gives its hook. The agents agree on most of its names.
+
+use std::path::{Path, PathBuf};
+
+use instructd_loader::Environment;
+use instructd_loader::settings_file::locate;
+use instructd_proto::wire::hook::Occasion;
+use instructd_proto::wire::{AbsPath, limits};
+use instructd_vfs::View;
+use path_clean::PathClean;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{Event, Moment};
+
+/// Agents show this many lines of a file unless they are asked for others, and this much of a line.
+const LINES_SHOWN: usize = 2_000;
+const LINE_BYTES_SHOWN: usize = 2_000;
+/// Instruction files have one of these endings, or none. No other is opened to see whether it was shown whole.
+const TEXT_ENDINGS: [&str; 4] = ["md", "mdc", "markdown", "txt"];
+
+#[derive(Deserialize)]
+pub struct Fields {
+    #[serde(rename = "hook_event_name")]
+    pub name: String,
+    pub session_id: String,
+    pub cwd: AbsPath,
+    /// Set in a subagent, which has a context of its own.
+    pub agent_id: Option<String>,
+    pub agent_type: Option<String>,
+    /// Why a session starts.
+    pub source: Option<String>,
+    /// Why a context is compacted.
+    pub trigger: Option<String>,
+    pub prompt: Option<String>,
+    pub timestamp: Option<Value>,
+    pub tool_name: Option<String>,
+    #[serde(default)]
+    pub tool_input: Value,
+}
+
+pub struct Incoming<'a> {
+    pub fields: &'a Fields,
+    pub view: &'a View,
+    pub env: &'a Environment<'a>,
+    /// The folder in which the agent has started the hook.
+    pub process_folder: Option<AbsPath>,
+}
+
+impl Incoming<'_> {
+    /// The event as far as all agents agree on it.
+    pub(crate) fn event(&self, agent: &str, room: usize) -> Event {
+        let Fields { cwd, agent_id, prompt, .. } = self.fields;
+        let mut occasion = Occasion::default();
+        occasion.room = room;
+        Event {
+            key: Some(self.key(agent, agent_id.as_deref())),
+            fork_of: None,
+            cwd: cwd.clone(),
+            start: None,
+            paths: Vec::new(),
+            mentions: Vec::new(),
+            options: Map::new(),
+            occasion,
+            is_inherited: false,
+            // A subagent's prompt is the model's, and begins no turn.
+            moment: prompt.clone().filter(|_| agent_id.is_none()).map_or(Moment::Other, Moment::Prompt),
+        }
+    }
+
+    pub(crate) fn key(&self, agent: &str, subagent: Option<&str>) -> String {
+        format!("{agent} {} {}", self.fields.session_id, subagent.unwrap_or_default())
+    }
+
+    pub(crate) fn is_tool(&self, name: &str) -> bool {
+        self.fields.tool_name.as_deref() == Some(name)
+    }
+
+    /// Adds the file that the tool's input names in `field`. The tool shows all of a file of up to `shown_bytes`,
+    /// unless its input has more to say.
+    pub(crate) fn add_read(&self, event: &mut Event, field: &str, shown_bytes: usize) {
+        let input = &self.fields.tool_input;
+        let Some(path) = input[field].as_str().map(|path| self.fields.cwd.join(path).clean()) else { return };
+        let is_from_the_top =
+            input.as_object().is_some_and(|it| it.values().filter(|it| !it.is_null()).count() == 1);
+        self.add_if_shown(event, &path, if is_from_the_top { shown_bytes } else { 0 });
+        event.paths.push(path);
+    }
+
+    /// Adds the files that `prompt` names as `@path`, `@path#L5` or `@"a path"`.
+    pub(crate) fn add_mentions(&self, event: &mut Event, prompt: &str, shown_bytes: usize) {
+        let starts_a_word = |at: usize| prompt[..at].chars().next_back().is_none_or(char::is_whitespace);
+        let words = prompt.match_indices('@').filter(|(at, _)| starts_a_word(*at)).filter_map(|(at, _)| {
+            let rest = &prompt[at + 1..];
+            let bare = || rest.split(char::is_whitespace).next();
+            match rest.strip_prefix('"') {
+                Some(quoted) => Some(quoted.split_once('"')?.0),
+                None => Some(bare()?.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_')),
+            }
+        });
+        for word in words.take(limits::QUERY_PATHS) {
+            let name = word.split_once('#').map_or(word, |(name, _)| name);
+            let path = locate(name, &self.fields.cwd, self.env.home().as_deref());
+            if self.view.is_file(&path) {
+                self.add_if_shown(event, &path, if name == word { shown_bytes } else { 0 });
+                event.mentions.push(path);
+            }
+        }
+    }
+
+    pub(crate) fn add_if_shown(&self, event: &mut Event, path: &Path, shown_bytes: usize) {
+        if shown_bytes == 0
+            || path.extension().is_some_and(|ending| TEXT_ENDINGS.iter().all(|it| ending != *it))
+        {
+            return;
+        }
+        let is_short = |bytes: &[u8]| {
+            let mut lines = bytes.split(|byte| *byte == b'\n').enumerate();
+            bytes.len() <= shown_bytes
+                && lines.all(|(at, line)| at < LINES_SHOWN && line.len() <= LINE_BYTES_SHOWN)
+        };
+        let shown: Option<PathBuf> =
+            self.view.read(path).ok().filter(|it| is_short(&it.bytes)).map(|it| it.real);
+        event.occasion.shown.extend(shown);
+    }
+}

@@ -1,0 +1,111 @@
+//! Delivery: what an agent's hook gives its model, decided in the same way for every agent.
+//!
+//! A hook asks for an offer, prints it, and confirms it. Only then does its text count as delivered.
+
+mod due;
+pub mod journal;
+mod memo;
+mod session;
+mod sessions;
+pub mod switch;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+use std::sync::Arc;
+
+use instructd_agents::lack::{Conflict, Shares};
+use instructd_loader::Host;
+use instructd_proto::wire::hook::{Occasion, OfferParams};
+use instructd_proto::wire::{Error, Query, Result, Skipped, limits};
+use instructd_vfs::View;
+use serde::Serialize;
+use tokio::sync::OwnedSemaphorePermit;
+
+use crate::concurrency_limit::ConcurrencyLimit;
+use crate::conversation::id_for;
+use crate::workers::Workers;
+use due::Due;
+use session::Session;
+use sessions::{Ask, Pending, Sessions};
+
+pub(crate) struct Deliveries {
+    sessions: Arc<Sessions>,
+    /// An offer waits until the one before it is confirmed or given up, or both would hold the same text.
+    turns: ConcurrencyLimit<String, 1>,
+    workers: Arc<Workers>,
+    host: Arc<Host>,
+}
+
+/// An offer that is not confirmed yet. It keeps the next one for its session waiting.
+pub(crate) struct OpenOffer {
+    pending: Pending,
+    _turn: Option<OwnedSemaphorePermit>,
+}
+
+impl Deliveries {
+    pub fn new(host: Arc<Host>, workers: Arc<Workers>) -> Self {
+        Self {
+            sessions: Arc::new(Sessions::new(host.clone())),
+            turns: ConcurrencyLimit::default(),
+            workers,
+            host,
+        }
+    }
+
+    pub async fn offer(&self, mut params: OfferParams) -> Result<Option<(String, OpenOffer)>> {
+        let mut occasion =
+            params.occasion.take().ok_or_else(|| Error::param("occasion", "it is required"))?;
+        let [id, parent] = [params.key.take(), params.fork_of.take()].map(|key| Some(id_for(Some(&key?))));
+        let mut turn = None;
+        if let Some(id) = &id {
+            turn = tokio::time::timeout(limits::OFFER_WAIT, self.turns.enter(id.clone())).await.ok();
+            // The event still counts, and its text comes with the next one.
+            occasion.room = if turn.is_some() { occasion.room } else { 0 };
+        }
+        let (sessions, query) = (self.sessions.clone(), params.into_query());
+        let place = query.root.as_ref().unwrap_or(&query.cwd).clone();
+        let offer =
+            self.workers.run(&place, move || sessions.offer(Ask { id, parent, query, occasion })).await?;
+        Ok(offer.map(|(text, pending)| (text, OpenOffer { pending, _turn: turn })))
+    }
+
+    pub async fn confirm(&self, offer: OpenOffer) -> Result<()> {
+        let sessions = self.sessions.clone();
+        let book = move || {
+            let OpenOffer { pending, _turn } = offer;
+            sessions.confirm(pending);
+            Ok(())
+        };
+        self.workers.run(&self.host.state_dir, book).await
+    }
+
+    /// Frees the memory. All that matters is stored.
+    pub fn clear(&self) {
+        self.sessions.clear();
+    }
+}
+
+/// What a new session would get over all its events, after the query's reads.
+#[derive(Serialize)]
+pub struct Preview {
+    /// Whether the user has switched the hooks off there. The rest is as if not.
+    pub is_off: bool,
+    pub text: String,
+    pub files: Vec<journal::File>,
+    pub conflicts: Vec<Conflict>,
+    pub withheld: Vec<Skipped>,
+}
+
+pub fn preview(view: &View, host: &Host, query: &Query) -> Result<Preview> {
+    let (shares, mut session, mut occasion) =
+        (Shares::of(view, host, query)?, Session::default(), Occasion::default());
+    occasion.room = usize::MAX;
+    session.take_down(&shares);
+    let (text, receipt) =
+        wording::compose(&Due::of(&session, &shares, &shares.met, false), &occasion).unwrap_or_default();
+    let files =
+        receipt.sent.into_iter().map(|(path, sent)| journal::File { path, bytes: sent.held.bytes }).collect();
+    let (is_off, Shares { conflicts, withheld, .. }) = (switch::is_off(view, host, query)?, shares);
+    Ok(Preview { is_off, text, files, conflicts, withheld })
+}

@@ -1,0 +1,200 @@
+//! What one model's context holds, of its agent's own files and of ours. Only hashes: text is never stored.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use instructd_agents::lack::{Extent, Has, Held, Present, Shares};
+use instructd_loader::state::Stored;
+use instructd_proto::wire::hook::{Change, Part};
+use instructd_proto::wire::{AbsPath, Query, limits};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub folder: Option<AbsPath>,
+    root: Option<AbsPath>,
+    /// Only the reads and mentions that brought something. The others would make each event cost more.
+    reads: Vec<PathBuf>,
+    mentions: Vec<PathBuf>,
+    /// False until the agent's start is in `own`.
+    has_start: bool,
+    pub(super) own: BTreeMap<PathBuf, Loaded>,
+    pub(super) sent: BTreeMap<PathBuf, Sent>,
+    /// A hash of each file or description that the model was only told of.
+    pub(super) named: BTreeMap<PathBuf, u64>,
+    /// For each file that a read has brought, a number that is larger the later that was.
+    pub(super) last_read: BTreeMap<PathBuf, u64>,
+    /// The last event with a change, and which of its parts have come.
+    round: Option<(u32, Vec<u8>)>,
+}
+
+impl Stored for Session {
+    const FORMAT: u32 = 1;
+}
+
+/// A file as it was when the agent loaded it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Loaded {
+    pub held: Held,
+    /// False for a file that we would never send, such as a personal one.
+    is_followed: bool,
+    /// Whether the model was told that this text is out of date.
+    is_withdrawn: bool,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sent {
+    pub held: Held,
+    /// In how many parts its beginning was sent, while the rest is to come.
+    pub parts: u32,
+    pub is_lost_on_resume: bool,
+}
+
+/// What a text tells the model, to be booked once it is out.
+#[derive(Default)]
+pub struct Receipt {
+    /// The files whose earlier text no longer counts.
+    pub withdrawn: Vec<PathBuf>,
+    pub sent: Vec<(PathBuf, Sent)>,
+    pub named: Vec<(PathBuf, u64)>,
+}
+
+impl Session {
+    /// Takes note of where the agent is, and of what became of its context.
+    pub fn enter(&mut self, query: &Query, change: Option<Change>, part: Option<Part>) {
+        // One worktree can lie inside another, where its files would pass for nested ones.
+        if self.root != query.root {
+            (self.reads, self.mentions, self.own, self.has_start) = Default::default();
+        }
+        (self.folder, self.root) = (Some(query.cwd.clone()), query.root.clone());
+        let Some(change) = change.filter(|_| self.begins_a_round(part)) else { return };
+        if change != Change::Loaded {
+            (self.sent, self.named) = Default::default();
+        }
+        match change {
+            Change::Loaded => {
+                // What was only named then may be gone too, and costs little to name again.
+                if self.sent.values().any(|sent| sent.is_lost_on_resume) {
+                    self.named.clear();
+                }
+                self.sent.retain(|_, sent| !sent.is_lost_on_resume);
+                self.reload_start();
+            }
+            Change::Compacted => self.own.values_mut().for_each(Loaded::compact),
+            Change::Cleared => (self.reads, self.mentions, self.own, self.has_start) = Default::default(),
+            _ => (self.own, self.has_start) = Default::default(),
+        }
+    }
+
+    fn begins_a_round(&mut self, part: Option<Part>) -> bool {
+        match (&mut self.round, part) {
+            (Some((event, seen)), Some(part)) if *event == part.event && !seen.contains(&part.number) => {
+                seen.push(part.number);
+                false
+            }
+            (round, part) => {
+                *round = part.map(|part| (part.event, vec![part.number]));
+                true
+            }
+        }
+    }
+
+    pub fn reload_start(&mut self) {
+        self.own.retain(|_, own| own.held.extent != Extent::Everywhere);
+        self.has_start = false;
+    }
+
+    /// `query` with this session's reads in place of its own.
+    pub fn query(&self, query: &Query) -> Query {
+        let mut query = query.clone();
+        (query.paths, query.mentions) = (self.reads.clone(), self.mentions.clone());
+        query
+    }
+
+    /// Past the limit the oldest go, so that a long session can go on.
+    pub fn remember(&mut self, query: &Query) {
+        for (known, paths) in [(&mut self.reads, &query.paths), (&mut self.mentions, &query.mentions)] {
+            let mut seen = HashSet::new();
+            known.extend(paths.iter().map(|path| query.cwd.join(path)));
+            known.retain(|path| seen.insert(path.clone()));
+            known.drain(..known.len().saturating_sub(limits::QUERY_PATHS));
+        }
+    }
+
+    /// Takes down what the agent has just loaded, and returns whether there was any. A file that has come to
+    /// apply from the start since then is not among it.
+    pub fn take_down(&mut self, shares: &Shares) -> bool {
+        let mut is_changed = !self.has_start;
+        for own in shares.own.iter().filter(|own| !self.has_start || own.held.extent != Extent::Everywhere) {
+            if !self.own.contains_key(&own.path) {
+                let is_followed = shares.present(&own.held.real).is_some();
+                self.own.insert(
+                    own.path.clone(),
+                    Loaded { held: own.held.clone(), is_followed, is_withdrawn: false },
+                );
+                is_changed = true;
+            }
+        }
+        self.has_start = true;
+        is_changed
+    }
+
+    pub fn visit<'p>(&mut self, brought: impl Iterator<Item = &'p Path>) {
+        let now = self.last_read.values().max().map_or(0, |latest| latest + 1);
+        self.last_read.extend(brought.map(|path| (path.to_owned(), now)));
+    }
+
+    /// What the model has that still holds, and each file of which it has a text that does not.
+    pub fn review(&self, shares: &Shares) -> (Has, Vec<(&Path, &Held)>) {
+        let holds = |held: &Held| match shares.present(&held.real) {
+            Some(Present::Paragraphs(now)) => held.keys.iter().all(|key| now.contains(key)),
+            Some(Present::Unreadable) => true,
+            None => held.keys.is_empty(),
+        };
+        let (mut has, mut outdated) = (Has::default(), Vec::new());
+        for (path, own) in self.own.iter().filter(|(_, own)| !own.is_withdrawn) {
+            if !own.is_followed || holds(&own.held) {
+                has.add_own(&own.held);
+            } else {
+                outdated.push((&**path, &own.held));
+            }
+        }
+        // The new text of a file takes the place of all that the model has of it, such as a tail from us.
+        let replaced: HashSet<&Path> = outdated.iter().map(|(_, held)| &*held.real).collect();
+        for (path, sent) in &self.sent {
+            if holds(&sent.held) && !replaced.contains(&*sent.held.real) {
+                has.add_given(path, &sent.held);
+            } else {
+                outdated.push((path, &sent.held));
+            }
+        }
+        (has, outdated)
+    }
+
+    pub fn book(&mut self, receipt: Receipt) {
+        for path in &receipt.withdrawn {
+            self.sent.remove(path);
+            self.own.get_mut(path).into_iter().for_each(|own| own.is_withdrawn = true);
+        }
+        for (path, mut sent) in receipt.sent {
+            if let Some(earlier) = self.sent.remove(&path) {
+                sent.held.keys.extend(earlier.held.keys);
+                sent.held.bytes += earlier.held.bytes;
+                sent.is_lost_on_resume |= earlier.is_lost_on_resume;
+            }
+            self.named.remove(&path);
+            self.sent.insert(path, sent);
+        }
+        self.named.extend(receipt.named);
+    }
+}
+
+impl Loaded {
+    /// The agent keeps its start, and does not load again what came on a read.
+    fn compact(&mut self) {
+        self.is_withdrawn = false;
+        if self.held.extent != Extent::Everywhere {
+            self.held.keys.clear();
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Takes one session through one event. All of this may wait for the file system.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use foldhash::HashSet;
+use instructd_agents::lack::{self, Extent, Key, Shares};
+use instructd_loader::Host;
+use instructd_proto::wire::hook::Occasion;
+use instructd_proto::wire::{Query, Result};
+use instructd_vfs::Recall;
+use lru::LruCache;
+
+use super::due::Due;
+use super::journal::{self, Journal};
+use super::memo::Memo;
+use super::session::{Receipt, Sent, Session};
+use super::{switch, wording};
+use crate::conversation::{self, Memory};
+use crate::store::Store;
+
+const LIVE_SESSIONS: NonZeroUsize = NonZeroUsize::new(128).unwrap();
+
+pub struct Sessions {
+    host: Arc<Host>,
+    store: Store<Session>,
+    journal: Journal,
+    /// These count before what is stored, so a full disk repeats no text.
+    live: Mutex<LruCache<String, Arc<Mutex<Option<Live>>>>>,
+    /// `None` where the user has switched the hooks off.
+    shares: Memo<Option<Shares>>,
+    met: Memo<HashSet<PathBuf>>,
+}
+
+struct Live {
+    session: Session,
+    /// Nothing is due while the files stay as they are in this.
+    settled: Weak<Option<Shares>>,
+    has_waiting: bool,
+}
+
+pub struct Ask {
+    /// `None` for a text that serves one request.
+    pub id: Option<String>,
+    pub parent: Option<String>,
+    pub query: Query,
+    pub occasion: Occasion,
+}
+
+/// What to book once a text is out.
+pub struct Pending {
+    id: Option<String>,
+    agent: String,
+    root: PathBuf,
+    receipt: Receipt,
+}
+
+impl Sessions {
+    pub fn new(host: Arc<Host>) -> Self {
+        Self {
+            store: Store::new(host.state_dir.join("sessions")),
+            journal: Journal::of(&host),
+            live: Mutex::new(LruCache::new(LIVE_SESSIONS)),
+            shares: Memo::new(|shares| shares.as_ref().map_or(0, Shares::bytes)),
+            met: Memo::new(|paths| paths.iter().map(|path| path.as_os_str().len()).sum()),
+            host,
+        }
+    }
+
+    pub fn offer(&self, ask: Ask) -> Result<Option<(String, Pending)>> {
+        let Ask { id, parent, mut query, occasion } = ask;
+        let agent = query.dialect.as_ref().map(ToString::to_string).unwrap_or_default();
+        let slot = id.as_deref().map(|id| self.slot(id)).unwrap_or_default();
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_new = slot.is_none();
+        let live = match &mut *slot {
+            Some(live) => live,
+            None => slot.insert(Live::of(self.open(id.as_deref(), parent.as_deref(), &query))),
+        };
+        if id.is_some() && (is_new || occasion.change.is_some()) {
+            self.journal.note_event(&agent);
+        }
+        if let Some(folder) = live.session.folder.clone().filter(|_| occasion.keeps_folder) {
+            query.cwd = folder;
+        }
+        let mut is_changed = is_new || occasion.change.is_some();
+        let outcome = self.advance(live, &query, &occasion, &mut is_changed);
+        if let Some(id) = id.as_deref().filter(|_| is_changed) {
+            self.save(id, &live.session);
+        }
+        Ok(outcome?.map(|(text, root, receipt)| (text, Pending { id, agent, root, receipt })))
+    }
+
+    fn advance(
+        &self,
+        live: &mut Live,
+        query: &Query,
+        occasion: &Occasion,
+        is_changed: &mut bool,
+    ) -> Result<Option<(String, PathBuf, Receipt)>> {
+        let session = &mut live.session;
+        session.enter(query, occasion.change, occasion.part);
+        let known = session.query(query);
+        let mut current = self.shares_for(&known, Recall::default)?;
+        let mut brought = Arc::default();
+        if let Some(shares) = &*current
+            && !(query.paths.is_empty() && query.mentions.is_empty())
+        {
+            let recall = || self.shares.recall(&known);
+            brought = self.met.get(query, recall, |view| lack::met_on_reads(view, &self.host, query))?;
+            if !brought.is_subset(&shares.met) {
+                session.remember(query);
+                *is_changed = true;
+                let next = session.query(query);
+                current = self.shares_for(&next, recall)?;
+                // The answer for a start serves the next session too.
+                if next != known && !(known.paths.is_empty() && known.mentions.is_empty()) {
+                    self.shares.forget(&known);
+                }
+            }
+        }
+        let Some(shares) = &*current else { return Ok(None) };
+        let on_read =
+            shares.offered.iter().filter(|it| it.extent != Extent::Everywhere && brought.contains(&it.path));
+        session.visit(on_read.map(|it| &*it.path));
+
+        let is_settled = !*is_changed && Weak::ptr_eq(&live.settled, &Arc::downgrade(&current));
+        if is_settled && (!live.has_waiting || brought.is_empty()) {
+            return Ok(None);
+        }
+        if occasion.only_reads {
+            session.reload_start();
+        }
+        *is_changed |= session.take_down(shares);
+        let mut due = Due::of(session, shares, &brought, occasion.only_reads);
+        let shown = due.take_shown(&occasion.shown);
+        *is_changed |= !shown.sent.is_empty();
+        session.book(shown);
+        live.settled = if due.is_empty() { Arc::downgrade(&current) } else { Weak::new() };
+        live.has_waiting = due.has_waiting;
+        Ok(wording::compose(&due, occasion).map(|(text, receipt)| (text, shares.real_root.clone(), receipt)))
+    }
+
+    pub fn confirm(&self, Pending { id, agent, root, receipt }: Pending) {
+        let slot = id.as_deref().map(|id| self.slot(id)).unwrap_or_default();
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let live = slot
+            .get_or_insert_with(|| Live::of(id.as_deref().and_then(|id| self.load(id)).unwrap_or_default()));
+        let paths: Vec<PathBuf> = receipt.sent.iter().map(|(path, _)| path.clone()).collect();
+        live.session.book(receipt);
+        let sizes =
+            paths.into_iter().map(|path| journal::File { bytes: live.session.sent[&path].held.bytes, path });
+        self.journal.note_delivery(&agent, &root, id.as_deref(), sizes.collect());
+        id.inspect(|id| self.save(id, &live.session));
+    }
+
+    fn shares_for(&self, query: &Query, recall: impl FnOnce() -> Recall) -> Result<Arc<Option<Shares>>> {
+        self.shares.get(query, recall, |view| {
+            let is_off = switch::is_off(view, &self.host, query)?;
+            (!is_off).then(|| Shares::of(view, &self.host, query)).transpose()
+        })
+    }
+
+    fn slot(&self, id: &str) -> Arc<Mutex<Option<Live>>> {
+        self.live.lock().unwrap().get_or_insert_ref(id, Arc::default).clone()
+    }
+
+    fn open(&self, id: Option<&str>, parent: Option<&str>, query: &Query) -> Session {
+        let Some(id) = id else { return Session::default() };
+        let inherited = || {
+            let parent = parent.filter(|parent| *parent != id)?;
+            let slot = self.live.lock().unwrap().peek(parent).cloned();
+            let live = slot.and_then(|slot| Some(slot.try_lock().ok()?.as_ref()?.session.clone()));
+            live.or_else(|| self.load(parent))
+        };
+        self.load(id).or_else(|| self.adopt(id, query)).or_else(inherited).unwrap_or_default()
+    }
+
+    /// A session that cannot be read begins again, which only repeats some text.
+    fn load(&self, id: &str) -> Option<Session> {
+        self.store.load(id).inspect_err(|error| tracing::warn!("{:?}", error.message)).ok()?
+    }
+
+    fn save(&self, id: &str, session: &Session) {
+        let _ = self.store.save(id, session).inspect_err(|error| tracing::warn!("{:?}", error.message));
+    }
+
+    /// Goes on from the conversation that the hook of an earlier release kept for this session.
+    fn adopt(&self, id: &str, query: &Query) -> Option<Session> {
+        let memory: Memory = conversation::store(&self.host).load(id).ok()??;
+        let mut earlier = query.clone();
+        (earlier.paths, earlier.mentions) = (memory.query.paths.clone(), memory.query.mentions.clone());
+        let current = self.shares_for(&earlier, Recall::default).ok()?;
+        let (shares, mut session, mut receipt) =
+            (current.as_ref().as_ref()?, Session::default(), Receipt::default());
+
+        let bringers: HashSet<_> =
+            shares.offered.iter().filter_map(|file| file.source.by.as_deref()).collect();
+        earlier.paths.retain(|path| bringers.contains(&**path));
+        earlier.mentions.retain(|path| bringers.contains(&**path));
+        session.enter(query, None, None);
+        session.remember(&earlier);
+        for file in &shares.offered {
+            let Some(digest) = memory.delivered(&file.path.to_string_lossy()) else { continue };
+            let mut held = file.held_whole();
+            if Some(digest) != file.source.digest.as_deref() {
+                held.keys = vec![Key::UNKNOWN];
+            }
+            receipt.sent.push((file.path.clone(), Sent { held, parts: 0, is_lost_on_resume: false }));
+        }
+        session.book(receipt);
+        Some(session)
+    }
+
+    pub fn clear(&self) {
+        self.shares.clear();
+        self.met.clear();
+        self.live.lock().unwrap().clear();
+    }
+}
+
+impl Live {
+    fn of(session: Session) -> Self {
+        Self { session, settled: Weak::new(), has_waiting: false }
+    }
+}

@@ -1,0 +1,258 @@
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use instructd_loader::Host;
+use instructd_proto::wire::hook::{Change, Occasion, Part};
+use instructd_proto::wire::{AbsPath, Dialect, Query};
+use tempfile::TempDir;
+
+use super::sessions::{Ask, Pending, Sessions};
+use crate::conversation::id_for;
+
+/// One session of one agent, in a scratch worktree.
+struct Run {
+    agent: &'static str,
+    sessions: Sessions,
+    root: PathBuf,
+    _folder: TempDir,
+}
+
+impl Run {
+    fn of(agent: &'static str, files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let base = folder.path().canonicalize().unwrap();
+        let sessions = Sessions::new(Arc::new(Host::with_folders(&base.join("home"), &base.join("etc"))));
+        let run = Self { agent, sessions, root: base.join("repo"), _folder: folder };
+        [(".git/HEAD", "")].iter().chain(files).for_each(|(name, text)| run.write(name, text));
+        run
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.root.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn offer(&self, reads: &[&str], shape: impl FnOnce(&mut Occasion)) -> Option<(String, Pending)> {
+        let (mut query, mut occasion) = (Query::new(AbsPath::assert(&self.root)), Occasion::default());
+        (query.dialect, query.paths) =
+            (Some(Dialect::new(self.agent)), reads.iter().map(PathBuf::from).collect());
+        occasion.room = 10_000;
+        shape(&mut occasion);
+        let room = occasion.room;
+        let offer =
+            self.sessions.offer(Ask { id: Some(id_for(Some("s"))), parent: None, query, occasion }).unwrap();
+        offer.inspect(|(text, _)| assert!(text.len() <= room, "{}", text.len()))
+    }
+
+    /// The text of one event, which is then confirmed.
+    fn event(&self, reads: &[&str], shape: impl FnOnce(&mut Occasion)) -> String {
+        let Some((text, pending)) = self.offer(reads, shape) else { return String::new() };
+        self.sessions.confirm(pending);
+        text.replace(&format!("{}/", self.root.display()), "")
+    }
+
+    fn prompt(&self) -> String {
+        self.event(&[], |_| ())
+    }
+
+    fn read(&self, path: &str) -> String {
+        self.event(&[path], |_| ())
+    }
+
+    fn after(&self, change: Change) -> String {
+        self.event(&[], |occasion| occasion.change = Some(change))
+    }
+}
+
+const REPLACES: &str = "(changed: this replaces its earlier text)\n\n";
+
+#[test]
+fn an_offer_is_repeated_until_it_is_confirmed() {
+    let run = Run::of("codex", &[("CLAUDE.md", "text")]);
+    assert!(run.offer(&[], |_| ()).is_some());
+    assert!(run.prompt().ends_with("## CLAUDE.md\n\ntext\n"));
+    assert_eq!(run.prompt(), "");
+}
+
+#[test]
+fn an_edit_between_an_offer_and_its_confirmation_is_still_due() {
+    let run = Run::of("codex", &[("CLAUDE.md", "old")]);
+    let (_, pending) = run.offer(&[], |_| ()).unwrap();
+    run.write("CLAUDE.md", "new");
+    run.sessions.confirm(pending);
+    assert!(run.prompt().ends_with(&format!("{REPLACES}new\n")));
+}
+
+#[test]
+fn an_addition_to_the_agents_own_file_comes_alone_and_a_change_brings_the_whole() {
+    let run = Run::of("codex", &[("AGENTS.md", "## Do\n- one\n- two\n")]);
+    assert_eq!(run.prompt(), "");
+    run.write("AGENTS.md", "## Do\n- one\n- two\n- three\n");
+    assert!(run.prompt().ends_with("(only what you do not have yet)\n\n## Do\n\n- three\n"));
+    run.write("AGENTS.md", "## Do\n- one\n- three\n");
+    assert!(run.prompt().ends_with(&format!("{REPLACES}## Do\n- one\n- three\n")));
+    assert_eq!(run.prompt(), "");
+}
+
+#[test]
+fn an_item_that_moves_under_another_heading_is_a_change() {
+    let run = Run::of("codex", &[("AGENTS.md", "## Do\n- push\n## Never\n- lie\n")]);
+    run.prompt();
+    run.write("AGENTS.md", "## Do\n## Never\n- lie\n- push\n");
+    assert!(run.prompt().contains(REPLACES));
+}
+
+#[test]
+fn an_edit_that_is_taken_back_is_sent_too() {
+    let run = Run::of("codex", &[("AGENTS.md", "first")]);
+    run.prompt();
+    for text in ["second", "first"] {
+        run.write("AGENTS.md", text);
+        assert!(run.prompt().ends_with(&format!("{REPLACES}{text}\n")));
+    }
+}
+
+#[test]
+fn a_file_that_the_agent_would_load_only_at_a_start_is_sent_when_it_appears() {
+    let run = Run::of("codex", &[]);
+    run.prompt();
+    run.write("AGENTS.md", "new");
+    assert!(run.prompt().ends_with("\nnew\n"));
+}
+
+#[test]
+fn a_file_that_a_removed_one_had_covered_is_sent() {
+    let run = Run::of("codex", &[("AGENTS.md", "same"), ("CLAUDE.md", "same")]);
+    assert_eq!(run.prompt(), "");
+    fs::remove_file(run.root.join("AGENTS.md")).unwrap();
+    assert!(run.prompt().ends_with("AGENTS.md no longer apply.\n\n## CLAUDE.md\n\nsame\n"));
+}
+
+#[test]
+fn an_edit_to_a_file_that_only_the_agent_may_read_is_not_sent() {
+    let run = Run::of("claude", &[("CLAUDE.md", "@.env"), (".env", "KEY=1"), (".gitignore", ".env")]);
+    run.prompt();
+    run.write(".env", "KEY=2");
+    assert_eq!(run.prompt(), "");
+}
+
+#[test]
+fn an_agent_that_loads_its_files_again_is_not_sent_an_edit() {
+    for change in [Change::Loaded, Change::CompactedAndLoaded, Change::Cleared] {
+        let run = Run::of("claude", &[("CLAUDE.md", "old")]);
+        run.prompt();
+        run.write("CLAUDE.md", "new");
+        assert_eq!(run.after(change), "", "{change:?}");
+    }
+}
+
+#[test]
+fn an_agent_that_keeps_its_old_start_gets_the_edit_and_its_nested_files_after_a_compaction() {
+    let run = Run::of("gemini", &[("GEMINI.md", "old"), ("a/GEMINI.md", "nested")]);
+    assert_eq!(run.read("a/x"), "");
+    run.write("GEMINI.md", "new");
+    run.prompt();
+    assert!(run.after(Change::Compacted).ends_with(&format!("{REPLACES}new\n\n## a/GEMINI.md\n\nnested\n")));
+}
+
+#[test]
+fn a_resume_brings_back_only_the_text_that_it_loses() {
+    let run = Run::of("copilot", &[(".cursorrules", "start"), ("a/.cursorrules", "nested")]);
+    run.event(&[], |occasion| occasion.is_lost_on_resume = true);
+    run.read("a/x");
+    assert!(run.after(Change::Loaded).ends_with("permission.\n\n## .cursorrules\n\nstart\n"));
+}
+
+#[test]
+fn a_compaction_counts_once_in_whatever_order_the_parts_of_its_event_come() {
+    let run = Run::of("claude", &[(".cursorrules", "text")]);
+    let part = |number| {
+        run.event(&[], |it| {
+            (it.change, it.part) = (Some(Change::CompactedAndLoaded), Some(Part { event: 7, number }))
+        })
+    };
+    assert_eq!(
+        [3, 1, 2, 2, 3, 1].map(|number| part(number).contains("text")),
+        [true, false, false, true, false, false]
+    );
+}
+
+#[test]
+fn an_event_without_room_books_nothing() {
+    let run = Run::of("codex", &[("a/AGENTS.md", "nested")]);
+    assert_eq!(run.event(&["a/x"], |occasion| occasion.room = 0), "");
+    assert!(run.prompt().ends_with("\nnested\n"));
+}
+
+#[test]
+fn a_long_text_comes_whole_in_parts_however_it_is_laid_out() {
+    for unit in ["Same paragraph.\n\n", "- Same item\n", "Same line\n", "word ", "é"] {
+        let file = format!("# Title\n\n{}end", unit.repeat(24_000 / unit.len()));
+        let run = Run::of("codex", &[("CLAUDE.md", &file)]);
+        let parts: Vec<_> =
+            std::iter::repeat_with(|| run.prompt()).take(9).take_while(|it| !it.is_empty()).collect();
+        let bodies: String = parts.iter().map(|part| part.split_once(")\n\n").unwrap().1).collect();
+        let [got, wanted] = [&bodies, &file].map(|text| text.split_whitespace().collect::<String>());
+        assert!(got == wanted && parts.len() == 3, "{unit:?}: {} parts, {} bytes", parts.len(), got.len());
+    }
+}
+
+#[test]
+fn a_changed_file_without_room_is_not_put_off_until_a_read() {
+    let run = Run::of("codex", &[("a/AGENTS.md", "old")]);
+    run.read("a/x");
+    run.write("a/AGENTS.md", &"y ".repeat(2_500));
+    run.write("CLAUDE.md", &"x ".repeat(3_000));
+    assert!(run.prompt().ends_with("- a/AGENTS.md (changed: its earlier text is out of date)\n"));
+    assert!(run.prompt().contains(REPLACES));
+}
+
+#[test]
+fn each_removal_is_said_once_though_they_pass_one_event() {
+    let run = Run::of("codex", &[]);
+    (0..200).for_each(|rule| run.write(&format!(".clinerules/{rule}.md"), &format!("rule {rule}")));
+    run.event(&[], |occasion| occasion.room = 100_000);
+    fs::remove_dir_all(run.root.join(".clinerules")).unwrap();
+    let counts = [(); 4].map(|()| run.prompt().matches("no longer apply").count());
+    assert!(counts[0] < 200 && counts.iter().sum::<usize>() == 200, "{counts:?}");
+}
+
+#[test]
+fn a_rule_on_request_and_a_skill_are_listed_once_and_a_nested_skill_after_its_read() {
+    let skill = |name: &str| format!("---\nname: {name}\ndescription: About {name}\n---\nbody");
+    let rule = (".cursor/rules/sql.mdc", "---\ndescription: About SQL\n---\nbody");
+    let run = Run::of("codex", &[rule, (".claude/skills/ship/SKILL.md", &skill("ship"))]);
+    run.write("a/.claude/skills/deep/SKILL.md", &skill("deep"));
+    let text = run.prompt();
+    assert!(text.contains("\n- .cursor/rules/sql.mdc: About SQL\n") && !text.contains("body"), "{text}");
+    assert!(text.ends_with("\n- .claude/skills/ship/SKILL.md: About ship\n"), "{text}");
+    assert!(run.read("a/x").ends_with("description:\n- a/.claude/skills/deep/SKILL.md: About deep\n"));
+    assert_eq!(run.read("a/y"), "");
+}
+
+#[test]
+fn a_files_name_adds_no_line_and_hides_nothing() {
+    let run = Run::of("codex", &[(".clinerules/a\n## b\u{202e}.md", "text")]);
+    assert!(run.prompt().ends_with("\n## .clinerules/a ## b.md\n\ntext\n"));
+}
+
+#[test]
+fn a_session_that_cannot_be_stored_repeats_nothing() {
+    let run =
+        Run::of("codex", &[("CLAUDE.md", "text"), ("../home/.local/state", "a file in the folder's place")]);
+    assert_eq!([run.prompt(), run.prompt()].map(|text| text.contains("text")), [true, false]);
+}
+
+#[test]
+fn only_the_reads_that_bring_something_are_stored_and_no_text() {
+    let run = Run::of("codex", &[("a/AGENTS.md", "some words")]);
+    ["a/first", "a/second", "b/third"].iter().for_each(|path| _ = run.read(path));
+    let file = run.root.join(format!("../home/.local/state/instructd/sessions/{}.json", id_for(Some("s"))));
+    let stored = fs::read_to_string(file).unwrap();
+    assert_eq!(
+        ["first", "second", "third", "words"].map(|it| stored.contains(it)),
+        [true, false, false, false]
+    );
+}

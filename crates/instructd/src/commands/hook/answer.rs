@@ -1,0 +1,124 @@
+//! Answers one event of an agent: the daemon says what is due, and this prints it.
+
+use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::io::{self, Read, Write};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use instructd_agents::Agent;
+use instructd_agents::hook::{Event, Fields, HookPoint, Incoming, Moment, Output};
+use instructd_client::{BlockingClient, Endpoint, Error};
+use instructd_loader::{Environment, Host};
+use instructd_proto::wire::hook::{Change, Confirm, MakeOffer, Offer, OfferParams, Part};
+use instructd_proto::wire::server::Shutdown;
+use instructd_proto::wire::{ErrorKind, NoParams, Query};
+use instructd_vfs::View;
+
+use super::checkout::Whereabouts;
+use super::{Flags, PATIENCE, checkpoint, log};
+use crate::args;
+use crate::terminal::Plain;
+
+/// For all that one event takes, whatever hangs. The agent would end the hook later, and call that a fault.
+const DEADLINE: Duration = Duration::from_secs(5);
+
+/// Never fails the agent's turn, even by a panic.
+pub fn run(agent: &'static Agent, point: &'static HookPoint, flags: Flags, part: u8) {
+    let (done, wait) = mpsc::channel();
+    let started = std::thread::Builder::new().spawn(move || done.send(answer(agent, point, &flags, part)));
+    match started.map(|_| wait.recv_timeout(DEADLINE)) {
+        Ok(Ok(outcome)) => outcome.unwrap_or_else(log),
+        Ok(Err(_)) => log(format_args!("this event got no answer within {DEADLINE:?}")),
+        Err(cause) => log(cause),
+    }
+}
+
+fn answer(agent: &'static Agent, point: &HookPoint, flags: &Flags, part: u8) -> Result<()> {
+    let mut input = Vec::new();
+    io::stdin().read_to_end(&mut input)?;
+    let fields: Fields = serde_json::from_slice(&input)?;
+    if !point.triggers.iter().any(|trigger| trigger.event == fields.name) {
+        return Ok(());
+    }
+    let (host, view) = (Host::from_process()?, View::default());
+    let mut env = args::env_of([agent].into_iter().chain(instructd_agents::all().filter(|it| !it.is_real())));
+    let asked = env.clone();
+    env.extend(point.variables.iter().map(|name| ((*name).to_owned(), std::env::var(name).ok())));
+    let process_folder = std::env::current_dir().ok().and_then(|folder| folder.try_into().ok());
+    let incoming =
+        Incoming { fields: &fields, view: &view, env: &Environment::new(&env, &host), process_folder };
+    let Some(mut event) = (point.read)(&incoming) else { return Ok(()) };
+    event.occasion.part = Some(Part { event: hash(&input) as u32, number: part });
+
+    let endpoint = args::endpoint()?.giving_up_after(PATIENCE);
+    let whereabouts = Whereabouts::of(&view, &host, &event);
+    let mut query = Query::at(whereabouts.folder.clone(), whereabouts.moved_to.clone(), asked, None);
+    query.dialect = Some(agent.dialect());
+    if event.moment == Moment::Beginning && part == 1 {
+        endpoint.retire_older().map_or_else(log, drop);
+    }
+
+    // Neither the checkpoint nor the delivery stops the other by failing.
+    let warning =
+        flags.checkpoints.then(|| checkpoint::take(&endpoint, &host, &query, &event.moment, &whereabouts));
+    let warning = warning.flatten().inspect(|it| log(it)).map(|it| format!("instructd: {}", Plain::line(it)));
+    let is_inherited = event.is_inherited;
+    let offered = ask(&endpoint, params(query, event));
+    let text = offered.as_ref().ok().and_then(|(_, offer)| offer.text.as_deref()).filter(|_| !is_inherited);
+    if text.is_some() || warning.is_some() {
+        let output = (point.write)(&Output { event: &fields.name, text, warning: warning.as_deref() });
+        writeln!(io::stdout(), "{output}")?;
+    }
+    let (mut client, offer) = offered.context("no instructions were added")?;
+    if offer.text.is_some() {
+        client.call::<Confirm>(&NoParams {}).context("the next event may repeat these instructions")?;
+    }
+    Ok(())
+}
+
+fn params(mut query: Query, event: Event) -> OfferParams {
+    (query.paths, query.mentions, query.options) = (event.paths, event.mentions, event.options);
+    let mut params = OfferParams::of(query);
+    (params.key, params.fork_of, params.occasion) = (event.key, event.fork_of, Some(event.occasion));
+    params
+}
+
+/// Asks the daemon what is due.
+fn ask(endpoint: &Endpoint, mut params: OfferParams) -> Result<(BlockingClient, Offer), Error> {
+    // A compaction that the daemon never heard of is kept in this file, for the next event to report.
+    let missed = endpoint.socket().with_added_extension(format!("missed-{:x}", hash(&params.key)));
+    let occasion = params.occasion.get_or_insert_default();
+    if let Ok(note) = fs::read(&missed)
+        && fs::remove_file(&missed).is_ok()
+        && occasion.change.is_none_or(|change| change == Change::Loaded)
+    {
+        occasion.change = serde_json::from_slice(&note).unwrap_or(Some(Change::Compacted));
+    }
+    let is_first = occasion.part.is_none_or(|part| part.number == 1);
+    let loss = occasion.change.filter(|change| is_first && *change != Change::Loaded);
+    let offered = call(endpoint, &params);
+    if let Some(change) = loss.filter(|_| offered.is_err()) {
+        let _ = fs::write(&missed, serde_json::to_vec(&change)?);
+    }
+    offered
+}
+
+fn call(endpoint: &Endpoint, params: &OfferParams) -> Result<(BlockingClient, Offer), Error> {
+    let mut client = BlockingClient::connect(endpoint)?;
+    match client.call::<MakeOffer>(params) {
+        // The program was upgraded in the middle of a session. Another hook may be ending that daemon too.
+        Err(Error::Call(refusal)) if refusal.kind == ErrorKind::MethodNotFound => {
+            let _ = client.call::<Shutdown>(&NoParams {});
+            client.wait_for_close();
+            let mut client = BlockingClient::connect(endpoint)?;
+            client.call::<MakeOffer>(params).map(|offer| (client, offer))
+        }
+        offer => offer.map(|offer| (client, offer)),
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}

@@ -1,0 +1,141 @@
+//! Adds our entries to an agent's JSON settings and removes them, and leaves all else there as it is.
+
+use std::path::Path;
+
+use instructd_agents::hook::{Entries, Placed};
+use instructd_loader::jsonc::{self, CstArray, CstNode, CstObject};
+use instructd_proto::wire::Result;
+use instructd_vfs::atomic::unusable;
+use serde_json::json;
+
+use super::target::Hooked;
+
+pub const PROGRAM: &str = "instructd";
+
+/// The shell commands for one event, given how many the agent asks for.
+pub type Commands<'a> = &'a dyn Fn(u8) -> Vec<String>;
+
+struct Found {
+    /// What stands in the event's list: the entry's group, or the entry itself.
+    item: CstObject,
+    entry: CstObject,
+    position: (usize, usize),
+}
+
+pub fn add(
+    settings: &CstObject,
+    hooked: Hooked,
+    form: &Entries,
+    commands: Commands<'_>,
+    path: &Path,
+) -> Result<()> {
+    if let Some(version) = form.version.filter(|_| settings.get("version").is_none()) {
+        settings.append("version", jsonc::input(&version.into()));
+    }
+    let hooks =
+        settings.object_value_or_create("hooks").ok_or_else(|| unusable(path, "`hooks` is no object"))?;
+    for trigger in hooked.point.triggers {
+        let list = hooks.array_value_or_create(trigger.event);
+        let list = list.ok_or_else(|| unusable(path, format!("`hooks.{}` is no list", trigger.event)))?;
+        let (installed, mut commands) = (ours(&list, hooked, form), commands(trigger.entries).into_iter());
+        // An entry stays in its place, since an agent may approve it by that.
+        for found in &installed {
+            match (commands.next(), found.entry.get("command")) {
+                (Some(command), _) if command_of(&found.entry).as_ref() == Some(&command) => {}
+                (Some(command), Some(member)) => member.set_value(command.into()),
+                _ => take_out(found, form),
+            }
+        }
+        let mut missing: Vec<_> = commands.map(|command| (form.entry)(&command)).collect();
+        let group =
+            installed.first().and_then(|found| found.item.array_value("hooks")).filter(|_| form.has_groups);
+        if group.is_none() {
+            if form.has_groups && !missing.is_empty() {
+                missing = vec![json!({"hooks": missing})];
+            }
+            let items = missing.iter_mut().filter_map(|item| item.as_object_mut());
+            for (item, matcher) in items.zip(trigger.matcher.into_iter().cycle()) {
+                item.shift_insert(0, "matcher".into(), matcher.into());
+            }
+        }
+        missing.iter().for_each(|item| _ = group.as_ref().unwrap_or(&list).append(jsonc::input(item)));
+    }
+    Ok(())
+}
+
+/// Removes our entries, and each list or object that this leaves empty.
+pub fn remove(settings: &CstObject, hooked: Hooked, form: &Entries) {
+    let Some(hooks) = settings.object_value("hooks") else { return };
+    let had_events = !hooks.properties().is_empty();
+    for event in hooks.properties() {
+        let Some(list) = event.array_value() else { continue };
+        let installed = ours(&list, hooked, form);
+        installed.iter().for_each(|found| take_out(found, form));
+        if !installed.is_empty() && is_bare(&list) {
+            event.remove();
+        }
+    }
+    if let Some(member) = settings.get("hooks").filter(|_| had_events && is_bare(&hooks)) {
+        member.remove();
+    }
+}
+
+pub fn placed(settings: &CstObject, hooked: Hooked, form: &Entries) -> Vec<Placed> {
+    let mut placed = Vec::new();
+    for trigger in hooked.point.triggers {
+        let list = settings.object_value("hooks").and_then(|hooks| hooks.array_value(trigger.event));
+        placed.extend(list.iter().flat_map(|list| ours(list, hooked, form)).map(|found| Placed {
+            event: trigger.event.to_owned(),
+            position: found.position,
+            matcher: text_of(&found.item, "matcher"),
+            entry: found.entry.to_serde_value().unwrap_or_default(),
+        }));
+    }
+    placed
+}
+
+fn take_out(found: &Found, form: &Entries) {
+    found.entry.clone().remove();
+    if form.has_groups && found.item.array_value("hooks").is_some_and(|entries| is_bare(&entries)) {
+        found.item.clone().remove();
+    }
+}
+
+/// Whether a list or an object holds nothing, not even a comment.
+fn is_bare(container: &impl std::fmt::Display) -> bool {
+    container.to_string().split_whitespace().map(str::len).sum::<usize>() == "[]".len()
+}
+
+fn ours(list: &CstArray, hooked: Hooked, form: &Entries) -> Vec<Found> {
+    let objects = |list: &CstArray| {
+        let elements = list.elements().into_iter().enumerate();
+        elements.filter_map(|(index, node)| Some((index, CstNode::as_object(&node)?))).collect::<Vec<_>>()
+    };
+    let all = objects(list).into_iter().flat_map(|(at, item)| {
+        let grouped = || item.array_value("hooks").map(|entries| objects(&entries)).unwrap_or_default();
+        let entries = if form.has_groups { grouped() } else { vec![(0, item.clone())] };
+        entries.into_iter().map(move |(index, entry)| Found {
+            item: item.clone(),
+            entry,
+            position: (at, index),
+        })
+    });
+    all.filter(|found| command_of(&found.entry).is_some_and(|command| is_ours(&command, hooked))).collect()
+}
+
+fn command_of(entry: &CstObject) -> Option<String> {
+    text_of(entry, "command")
+}
+
+fn text_of(object: &CstObject, name: &str) -> Option<String> {
+    object.get(name)?.value()?.as_string_lit()?.decoded_value().ok()
+}
+
+/// A command that does more than run the hook is the user's own.
+fn is_ours(command: &str, hooked: Hooked) -> bool {
+    let words = shlex::split(command).unwrap_or_default();
+    let is_us =
+        |program: &Path| program.ends_with(PROGRAM) || std::env::current_exe().is_ok_and(|it| it == program);
+    matches!(&words[..], [program, hook, agent, flags @ ..]
+        if is_us(Path::new(program)) && hook == "hook" && agent == hooked.agent.id && flags.iter().all(|it| it.starts_with("--")))
+}

@@ -1,0 +1,88 @@
+//! What an agent's hook asks: the text that its model should get now.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::wire::{Dialect, NoParams, Query};
+
+methods! {
+    /// The text that the agent `dialect` lacks after an event. None of it counts as delivered yet.
+    MakeOffer = "hook.offer": OfferParams => Offer;
+    /// Says that the last offer on this connection was sent. False if there was none.
+    Confirm = "hook.confirm": NoParams => bool;
+}
+
+query_params! {
+    #[non_exhaustive]
+    pub struct OfferParams {
+        /// Names the model's context. Without it, the offer is all that the agent lacks at a start.
+        pub key: Option<String>,
+        /// If the session is new, it begins with what the one with this key has had.
+        pub fork_of: Option<String>,
+        #[schemars(required)]
+        pub occasion: Option<Occasion>,
+    }
+}
+
+/// What has happened, besides the query's reads and mentions.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Occasion {
+    /// How many bytes of text the event can carry. With too few for a paragraph, it carries none.
+    pub room: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    /// Files of which the event itself shows the model all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shown: Vec<PathBuf>,
+    /// Whether this event's text is gone once the session is resumed.
+    pub is_lost_on_resume: bool,
+    /// Whether this context takes only what reads bring, and nothing that applies from the start.
+    pub only_reads: bool,
+    /// Whether the session's first `cwd` holds, and not this query's.
+    pub keeps_folder: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+}
+
+/// What became of the model's context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Change {
+    /// The agent has loaded its files, for a new session or a resumed one.
+    Loaded,
+    /// What we sent is gone. The agent loads its own files again.
+    CompactedAndLoaded,
+    /// What we sent is gone, and so is what the agent loaded on reads. Its start stays as it was.
+    Compacted,
+    /// It begins again, and the files that were read are forgotten too.
+    Cleared,
+}
+
+/// One of several calls for the same event, each with room of its own. Their `change` counts once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    /// The same for all of them.
+    pub event: u32,
+    /// From 1.
+    pub number: u8,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Offer {
+    /// For the model. There is nothing to confirm without it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+impl Offer {
+    pub fn of(text: Option<String>) -> Self {
+        Self { text }
+    }
+}
