@@ -67,7 +67,8 @@ fn installed(sandbox: &Sandbox, agent: &str, event: &Value) -> Vec<Command> {
     };
     let items = settings["hooks"][event["hook_event_name"].as_str().unwrap()].as_array().unwrap().iter();
     let subject = event.get("tool_name").or(event.get("trigger"));
-    let items = items.filter(|item| item.get("matcher").is_none_or(|matcher| Some(matcher) == subject));
+    let matches = |matcher: &str| matcher.split('|').any(|name| subject.is_some_and(|it| it == name));
+    let items = items.filter(|item| item["matcher"].as_str().is_none_or(matches));
     let entries =
         items.flat_map(|item| item["hooks"].as_array().map_or(std::slice::from_ref(item), Vec::as_slice));
     let command = |entry: &Value| {
@@ -211,6 +212,26 @@ fn text_that_another_hook_of_copilot_cli_would_displace_waits_for_a_read() {
         parts.iter().all(|part| part.len() <= 5_000) && markers(&parts.concat()).len() == 200,
         "{parts:?}"
     );
+}
+
+#[test]
+fn what_a_subagent_of_gemini_cli_gets_is_not_booked_to_its_caller() {
+    let sandbox = repository();
+    at_the_start(&sandbox, "gemini");
+    let steps = recording(&sandbox, "gemini");
+    let call = |name: &str| {
+        let event = with(&steps[3].event, json!({"hook_event_name": name, "tool_name": "invoke_agent"}));
+        assert_eq!(play(&sandbox, "gemini", &Step { event, gives: Vec::new(), env: Map::new() }), NOTHING);
+    };
+    let read = |step: usize| markers(&play(&sandbox, "gemini", &steps[step]).concat());
+    call("BeforeTool");
+    assert_eq!(read(3), ["claude", "windsurf", "always", "scoped", "listed"]);
+    call("AfterTool");
+    assert_eq!(read(3), ["scoped"]);
+
+    // A subagent that is cancelled reports no end.
+    call("BeforeTool");
+    assert_eq!([read(1), read(3)], [NOTHING; 2]);
 }
 
 #[test]

@@ -49,8 +49,11 @@ fn after_a_compaction_the_latest_folders_come_first_and_each_other_on_the_next_r
 #[test]
 fn a_scoped_rule_and_an_import_that_had_no_room_come_with_the_next_read_that_brings_them() {
     let sandbox = shadowed();
-    sandbox.write("repo/.cursor/rules/py.mdc", "---\nglobs: *.py\n---\nMARK_py");
-    sandbox.write("repo/c/AGENTS.md", "MARK_c @../docs/more.md").write("repo/docs/more.md", "MARK_more");
+    let long = |text: &str| format!("{text} {}", "y".repeat(600));
+    sandbox.write("repo/.cursor/rules/py.mdc", long("---\nglobs: *.py\n---\nMARK_py"));
+    sandbox
+        .write("repo/c/AGENTS.md", long("MARK_c @../docs/more.md"))
+        .write("repo/docs/more.md", "MARK_more");
     start(&sandbox, "startup");
     assert_eq!([read(&sandbox, "repo/x.py"), read(&sandbox, "repo/c/x")], [vec!["py"], vec!["c", "more"]]);
     sandbox.write("repo/AGENTS.md", "x".repeat(12_000));

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// A longer paragraph is taken line by line, and a longer line in pieces. So each fits any hook's output.
-const PIECE_BYTES: usize = 3_000;
+const LONG_BYTES: usize = 3_000;
+const PIECE_BYTES: usize = 500;
 /// A longer text is not parsed, since Markdown can take 70 times its size for that.
 const PARSED_BYTES: usize = 1 << 20;
 const PLACE_BITS: u32 = 16;
@@ -86,12 +87,18 @@ impl Text {
                 headings.retain(|(outer, _)| *outer < level);
             }
             let parent = item.map(|item| first_pieces[item]).or(headings.last().map(|(_, at)| *at));
+            let is_long_code = kind == Kind::Code && end - start > LONG_BYTES;
+            let opening = &self.content[start..self.content.floor_char_boundary(start + PIECE_BYTES)];
+            let mut before = if is_long_code { hash(opening, 0) } else { 0 };
             for range in pieces(&self.content, start..end) {
                 let words = &self.content[range.clone()];
                 let says = words.contains(char::is_alphanumeric) && lines::said(words).next().is_some();
                 // A paragraph that its file repeats counts each time, so that a file can be given whole.
-                let nth = *repeats.entry(hash(words, 0)).and_modify(|count| *count += 1).or_insert(0);
-                let key = |words: &str| Key(hash(words, nth) << PLACE_BITS | place);
+                let whole = hash(words, before);
+                let seed = before ^ *repeats.entry(whole).and_modify(|count| *count += 1).or_insert(0);
+                let key = |words: &str| Key(hash(words, seed) << PLACE_BITS | place);
+                // A piece of a line or of code means nothing without what stands before it.
+                before = if kind == Kind::Code || !words.ends_with('\n') { whole } else { 0 };
                 let has_lines = kind == Kind::Prose && words.trim().contains('\n');
                 let lines = words.lines().filter(|line| has_lines && !line.trim().is_empty()).map(key);
                 let kind = if says || kind == Kind::Code { kind } else { Kind::Filler };
@@ -183,15 +190,19 @@ fn blocks(text: &str) -> Vec<Block> {
 }
 
 fn pieces(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
-    let is_long = block.len() > PIECE_BYTES;
+    if block.len() <= LONG_BYTES {
+        return Vec::from_iter(Some(block).filter(|block| !block.is_empty()));
+    }
     let (mut pieces, mut start) = (Vec::new(), block.start);
-    while start < block.end {
-        let rest = &text[start..block.end];
-        let most = &rest[..rest.floor_char_boundary(PIECE_BYTES)];
-        let at_a_space = || most.rfind(' ').filter(|_| most.len() < rest.len());
-        let end = most.find('\n').or_else(at_a_space).filter(|_| is_long).map_or(most.len(), |at| at + 1);
-        pieces.push(start..start + end);
-        start += end;
+    for line in text[block].split_inclusive('\n') {
+        let mut rest = line;
+        while !rest.is_empty() {
+            let most = &rest
+                [..rest.floor_char_boundary(if line.len() > LONG_BYTES { PIECE_BYTES } else { LONG_BYTES })];
+            let end = most.rfind(' ').filter(|_| most.len() < rest.len()).map_or(most.len(), |at| at + 1);
+            pieces.push(start..start + end);
+            (start, rest) = (start + end, &rest[end..]);
+        }
     }
     pieces
 }

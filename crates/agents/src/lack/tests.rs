@@ -239,3 +239,10 @@ fn a_skill_is_listed_for_an_agent_that_has_none_of_its_name() {
         [vec![PathBuf::from("/r/.claude/skills/ship/SKILL.md")], vec![]]
     );
 }
+
+#[test]
+fn a_long_block_of_code_is_not_thinned_out_by_the_lines_of_another() {
+    let [first, second] = ["a", "b"].map(|name| format!("```\n{name}\n{}```", "end\n".repeat(1_000)));
+    let lack = lack("codex", &[("AGENTS.md", &first), (".clinerules/r.md", &second)], &[]);
+    assert_eq!(texts(&lack), [&*second]);
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use instructd_agents::lack::{Extent, Has, Held, Present, Shares};
 use instructd_loader::state::Stored;
-use instructd_proto::wire::hook::{Change, Part};
+use instructd_proto::wire::hook::{Change, Delegation, Part};
 use instructd_proto::wire::{AbsPath, Query, limits};
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,8 @@ pub struct Session {
     pub(super) last_read: BTreeMap<PathBuf, u64>,
     /// The last event with a change, and which of its parts have come.
     round: Option<(u32, Vec<u8>)>,
+    /// While this stands for subagents: how many of them run, and the session that has called them.
+    caller: Option<(u32, Box<Self>)>,
 }
 
 impl Stored for Session {
@@ -60,6 +62,18 @@ pub struct Receipt {
 }
 
 impl Session {
+    /// Returns whether that has changed anything.
+    pub fn delegate(&mut self, delegation: Delegation) -> bool {
+        match (delegation, self.caller.take()) {
+            (Delegation::Begins, None) => self.caller = Some((1, Box::new(std::mem::take(self)))),
+            (Delegation::Begins, Some((count, caller))) => self.caller = Some((count + 1, caller)),
+            (Delegation::Ends, Some((count @ 2.., caller))) => self.caller = Some((count - 1, caller)),
+            (_, Some((_, caller))) => *self = *caller,
+            (_, None) => return false,
+        }
+        true
+    }
+
     /// Takes note of where the agent is, and of what became of its context.
     pub fn enter(&mut self, query: &Query, change: Option<Change>, part: Option<Part>) {
         // One worktree can lie inside another, where its files would pass for nested ones.
@@ -141,7 +155,7 @@ impl Session {
 
     pub fn visit<'p>(&mut self, brought: impl Iterator<Item = &'p Path>) {
         let now = self.last_read.values().max().map_or(0, |latest| latest + 1);
-        self.last_read.extend(brought.map(|path| (path.to_owned(), now)));
+        self.last_read.extend(brought.map(Path::to_owned).zip(now..));
     }
 
     /// What the model has that still holds, and each file of which it has a text that does not.

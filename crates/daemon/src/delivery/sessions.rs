@@ -100,6 +100,7 @@ impl Sessions {
         is_changed: &mut bool,
     ) -> Result<Option<(String, PathBuf, Receipt)>> {
         let session = &mut live.session;
+        *is_changed |= occasion.delegation.is_some_and(|delegation| session.delegate(delegation));
         session.enter(query, occasion.change, occasion.part);
         let known = session.query(query);
         let mut current = self.shares_for(&known, Recall::default)?;

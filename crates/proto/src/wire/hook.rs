@@ -35,6 +35,8 @@ pub struct Occasion {
     pub room: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delegation: Option<Delegation>,
     /// Files of which the event itself shows the model all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub shown: Vec<PathBuf>,
@@ -63,13 +65,24 @@ pub enum Change {
     Cleared,
 }
 
+/// For an agent whose subagents have its own `key`. While any runs, that key names their context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Delegation {
+    Begins,
+    Ends,
+    /// None is running, even if its end was not reported.
+    Over,
+}
+
 /// One of several calls for the same event, each with room of its own. Their `change` counts once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Part {
     /// The same for all of them.
     pub event: u32,
-    /// From 1.
+    /// Another for each. Those past 1 do not list what is still to come.
     pub number: u8,
 }
 

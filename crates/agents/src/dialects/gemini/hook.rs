@@ -1,6 +1,6 @@
 //! Gemini CLI's hooks.
 
-use instructd_proto::wire::hook::Change;
+use instructd_proto::wire::hook::{Change, Delegation};
 use serde_json::json;
 
 use super::AGENT;
@@ -10,6 +10,8 @@ use crate::hook::{
 };
 
 const SHOWN_BYTES: usize = 30_000;
+/// The tool that runs a subagent. Nothing else tells its events from those of its caller.
+const SUBAGENT: &str = "invoke_agent";
 /// The files that a prompt names follow it, after this line.
 const REFERENCED: &str = "\n--- Content from referenced files ---";
 
@@ -17,7 +19,8 @@ pub static POINT: HookPoint = HookPoint {
     triggers: &[
         Trigger::on("SessionStart"),
         Trigger::on("BeforeAgent"),
-        Trigger::on("AfterTool").matching("read_file"),
+        Trigger::on("BeforeTool").matching(SUBAGENT),
+        Trigger::on("AfterTool").matching("read_file|invoke_agent"),
         // With `auto` it fires before every request, whether or not anything is compressed.
         Trigger::on("PreCompress").matching("manual"),
     ],
@@ -53,7 +56,13 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
         ("AfterTool", _) if incoming.is_tool("read_file") => {
             incoming.add_read(&mut event, "file_path", SHOWN_BYTES)
         }
+        ("BeforeTool", _) if incoming.is_tool(SUBAGENT) => {
+            (event.occasion.delegation, event.occasion.room) = (Some(Delegation::Begins), 0);
+        }
+        ("AfterTool", _) if incoming.is_tool(SUBAGENT) => event.occasion.delegation = Some(Delegation::Ends),
+        ("BeforeTool" | "AfterTool", _) => return None,
         _ => {
+            event.occasion.delegation = Some(Delegation::Over);
             let typed = fields.prompt.as_deref().and_then(|prompt| prompt.split_once(REFERENCED));
             incoming.add_mentions(&mut event, typed.map_or("", |(typed, _)| typed), SHOWN_BYTES);
         }

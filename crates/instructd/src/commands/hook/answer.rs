@@ -17,6 +17,7 @@ use instructd_proto::wire::{ErrorKind, NoParams, Query};
 use instructd_vfs::View;
 
 use super::checkout::Whereabouts;
+use super::entries::PROGRAM;
 use super::{Flags, PATIENCE, checkpoint, log};
 use crate::args;
 use crate::terminal::Plain;
@@ -50,7 +51,9 @@ fn answer(agent: &'static Agent, point: &HookPoint, flags: &Flags, part: u8) -> 
     let incoming =
         Incoming { fields: &fields, view: &view, env: &Environment::new(&env, &host), process_folder };
     let Some(mut event) = (point.read)(&incoming) else { return Ok(()) };
-    event.occasion.part = Some(Part { event: hash(&input) as u32, number: part });
+    // The entry in a team's settings names no path, and may run beside the first of the user's own.
+    let is_teams = part == 1 && std::env::args_os().next().is_some_and(|program| program == PROGRAM);
+    event.occasion.part = Some(Part { event: hash(&input) as u32, number: if is_teams { 0 } else { part } });
 
     let endpoint = args::endpoint()?.giving_up_after(PATIENCE);
     let whereabouts = Whereabouts::of(&view, &host, &event);
@@ -96,7 +99,7 @@ fn ask(endpoint: &Endpoint, mut params: OfferParams) -> Result<(BlockingClient, 
     {
         occasion.change = serde_json::from_slice(&note).unwrap_or(Some(Change::Compacted));
     }
-    let is_first = occasion.part.is_none_or(|part| part.number == 1);
+    let is_first = occasion.part.is_none_or(|part| part.number <= 1);
     let loss = occasion.change.filter(|change| is_first && *change != Change::Loaded);
     let offered = call(endpoint, &params);
     if let Some(change) = loss.filter(|_| offered.is_err()) {
