@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::measure::{compare, race, time, verdict, whole_process};
+use crate::measure::{compare, median, race, time, verdict, whole_process};
 use crate::support::{Sandbox, with};
 use crate::tree;
 
@@ -74,6 +74,7 @@ pub fn run() {
     one_read(&hook);
     long_session(&hook);
     forks(&hook);
+    many_folders(&hook);
 }
 
 fn one_read(hook: &Hook) {
@@ -135,4 +136,22 @@ fn forks(hook: &Hook) {
         "  {answered} of {FORKS} forks at once were answered, in {taken:.1?}{}",
         verdict(answered == FORKS, "all")
     );
+}
+
+/// Each read brings a file, and the session has to follow them all.
+fn many_folders(hook: &Hook) {
+    const FOLDERS: usize = 200;
+    let file = |folder: usize| format!("{}/rich/{folder}/.cursorrules", tree::DEEP);
+    (0..FOLDERS)
+        .for_each(|folder| _ = hook.sandbox.write(file(folder), format!("The rule of folder {folder}.")));
+    hook.start("rich");
+    let times =
+        Vec::from_iter((0..FOLDERS).map(|folder| hook.read("rich", &format!("rich/{folder}/main.rs"))));
+    let [early, late] = [&times[..SAMPLES], &times[FOLDERS - SAMPLES..]].map(|times| median(times.to_vec()));
+    compare(&format!("a read that brings file number {FOLDERS}"), late, ("one of the first", early), None);
+    let mut files = 0..;
+    let mut floor = || whole_process(&mut hook.sandbox.program("/bin/true"));
+    let mut read = || hook.read("rich", &format!("{}.rs", files.next().unwrap()));
+    let [floor, ours] = race(SAMPLES, SAMPLES, [&mut floor, &mut read]);
+    compare("a new file after those", ours, ("/bin/true", floor), Some(4.0));
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_agents::lack::{Extent, Has, Held, Present, Shares};
+use instructd_agents::lack::{Extent, Has, Held, Offered, Present, Shares};
 use instructd_loader::state::Stored;
 use instructd_proto::wire::hook::{Change, Delegation, Part};
-use instructd_proto::wire::{AbsPath, Query, limits};
+use instructd_proto::wire::{AbsPath, Query, Why, limits};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -153,9 +153,13 @@ impl Session {
         is_changed
     }
 
-    pub fn visit<'p>(&mut self, brought: impl Iterator<Item = &'p Path>) {
-        let now = self.last_read.values().max().map_or(0, |latest| latest + 1);
-        self.last_read.extend(brought.map(Path::to_owned).zip(now..));
+    /// Takes note of the files that a read has just brought. An import goes with its importer.
+    pub fn visit<'s>(&mut self, brought: impl Iterator<Item = &'s Offered>) {
+        let mut now = self.last_read.values().max().copied().unwrap_or_default();
+        for file in brought {
+            now += u64::from(file.source.why != Why::Import);
+            self.last_read.insert(file.path.clone(), now);
+        }
     }
 
     /// What the model has that still holds, and each file of which it has a text that does not.

@@ -124,7 +124,7 @@ impl Sessions {
         let Some(shares) = &*current else { return Ok(None) };
         let on_read =
             shares.offered.iter().filter(|it| it.extent != Extent::Everywhere && brought.contains(&it.path));
-        session.visit(on_read.map(|it| &*it.path));
+        session.visit(on_read);
 
         let is_settled = !*is_changed && Weak::ptr_eq(&live.settled, &Arc::downgrade(&current));
         if is_settled && (!live.has_waiting || brought.is_empty()) {
