@@ -5,6 +5,7 @@
 
 mod footprint;
 mod hook;
+mod keystroke;
 mod measure;
 mod process;
 #[cfg(target_os = "linux")]
@@ -30,6 +31,7 @@ const PARTS: &[(&str, fn())] = &[
     ("scale", scale::tenfold),
     ("size", footprint::repository_size),
     ("walks", walks::run),
+    ("keystroke", keystroke::run),
 ];
 
 fn main() {

@@ -10,6 +10,7 @@ mod daemon;
 mod dialects;
 mod doctor;
 mod history;
+mod lsp;
 mod profiles;
 mod skills;
 mod snapshots;

@@ -39,7 +39,7 @@ fn sarif_has_relative_locations_and_known_rules() {
     assert!(run["tool"]["driver"]["rules"].as_array().unwrap().iter().any(|it| it["id"] == result["ruleId"]));
     assert_eq!(
         result["locations"][0]["physicalLocation"],
-        json!({"artifactLocation": {"uri": "a%20b/CLAUDE.md", "uriBaseId": "SRCROOT"}, "region": {"startLine": 2}})
+        json!({"artifactLocation": {"uri": "a%20b/CLAUDE.md", "uriBaseId": "SRCROOT"}, "region": {"startLine": 2, "startColumn": 1, "endColumn": 9}})
     );
 }
 

@@ -5,6 +5,7 @@ mod fixes;
 mod healthy;
 mod like_the_loader;
 mod losses;
+mod since;
 mod skills;
 
 use instructd_proto::wire::Dialect;

@@ -1,12 +1,14 @@
 //! A scratch machine, a daemon in it, and a client that knows only the wire.
 
 mod client;
+mod editor;
 mod sandbox;
 
 use std::fs;
 use std::time::{Duration, Instant};
 
 pub use client::Client;
+pub use editor::Editor;
 pub use sandbox::{BINARY, Daemon, Ran, Sandbox};
 use serde_json::Value;
 

@@ -50,12 +50,21 @@ pub fn survey<'a>(worktree: &'a Worktree<'a>, progress: OnProgress<'_>) -> Resul
 }
 
 pub fn examine(survey: &Survey<'_>, params: &DoctorParams) -> Result<Diagnosis> {
+    findings_of(survey, params, !params.portable)
+}
+
+/// The same, without asking which findings a clean clone has too.
+pub fn examine_here(survey: &Survey<'_>, params: &DoctorParams) -> Result<Diagnosis> {
+    findings_of(survey, params, false)
+}
+
+fn findings_of(survey: &Survey<'_>, params: &DoctorParams, tries_a_clone: bool) -> Result<Diagnosis> {
     let (worktree, ignored) = (survey.worktree, ignored_codes(survey.worktree, &params.ignore)?);
     let usage = Usage::of(worktree, &survey.folders);
     let mut groups = findings::group(worktree, &usage, losses(survey));
     groups.retain(|group| !ignored.contains(&group.code()) && !group.is_ignored_by(&worktree.team));
 
-    let portable = if params.portable { None } else { losses_in_a_clone(survey, &groups) };
+    let portable = if tries_a_clone { losses_in_a_clone(survey, &groups) } else { None };
     let advisor = Advisor::new(survey, &usage);
     let finding = |group: &Group| {
         let mut finding = group.finding(worktree);
@@ -71,7 +80,7 @@ pub fn examine(survey: &Survey<'_>, params: &DoctorParams) -> Result<Diagnosis> 
     Ok(Diagnosis::new(AbsPath::assert(&worktree.root), findings, usage.dialects(), survey.count_files()))
 }
 
-fn judge(run: &Run<'_>) -> Vec<Loss> {
+pub fn judge(run: &Run<'_>) -> Vec<Loss> {
     root_causes::blame_settings(run.agent, checks::in_run(run))
 }
 

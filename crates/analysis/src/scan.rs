@@ -4,7 +4,7 @@
 //! loads a user's local instructions, and may read `.env`.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -37,6 +37,8 @@ pub struct Tree {
     pub repositories: Vec<PathBuf>,
     /// The path of each file from the top, ended by a NUL.
     pub files: Vec<u8>,
+    /// Those that may be an agent's: each with a hidden name on its path, or one that speaks of skills.
+    pub notable: Vec<PathBuf>,
     pub count: usize,
 }
 
@@ -65,6 +67,11 @@ pub fn scan(worktree: &Worktree<'_>, top: &Path, progress: &(dyn Fn(Progress) + 
     tree
 }
 
+fn is_notable(name: &OsStr) -> bool {
+    name.as_bytes().starts_with(b".")
+        || name.as_bytes().windows(5).any(|it| it.eq_ignore_ascii_case(b"skill"))
+}
+
 struct Scanner<'a> {
     worktree: &'a Worktree<'a>,
     top: &'a Path,
@@ -90,12 +97,14 @@ impl Scanner<'_> {
             rules = rules.enter(&self.worktree.view(), folder, &IGNORE_FILES);
         }
         let relative = folder.strip_prefix(self.top).unwrap_or(folder).join("");
+        let is_notable_folder = relative.iter().any(is_notable);
         for (name, kind) in &entries {
             if *kind != Kind::Folder {
                 found.files.extend_from_slice(relative.as_os_str().as_bytes());
                 found.files.extend_from_slice(name.as_bytes());
                 found.files.push(0);
                 found.count += 1;
+                found.notable.extend((is_notable_folder || is_notable(name)).then(|| relative.join(name)));
                 found.unexplored.extend((*kind == Kind::Link).then(|| relative.join(name)));
                 continue;
             }
@@ -123,6 +132,7 @@ impl Scanner<'_> {
         tree.unexplored.extend(found.unexplored);
         tree.repositories.extend(found.repositories);
         tree.files.extend(found.files);
+        tree.notable.extend(found.notable);
         let reports = tree.count / FILES_PER_REPORT;
         tree.count += found.count;
         if tree.count / FILES_PER_REPORT > reports {

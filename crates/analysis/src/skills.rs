@@ -1,7 +1,6 @@
 //! Where the worktree has skills, and what each agent makes of them.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -84,8 +83,11 @@ pub fn survey(worktree: &Worktree<'_>, tree: &Tree) -> Vec<SkillRun> {
 /// The files and links of `tree` that have a skill's name or lie in a folder of such a name.
 pub fn candidates<'t>(tree: &'t Tree, top: &'t Path) -> impl Iterator<Item = PathBuf> + 't {
     let repositories: HashSet<&Path> = tree.repositories.iter().map(PathBuf::as_path).collect();
-    let named = tree.files().filter(|path| path.windows(5).any(|it| it.eq_ignore_ascii_case(b"skill")));
-    let paths = named.map(|path| top.join(OsStr::from_bytes(path)));
+    let named = tree
+        .notable
+        .iter()
+        .filter(|path| path.as_os_str().as_bytes().windows(5).any(|it| it.eq_ignore_ascii_case(b"skill")));
+    let paths = named.map(|path| top.join(path));
     paths.filter(move |path| !path.ancestors().any(|folder| repositories.contains(folder)))
 }
 

@@ -1,8 +1,6 @@
 //! Files that look like rules, in an agent's own folder but not where it looks.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -27,10 +25,8 @@ pub struct Stray {
 /// Whether an agent loads one after all is for the caller to ask.
 pub fn find(survey: &Survey<'_>) -> Vec<Stray> {
     let worktree = survey.worktree;
-    let is_hidden = |file: &&[u8]| file.starts_with(b".") || file.windows(2).any(|pair| pair == b"/.");
     let in_project =
-        survey.tree.files().filter(is_hidden).filter_map(|file| {
-            let relative = Path::new(OsStr::from_bytes(file));
+        survey.tree.notable.iter().filter_map(|relative| {
             // The outermost one counts: what lies within a skill or a worktree is no rule.
             let mut steps = relative.iter().enumerate();
             let (depth, agent) = steps.find_map(|(at, name)| Some((at, *OWNERS.get(name.to_str()?)?)))?;

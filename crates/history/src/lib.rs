@@ -5,6 +5,7 @@
 //! - Nothing is overwritten or removed unless a checkpoint on disk holds those very bytes.
 //! - A file lock guards each store, so commands and the daemon can share it.
 
+mod commit_tree;
 mod comparison;
 mod diff;
 mod disk;

@@ -45,6 +45,13 @@ pub fn env_of(agents: impl Iterator<Item = &'static Agent>) -> Env {
     names.map(|name| (name.to_owned(), std::env::var(name).ok())).collect()
 }
 
+/// A setting may name any variable, and nothing leaves this process.
+pub fn whole_env() -> Env {
+    let set = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok())));
+    set.collect()
+}
+
 /// Adds the variables that an answer has read and `env` lacks. Returns whether to ask again.
 pub fn learn_env(env: &mut Env, answer: &Answer) -> bool {
     let lacking = answer.env_read.iter().filter(|name| !env.contains_key(*name));

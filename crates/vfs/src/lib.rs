@@ -1,7 +1,7 @@
 //! Files as one computation sees them, with a record of all that it looked at.
 //!
-//! A [`View`] reads through a [`FileSystem`]: the [`Disk`], files in [`Memory`], or an [`Overlay`] of edits
-//! on another one. [`atomic`] is the one way to write to the disk.
+//! A [`View`] reads through a [`FileSystem`]: the [`Disk`], files in [`Memory`], an [`Overlay`] of edits
+//! on another one, or a commit's [`GitTree`]. [`atomic`] is the one way to write to the disk.
 //!
 //! This crate never knows of agents, of trust, or of what a file means.
 
@@ -9,6 +9,7 @@ pub mod atomic;
 mod disk;
 mod file_system;
 mod folder_names;
+mod git_tree;
 mod memory;
 mod obstacle;
 mod overlay;
@@ -18,6 +19,7 @@ mod view;
 pub use disk::Disk;
 pub use file_system::{Entry, Fault, FileSystem, Kind, Listing, Stamp};
 pub use folder_names::Names;
+pub use git_tree::GitTree;
 pub use memory::Memory;
 pub use obstacle::Obstacle;
 pub use overlay::Overlay;

@@ -1,10 +1,10 @@
-//! A view gives the same results on the disk, in memory and through an overlay.
+//! A view gives the same results on the disk, in memory, through an overlay and in a git tree.
 
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use instructd_vfs::{Disk, Fault, FileSystem, Follow, Memory, Overlay, View};
+use instructd_vfs::{Disk, Fault, FileSystem, Follow, GitTree, Kind, Memory, Overlay, View};
 
 const FILES: [(&str, &str); 3] = [("a/one", "1"), ("a/b/two", "2"), ("a-z", "3")];
 const LINKS: [(&str, &str); 4] =
@@ -43,6 +43,18 @@ fn memory_is_like_the_disk() {
     let folder = on_disk();
     let top = &folder.path().canonicalize().unwrap();
     assert_eq!(seen(in_memory(top), top), seen(Disk, top));
+}
+
+#[test]
+fn a_git_tree_is_like_the_disk() {
+    let folder = on_disk();
+    let top = &folder.path().canonicalize().unwrap();
+    let entries = FILES.iter().map(|it| (it.0, Kind::File)).chain(LINKS.iter().map(|it| (it.0, Kind::Link)));
+    let entries = entries.chain([("../outside", Kind::File), (".git/config", Kind::File)]);
+    let blob =
+        |path: &Path| Ok(FILES.iter().chain(&LINKS).find(|it| path == Path::new(it.0)).unwrap().1.into());
+    let tree = GitTree::new(top, entries.map(|(path, kind)| (Path::new(path), kind)), [].into_iter(), blob);
+    assert_eq!(seen(Arc::into_inner(tree).unwrap(), top), seen(Disk, top));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use gix::objs::tree::EntryKind;
 use instructd_proto::limits::{CHECKPOINT_FILE_BYTES, CHECKPOINT_PATHS};
 use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
-use super::Repository;
+use super::{Repository, shown_cause};
 use crate::disk;
 
 const MAIN_BRANCHES: [&str; 4] = ["main", "master", "trunk", "develop"];
@@ -127,18 +127,26 @@ impl Commits<'_> {
 
     /// An error concerns only this one file.
     pub fn blob(&self, id: ObjectId) -> io::Result<Vec<u8>> {
-        let failed = |cause: gix::Error| io::Error::other(self.repository.cause(cause));
-        match self.git.try_find_header(id).map_err(failed)? {
-            None => Err(io::Error::other(absent("a version of it"))),
-            Some(header) if header.size() > CHECKPOINT_FILE_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
-            Some(_) => Ok(self.git.find_blob(id).map_err(failed)?.take_data()),
-        }
+        read_blob(&self.git, id, self.repository.trusted)
+    }
+
+    pub fn into_git(self) -> gix::Repository {
+        self.git
     }
 
     /// The id that these bytes would have in this repository.
     pub fn hash(&self, bytes: &[u8]) -> io::Result<ObjectId> {
         gix::objs::compute_hash(self.git.object_hash(), gix::objs::Kind::Blob, bytes)
             .map_err(io::Error::other)
+    }
+}
+
+pub fn read_blob(git: &gix::Repository, id: ObjectId, trusted: bool) -> io::Result<Vec<u8>> {
+    let failed = |cause: gix::Error| io::Error::other(shown_cause(cause, trusted));
+    match git.try_find_header(id).map_err(failed)? {
+        None => Err(io::Error::other(absent("a version of it"))),
+        Some(header) if header.size() > CHECKPOINT_FILE_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
+        Some(_) => Ok(git.find_blob(id).map_err(failed)?.take_data()),
     }
 }
 

@@ -14,7 +14,7 @@ use gix::bstr::BStr;
 use gix::index::entry::{Flags, Mode};
 use instructd_proto::wire::{Error, ErrorKind, Result};
 
-pub use self::commits::{Commits, Files};
+pub use self::commits::{Commits, Files, read_blob};
 pub use self::conversion::{Converted, Converter};
 pub use self::status::Tracked;
 use crate::History;
@@ -162,6 +162,12 @@ impl Repository {
         self.entry(path).is_some_and(|entry| entry.mode == Mode::COMMIT)
     }
 
+    pub fn submodules(&self) -> impl Iterator<Item = &BStr> {
+        self.index().into_iter().flat_map(|index| {
+            index.entries().iter().filter(|entry| entry.mode == Mode::COMMIT).map(|entry| entry.path(index))
+        })
+    }
+
     /// Whether a sparse checkout leaves this path out of the worktree.
     pub fn is_sparse(&self, path: &BStr) -> bool {
         let skipped = |path: &BStr| self.entry(path).is_some_and(|e| e.flags.contains(Flags::SKIP_WORKTREE));
@@ -207,11 +213,15 @@ impl Repository {
         Error::io(&self.root.join(".git"), self.cause(cause))
     }
 
-    /// The library quotes what it cannot parse, and a link in `.git` can make that any file.
     fn cause(&self, cause: impl std::fmt::Display) -> String {
-        match self.trusted {
-            true => cause.to_string(),
-            false => "it is damaged, or in a format that instructd cannot read; after `instructd trust` the cause is shown".into(),
-        }
+        shown_cause(cause, self.trusted)
+    }
+}
+
+/// The library quotes what it cannot parse, and a link in `.git` can make that any file.
+fn shown_cause(cause: impl std::fmt::Display, trusted: bool) -> String {
+    match trusted {
+        true => cause.to_string(),
+        false => "it is damaged, or in a format that instructd cannot read; after `instructd trust` the cause is shown".into(),
     }
 }

@@ -4,6 +4,7 @@ mod completions;
 mod doctor;
 mod history;
 mod hook;
+mod lsp;
 mod mcp;
 mod profile;
 mod report;
@@ -48,6 +49,8 @@ enum Command {
     Hook(hook::Command),
     #[command(flatten)]
     Mcp(mcp::Command),
+    /// Run the language server for an editor, on standard input and output
+    Lsp(lsp::Lsp),
     /// Run the daemon
     Serve(serve::Serve),
     /// Show whether the daemon runs, and what it watches
@@ -69,6 +72,7 @@ impl Cli {
             Command::History(command) => return command.run(),
             Command::Hook(command) => return command.run(),
             Command::Mcp(command) => return command.run(),
+            Command::Lsp(command) => return command.run(),
             Command::Status(command) => return command.run(),
             Command::Resolve(command) => command.run(),
             Command::Render(command) => command.run(),

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use crate::text::{Lines, unify_line_ends};
+use crate::text::{Lines, one_line, unify_line_ends};
 
 static IMPORT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:^|[\s\x{feff}])@((?:[^\s\\]|\\ )+)").expect("a valid pattern"));
@@ -71,6 +71,27 @@ pub fn imports(text: &str) -> Vec<Import> {
         }
     }
     found
+}
+
+/// Markdown that shows `text` on one line, with no markup, link or mention of a person in it.
+pub fn as_text(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in one_line(text).chars() {
+        escaped.extend("\\`*_[]<>|~&#!$".contains(c).then_some('\\'));
+        escaped.push(c);
+        // Sites make links of addresses and mentions after they have parsed the Markdown.
+        if c == '@' || escaped.ends_with(":/") || escaped.ends_with("www") {
+            escaped += "&#8288;";
+        }
+    }
+    escaped
+}
+
+/// A code span that shows `text` on one line.
+pub fn as_code(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    format!("{fence}{gap}{}{gap}{fence}", one_line(text))
 }
 
 fn starts_like_a_path(target: &str) -> bool {

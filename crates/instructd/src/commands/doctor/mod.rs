@@ -6,6 +6,7 @@ mod layout;
 mod long_form;
 mod reasons;
 mod sarif;
+mod since;
 mod source_line;
 mod table;
 
@@ -21,15 +22,16 @@ use instructd_agents::team::Team;
 use instructd_analysis::{Progress, Repair};
 use instructd_loader::{Host, place};
 use instructd_proto::wire::doctor::{Code, Diagnosis, DialectOptions, DoctorParams, ExplainParams, Severity};
-use instructd_proto::wire::{AbsPath, Dialect, Env, Query};
+use instructd_proto::wire::{AbsPath, Dialect, Error, Query};
 use instructd_vfs::atomic::Change;
 use instructd_vfs::{Disk, View};
 use serde_json::Value;
 
-use crate::args::{self, TrustArgs};
+use crate::args::{self, TrustArgs, whole_env};
 use crate::progress::ProgressLine;
 use crate::terminal::{self, Paths, Plain, count};
 use layout::Layout;
+use since::Since;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -68,6 +70,12 @@ pub struct Explain {
     /// Show every agent and every file, not only the agents in use and the first files of each kind
     #[arg(long)]
     all: bool,
+    /// Compare this commit with the worktree: what each agent gains and loses
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
+    /// Print the comparison for a pull request
+    #[arg(long, requires = "since", conflicts_with = "json")]
+    markdown: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -148,6 +156,19 @@ impl Explain {
         (params.env, params.options, params.path) = (whole_env(), self.common.options(), path);
         params.dialects = self.common.dialects.or_else(|| self.all.then(args::all_dialects));
         params.candidates = Some(args::all_dialects());
+        if let Some(revision) = &self.since {
+            if let Some(folder) = params.path.take() {
+                if !View::default().is_folder(&folder) {
+                    return Err(Error::param("PATH", "with --since it must be a folder").into());
+                }
+                params.cwd = folder.try_into()?;
+            }
+            return match Since::of(host, revision, &params)? {
+                since if self.common.json => terminal::print_json(&since),
+                since if self.markdown => print(&since.markdown(host)),
+                since => print(&since.text(host)),
+            };
+        }
         let explanation = instructd_analysis::explain(Arc::new(Disk), host, &params)?;
         if self.common.json {
             return terminal::print_json(&explanation);
@@ -247,13 +268,6 @@ fn examine(host: &Host, params: &DoctorParams, plans_fixes: bool) -> Result<Repa
     }
     let diagnosis = instructd_analysis::diagnose(Arc::new(Disk), host, params, &show)?;
     Ok(Repair { diagnosis, changes: Vec::new() })
-}
-
-/// A setting may name any variable, and nothing leaves this process.
-fn whole_env() -> Env {
-    let set = std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok())));
-    set.collect()
 }
 
 fn width() -> usize {

@@ -1,0 +1,144 @@
+//! What each agent gains and loses between an earlier state of the worktree and the present one.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use instructd_agents::Agent;
+use instructd_loader::Host;
+use instructd_proto::wire::doctor::{ExplainParams, tokens};
+use instructd_proto::wire::{AbsPath, Dialect, Env, Query, Result};
+use instructd_vfs::FileSystem;
+use serde::Serialize;
+
+use crate::inventory::Folder;
+use crate::scan::{self, Tree};
+use crate::share::{self, Portion, Share};
+use crate::usage::Usage;
+use crate::worktree::{Choice, Worktree};
+
+#[derive(Serialize)]
+pub struct Comparison {
+    pub root: AbsPath,
+    /// Where the agents start.
+    pub cwd: AbsPath,
+    pub agents: Vec<AgentChanges>,
+    /// Those of `agents` that were named, or of which either state has a sign.
+    pub in_use: Vec<Dialect>,
+}
+
+#[derive(Serialize)]
+pub struct AgentChanges {
+    pub dialect: Dialect,
+    /// What its users call it.
+    pub agent: &'static str,
+    /// Of its instructions at the start.
+    pub tokens: Tokens,
+    pub gained: Vec<FileChange>,
+    pub lost: Vec<FileChange>,
+    pub changed: Vec<FileChange>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Tokens {
+    pub before: usize,
+    pub after: usize,
+}
+
+#[derive(PartialEq, Eq, Serialize)]
+pub struct FileChange {
+    pub path: AbsPath,
+    pub is_skill: bool,
+    pub tokens: Tokens,
+    /// When it arrives now, in words. For a lost file, when it did.
+    pub when: String,
+    /// When it arrived before, if that differs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub when_before: Option<String>,
+    /// Why it is lost, or arrives only in part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+}
+
+impl AgentChanges {
+    pub fn is_empty(&self) -> bool {
+        self.gained.is_empty() && self.lost.is_empty() && self.changed.is_empty()
+    }
+}
+
+/// Compares `earlier`, which has nothing outside the root, with `files` as a clean clone of them would be.
+/// So nothing personal shows, and every machine gets the same result. `params.path` is not used.
+pub fn compare(
+    earlier: Arc<dyn FileSystem>,
+    files: Arc<dyn FileSystem>,
+    host: &Host,
+    params: &ExplainParams,
+) -> Result<Comparison> {
+    let ExplainParams { cwd, root, env, trusted, dialects, candidates, options, .. } = params.clone();
+    let choice = Choice { dialects, candidates, options };
+    let here = Worktree::new(files, host, Query::at(cwd, root, env, trusted), choice.clone())?;
+    let now = here.as_cloned(Some(here.place.trusted))?;
+    // In a folder that is new, an agent had what the nearest one above gives.
+    let view = instructd_vfs::View::of(earlier.clone());
+    let start = now.cwd.ancestors().find(|folder| view.is_folder(folder)).unwrap_or(&now.root);
+    let (root, cwd) = (AbsPath::assert(&now.root), AbsPath::assert(&now.cwd));
+    let query = Query::at(AbsPath::assert(start), Some(root.clone()), Env::new(), Some(now.place.trusted));
+    let then = Worktree::new(earlier, host, query, choice)?;
+
+    let states = [&then, &now].map(|state| (state, scan::scan(state, &now.cwd, &|_| {})));
+    let folders: BTreeSet<PathBuf> =
+        states.iter().flat_map(|(state, tree)| share::giving_folders(state, tree, &now.cwd)).collect();
+    let of_agent = |agent: &&'static Agent| {
+        Ok(changes(&now, agent, &Share::of(&then, agent, &folders)?, &Share::of(&now, agent, &folders)?))
+    };
+    let agents = now.in_parallel(&now.agents, of_agent).into_iter().collect::<Result<_>>()?;
+    let signs = Vec::from_iter(states.iter().flat_map(|(state, tree)| inventory(state, tree)));
+    Ok(Comparison { root, cwd, agents, in_use: Usage::of(&now, &signs).dialects() })
+}
+
+fn inventory(worktree: &Worktree<'_>, tree: &Tree) -> Vec<Folder> {
+    tree.marked
+        .iter()
+        .map(|(path, marks)| Folder::of(&worktree.view(), &worktree.root, path, marks))
+        .collect()
+}
+
+fn changes(now: &Worktree<'_>, agent: &'static Agent, before: &Share, after: &Share) -> AgentChanges {
+    let (mut gained, mut lost, mut changed) = (Vec::new(), Vec::new(), Vec::new());
+    for path in before.portions.keys().chain(after.portions.keys()).collect::<BTreeSet<_>>() {
+        let (old, new) = (before.portions.get(path), after.portions.get(path));
+        let (list, latest) = match (old, new) {
+            (None, Some(new)) => (&mut gained, new),
+            (Some(old), None) => (&mut lost, old),
+            (Some(old), Some(new)) if (&old.text, &old.arrival) != (&new.text, &new.arrival) => {
+                (&mut changed, new)
+            }
+            _ => continue,
+        };
+        let size = |portion: Option<&Portion>| portion.map_or(0, |it| tokens(it.text.len()));
+        list.push(FileChange {
+            path: AbsPath::assert(path),
+            is_skill: latest.is_skill,
+            tokens: Tokens { before: size(old), after: size(new) },
+            when: latest.arrival.describe(&now.root),
+            when_before: old
+                .filter(|it| it.arrival != latest.arrival)
+                .map(|it| it.arrival.describe(&now.root)),
+            cause: match new {
+                Some(new) => new.cut_at.map(|_| "its end is cut off".into()),
+                None => Some(cause_of_loss(now, after, path)),
+            },
+        });
+    }
+    let tokens = Tokens { before: tokens(before.start_bytes), after: tokens(after.start_bytes) };
+    AgentChanges { dialect: agent.dialect(), agent: agent.name, tokens, gained, lost, changed }
+}
+
+fn cause_of_loss(now: &Worktree<'_>, share: &Share, path: &Path) -> String {
+    match share.refusals.get(path) {
+        _ if !now.view().exists(path) => "it is gone".into(),
+        // The dialects name files by their whole paths.
+        Some(refusal) => refusal.replace(&format!(" {}/", now.root.display()), " "),
+        None => "nothing brings it in any more".into(),
+    }
+}

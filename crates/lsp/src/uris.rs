@@ -1,0 +1,23 @@
+//! `file:` URIs. Editors differ in what they escape, so none is refused for a bare character.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use lsp_types::Uri;
+use path_clean::PathClean;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// None for what is no file of this machine.
+pub fn path(uri: &Uri) -> Option<PathBuf> {
+    let rest = uri.0.strip_prefix("file:")?;
+    let rest = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
+    let path = PathBuf::from(OsString::from_vec(percent_decode_str(rest).collect()));
+    path.is_absolute().then(|| path.clean())
+}
+
+pub fn of(path: &Path) -> Uri {
+    Uri(format!("file://{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED)))
+}
