@@ -162,7 +162,7 @@ function cases.the_doctor_does_not_walk_the_home_folder()
   end
   write("AGENTS.md", "Root.")
   vim.cmd("cd ../home")
-  instructd.setup()
+  instructd.setup({ lsp = false })
   wait_until("an answer comes", instructd.answer)
   same(calls, 0)
   vim.cmd("cd ../repo")
@@ -183,6 +183,58 @@ function cases.a_save_brings_findings_at_their_byte_column()
   end)
   local found = diagnostic("%", "hidden_characters")
   same({ found.lnum, found.col, found.end_col }, { 1, 7, 10 })
+end
+
+function cases.the_server_finds_a_fault_in_unsaved_text_and_fixes_another()
+  if not require("instructd.lsp").is_supported() then
+    return print("skipped: this Neovim is too old for the language server")
+  end
+  write("AGENTS.md", "Root.")
+  write("CLAUDE.md", "Fine.")
+  instructd.setup()
+  vim.cmd("set hidden | edit CLAUDE.md")
+  vim.api.nvim_buf_set_lines(0, 1, 1, false, { "é🙂 \226\128\174hidden" })
+  wait_until("the finding comes", function()
+    return diagnostic("%", "hidden_characters") ~= nil
+  end)
+  local found = diagnostic("%", "hidden_characters")
+  same({ found.lnum, found.col, found.end_col }, { 1, 7, 10 })
+
+  vim.cmd("edit AGENTS.md")
+  wait_until("the other file has its finding and its lens", function()
+    local lenses = vim.lsp.codelens.get(vim.lsp.codelens.enable and {} or 0)
+    return diagnostic("%", "shadowed") and vim.inspect(lenses):find("not loaded: Claude Code")
+  end)
+  vim.lsp.buf.code_action({ context = { only = { "quickfix" } }, apply = true })
+  wait_until("the fix has worked", function()
+    return diagnostic("%", "shadowed") == nil
+  end)
+  same(vim.fn.getbufline("CLAUDE.md", 4), { "@AGENTS.md" })
+
+  write("../other/CLAUDE.md", "@gone.md")
+  vim.cmd("cd ../other")
+  wait_until("the new folder is examined", function()
+    return diagnostic(uv.cwd() .. "/CLAUDE.md", "broken_import") ~= nil
+  end)
+end
+
+function cases.it_has_help_and_a_health_check()
+  vim.cmd("help instructd.setup()")
+  same(vim.fn.expand("%:t"), "instructd.txt")
+  local function health(wanted)
+    vim.cmd("silent checkhealth instructd")
+    wait_until("the check says " .. wanted, function()
+      return shown():find(wanted, 1, true) ~= nil
+    end)
+    vim.cmd("bwipeout!")
+  end
+  health("The plugin is not set up.")
+  instructd.setup()
+  wait_until("an answer comes", instructd.answer)
+  health("The daemon answers: 0 instructions")
+  health(require("instructd.lsp").is_supported() and "The language server runs." or "needs Neovim 0.11")
+  instructd.setup({ program = "no-such-program" })
+  health("cargo install")
 end
 
 function cases.the_editors_variables_count_not_the_daemons()

@@ -2,6 +2,7 @@
 
 local Session = require("instructd.session")
 local diagnostics = require("instructd.diagnostics")
+local lsp = require("instructd.lsp")
 local view = require("instructd.view")
 
 local M = {}
@@ -10,12 +11,15 @@ local M = {}
 ---@field dialect? string Default: the daemon's.
 ---@field program? string What to start if no daemon listens. Default: `instructd`.
 ---@field diagnostics? boolean Default: true.
+---@field lsp? boolean|"everywhere" Default: the value of `diagnostics`.
 
 -- Skipping these loses nothing.
 local HARMLESS = { duplicate = true, not_read = true, on_read = true, on_request = true }
 
 ---@type instructd.Session?, table?, string?
 local session, answer, problem
+---@type instructd.Options?
+local chosen
 
 ---@param new_answer table?
 ---@param new_problem string?
@@ -39,6 +43,12 @@ function M.answer()
   return answer
 end
 
+---For the health check: the options of the last `setup`, and why there is no answer.
+---@return instructd.Options?, string?
+function M.state()
+  return chosen, problem
+end
+
 ---A part of a status line, such as `2 instructions, 1 lost`.
 ---@return string
 function M.status()
@@ -60,6 +70,8 @@ end
 ---@param options? instructd.Options
 function M.setup(options)
   options = vim.tbl_extend("keep", options or {}, { program = "instructd", diagnostics = true })
+  chosen = vim.tbl_extend("keep", options, { lsp = options.diagnostics })
+  lsp.stop()
   if session then
     session:close()
     diagnostics.set({})
@@ -76,7 +88,7 @@ function M.setup(options)
     return { cwd = vim.fn.getcwd(), dialect = options.dialect, paths = paths }
   end
   local function diagnose()
-    if options.diagnostics and answer and not holds_home(answer.root) then
+    if options.diagnostics and not lsp.client() and answer and not holds_home(answer.root) then
       session:diagnose()
     end
   end
@@ -104,6 +116,10 @@ function M.setup(options)
   })
 
   local group = vim.api.nvim_create_augroup("instructd", { clear = true })
+  -- The session reports a program that is missing.
+  if chosen.lsp and lsp.is_supported() and vim.fn.executable(options.program) == 1 then
+    lsp.start(chosen, group)
+  end
   local function on(events, callback)
     vim.api.nvim_create_autocmd(events, { group = group, callback = callback })
   end
