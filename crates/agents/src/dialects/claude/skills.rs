@@ -45,7 +45,7 @@ const OVERRIDES: &str = "skillOverrides";
 const WINDOW: f64 = 3_000_000.0;
 const SHARE_OF_WINDOW: f64 = 0.01;
 /// What its built-in skills take of the budget.
-const BUILT_IN: usize = 6_316;
+const BUILT_IN: usize = 6_314;
 
 fn run(search: &mut Search<'_, '_>) -> Result<()> {
     let setup = Setup::read(search.loader)?;
