@@ -1,6 +1,6 @@
 //! A checkpoint beside a later state of the worktree. Diff and rewind both start here, so they agree.
 
-mod gaps;
+mod left_alone;
 
 use std::collections::HashSet;
 use std::os::fd::OwnedFd;

@@ -16,7 +16,8 @@ use similar::TextDiff;
 use super::Flags;
 use super::entries::{self, PROGRAM};
 use super::originals::{self, Original};
-use super::target::{Hooked, command_in_plugin};
+use super::standing::command_in_plugin;
+use super::target::Hooked;
 use crate::commands::service::this_program;
 use crate::terminal::{self, BAD, Plain, WARN};
 

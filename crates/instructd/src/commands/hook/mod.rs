@@ -7,6 +7,7 @@ mod entries;
 mod install;
 mod originals;
 mod preview;
+mod standing;
 mod status;
 mod target;
 

@@ -15,7 +15,8 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::target::{Hooked, Standing};
+use super::standing::Standing;
+use super::target::Hooked;
 use crate::args;
 use crate::terminal::{self, BOLD, Paths, Plain, WARN};
 
