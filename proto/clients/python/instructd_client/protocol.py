@@ -37,6 +37,7 @@ class RenderParams(Query, PromptOptions):
 
 class SubscribeParams(Query, total=False):
     prompt: PromptOptions
+    skills: bool
 
 
 class OpenParams(Query, total=False):
@@ -86,6 +87,20 @@ class Skipped(TypedDict):
     globs: NotRequired[list[str]]
 
 
+class Skill(TypedDict):
+    name: str
+    description: str
+    path: str
+    scope: str
+    disable_model_invocation: bool
+    in_catalogue: bool
+
+
+class SkillList(TypedDict):
+    skills: list[Skill]
+    skipped: list[Skipped]
+
+
 class ErrorData(TypedDict):
     kind: str
     message: str
@@ -102,6 +117,7 @@ class Answer(TypedDict):
     complete: bool
     env_read: list[str]
     prompt: NotRequired[str]
+    skills: NotRequired[SkillList]
     error: NotRequired[ErrorData]
 
 

@@ -39,7 +39,7 @@ class ProtocolTest(unittest.TestCase):
         """Null is left aside, since the schema allows it for each optional field. A path is sent as text."""
         if get_origin(hint) is UnionType:
             (hint,) = set(get_args(hint)) - {NoneType, os.PathLike[str]}
-        schema = (schema.get("anyOf") or schema.get("oneOf") or [schema])[0]
+        schema = (schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf") or [schema])[0]
         if "$ref" in schema:
             return self.assert_fits(hint, SCHEMAS[schema["$ref"].split("/")[-1]], where)
         types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
