@@ -188,3 +188,17 @@ fn once_typing_pauses_the_findings_are_those_of_the_doctor() {
         BTreeSet::from_iter(shown) == wanted
     });
 }
+
+#[test]
+fn a_finding_that_moves_keeps_its_advice_and_a_skill_keeps_its_finding() {
+    let (sandbox, skill) = (Sandbox::new(), "repo/.claude/skills/ship/SKILL.md");
+    sandbox.write("repo/CLAUDE.md", "@gone.md\n").write(skill, "---\nname: [\n---\n");
+    let mut editor = Editor::start(&sandbox);
+    editor.open_saved("repo/CLAUDE.md");
+    let before = editor.await_finding("repo/CLAUDE.md", "broken_import");
+    editor.await_finding(skill, "bad_skill");
+    editor.edit("repo/CLAUDE.md", insertion(0, 0, "First.\n"));
+    let after = editor.find("repo/CLAUDE.md", "broken_import").unwrap();
+    assert_eq!((corners(&after["range"]), &after["message"]), ([1, 0, 1, 8], &before["message"]));
+    assert!(editor.find(skill, "bad_skill").is_some());
+}

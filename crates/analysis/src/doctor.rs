@@ -21,6 +21,7 @@ use crate::worktree::{Choice, Worktree};
 use crate::{checks, renames, root_causes};
 
 pub type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
+pub type Pick<'a> = &'a (dyn Fn(&Finding) -> bool + Sync);
 
 /// Finds each silent loss in the worktree.
 pub fn diagnose(
@@ -50,15 +51,21 @@ pub fn survey<'a>(worktree: &'a Worktree<'a>, progress: OnProgress<'_>) -> Resul
 }
 
 pub fn examine(survey: &Survey<'_>, params: &DoctorParams) -> Result<Diagnosis> {
-    findings_of(survey, params, !params.portable)
+    findings_of(survey, params, !params.portable, &|_| true)
 }
 
-/// The same, without asking which findings a clean clone has too.
-pub fn examine_here(survey: &Survey<'_>, params: &DoctorParams) -> Result<Diagnosis> {
-    findings_of(survey, params, false)
+/// The same, without asking which findings a clean clone has too. Advice costs the most, so only the
+/// findings that `wants_advice` picks get it.
+pub fn examine_here(survey: &Survey<'_>, params: &DoctorParams, wants_advice: Pick<'_>) -> Result<Diagnosis> {
+    findings_of(survey, params, false, wants_advice)
 }
 
-fn findings_of(survey: &Survey<'_>, params: &DoctorParams, tries_a_clone: bool) -> Result<Diagnosis> {
+fn findings_of(
+    survey: &Survey<'_>,
+    params: &DoctorParams,
+    tries_a_clone: bool,
+    wants_advice: Pick<'_>,
+) -> Result<Diagnosis> {
     let (worktree, ignored) = (survey.worktree, ignored_codes(survey.worktree, &params.ignore)?);
     let usage = Usage::of(worktree, &survey.folders);
     let mut groups = findings::group(worktree, &usage, losses(survey));
@@ -68,7 +75,9 @@ fn findings_of(survey: &Survey<'_>, params: &DoctorParams, tries_a_clone: bool) 
     let advisor = Advisor::new(survey, &usage);
     let finding = |group: &Group| {
         let mut finding = group.finding(worktree);
-        (finding.fix, finding.if_meant) = (Some(advisor.fix(group)), advisor.if_meant(group));
+        if wants_advice(&finding) {
+            (finding.fix, finding.if_meant) = (Some(advisor.fix(group)), advisor.if_meant(group));
+        }
         finding.only_here = portable.as_ref().is_some_and(|portable| {
             !group.losses.iter().any(|loss| portable.contains(&(loss.code, loss.path.clone())))
         });

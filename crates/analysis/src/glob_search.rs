@@ -44,9 +44,13 @@ pub fn unmatched<'s>(survey: &'s Survey<'_>) -> BTreeMap<&'s Path, HashSet<(&'s 
     }
     let sorted = OnceCell::new();
     for (folder, globs) in &mut by_folder {
-        let mut sought: Vec<_> = globs.iter().filter_map(|(glob, style)| Sought::new(glob, *style)).collect();
+        let key = |(glob, style): &(&str, GlobStyle)| (folder.to_path_buf(), (*glob).to_owned(), *style);
+        let searched = || tree.searched.lock().expect("nothing panics with the lock");
+        let new = Vec::from_iter(globs.iter().filter(|it| !searched().contains_key(&key(it))));
+        let mut sought: Vec<_> =
+            new.into_iter().filter_map(|(glob, style)| Sought::new(glob, *style)).collect();
         let prefix = folder.strip_prefix(&worktree.root).unwrap_or(folder).join("").into_os_string();
-        if prefix.is_empty() {
+        if prefix.is_empty() || sought.is_empty() {
             sought.chunks_mut(GLOBS_IN_A_SET).for_each(|sought| search(sought, 0, tree.files()));
         } else {
             let files: &Vec<&[u8]> = sorted.get_or_init(|| {
@@ -58,7 +62,8 @@ pub fn unmatched<'s>(survey: &'s Survey<'_>) -> BTreeMap<&'s Path, HashSet<(&'s 
             let below = below.take_while(|file| file.starts_with(prefix.as_bytes()));
             sought.chunks_mut(GLOBS_IN_A_SET).for_each(|sought| search(sought, prefix.len(), below.clone()));
         }
-        *globs = sought.iter().filter(|it| !it.is_found).map(|it| (it.glob, it.style)).collect();
+        searched().extend(sought.iter().map(|it| (key(&(it.glob, it.style)), it.is_found)));
+        globs.retain(|it| searched().get(&key(it)) == Some(&false));
     }
     by_folder
 }

@@ -7,10 +7,11 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use instructd_loader::git;
+use foldhash::HashMap;
 use instructd_loader::ignores::Ignores;
+use instructd_loader::{GlobStyle, git};
 use instructd_vfs::Kind;
 use rayon::Scope;
 
@@ -27,6 +28,8 @@ pub enum Progress {
     Asking { done: usize, folders: usize },
 }
 
+type FolderGlob = (PathBuf, String, GlobStyle);
+
 #[derive(Clone, Default)]
 pub struct Tree {
     /// Each folder that may have instructions, with the names that suggest it.
@@ -40,6 +43,8 @@ pub struct Tree {
     /// Those that may be an agent's: each with a hidden name on its path, or one that speaks of skills.
     pub notable: Vec<PathBuf>,
     pub count: usize,
+    /// For a folder and a glob, whether one of `files` matches. The copies of a tree share it.
+    pub searched: Arc<Mutex<HashMap<FolderGlob, bool>>>,
 }
 
 impl Tree {

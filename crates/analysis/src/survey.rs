@@ -61,6 +61,16 @@ impl<'a> Survey<'a> {
         judge: Judge,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Self> {
+        let survey = Self::without_skills(worktree, tree, judge, progress)?;
+        Ok(Self { skills: skills::survey(worktree, &survey.tree), ..survey })
+    }
+
+    pub fn without_skills(
+        worktree: &'a Worktree<'a>,
+        tree: Tree,
+        judge: Judge,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Self> {
         let marked: Vec<_> = tree.marked.iter().collect();
         let started = AtomicUsize::new(0);
         let ask = |view: &mut View, batch: &[(&PathBuf, &Vec<OsString>)]| {
@@ -70,8 +80,7 @@ impl<'a> Survey<'a> {
         };
         let batches: Result<Vec<Self>> =
             worktree.threads.install(|| marked.par_chunks(BATCH).map_init(|| worktree.view(), ask).collect());
-        let skills = skills::survey(worktree, &tree);
-        Ok(batches?.into_iter().fold(Self { tree, skills, ..Self::empty(worktree) }, Self::join))
+        Ok(batches?.into_iter().fold(Self { tree, ..Self::empty(worktree) }, Self::join))
     }
 
     pub fn readers(&self, identity: &Path) -> impl Iterator<Item = &'static Agent> + use<'_> {

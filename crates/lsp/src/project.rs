@@ -33,7 +33,7 @@ pub struct Project {
     /// Whether `shown` goes back to an earlier checkup.
     is_behind: bool,
     is_stale: bool,
-    /// Why the last checkup failed.
+    /// Why a job has failed, since the last checkup that did not.
     failure: Option<Error>,
     last_edit: Instant,
     next_glance: Instant,
@@ -173,8 +173,7 @@ impl Project {
             Outcome::Checked(Err(error)) => {
                 (self.is_checking, self.checkup, self.shown) = (false, None, None);
                 self.next_glance = Instant::now() + RETRY;
-                let is_known = self.failure.replace(error.clone()).is_some_and(|last| last == error);
-                if is_known { News::None } else { News::Failure(error) }
+                self.fail(error)
             }
             Outcome::Updated(base, tried, result) => {
                 let is_latest = is_latest(&base);
@@ -185,7 +184,7 @@ impl Project {
                     Ok(updated) => *shown = updated,
                     Err(error) => {
                         shown.documents = tried;
-                        return News::Failure(error);
+                        return self.fail(error);
                     }
                 }
                 News::Findings
@@ -198,6 +197,12 @@ impl Project {
                 News::None
             }
         }
+    }
+
+    /// The same failure is told only once.
+    fn fail(&mut self, error: Error) -> News {
+        let is_known = self.failure.replace(error.clone()).is_some_and(|last| last == error);
+        if is_known { News::None } else { News::Failure(error) }
     }
 
     /// The real paths of the documents that have changed, and whose text matters.

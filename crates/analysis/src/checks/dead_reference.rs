@@ -125,7 +125,9 @@ fn is_out_of_sight(worktree: &Worktree<'_>, view: &View, place: &Path) -> bool {
 fn namesakes<'s>(survey: &'s Survey<'_>, dead: &[Dead<'_>]) -> HashMap<&'s OsStr, Vec<&'s Path>> {
     let sought: HashSet<&OsStr> = dead.iter().filter_map(|dead| dead.tail.file_name()).collect();
     let mut found: HashSet<&Path> = HashSet::default();
-    for file in survey.tree.files().take_while(|_| !sought.is_empty()) {
+    let has_one =
+        |file: &&[u8]| file.split(|byte| *byte == b'/').any(|name| sought.contains(OsStr::from_bytes(name)));
+    for file in survey.tree.files().take_while(|_| !sought.is_empty()).filter(has_one) {
         let steps = Path::new(OsStr::from_bytes(file)).ancestors();
         found.extend(steps.filter(|step| step.file_name().is_some_and(|name| sought.contains(name))));
     }

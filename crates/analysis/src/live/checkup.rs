@@ -5,23 +5,24 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use foldhash::{HashMap, HashSet};
 use instructd_agents::names;
 use instructd_loader::Host;
-use instructd_proto::wire::doctor::{Code, DoctorParams, Finding, Range};
+use instructd_proto::wire::doctor::{DoctorParams, Finding};
 use instructd_proto::wire::{Dialect, Result};
 use instructd_vfs::{FileSystem, Kind};
 
+use super::difference::Difference;
 use super::focus;
 use super::trace::Trace;
+use crate::doctor::{self, Pick};
+use crate::inventory;
 use crate::scan::{self, Tree};
 use crate::skills::SkillFolder;
 use crate::survey::Survey;
 use crate::worktree::Worktree;
-use crate::{doctor, inventory};
 
 /// Up to this many folders with instructions, each edit is tried on all of them.
-const FEW_FOLDERS: usize = 16;
+const FEW_FOLDERS: usize = 8;
 
 pub struct Checkup {
     pub root: PathBuf,
@@ -36,8 +37,15 @@ pub struct Checkup {
     trace: Arc<Trace>,
     /// The root, the start, and for each agent a folder which shows that it is in use.
     landmarks: BTreeSet<PathBuf>,
-    /// The folders that were last asked alone, and their findings before any edit.
-    baseline: Mutex<(BTreeSet<PathBuf>, Vec<Finding>)>,
+    /// The last focus, and its findings before any edit.
+    baseline: Mutex<(Focus, Vec<Finding>)>,
+}
+
+/// The part of the worktree that is examined after an edit.
+#[derive(Clone, Default, PartialEq)]
+struct Focus {
+    folders: BTreeSet<PathBuf>,
+    has_skills: bool,
 }
 
 impl Checkup {
@@ -49,7 +57,7 @@ impl Checkup {
         let holds_home = worktree.view().real_path(&host.home).is_some_and(|home| home.starts_with(&root));
         let tree = if holds_home { top_only(&worktree) } else { scan::scan(&worktree, &root, &|_| {}) };
         let survey = Survey::of(&worktree, tree, doctor::judge, &|_| {})?;
-        let diagnosis = doctor::examine_here(&survey, &params)?;
+        let diagnosis = doctor::examine_here(&survey, &params, &|_| true)?;
 
         let sign_of = |agent| survey.folders.iter().find(|it| it.signs.contains(agent)).map(|it| &it.path);
         let landmarks =
@@ -74,95 +82,68 @@ impl Checkup {
         self.trace.holds()
     }
 
-    /// The findings in `files`, where the texts at the real paths `edited` differ. In a large worktree only
-    /// what changes around these is brought up to date, and the rest waits for the next checkup.
+    /// The findings in `files`, where the texts at the real paths `edited` differ. Only what changes around
+    /// these is brought up to date, and a finding that was there keeps its advice until the next checkup.
     pub fn after_edits(&self, files: Arc<dyn FileSystem>, edited: &[PathBuf]) -> Result<Vec<Finding>> {
         let worktree = doctor::worktree(files, &self.host, &self.params)?;
-        if self.tree.marked.len() <= FEW_FOLDERS {
-            return self.findings_in(&worktree, self.tree.clone());
-        }
-        let folders = self.focus(&worktree, edited);
-        let after = self.findings_in(&worktree, self.narrowed(&folders))?;
-        Ok(carry_over(&self.findings, &self.baseline(folders)?, after))
+        let focus = self.focus(&worktree, edited);
+        let difference = Difference::new(&self.findings, self.baseline(&focus)?);
+        let after = self.findings_in(&worktree, &focus, &|finding| difference.is_new(finding))?;
+        Ok(difference.carry_over(after))
     }
 
     /// Does the part of [`Self::after_edits`] that does not depend on the new texts.
     pub fn expect_edits(&self, edited: &[PathBuf]) -> Result<()> {
-        if self.tree.marked.len() > FEW_FOLDERS {
-            self.baseline(
-                self.focus(&doctor::worktree(self.files.clone(), &self.host, &self.params)?, edited),
-            )?;
-        }
-        Ok(())
+        let worktree = doctor::worktree(self.files.clone(), &self.host, &self.params)?;
+        self.baseline(&self.focus(&worktree, edited)).map(drop)
     }
 
-    fn focus(&self, worktree: &Worktree<'_>, edited: &[PathBuf]) -> BTreeSet<PathBuf> {
+    fn focus(&self, worktree: &Worktree<'_>, edited: &[PathBuf]) -> Focus {
         let felt = Vec::from_iter(edited.iter().flat_map(|path| focus::folders(worktree, &self.known, path)));
         let above =
             felt.iter().flat_map(|folder| folder.ancestors().take_while(|it| it.starts_with(&self.root)));
-        above.map(Path::to_owned).chain(self.landmarks.iter().cloned()).collect()
+        let few = self.tree.marked.keys().take_while(|_| self.tree.marked.len() <= FEW_FOLDERS);
+        let is_only_instructions = |path: &PathBuf| self.knows(path) && names::of(path).is_some();
+        Focus {
+            folders: above.map(Path::to_owned).chain(self.landmarks.iter().chain(few).cloned()).collect(),
+            has_skills: !edited.iter().all(is_only_instructions),
+        }
     }
 
-    fn baseline(&self, folders: BTreeSet<PathBuf>) -> Result<Vec<Finding>> {
+    fn baseline(&self, focus: &Focus) -> Result<Vec<Finding>> {
         let known = || self.baseline.lock().expect("nothing panics with the lock");
-        if let Some(baseline) = Some(known()).filter(|baseline| baseline.0 == folders) {
+        if let Some(baseline) = Some(known()).filter(|baseline| baseline.0 == *focus) {
             return Ok(baseline.1.clone());
         }
         let worktree = doctor::worktree(self.files.clone(), &self.host, &self.params)?;
-        let findings = self.findings_in(&worktree, self.narrowed(&folders))?;
-        *known() = (folders, findings.clone());
+        let findings = self.findings_in(&worktree, focus, &|_| false)?;
+        *known() = (focus.clone(), findings.clone());
         Ok(findings)
     }
 
-    /// The tree as if only `folders` had instructions and skills.
-    fn narrowed(&self, folders: &BTreeSet<PathBuf>) -> Tree {
-        let Tree { marked, notable, repositories, unexplored, files, count } = &self.tree;
-        let marked = folders.iter().filter_map(|folder| Some((folder.clone(), marked.get(folder)?.clone())));
+    /// The findings as if nothing outside `focus` had instructions or skills.
+    fn findings_in(
+        &self,
+        worktree: &Worktree<'_>,
+        focus: &Focus,
+        wants_advice: Pick<'_>,
+    ) -> Result<Vec<Finding>> {
+        let Focus { folders, has_skills } = focus;
+        let marked = folders.iter().filter_map(|it| Some((it.clone(), self.tree.marked.get(it)?.clone())));
         let is_near = |file: &&PathBuf| {
-            SkillFolder::around(&self.root, &self.root.join(file)).is_none_or(|it| folders.contains(it.giver))
+            let path = self.root.join(file);
+            SkillFolder::around(&self.root, &path).is_none_or(|it| *has_skills && folders.contains(it.giver))
         };
-        Tree {
-            marked: marked.collect(),
-            notable: notable.iter().filter(is_near).cloned().collect(),
-            repositories: repositories.clone(),
-            unexplored: unexplored.clone(),
-            files: files.clone(),
-            count: *count,
-        }
+        let notable = self.tree.notable.iter().filter(is_near).cloned().collect();
+        let tree = Tree { marked: marked.collect(), notable, ..self.tree.clone() };
+        let survey = if *has_skills { Survey::of } else { Survey::without_skills };
+        Ok(doctor::examine_here(
+            &survey(worktree, tree, doctor::judge, &|_| {})?,
+            &self.params,
+            wants_advice,
+        )?
+        .findings)
     }
-
-    fn findings_in(&self, worktree: &Worktree<'_>, tree: Tree) -> Result<Vec<Finding>> {
-        let survey = Survey::of(worktree, tree, doctor::judge, &|_| {})?;
-        Ok(doctor::examine_here(&survey, &self.params)?.findings)
-    }
-}
-
-/// `whole` with what changed from `before` to `after`. Those two know only some folders, so they lack
-/// findings of `whole`, and may have some that the other folders would explain away.
-fn carry_over(whole: &[Finding], before: &[Finding], after: Vec<Finding>) -> Vec<Finding> {
-    type Place<'f> = (Code, &'f Path, Option<Range>);
-    fn place(finding: &Finding) -> Place<'_> {
-        (finding.code, &finding.path, finding.range)
-    }
-    fn gist(finding: &Finding) -> (Place<'_>, &str) {
-        (place(finding), &finding.message)
-    }
-    let [old, new] = [before, &after].map(|all| HashSet::from_iter(all.iter().map(gist)));
-    let touched: HashSet<Place<'_>> = old.symmetric_difference(&new).map(|(place, _)| *place).collect();
-    // One that has only moved to another line is still explained away.
-    let mut in_whole: HashMap<(Code, &Path, &str), bool> = HashMap::default();
-    let places: HashSet<Place<'_>> = whole.iter().map(place).collect();
-    in_whole
-        .extend(before.iter().map(|it| ((it.code, &*it.path, &*it.message), places.contains(&place(it)))));
-    let is_news = |it: &&Finding| {
-        touched.contains(&place(it)) && in_whole.get(&(it.code, &*it.path, &*it.message)) != Some(&false)
-    };
-    whole
-        .iter()
-        .filter(|it| !touched.contains(&place(it)))
-        .chain(after.iter().filter(is_news))
-        .cloned()
-        .collect()
 }
 
 /// The root as a scan would find it, with no folder entered.

@@ -1,6 +1,7 @@
 //! The analysis for an editor: findings that keep up with typing, and what there is to say of one file.
 
 mod checkup;
+mod difference;
 mod focus;
 mod globs;
 mod imports;
