@@ -1,4 +1,4 @@
-//! What the real program cannot be made to do: panic, and stall.
+//! What the real program cannot be made to do: panic, stall, and show how it would run `sync`.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -48,7 +48,7 @@ impl Editor {
         files.make_folder(Path::new("/repo/trap"));
         files.write(Path::new("/repo/AGENTS.md"), "@trap/");
         let host = Host::with_folders(Path::new("/home"), Path::new("/etc")).into();
-        let (env, dialects, program) = Default::default();
+        let (env, dialects, program) = (Default::default(), None, "echo".into());
         let settings = Settings { disk: Arc::new(Treacherous { files, gate }), host, env, dialects, program };
         let (ours, theirs) = Connection::memory();
         std::thread::spawn(|| server::run(theirs, settings));
@@ -126,4 +126,12 @@ fn a_shutdown_does_not_wait_for_a_stalled_disk() {
     editor.ask(2, "shutdown", Value::Null);
     assert_eq!(editor.reply(1), Err(ErrorCode::RequestCanceled as i32));
     assert_eq!(editor.reply(2), Ok(Value::Null));
+}
+
+#[test]
+fn sync_is_run_for_the_folder_of_the_workspace() {
+    let editor = Editor::start(bounded(0).1);
+    let params = json!({"command": "instructd.sync", "arguments": ["file:///repo/AGENTS.md"]});
+    editor.ask(1, "workspace/executeCommand", params);
+    assert_eq!(editor.reply(1), Ok(json!("sync --write /repo\n")));
 }
