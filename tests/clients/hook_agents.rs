@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::hook::{NOTHING, feed_to, markers};
-use crate::support::{Ran, Sandbox, can, with};
+use crate::support::{BINARY, Ran, Sandbox, can, with};
 
 /// Each agent, with the file in which its hook is set up.
 pub(super) const AGENTS: [(&str, &str); 5] = [
@@ -232,6 +232,43 @@ fn what_a_subagent_of_gemini_cli_gets_is_not_booked_to_its_caller() {
     // A subagent that is cancelled reports no end.
     call("BeforeTool");
     assert_eq!([read(1), read(3)], [NOTHING; 2]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_flag_that_turns_the_agents_instructions_off_holds_for_its_hook() {
+    let sandbox = repository();
+    for (agent, flags, is_off) in [
+        ("copilot", "--no-custom-instructions", true),
+        ("claude", "--setting-sources user", true),
+        ("claude", "--setting-sources=local,user", true),
+        ("claude", "--setting-sources user,project", false),
+    ] {
+        let mut parent = sandbox.program("sh");
+        parent.args(["-c", r#""$0" hook "$1"; true"#, BINARY, agent]).args(flags.split(' '));
+        let event = with(&recording(&sandbox, agent)[0].event, json!({"session_id": flags}));
+        let ran = feed_to(parent, &event.to_string());
+        assert_eq!((ran.stdout.is_empty(), &*ran.stderr), (is_off, ""), "{flags}");
+    }
+}
+
+#[test]
+fn a_fork_of_a_codex_session_has_what_that_had_and_a_fresh_subagent_has_nothing() {
+    let sandbox = repository();
+    at_the_start(&sandbox, "codex");
+    let start = |fields: Value, payload: Value| {
+        let mut step = recording(&sandbox, "codex").remove(0);
+        sandbox.write(
+            "home/transcript",
+            format!("{}\n{{}}\n", json!({"type": "session_meta", "payload": payload})),
+        );
+        step.event = with(&step.event, fields);
+        play(&sandbox, "codex", &step).len()
+    };
+    let forked = json!({"forked_from_id": recording(&sandbox, "codex")[0].event["session_id"]});
+    let subagent = |id: &str| json!({"hook_event_name": "SubagentStart", "agent_id": id, "source": null});
+    assert_eq!(start(json!({"session_id": "new", "source": "fork"}), forked.clone()), 0);
+    assert_eq!([start(subagent("forked"), forked), start(subagent("fresh"), json!({}))], [0, 1]);
 }
 
 #[test]

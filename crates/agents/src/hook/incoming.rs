@@ -33,6 +33,7 @@ pub struct Fields {
     /// Why a context is compacted.
     pub trigger: Option<String>,
     pub prompt: Option<String>,
+    pub transcript_path: Option<PathBuf>,
     pub timestamp: Option<Value>,
     pub tool_name: Option<String>,
     #[serde(default)]
@@ -45,6 +46,8 @@ pub struct Incoming<'a> {
     pub env: &'a Environment<'a>,
     /// The folder in which the agent has started the hook.
     pub process_folder: Option<AbsPath>,
+    /// Words among which are those of the agent's own command line, as far as the system tells them.
+    pub command_line: fn() -> Vec<String>,
 }
 
 impl Incoming<'_> {
@@ -69,7 +72,16 @@ impl Incoming<'_> {
     }
 
     pub(crate) fn key(&self, agent: &str, subagent: Option<&str>) -> String {
-        format!("{agent} {} {}", self.fields.session_id, subagent.unwrap_or_default())
+        key(agent, &self.fields.session_id, subagent)
+    }
+
+    /// If the agent was started with `flag`: the word that follows it, or its `=`.
+    pub(crate) fn flag(&self, flag: &str) -> Option<String> {
+        let mut words = (self.command_line)().into_iter();
+        let rest = words.find_map(|word| {
+            word.strip_prefix(flag).filter(|it| it.is_empty() || it.starts_with('=')).map(String::from)
+        })?;
+        Some(rest.strip_prefix('=').map(String::from).or_else(|| words.next()).unwrap_or_default())
     }
 
     pub(crate) fn is_tool(&self, name: &str) -> bool {
@@ -123,4 +135,9 @@ impl Incoming<'_> {
             self.view.read(path).ok().filter(|it| is_short(&it.bytes)).map(|it| it.real);
         event.occasion.shown.extend(shown);
     }
+}
+
+/// Names the context of a session, or of one of its subagents.
+pub fn key(agent: &str, session: &str, subagent: Option<&str>) -> String {
+    format!("{agent} {session} {}", subagent.unwrap_or_default())
 }

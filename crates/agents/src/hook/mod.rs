@@ -13,6 +13,7 @@ use instructd_proto::wire::hook::Occasion;
 use instructd_vfs::View;
 use serde_json::{Map, Value, json};
 
+pub(crate) use incoming::key;
 pub use incoming::{Fields, Incoming};
 
 /// Seconds after which an agent ends our hook. The hook gives up sooner by itself.
@@ -121,6 +122,13 @@ pub struct Entries {
     pub version: Option<u32>,
     /// Whether the agent reads a file that has comments.
     pub allows_comments: bool,
+}
+
+impl Entries {
+    /// The form that Claude Code defined, and others have taken on.
+    pub(crate) const fn in_groups(entry: fn(&str) -> Value) -> Self {
+        Self { entry, has_groups: true, version: None, allows_comments: false }
+    }
 }
 
 /// Our entries as they stand in a user's file.

@@ -200,6 +200,14 @@ fn a_long_text_comes_whole_in_parts_however_it_is_laid_out() {
 }
 
 #[test]
+fn an_item_comes_without_those_that_it_stands_under_if_they_would_fill_the_event() {
+    let outer: String =
+        (0..4).map(|depth| format!("{}- {depth} {}\n", "  ".repeat(depth), "x".repeat(2_900))).collect();
+    let run = Run::of("codex", &[("AGENTS.md", &outer), ("CLAUDE.md", &format!("{outer}        - new"))]);
+    assert!(run.prompt().ends_with("- new\n"));
+}
+
+#[test]
 fn a_changed_file_without_room_is_not_put_off_until_a_read() {
     let run = Run::of("codex", &[("a/AGENTS.md", "old")]);
     run.read("a/x");

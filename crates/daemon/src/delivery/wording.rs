@@ -113,10 +113,11 @@ impl<'d, 's> Draft<'d, 's> {
 /// `whole_room` either is split.
 fn section(file: &DueFile<'_>, room: usize, whole_room: usize) -> Option<(String, usize)> {
     let (text, paragraphs, number) = (&file.gap.file.text, &file.gap.paragraphs[..], file.parts + 1);
+    // A later part goes on under the headings of the one before. Nor may those crowd out the first paragraph.
+    let has_headings = number == 1 && text.excerpt(&paragraphs[..1]).len() < whole_room / 2;
     let worded = |label: &str, count: usize| {
-        // A later part goes on under the headings of the one before.
         let body =
-            if number > 1 { text.join(&paragraphs[..count]) } else { text.excerpt(&paragraphs[..count]) };
+            if has_headings { text.excerpt(&paragraphs[..count]) } else { text.join(&paragraphs[..count]) };
         format!("{}{body}\n", heading(file, label))
     };
     let last = if number > 1 { format!(" (part {number}, the last)") } else { String::new() };

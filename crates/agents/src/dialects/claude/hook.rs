@@ -6,7 +6,7 @@ use instructd_loader::syntax::frontmatter::{self, Fields};
 use instructd_loader::walk;
 use instructd_proto::wire::hook::Change;
 use instructd_vfs::View;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::AGENT;
 use crate::hook::{
@@ -35,17 +35,13 @@ pub static POINT: HookPoint = HookPoint {
     variables: &["AI_AGENT", "CLAUDE_PROJECT_DIR", "COPILOT_CLI"],
     read,
     write: specific_output,
-    setup: Setup {
-        file: "settings.json",
-        form: Form::Entries(Entries {
-            entry: |command| json!({"type": "command", "command": command, "timeout": TIMEOUT}),
-            has_groups: true,
-            version: None,
-            allows_comments: false,
-        }),
-    },
+    setup: Setup { file: "settings.json", form: Form::Entries(Entries::in_groups(entry)) },
     approval,
 };
+
+fn entry(command: &str) -> Value {
+    json!({"type": "command", "command": command, "timeout": TIMEOUT})
+}
 
 fn read(incoming: &Incoming<'_>) -> Option<Event> {
     let fields = incoming.fields;
@@ -58,6 +54,12 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
     let mut event = incoming.event(AGENT.id, ROOM);
     event.start = incoming.env.path("CLAUDE_PROJECT_DIR").and_then(|folder| folder.try_into().ok());
     event.options.extend(version(incoming).map(|version| ("version".to_owned(), version.into())));
+    if let Some(list) = incoming.flag("--setting-sources") {
+        let sources = ["user", "project", "local"]
+            .into_iter()
+            .filter(|it| list.split(',').any(|word| word.trim() == *it));
+        event.options.insert("setting_sources".into(), sources.collect());
+    }
     match (&*fields.name, fields.source.as_deref()) {
         ("SessionStart", Some("compact")) => event.occasion.change = Some(Change::CompactedAndLoaded),
         ("SessionStart", Some("clear")) => event.occasion.change = Some(Change::Cleared),

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::AGENT;
 use crate::hook::{
     AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Placed, Setup,
-    TIMEOUT, Trigger, shell, specific_output,
+    TIMEOUT, Trigger, key, shell, specific_output,
 };
 
 /// It cuts the middle out of a command's longer output.
@@ -25,22 +25,21 @@ pub static POINT: HookPoint = HookPoint {
     variables: &[],
     read,
     write: specific_output,
-    setup: Setup {
-        file: "hooks.json",
-        form: Form::Entries(Entries {
-            // Without a limit of 0, a text of more than 10,000 bytes loses its middle.
-            entry: |command| json!({"type": "command", "command": command, "timeout": TIMEOUT, "additionalContextLimit": 0}),
-            has_groups: true,
-            version: None,
-            allows_comments: false,
-        }),
-    },
+    setup: Setup { file: "hooks.json", form: Form::Entries(Entries::in_groups(entry)) },
     approval,
 };
+
+/// Without a limit of 0, a text of more than 10,000 bytes loses its middle.
+fn entry(command: &str) -> Value {
+    json!({"type": "command", "command": command, "timeout": TIMEOUT, "additionalContextLimit": 0})
+}
 
 fn read(incoming: &Incoming<'_>) -> Option<Event> {
     let fields = incoming.fields;
     let mut event = incoming.event(AGENT.id, AMPLE_ROOM);
+    if fields.name == "SubagentStart" || fields.source.as_deref() == Some("fork") {
+        event.fork_of = forked_from(incoming);
+    }
     match (&*fields.name, fields.source.as_deref()) {
         ("SessionStart", Some("compact")) => event.occasion.change = Some(Change::Compacted),
         ("SessionStart", Some("clear")) => event.occasion.change = Some(Change::Cleared),
@@ -62,6 +61,16 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
         _ => {}
     }
     Some(event)
+}
+
+/// The context that this one began as a copy of. Only the first line of its transcript tells.
+fn forked_from(incoming: &Incoming<'_>) -> Option<String> {
+    let fields = incoming.fields;
+    let transcript = incoming.view.read(&fields.cwd.join(fields.transcript_path.as_ref()?)).ok()?;
+    let first: Value = serde_json::Deserializer::from_slice(&transcript.bytes).into_iter().next()?.ok()?;
+    let parent = first["payload"]["forked_from_id"].as_str()?;
+    let is_a_subagent = fields.agent_id.is_some() && parent != fields.session_id;
+    Some(if is_a_subagent { incoming.key(AGENT.id, Some(parent)) } else { key(AGENT.id, parent, None) })
 }
 
 fn approval(installed: &Installed<'_>) -> Approval {

@@ -47,6 +47,9 @@ pub static POINT: HookPoint = HookPoint {
 
 fn read(incoming: &Incoming<'_>) -> Option<Event> {
     let mut event = incoming.event(AGENT.id, AMPLE_ROOM);
+    if incoming.flag("--no-custom-instructions").is_some() {
+        event.options.insert("no_custom_instructions".into(), true.into());
+    }
     let occasion = &mut event.occasion;
     match &*incoming.fields.name {
         "SessionStart" => {

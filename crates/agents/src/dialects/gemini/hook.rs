@@ -1,7 +1,7 @@
 //! Gemini CLI's hooks.
 
 use instructd_proto::wire::hook::{Change, Delegation};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::AGENT;
 use crate::hook::{
@@ -29,15 +29,14 @@ pub static POINT: HookPoint = HookPoint {
     write: specific_output,
     setup: Setup {
         file: "settings.json",
-        form: Form::Entries(Entries {
-            entry: |command| json!({"name": "instructd", "type": "command", "command": command, "timeout": TIMEOUT * 1_000}),
-            has_groups: true,
-            version: None,
-            allows_comments: true,
-        }),
+        form: Form::Entries(Entries { allows_comments: true, ..Entries::in_groups(entry) }),
     },
     approval,
 };
+
+fn entry(command: &str) -> Value {
+    json!({"name": "instructd", "type": "command", "command": command, "timeout": TIMEOUT * 1_000})
+}
 
 fn read(incoming: &Incoming<'_>) -> Option<Event> {
     let fields = incoming.fields;

@@ -18,7 +18,7 @@ use instructd_vfs::View;
 
 use super::checkout::Whereabouts;
 use super::entries::PROGRAM;
-use super::{Flags, PATIENCE, checkpoint, log};
+use super::{Flags, PATIENCE, ancestors, checkpoint, log};
 use crate::args;
 use crate::terminal::Plain;
 
@@ -48,8 +48,13 @@ fn answer(agent: &'static Agent, point: &HookPoint, flags: &Flags, part: u8) -> 
     let asked = env.clone();
     env.extend(point.variables.iter().map(|name| ((*name).to_owned(), std::env::var(name).ok())));
     let process_folder = std::env::current_dir().ok().and_then(|folder| folder.try_into().ok());
-    let incoming =
-        Incoming { fields: &fields, view: &view, env: &Environment::new(&env, &host), process_folder };
+    let incoming = Incoming {
+        fields: &fields,
+        view: &view,
+        env: &Environment::new(&env, &host),
+        process_folder,
+        command_line: ancestors::words,
+    };
     let Some(mut event) = (point.read)(&incoming) else { return Ok(()) };
     // The entry in a team's settings names no path, and may run beside the first of the user's own.
     let is_teams = part == 1 && std::env::args_os().next().is_some_and(|program| program == PROGRAM);

@@ -1,5 +1,6 @@
 //! `hook`: gives each agent the instructions that it would miss.
 
+mod ancestors;
 mod answer;
 mod checkout;
 mod checkpoint;
