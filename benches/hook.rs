@@ -108,11 +108,13 @@ fn long_session(hook: &Hook) {
     let mut first_read = || {
         let folder = early.next().unwrap();
         hook.start(&format!("new {folder}"));
+        // The very first read brings the files of the folders above, which would flatter the later ones.
+        hook.read(&format!("new {folder}"), "main.rs");
         hook.read(&format!("new {folder}"), &format!("{folder}/main.rs"))
     };
     let mut late_read = || hook.read("long", &format!("{}/main.rs", late.next().unwrap()));
     let [first, late] = race(5 * SAMPLES, 1, [&mut first_read, &mut late_read]);
-    compare(&format!("a read after {READS} others"), late, ("the first read", first), Some(2.0));
+    compare(&format!("a read after {READS} others"), late, ("an early read", first), Some(2.0));
 }
 
 /// Each fork reads in a folder that is new to its parent, so an answer is that folder's rule.
