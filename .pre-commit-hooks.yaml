@@ -6,3 +6,11 @@
   # Removing any file can leave a glob or an import with nothing to match.
   always_run: true
   pass_filenames: false
+- id: instructd-sync
+  name: instructd sync
+  description: Check that every coding agent gets every instruction. Needs instructd on the PATH.
+  entry: instructd sync --check
+  language: system
+  # Any file can be imported by an instruction file.
+  always_run: true
+  pass_filenames: false

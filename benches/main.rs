@@ -3,6 +3,7 @@
 //! `cargo bench -- NAME…` runs only the named parts, and only that runs `soak`.
 //! docs/performance.md gives the method.
 
+mod folders;
 mod footprint;
 mod hook;
 mod keystroke;
@@ -31,6 +32,7 @@ const PARTS: &[(&str, fn())] = &[
     ("scale", scale::tenfold),
     ("size", footprint::repository_size),
     ("walks", walks::run),
+    ("folders", folders::run),
     ("keystroke", keystroke::run),
 ];
 

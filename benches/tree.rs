@@ -36,6 +36,18 @@ pub fn large(files: usize) -> Sandbox {
     sandbox
 }
 
+/// A repository with an `AGENTS.md` in its root and in each of `folders` packages, and a `CLAUDE.md` in its root.
+pub fn with_instructions_in(folders: usize) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["init", "-q"]);
+    sandbox.write("repo/AGENTS.md", text(2_000)).write("repo/CLAUDE.md", "@AGENTS.md\n");
+    for number in 0..folders {
+        let words = format!("# Package {number}\n\nRun the tests of package {number} before you commit.\n");
+        sandbox.write(format!("repo/packages/{}/{number}/AGENTS.md", number / 50), words);
+    }
+    sandbox
+}
+
 /// A file that changed a moment ago is read again on each request, which is not the usual state.
 pub fn let_stamps_age() {
     std::thread::sleep(Duration::from_millis(100));

@@ -1,7 +1,7 @@
-//! The two commands that walk a whole worktree, on one of 100,000 files.
+//! The commands that walk a whole worktree, on one of 100,000 files.
 
-use crate::measure::{compare, is_installed, race, time, whole_process};
-use crate::tree;
+use crate::measure::{compare, is_installed, race, whole_process};
+use crate::{folders, tree};
 
 pub fn run() {
     let sandbox = tree::large(100_000);
@@ -10,8 +10,7 @@ pub fn run() {
         sandbox.git(args);
     }
     if is_installed("rg") {
-        // Its findings do not matter here, so neither does its exit code.
-        let mut doctor = || time(|| assert_ne!(sandbox.run(&["doctor", "--json"]).stdout, ""));
+        let mut doctor = || folders::doctor(&sandbox);
         let [ours, rg] =
             race(9, 1, [&mut doctor, &mut || whole_process(sandbox.program("rg").arg("--files"))]);
         compare("doctor", ours, ("rg --files", rg), Some(2.0));
@@ -28,4 +27,5 @@ pub fn run() {
     let [ours, git] =
         race(9, 1, [&mut after_an_edit, &mut || whole_process(sandbox.program("git").arg("status"))]);
     compare("a checkpoint after one edit", ours, ("git status", git), Some(2.0));
+    folders::sync_against_doctor("among 100,000 files", &sandbox);
 }

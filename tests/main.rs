@@ -15,4 +15,5 @@ mod profiles;
 mod skills;
 mod snapshots;
 mod support;
+mod sync;
 mod untrusted;

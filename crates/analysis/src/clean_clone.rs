@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use gix_index::hash::Kind as HashKind;
 use instructd_loader::ignores::{GIT_FILES, Ignores};
 use instructd_loader::{Environment, git};
-use instructd_vfs::{Entry, Fault, FileSystem, Kind, Obstacle, Stamp, View};
+use instructd_vfs::{Entry, Fault, FileSystem, Kind, Obstacle, Overlay, Stamp, View};
 
 pub struct CleanClone {
     base: Arc<dyn FileSystem>,
@@ -18,6 +18,8 @@ pub struct CleanClone {
     /// For each folder, the rules for its entries. `None` if the folder is itself ignored.
     rules: RwLock<HashMap<OsString, Option<Ignores>>>,
     tracked: OnceLock<BTreeSet<PathBuf>>,
+    /// Whether it also lacks other repositories, and the local files that nobody has told git to ignore.
+    has_shared_files_only: bool,
 }
 
 impl CleanClone {
@@ -26,18 +28,44 @@ impl CleanClone {
         let view = View::of(base.clone());
         let rules = Ignores::above(&view, env, root, root, GIT_FILES).enter(&view, root, GIT_FILES);
         let rules = RwLock::new(HashMap::from_iter([(root.into(), Some(rules))]));
-        Self { base, root: root.to_owned(), rules, tracked: OnceLock::new() }
+        Self { base, root: root.to_owned(), rules, tracked: OnceLock::new(), has_shared_files_only: false }
+    }
+
+    pub fn with_shared_files_only(self) -> Self {
+        Self { has_shared_files_only: true, ..self }
+    }
+
+    /// Whether a file or folder at this real path would be part of the clone, outside its `.git`.
+    pub fn admits(&self, path: &Path, is_folder: bool) -> bool {
+        let mut steps = path.ancestors().take_while(|step| *step != self.root);
+        let kind = |step: &Path| if is_folder || step != path { Kind::Folder } else { Kind::File };
+        path.starts_with(&self.root)
+            && steps.all(|step| !step.ends_with(".git") && !self.lacks(step, kind(step)))
+    }
+
+    pub fn is_in_another_repository(&self, path: &Path) -> bool {
+        path.ancestors().take_while(|step| *step != self.root).any(|step| self.is_another_repository(step))
+    }
+
+    fn is_another_repository(&self, folder: &Path) -> bool {
+        let dot_git = folder.join(".git");
+        folder != self.root
+            && !matches!(self.base.probe(&dot_git).0, Entry::Missing | Entry::Failed(_))
+            && !git::is_stray((&View::of(self.base.clone())).into(), &dot_git)
+    }
+
+    /// Whether git's index has this file, or one in this folder.
+    fn is_tracked(&self, path: &Path) -> bool {
+        let Ok(relative) = path.strip_prefix(&self.root) else { return false };
+        self.tracked().range(relative.to_owned()..).next().is_some_and(|first| first.starts_with(relative))
     }
 
     /// Whether git ignores the file or folder at this real path, and has nothing of it in its index.
     pub fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
-        let Ok(relative) = path.strip_prefix(&self.root) else { return false };
-        let Some(folder) = path.parent().filter(|_| path != self.root) else { return false };
-        let is_tracked = || {
-            let mut from_here = self.tracked().range(relative.to_owned()..);
-            from_here.next().is_some_and(|first| first.starts_with(relative))
+        let Some(folder) = path.parent().filter(|folder| folder.starts_with(&self.root)) else {
+            return false;
         };
-        self.rules_in(folder).is_none_or(|rules| rules.name(path, is_folder)) && !is_tracked()
+        self.rules_in(folder).is_none_or(|rules| rules.name(path, is_folder)) && !self.is_tracked(path)
     }
 
     fn lacks(&self, path: &Path, kind: Kind) -> bool {
@@ -48,7 +76,14 @@ impl CleanClone {
             // Further down, git records a submodule's file, and never a folder.
             return kind == Kind::Folder && path.parent() != Some(&self.root);
         }
-        self.is_ignored(path, kind == Kind::Folder)
+        let is_private = || match kind {
+            Kind::Folder => self.is_another_repository(path),
+            _ => {
+                path.file_name().is_some_and(|it| it.to_string_lossy().contains(".local."))
+                    && !self.is_tracked(path)
+            }
+        };
+        self.is_ignored(path, kind == Kind::Folder) || self.has_shared_files_only && is_private()
     }
 
     fn rules_in(&self, folder: &Path) -> Option<Ignores> {
@@ -81,6 +116,24 @@ impl CleanClone {
             index.entries().iter().map(|entry| OsStr::from_bytes(entry.path(&index)).into()).collect()
         })
     }
+}
+
+/// Gives the root the `.git` of a new repository, whatever it has now.
+pub fn with_new_git_folder(files: &mut Overlay, root: &Path) {
+    let dot_git = root.join(".git");
+    files.remove(&dot_git);
+    for name in ["HEAD", "objects/none", "refs/none"] {
+        files.write(&dot_git.join(name), "");
+    }
+}
+
+/// Whether there is a folder at this real path, with no file at any depth.
+pub fn is_hollow(files: &dyn FileSystem, folder: &Path) -> bool {
+    let holds_none = |entries: Vec<(OsString, Kind)>| {
+        entries.iter().all(|(_, kind)| *kind == Kind::Folder)
+            && entries.iter().all(|(name, _)| is_hollow(files, &folder.join(name)))
+    };
+    files.probe(folder).0 == Entry::Is(Kind::Folder) && files.list(folder).is_ok_and(holds_none)
 }
 
 impl FileSystem for CleanClone {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use instructd_agents::names;
 use instructd_loader::Host;
-use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams, Finding};
+use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams, Finding, Severity};
 use instructd_proto::wire::{AbsPath, Error, Query, Result};
 use instructd_vfs::FileSystem;
 
@@ -18,7 +18,7 @@ use crate::scan::{self, Progress, Tree};
 use crate::survey::Survey;
 use crate::usage::Usage;
 use crate::worktree::{Choice, Worktree};
-use crate::{checks, renames, root_causes};
+use crate::{checks, renames, root_causes, synced};
 
 pub type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
 pub type Pick<'a> = &'a (dyn Fn(&Finding) -> bool + Sync);
@@ -81,6 +81,13 @@ fn findings_of(
         finding.only_here = portable.as_ref().is_some_and(|portable| {
             !group.losses.iter().any(|loss| portable.contains(&(loss.code, loss.path.clone())))
         });
+        let is_shared = !finding.only_here && finding.path.starts_with(&worktree.root);
+        if is_shared && synced::is_cured_by_sync(finding.code) && finding.severity != Severity::Note {
+            finding
+                .fix
+                .iter_mut()
+                .for_each(|fix| fix.message += "; or let `instructd sync` pass the text on");
+        }
         finding
     };
     let mut findings: Vec<Finding> = worktree.in_parallel(&groups, finding);

@@ -11,7 +11,7 @@ use instructd_proto::wire::doctor::{Code, Finding, Severity};
 use crate::loss::{Key, Loss, Weight};
 use crate::usage::Usage;
 use crate::worktree::Worktree;
-use crate::{checks, inventory, root_causes};
+use crate::{checks, inventory, root_causes, synced};
 
 /// The losses that share a cause, the one that speaks for them first.
 pub struct Group {
@@ -24,6 +24,7 @@ pub fn group(worktree: &Worktree<'_>, usage: &Usage, mut losses: Vec<Loss>) -> V
         (loss.weight != Weight::Aside || usage.feels(loss)) && !is_meant(&worktree.team, loss)
     });
     excuse(worktree, &mut losses);
+    synced::excuse(worktree, &mut losses);
     root_causes::trace(worktree, &mut losses);
     let mut groups: BTreeMap<Key, Vec<Loss>> = BTreeMap::new();
     for loss in losses {

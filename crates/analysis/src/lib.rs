@@ -1,4 +1,4 @@
-//! Who reads what ([`explain`]), and each loss that no agent reports ([`diagnose`]).
+//! Who reads what ([`explain`]), each loss that no agent reports ([`diagnose`]), and its cure ([`sync`]).
 //!
 //! The doctor scans the worktree once, and asks each agent in each folder that has instructions. Each file
 //! in `checks/` turns one kind of trouble into losses, and all losses that share a cause make one finding.
@@ -29,9 +29,12 @@ mod scan;
 mod share;
 mod since;
 mod skills;
+mod starts;
 mod step;
 mod strays;
 mod survey;
+pub mod sync;
+mod synced;
 mod trial;
 mod usage;
 mod worktree;

@@ -30,7 +30,7 @@ impl<'a> ReceivedText<'a> {
     pub fn has(&self, path: &Path) -> bool {
         let Some(real) = self.view.real_path(path) else { return false };
         self.real_paths().contains(&real)
-            || self.worktree.text(self.view, path).is_some_and(|text| {
+            || self.worktree.own_text(self.view, path).is_some_and(|text| {
                 lines::said(&text).all(|line| self.lines().contains(line))
                     && self.imports(path, &text).all(|import| self.real_paths().contains(&import))
             })

@@ -1,11 +1,11 @@
 //! Asks the agents before and after a change, to see whether one of them would lose a line.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use foldhash::{HashMap, HashSet};
-use instructd_agents::{Agent, OnRead, Start, names};
+use foldhash::HashSet;
+use instructd_agents::{Agent, OnRead, Start};
 use instructd_loader::lines;
 use instructd_loader::syntax::frontmatter;
 use instructd_proto::wire::doctor::Edit;
@@ -13,6 +13,7 @@ use instructd_proto::wire::{Answer, Reason};
 use instructd_vfs::{Overlay, View};
 
 use crate::skills::{self, SkillFolder};
+use crate::starts::Starts;
 use crate::step::Step;
 use crate::survey::Survey;
 use crate::worktree::{Worktree, any_file_in};
@@ -35,14 +36,7 @@ pub struct Trial<'a> {
     extent: Extent,
     /// The team's, or else all: an agent that is not asked about may still be used.
     agents: Vec<&'static Agent>,
-    folders: OnceLock<BTreeMap<&'a Path, Kind>>,
-}
-
-/// The names of the files from the root down to a folder, with `/` between folders, and their size.
-#[derive(Clone, Default)]
-struct Kind {
-    names: Vec<&'static str>,
-    bytes: u64,
+    starts: OnceLock<Starts<'a>>,
 }
 
 impl<'a> Trial<'a> {
@@ -50,7 +44,7 @@ impl<'a> Trial<'a> {
         let Worktree { team, agents: asked, .. } = survey.worktree;
         let counts = |it: &&Agent| team.agents.is_empty() || team.agents.contains(it) || asked.contains(it);
         let agents = instructd_agents::all().filter(|agent| agent.is_real()).filter(counts).collect();
-        Self { survey, extent, agents, folders: OnceLock::new() }
+        Self { survey, extent, agents, starts: OnceLock::new() }
     }
 
     /// What `steps`, which give the files `after`, would cost.
@@ -99,48 +93,10 @@ impl<'a> Trial<'a> {
         costs
     }
 
-    /// The root, the folders that `steps` change, and those with instructions below these.
     fn starts<'s>(&'s self, steps: &'s [Step]) -> Vec<&'s Path> {
-        let root = &*self.survey.worktree.root;
-        let changed = steps.iter().flat_map(Step::paths).map(names::folder_of);
-        let changed: BTreeSet<&Path> =
-            changed.map(|it| if it.starts_with(root) { it } else { root }).collect();
-        let mut starts = changed.clone();
-        for top in changed.iter().filter(|it| !it.ancestors().skip(1).any(|above| changed.contains(above))) {
-            let from_here = self.folders().range::<&Path, _>(*top..).map(|(folder, _)| *folder);
-            starts.extend(from_here.take_while(|folder| folder.starts_with(top)));
-        }
-        if self.extent == Extent::OneOfEachKind && starts.len() > FEW_FOLDERS {
-            let mut largest: HashMap<(bool, &[&str]), (u64, &Path)> = HashMap::default();
-            for (start, kind) in starts.iter().filter_map(|it| Some((*it, self.folders().get(it)?))) {
-                let known =
-                    largest.entry((changed.contains(start), &kind.names)).or_insert((kind.bytes, start));
-                *known = (*known).max((kind.bytes, start));
-            }
-            starts = largest.into_values().map(|(_, start)| start).collect();
-        }
-        starts.insert(root);
-        starts.into_iter().collect()
-    }
-
-    fn folders(&self) -> &BTreeMap<&'a Path, Kind> {
-        self.folders.get_or_init(|| {
-            let size = |path: &Path| self.survey.worktree.files.stamp(path).map_or(0, |stamp| stamp.size);
-            let mut kinds: BTreeMap<&Path, Kind> = BTreeMap::new();
-            // A folder comes after those above it.
-            for folder in &self.survey.folders {
-                let above = folder.path.ancestors().find_map(|above| kinds.get(above));
-                let mut kind = above.cloned().unwrap_or_default();
-                let misnamed = folder.misnamed.iter().map(|file| (&file.path, file.name));
-                for (path, name) in folder.files.iter().map(|(path, name)| (path, *name)).chain(misnamed) {
-                    kind.names.push(name.spec.name);
-                    kind.bytes += size(path);
-                }
-                kind.names.push("/");
-                kinds.insert(&folder.path, kind);
-            }
-            kinds
-        })
+        let starts = self.starts.get_or_init(|| Starts::among(self.survey.worktree, &self.survey.folders));
+        let few = if self.extent == Extent::Everywhere { usize::MAX } else { FEW_FOLDERS };
+        starts.after(steps.iter().flat_map(Step::paths), few)
     }
 }
 

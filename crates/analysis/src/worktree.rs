@@ -1,11 +1,12 @@
 //! The worktree under examination: how an agent is asked there, and what may be read.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use instructd_agents::Agent;
 use instructd_agents::config::Config;
 use instructd_agents::team::Team;
+use instructd_loader::marks::{Output, Syntax};
 use instructd_loader::place::{self, Place};
 use instructd_loader::{Environment, Host, Prediction, Reach, text};
 use instructd_proto::wire::doctor::DialectOptions;
@@ -17,7 +18,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::clean_clone::CleanClone;
 
 /// The agents that a request asks about.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Choice {
     pub dialects: Option<Vec<Dialect>>,
     pub candidates: Option<Vec<Dialect>>,
@@ -75,6 +76,19 @@ impl<'a> Worktree<'a> {
         let cwd = if View::of(files.clone()).is_folder(&self.cwd) { &self.cwd } else { &self.root };
         let query = Query::at(AbsPath::assert(cwd), self.query.root.clone(), Env::new(), trusted);
         Self::with_threads(files, self.host, query, self.choice.clone(), self.threads.clone())
+    }
+
+    /// The same worktree with `files`, for a user who has no files of their own and lets each agent work here.
+    pub fn for_anyone(&self, files: Arc<dyn FileSystem>) -> Result<Worktree<'static>> {
+        static ANYONE: LazyLock<Host> = LazyLock::new(|| {
+            Host::with_folders(Path::new("/nonexistent/home"), Path::new("/nonexistent/etc"))
+        });
+        let root = AbsPath::assert(&self.root);
+        let options = instructd_agents::all()
+            .filter_map(|agent| Some((agent.dialect(), (agent.once_trusted)(&root).as_object()?.clone())));
+        let choice = Choice { options: options.collect(), ..Choice::default() };
+        let query = Query::at(root.clone(), Some(root), Env::new(), Some(true));
+        Worktree::with_threads(files, &ANYONE, query, choice, self.threads.clone())
     }
 
     fn with_threads(
@@ -159,6 +173,17 @@ impl<'a> Worktree<'a> {
     pub fn text(&self, view: &View, path: &Path) -> Option<String> {
         let bytes = self.read(view, path)?.bytes;
         Some(text::by_mark(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes)).into_owned())
+    }
+
+    /// The same with a blank line for each that sync wrote, so that the others keep their numbers.
+    pub fn own_text(&self, view: &View, path: &Path) -> Option<String> {
+        let mut text = self.text(view, path)?;
+        if let Some(ours) =
+            Output::find(&text, Syntax::Markdown).filter(Output::is_intact).map(|it| it.range())
+        {
+            text.replace_range(ours.clone(), &"\n".repeat(text[ours].matches('\n').count()));
+        }
+        Some(text)
     }
 
     /// One name for all that lead to the same file of the worktree.

@@ -66,6 +66,21 @@ impl<T: Display> Display for Plain<T> {
     }
 }
 
+pub fn width() -> usize {
+    terminal_size::terminal_size_of(io::stdout()).map_or(80, |(width, _)| usize::from(width.0).max(40))
+}
+
+/// `text` in lines of at most `width`, or 100 for legibility. A long path stays whole.
+pub fn paragraph(text: &str, first: &str, rest: &str, width: usize) -> String {
+    let options = textwrap::Options::new(width.min(100)).initial_indent(first).subsequent_indent(rest);
+    textwrap::fill(text, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation))
+        + "\n"
+}
+
+pub fn print(text: &str) -> anyhow::Result<()> {
+    Ok(stdout().write_all(text.as_bytes())?)
+}
+
 /// Prints a file's text: exactly for a program, and harmless for a terminal.
 pub fn print_text(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();

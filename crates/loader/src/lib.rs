@@ -15,6 +15,7 @@ pub mod jsonc;
 pub mod lines;
 mod loader;
 mod lookup;
+pub mod marks;
 mod matcher;
 pub mod place;
 pub mod rule;

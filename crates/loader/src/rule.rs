@@ -19,6 +19,29 @@ pub struct RuleFormat {
     pub keys: &'static [&'static str],
     pub globs: GlobStyle,
     pub when: fn(&Fields, &Matcher) -> When,
+    /// How a new rule should list its globs.
+    pub spelling: GlobSpelling,
+    /// The frontmatter of a new rule that always applies.
+    pub always: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub enum GlobSpelling {
+    /// A YAML list.
+    List,
+    /// With commas between, in one pair of quotes.
+    Quoted,
+    /// With commas between, and no quotes.
+    Bare,
+}
+
+/// When a new rule should apply.
+#[derive(Clone, Copy)]
+pub enum RuleTime<'a> {
+    Always,
+    ForFiles(&'a [String]),
+    /// When the model asks for it, by this description.
+    OnRequest(&'a str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +63,32 @@ impl RuleFormat {
         keys: &[],
         globs: GlobStyle { syntax: GlobSyntax::Lenient, base: GlobBase::Either },
         when: When::by_globs,
+        spelling: GlobSpelling::List,
+        always: "",
     };
+
+    /// The frontmatter of a new rule, without its fences. `None` if this format cannot say that.
+    pub fn head(&self, time: RuleTime<'_>) -> Option<String> {
+        // A JSON string is a YAML string too.
+        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        let (head, when, globs) = match time {
+            RuleTime::Always => return Some(self.always.to_owned()),
+            RuleTime::OnRequest(words) => (format!("description: {}", quoted(words)), When::ByModel, &[][..]),
+            RuleTime::ForFiles(globs) => {
+                let list = match self.spelling {
+                    GlobSpelling::List => {
+                        globs.iter().map(|glob| format!("\n  - {}", quoted(glob))).collect()
+                    }
+                    GlobSpelling::Quoted => format!(" {}", quoted(&globs.join(","))),
+                    GlobSpelling::Bare => format!(" {}", globs.join(",")),
+                };
+                (format!("{}:{list}", self.keys.first()?), When::OnRead, globs)
+            }
+        };
+        let rule = Rule::of(self, &Document { head: Some(&head), body: "", lines_before_body: 0 });
+        let is_timely = rule.when == when || (when, rule.when) == (When::OnRead, When::Always);
+        (is_timely && rule.globs.written == globs).then_some(head)
+    }
 }
 
 impl When {
@@ -52,7 +100,7 @@ impl When {
 
 pub struct Rule {
     pub when: When,
-    globs: Matcher,
+    pub globs: Matcher,
     /// What is wrong with its frontmatter.
     notes: Vec<Note>,
 }

@@ -12,6 +12,7 @@ use instructd_loader::skills::Rules;
 use instructd_loader::syntax::markdown::Import;
 use instructd_loader::{Environment, Loader};
 use instructd_proto::wire::{Dialect, Reason, Result};
+use serde_json::Value;
 
 use crate::hook::HookPoint;
 pub use files::{FileSpec, Role, file, folder_among, rules};
@@ -34,6 +35,11 @@ pub struct Agent {
     pub ignores_case: bool,
     /// Its settings in a project. Like a file of its own, each is a sign that it is in use.
     pub settings: &'static [&'static str],
+    pub sync_sign: SyncSign,
+    /// The options with which it behaves as it does once its user lets it work in the project at this root.
+    pub once_trusted: fn(&Path) -> Value,
+    /// The line of frontmatter that makes it pass over a rule in a folder that it shares with another agent.
+    pub rule_opt_out: Option<&'static str>,
     pub file_list: Option<FileList>,
     /// Settings that people write to prevent a loss, each with the reason for which the file is lost.
     pub preventions: &'static [(&'static str, Reason)],
@@ -80,6 +86,17 @@ pub enum Home {
     },
     /// Found from the variables and the folder in which the agent starts.
     Custom(fn(&Environment<'_>, &Path) -> Option<PathBuf>),
+}
+
+/// What in a repository makes it one of the team for sync, where nothing names the team.
+#[derive(Clone, Copy)]
+pub enum SyncSign {
+    /// A file or a setting of its own.
+    OwnFiles,
+    /// The same, or a file of this name.
+    OwnFilesOr(&'static str),
+    /// Nothing: it has to be named.
+    None,
 }
 
 /// Where its search for instructions starts.
@@ -154,6 +171,9 @@ impl Agent {
         misplaced: &[],
         ignores_case: false,
         settings: &[],
+        sync_sign: SyncSign::OwnFiles,
+        once_trusted: |_| Value::Null,
+        rule_opt_out: None,
         file_list: None,
         preventions: &[],
         remedies: &[],
@@ -184,6 +204,11 @@ impl Agent {
     /// The reason of the loss that the setting `key` is written to prevent.
     pub fn prevented_by(&self, key: &str) -> Option<Reason> {
         self.preventions.iter().find(|(known, _)| *known == key).map(|(_, reason)| *reason)
+    }
+
+    /// Its usual folder of rules.
+    pub fn own_rules(&self) -> Option<&'static FileSpec> {
+        self.files.iter().find(|spec| spec.is_own && spec.is_folder())
     }
 
     /// Its own files in which the line `@AGENTS.md` works, the usual one first.

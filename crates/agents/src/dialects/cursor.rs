@@ -1,7 +1,7 @@
 //! Cursor, from its documentation alone: it cannot be run against a stand-in model.
 
 use instructd_loader::Matcher;
-use instructd_loader::rule::{RuleFormat, When};
+use instructd_loader::rule::{GlobSpelling, RuleFormat, When};
 use instructd_loader::skills::{Base, Format, Layout, Name, Rules, folder};
 use instructd_loader::syntax::frontmatter::Fields;
 
@@ -47,6 +47,8 @@ const RULES: RuleFormat = RuleFormat {
     mistaken_endings: &[".md"],
     keys: &["globs"],
     when,
+    spelling: GlobSpelling::Bare,
+    always: "alwaysApply: true",
     ..RuleFormat::PLAIN
 };
 

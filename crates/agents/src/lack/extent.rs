@@ -42,7 +42,7 @@ impl Extent {
     }
 
     /// This one, and each that holds wherever this one does.
-    pub(super) fn and_wider(&self) -> Vec<Self> {
+    pub fn and_wider(&self) -> Vec<Self> {
         let mut extents = vec![Self::Everywhere];
         match self {
             Self::Everywhere => {}

@@ -22,9 +22,9 @@ pub use conflicts::Conflict;
 pub use extent::Extent;
 pub use has::{Has, Held};
 pub use on_request::{Listed, ListedKind};
-pub use own::Own;
+pub use own::{KnownKeys, Own};
 pub use paragraphs::{Key, Text};
-pub use shares::{Gap, Offered, Present, Shares, met_on_reads};
+pub use shares::{Gap, Offered, Present, Shares, met_on_reads, own_share};
 
 /// What an agent lacks where a query is asked, after its reads.
 pub struct Lack {

@@ -24,7 +24,8 @@ impl Key {
     /// Stands for a text of which only this is known: it is not the present one.
     pub const UNKNOWN: Self = Self(0);
 
-    pub(super) fn words(self) -> u64 {
+    /// The same wherever the paragraph stands.
+    pub fn words(self) -> u64 {
         self.0 >> PLACE_BITS
     }
 
@@ -125,6 +126,17 @@ impl Text {
         self.paragraphs[index].range.len()
     }
 
+    /// How many of a paragraph's lines say something.
+    pub fn lines(&self, index: usize) -> usize {
+        lines::said(self.words(index)).count()
+    }
+
+    /// The words and the size of each paragraph of prose or code.
+    pub fn body(&self) -> impl Iterator<Item = (u64, usize)> {
+        let body = self.paragraphs.iter().filter(|it| matches!(it.kind, Kind::Prose | Kind::Code));
+        body.map(|paragraph| (paragraph.key.words(), paragraph.range.len()))
+    }
+
     /// The keys of the paragraphs with these indices.
     pub fn keys(&self, indices: impl IntoIterator<Item = usize>) -> impl Iterator<Item = Key> {
         let paragraphs = indices.into_iter().map(|index| &self.paragraphs[index]);
@@ -207,7 +219,8 @@ fn pieces(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
     pieces
 }
 
-/// The same however the words are wrapped, and whatever marks them as a list item.
+/// The same however the words are wrapped or stressed, and whatever marks them as a list item. A copy by sync
+/// has the same too, though its imports stand in backticks and its links start at another folder.
 fn hash(paragraph: &str, seed: u64) -> u64 {
     let is_marker = |word: &&str| {
         let number = word.strip_suffix(['.', ')']).filter(|it| it.bytes().all(|byte| byte.is_ascii_digit()));
@@ -215,7 +228,18 @@ fn hash(paragraph: &str, seed: u64) -> u64 {
     };
     let mut words = paragraph.split_whitespace().peekable();
     words.next_if(is_marker);
-    words.fold(seed, |hash, word| xxh3_64_with_seed(word.as_bytes(), hash))
+    let is_a_table_rule = |word: &&str| word.contains("---") && word.chars().all(|it| "|:-".contains(it));
+    let pieces = words.filter(|word| !is_a_table_rule(word)).flat_map(|word| match word.split_once("](") {
+        Some((text, target)) if !target.contains(':') => {
+            [text, target.rsplit('/').next().unwrap_or_default()]
+        }
+        _ => [word, ""],
+    });
+    // A lone star is a glob or a product, and no stress.
+    let pieces = pieces
+        .flat_map(|it| it.split(move |c: char| c == '`' || c == '\\' || it.len() > 2 && "*_".contains(c)));
+    let bytes = pieces.flat_map(str::bytes);
+    xxh3_64_with_seed(&Vec::from_iter(bytes), seed)
 }
 
 fn without_imports(text: &str) -> String {

@@ -14,16 +14,13 @@ use super::conflicts::{self, Conflict};
 use super::extent::Extent;
 use super::has::{Has, Held};
 use super::on_request::{self, Listed};
-use super::own::{self, Own};
+use super::own::{self, KnownKeys, Own};
 use super::paragraphs::{Key, Text};
 use super::withheld;
 use crate::agent::{Agent, Role};
 use crate::skill_folders::on_the_way;
-use crate::team::{self, Team};
 use crate::{by_name, declared, names, universal};
 
-/// As `doctor::tokens` estimates.
-const TOKEN_BYTES: usize = 4;
 /// What a heading with a file's name takes, besides that name.
 const HEADING_BYTES: usize = 8;
 
@@ -59,7 +56,7 @@ pub struct Offered {
     pub extent: Extent,
     pub text: Text,
     /// How many agents look for its name, or for that of its importer.
-    readers: usize,
+    pub readers: usize,
     in_conflict: HashSet<usize>,
 }
 
@@ -112,7 +109,7 @@ impl Shares {
         let mut all = Loader::new(view.into(), &env, &place, &no_options);
         let team = universal::gather_to_pass_on(&mut all, agent)?;
 
-        let own = own::share(&theirs);
+        let own = own::share(&theirs, &KnownKeys::default());
         let real = |path: &Path| view.real_path(path).unwrap_or_else(|| path.to_owned());
         let is_in_store = |entry: &&Skipped| matches!(entry.reason, Reason::OnRead | Reason::OnRequest);
         let in_store = theirs.skipped.iter().filter(is_in_store).map(|entry| real(&entry.path));
@@ -140,7 +137,7 @@ impl Shares {
             waiting,
             withheld: sources.iter().filter_map(|it| withheld.get(it.path.as_deref()?).cloned()).collect(),
             met: met(&all),
-            max_bytes: max_bytes(&team),
+            max_bytes: team.max_bytes(),
             present: HashMap::default(),
         };
         for copy in copies.iter().filter(|entry| !withheld.contains_key(&*entry.path)) {
@@ -154,6 +151,7 @@ impl Shares {
 
     fn offer(&mut self, all: Loader<'_>, is_for_it: impl Fn(&Path) -> bool) {
         let extents = Extent::of_each(all.lookup, &all.sources);
+        let left_out: HashSet<&Path> = all.skipped.iter().map(|entry| &*entry.path).collect();
         let mut readers_by_path: HashMap<PathBuf, usize> = HashMap::default();
         for (mut source, extent) in all.sources.into_iter().zip(extents) {
             let Some(path) = source.path.as_deref().filter(|it| is_for_it(it)).map(Path::to_owned) else {
@@ -173,7 +171,10 @@ impl Shares {
             let content = source.content.take().unwrap_or_default();
             let text = Text::of(&content);
             source.digest = Some(instructd_loader::digest(&content));
-            self.present.insert(real.clone(), Present::Paragraphs(text.all_keys().collect()));
+            // One that `universal` leaves out is here only for the sake of its imports.
+            if source.state != State::Empty || !left_out.contains(&*path) {
+                self.present.insert(real.clone(), Present::Paragraphs(text.all_keys().collect()));
+            }
             self.offered.push(Offered {
                 path,
                 real,
@@ -265,6 +266,15 @@ pub fn met_on_reads(view: &View, host: &Host, query: &Query) -> Result<HashSet<P
     Ok(met(&all))
 }
 
+/// What the agent that `query.dialect` names loads by itself. This costs far less than [`Shares::of`].
+pub fn own_share(view: &View, host: &Host, query: &Query, known: &KnownKeys) -> Result<Vec<Own>> {
+    let env = Environment::new(&query.env, host);
+    let place = Place::of(view, host, &env, query)?;
+    let mut theirs = Loader::new(view.into(), &env, &place, &query.options);
+    declared::load(agent_of(query)?, &mut theirs)?;
+    Ok(own::share(&theirs, known))
+}
+
 fn met(all: &Loader<'_>) -> HashSet<PathBuf> {
     let entries = all.skipped.iter().filter(|it| matches!(it.reason, Reason::Duplicate | Reason::OnRequest));
     let paths =
@@ -280,8 +290,4 @@ fn agent_of(query: &Query) -> Result<&'static Agent> {
 
 fn entries(loader: &Loader<'_>, reason: Reason) -> Vec<Skipped> {
     loader.skipped.iter().filter(|entry| entry.reason == reason).cloned().collect()
-}
-
-fn max_bytes(team: &Team) -> usize {
-    team.max_tokens.unwrap_or(team::USUAL_MAX_TOKENS).saturating_mul(TOKEN_BYTES)
 }

@@ -44,6 +44,11 @@ pub struct Team {
 }
 
 impl Team {
+    /// The most text that we let an agent's start come to. A token is four bytes, as `doctor::tokens` estimates.
+    pub fn max_bytes(&self) -> usize {
+        self.max_tokens.unwrap_or(USUAL_MAX_TOKENS).saturating_mul(4)
+    }
+
     /// The file of the worktree in which `universal` is at work.
     pub(crate) fn of(loader: &Loader<'_>, universal: &'static Agent) -> Self {
         Self::read(loader.lookup, &loader.place.root, universal, |path| {

@@ -14,6 +14,7 @@ use instructd_vfs::File;
 use path_clean::PathClean;
 
 use super::candidates::Candidate;
+use super::synced;
 use crate::agent::{Agent, Finder};
 use crate::team::{self, Team};
 
@@ -28,6 +29,8 @@ pub struct Gatherer<'g, 'a> {
     given: HashMap<PathBuf, Vec<(Option<&'g Path>, PathBuf)>>,
     /// For each source, how specific it is: the depth of its folder, and 0 if it is personal.
     pub ranks: Vec<usize>,
+    /// Whether a file that gives only its imports is an empty source, which says when those apply.
+    pub lists_importers: bool,
     /// Read only once an import or a link calls for them.
     ignored: Option<IgnoredFiles<'a>>,
 }
@@ -48,7 +51,8 @@ impl<'g, 'a> Gatherer<'g, 'a> {
         team: &'g Team,
         reader: &'static Agent,
     ) -> Self {
-        Self { loader, workspace, team, reader, given: HashMap::default(), ranks: Vec::new(), ignored: None }
+        let (given, ranks, lists_importers, ignored) = Default::default();
+        Self { loader, workspace, team, reader, given, ranks, lists_importers, ignored }
     }
 
     /// Adds the files that `folder` gives by their names, then those that settings list for it.
@@ -108,6 +112,14 @@ impl<'g, 'a> Gatherer<'g, 'a> {
                 return None;
             }
         };
+        let Some(text) = synced::without_output(self.loader, text, self.workspace.root) else {
+            self.loader.skip(Skipped::new(
+                &path,
+                Reason::Duplicate,
+                "`instructd sync` wrote it from other files",
+            ));
+            return None;
+        };
         let document = frontmatter::split(&text);
         if let Some((format, folder)) = format.zip(group.folder) {
             let verdicts = self.loader.skipped.len();
@@ -125,10 +137,13 @@ impl<'g, 'a> Gatherer<'g, 'a> {
         }
         let imports = self.imports(&file, &document, &group.reach, &finders);
         let import_lines = imports.iter().map(|it| it.line - document.lines_before_body).collect();
+        let importer = (self.lists_importers && !imports.is_empty()).then(|| source.clone());
         if is_for_others {
             self.leave_out(&path, "only", KEPT_FOR_OTHERS);
+            self.loader.sources.extend(importer);
         } else if let Some(entry) = group.repeats(&path, document.body, &import_lines) {
             self.loader.skip(entry);
+            self.loader.sources.extend(importer);
         } else {
             self.loader.push(source.text(document.body.trim()));
         }

@@ -3,11 +3,12 @@
 mod candidates;
 mod gather;
 mod skills;
+mod synced;
 
 use foldhash::HashSet;
 use instructd_loader::Loader;
 use instructd_loader::workspace::Workspace;
-use instructd_proto::wire::{Error, Reason, Result, Skipped, Source};
+use instructd_proto::wire::{Error, Reason, Result, Skipped, Source, State};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -89,6 +90,7 @@ fn gather(
     let team = Team::of(loader, &AGENT);
     loader.skipped.extend(team.faults.iter().cloned());
     let mut gatherer = Gatherer::new(loader, &workspace, &team, reader);
+    gatherer.lists_importers = matches!(overrides, Overrides::SharedOrOf(_));
     let personal = candidates::personal(gatherer.loader);
     gatherer.add_group(None, personal, Vec::new());
     for stop in stops {
@@ -96,7 +98,9 @@ fn gather(
         gatherer.add_group(Some(stop.folder), own, listed.remove(stop.folder).unwrap_or_default());
     }
     let ranks = gatherer.ranks;
-    let loaded: HashSet<_> = loader.sources.iter().filter_map(|source| source.path.clone()).collect();
+    let given =
+        loader.sources.iter().filter(|it| it.state != State::Empty || matches!(overrides, Overrides::All));
+    let loaded: HashSet<_> = given.filter_map(|source| source.path.clone()).collect();
     loader.skipped.retain(|entry| {
         !loaded.contains(&entry.path) || matches!(entry.reason, Reason::Remote | Reason::TooBroad)
     });

@@ -74,7 +74,7 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
 
 fn dead_in<'a>(worktree: &Worktree<'_>, file: &'a Path) -> Vec<Dead<'a>> {
     let view = worktree.view();
-    let text = worktree.text(&view, file).unwrap_or_default();
+    let text = worktree.own_text(&view, file).unwrap_or_default();
     let found = references::find(&text[..text.floor_char_boundary(limits::IMPORT_SEARCH_BYTES)]);
     // Authors count from the file, from the folder that it applies to, or from one above.
     let bases = Vec::from_iter(file.ancestors().skip(1).take_while(|it| it.starts_with(&worktree.root)));

@@ -49,7 +49,7 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
         let texts: Vec<_> = shared
             .map(|(path, _)| (path, worktree.identity(&view, path)))
             .filter(|(_, identity)| seen.insert(identity.clone()))
-            .filter_map(|(path, identity)| Some((path, identity, worktree.text(&view, path)?)))
+            .filter_map(|(path, identity)| Some((path, identity, worktree.own_text(&view, path)?)))
             .collect();
         let sets: Vec<HashSet<&str>> = texts.iter().map(|(.., text)| lines::said(text).collect()).collect();
         for (at, (copy, identity, text)) in texts.iter().enumerate() {

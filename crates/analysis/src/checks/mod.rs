@@ -24,6 +24,7 @@ mod over_budget;
 mod past_the_edge;
 mod shadowed;
 mod skill_out_of_reach;
+mod stale_copy;
 mod too_costly;
 mod turned_off;
 mod unchecked;
@@ -64,6 +65,7 @@ static CHECKS: &[&Check] = &[
     &past_the_edge::CHECK,
     &shadowed::CHECK,
     &skill_out_of_reach::CHECK,
+    &stale_copy::CHECK,
     &too_costly::CHECK,
     &turned_off::CHECK,
     &unchecked::CHECK,

@@ -21,7 +21,7 @@ pub fn pointer_behind(worktree: &Worktree<'_>, shadowed: &Loss) -> Option<Loss> 
     let agent = shadowed.agent.filter(|agent| agent.importers().next().is_some())?;
     let pointer =
         shadowed.other.as_ref().filter(|it| names::folder_of(it) == names::folder_of(&shadowed.path))?;
-    let line = line_of(&worktree.text(&worktree.view(), pointer)?, SHARED_FILE)?;
+    let line = line_of(&worktree.own_text(&worktree.view(), pointer)?, SHARED_FILE)?;
     let message = format!("it only points to {SHARED_FILE} in words, and the model may not follow them");
     let loss = Loss::new(Code::OutdatedWorkaround, pointer, message).line(Some(line));
     Some(loss.other(Some(&shadowed.path)).weight(shadowed.weight).of(agent))

@@ -5,5 +5,6 @@ mod edges;
 mod places;
 mod references;
 mod support;
+mod sync;
 mod team;
 mod timing;

@@ -12,6 +12,7 @@ mod resolve;
 mod serve;
 mod service;
 mod status;
+mod sync;
 mod trust;
 mod watch;
 
@@ -39,6 +40,8 @@ enum Command {
     Watch(watch::Watch),
     #[command(flatten)]
     Doctor(doctor::Command),
+    /// Write the few files that give every agent every instruction
+    Sync(sync::Sync),
     /// Let a worktree's links and imports lead outside it
     Trust(trust::Trust),
     #[command(flatten)]
@@ -68,6 +71,7 @@ impl Cli {
     pub fn run(self) -> Result<ExitCode> {
         let done = match self.command {
             Command::Doctor(command) => return command.run(),
+            Command::Sync(command) => return command.run(),
             Command::Profile(command) => return command.run(),
             Command::History(command) => return command.run(),
             Command::Hook(command) => return command.run(),

@@ -413,6 +413,7 @@ codes! {
     DeadReference = "dead_reference", "It points to a file that does not exist.";
     TooCostly = "too_costly", "An agent starts with too many tokens of instructions.";
     SkillOutOfReach = "skill_out_of_reach", "A skill lies where an agent does not look.";
+    StaleCopy = "stale_copy", "What sync wrote no longer says what its source says.";
 }
 
 impl Code {

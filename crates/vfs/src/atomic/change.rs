@@ -54,6 +54,6 @@ impl Change {
     }
 }
 
-fn changed(path: &Path) -> Error {
+pub(super) fn changed(path: &Path) -> Error {
     Error::new(ErrorKind::Refused, format!("{} has changed meanwhile, and was left as it is", path.display()))
 }

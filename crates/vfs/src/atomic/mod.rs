@@ -2,6 +2,7 @@
 //! leads to it. Where something cannot be kept, the file is left alone.
 
 mod attributes;
+mod batch;
 mod change;
 
 use std::fs;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use instructd_proto::wire::{Error, ErrorKind, Result, limits};
 
+pub use batch::{Batch, Content, JOURNAL, Swap};
 pub use change::Change;
 
 use crate::file_system::Fault;
@@ -19,6 +21,8 @@ use crate::view::{Follow, View};
 
 /// How often an edit starts over because someone else wrote the file meanwhile.
 const ATTEMPTS: usize = 20;
+/// How the name of a file starts while it is written.
+const STAGED: &str = ".instructd-";
 
 /// Passes the file's bytes (`None` if it is missing) to `edit`, and stores what that returns, if anything.
 ///
@@ -73,7 +77,7 @@ pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
 fn stage(target: &Path, folder: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let old = fs::metadata(target).ok();
     let mode = fs::Permissions::from_mode(if old.is_some() { 0o600 } else { 0o666 });
-    let mut staged = tempfile::Builder::new().prefix(".instructd-").permissions(mode).tempfile_in(folder)?;
+    let mut staged = tempfile::Builder::new().prefix(STAGED).permissions(mode).tempfile_in(folder)?;
     if cfg!(target_os = "macos") && old.is_some() {
         attributes::copy_macos_acl(target, &staged)?;
     }

@@ -12,7 +12,9 @@ use instructd_loader::{AsSource, Boundary, Loader, Opened, Reach, text, walk};
 use instructd_proto::wire::{Note, Reason, Result, Scope, Skipped, Source, Why};
 use instructd_vfs::{Fault, Kind};
 
-use crate::agent::{Agent, Evidence, FileList, Home, Load, Role, file, purpose};
+use serde_json::json;
+
+use crate::agent::{Agent, Evidence, FileList, Home, Load, Role, SyncSign, file, purpose};
 use budget::Budget;
 use config::Config;
 
@@ -24,6 +26,8 @@ pub static AGENT: Agent = Agent {
     files: &[file(NAMES[0]).own().role(Role::Overrides(NAMES[1])), file(NAMES[1])],
     misplaced: &[(".codex/AGENTS.md", "AGENTS.md")],
     settings: &[".codex"],
+    sync_sign: SyncSign::OwnFilesOr(NAMES[1]),
+    once_trusted: |root| json!({"config": {"projects": {root.to_string_lossy(): {"trust_level": "trusted"}}}}),
     file_list: Some(FileList {
         settings: &[".codex/config.toml"],
         key: &["project_doc_fallback_filenames"],

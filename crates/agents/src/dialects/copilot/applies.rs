@@ -1,6 +1,6 @@
 //! What a rule's frontmatter says about when it applies.
 
-use instructd_loader::rule::{RuleFormat, When};
+use instructd_loader::rule::{GlobSpelling, RuleFormat, When};
 use instructd_loader::syntax::frontmatter::Fields;
 use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, Matcher};
 use instructd_proto::limits::NEGATED_GLOBS;
@@ -14,6 +14,9 @@ const STYLE: GlobStyle = GlobStyle { syntax: GlobSyntax::ShellOrName, base: Glob
 pub const AS_MEANT: RuleFormat = RuleFormat {
     endings: &[".instructions.md"],
     keys: &KEYS,
+    spelling: GlobSpelling::Quoted,
+    // Copilot in an editor needs this.
+    always: "applyTo: \"**\"",
     globs: GlobStyle { syntax: GlobSyntax::Lenient, ..STYLE },
     when: |fields, globs| {
         if globs.written.iter().any(|glob| is_everything(glob)) {

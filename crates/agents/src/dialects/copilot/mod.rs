@@ -37,6 +37,7 @@ pub static AGENT: Agent = Agent {
     ],
     misplaced: &[("copilot-instructions.md", GITHUB)],
     ignores_case: true,
+    rule_opt_out: Some("excludeAgent: coding-agent"),
     on_read: OnRead::Files,
     imports: Imports::At(imports::find),
     on_purpose,

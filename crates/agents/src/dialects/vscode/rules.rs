@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_loader::glob_search::{Pattern, Search};
-use instructd_loader::rule::{Rule, RuleFormat, When};
+use instructd_loader::rule::{GlobSpelling, Rule, RuleFormat, When};
 use instructd_loader::settings_file::{self, Origin};
 use instructd_loader::syntax::frontmatter::{self, Fields};
 use instructd_loader::workspace::Workspace;
@@ -28,6 +28,8 @@ pub const INSTRUCTIONS: RuleFormat = RuleFormat {
     keys: &["applyTo"],
     globs: GLOBS,
     when,
+    spelling: GlobSpelling::Quoted,
+    always: "applyTo: \"**\"",
 };
 
 /// `applyTo` has no default, and counts only as one text.

@@ -10,7 +10,6 @@ mod since;
 mod source_line;
 mod table;
 
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -29,7 +28,7 @@ use serde_json::Value;
 
 use crate::args::{self, TrustArgs, whole_env};
 use crate::progress::ProgressLine;
-use crate::terminal::{self, Paths, Plain, count};
+use crate::terminal::{self, Paths, Plain, count, paragraph, print, width};
 use layout::Layout;
 use since::Since;
 
@@ -268,19 +267,4 @@ fn examine(host: &Host, params: &DoctorParams, plans_fixes: bool) -> Result<Repa
     }
     let diagnosis = instructd_analysis::diagnose(Arc::new(Disk), host, params, &show)?;
     Ok(Repair { diagnosis, changes: Vec::new() })
-}
-
-fn width() -> usize {
-    terminal_size::terminal_size_of(std::io::stdout()).map_or(80, |(width, _)| usize::from(width.0).max(40))
-}
-
-/// `text` in lines of at most `width`, or 100 for legibility. A long path stays whole.
-fn paragraph(text: &str, first: &str, rest: &str, width: usize) -> String {
-    let options = textwrap::Options::new(width.min(100)).initial_indent(first).subsequent_indent(rest);
-    textwrap::fill(text, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation))
-        + "\n"
-}
-
-fn print(text: &str) -> Result<()> {
-    Ok(terminal::stdout().write_all(text.as_bytes())?)
 }

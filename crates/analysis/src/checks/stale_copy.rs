@@ -1,0 +1,66 @@
+//! Output of sync that no longer says what its source says.
+
+use std::path::Path;
+
+use instructd_loader::marks::{self, Output, Syntax};
+use instructd_proto::wire::doctor::Code;
+use instructd_vfs::View;
+
+use crate::check::Check;
+use crate::loss::{Loss, Weight};
+use crate::survey::Survey;
+use crate::sync::lock::{self, Entry, Lock};
+use crate::worktree::Worktree;
+
+pub static CHECK: Check = Check {
+    surveyed,
+    ..Check::of(Code::StaleCopy, |_, loss| {
+        loss.advice.clone().unwrap_or("run `instructd sync --write`".into())
+    })
+};
+
+fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
+    let (worktree, path) = (survey.worktree, survey.worktree.root.join(lock::FILE_NAME));
+    match Lock::read(&worktree.view(), &path) {
+        Ok(lock) => {
+            let entries = lock.map(|(lock, _)| lock.entries).unwrap_or_default();
+            worktree
+                .in_parallel(&entries, |entry| stale(worktree, &worktree.view(), entry))
+                .into_iter()
+                .flatten()
+                .collect()
+        }
+        Err(error) => vec![Loss::new(Code::InvalidSettings, &path, error.message).weight(Weight::Always)],
+    }
+}
+
+fn stale(worktree: &Worktree<'_>, view: &View, entry: &Entry) -> Option<Loss> {
+    let path = worktree.root.join(&entry.path);
+    let loss = |message: String, source: &Path| {
+        Loss::new(Code::StaleCopy, &path, message)
+            .other(Some(&worktree.root.join(source)))
+            .weight(Weight::Always)
+    };
+    let text = worktree.text(view, &path).unwrap_or_default();
+    let output = Output::find(&text, Syntax::Markdown);
+    let line =
+        output.as_ref().map(|output| instructd_loader::text::line_at(text.as_bytes(), output.range().start));
+    if let Some(source) = entry.all_sources().next().filter(|_| output.is_some_and(|it| !it.is_intact())) {
+        let advice = "move the edit to its source; `instructd sync` shows both".to_owned();
+        let edited = loss("someone has edited what sync wrote here".into(), source).line(line);
+        return Some(Loss { advice: Some(advice), ..edited });
+    }
+    if let Some(gone) = entry.all_sources().find(|source| !view.exists(&worktree.root.join(source))) {
+        return Some(loss(format!("sync wrote it for {}, which is gone", gone.display()), gone).line(line));
+    }
+    let has_changed = |(source, hash): &(&std::path::PathBuf, &String)| {
+        worktree
+            .own_text(view, &worktree.root.join(source))
+            .is_some_and(|text| marks::fingerprint(&text) != **hash)
+    };
+    let (source, _) = entry.copies.iter().find(has_changed).filter(|_| view.exists(&path))?;
+    Some(
+        loss(format!("it holds a copy from {}, which has changed since", source.display()), source)
+            .line(line),
+    )
+}

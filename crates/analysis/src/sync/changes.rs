@@ -1,0 +1,120 @@
+//! Compares a draft with the files as they are.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use instructd_agents::Agent;
+use instructd_loader::marks::{self, Place};
+use instructd_vfs::View;
+use instructd_vfs::atomic::{Batch, Content, Swap};
+
+use super::draft::{Bridge, Draft, Form, Piece};
+use super::found::{ATTRIBUTES, Found};
+use super::ground::Ground;
+use super::hosts;
+use super::lock::{self, Entry, Kind, Lock};
+use super::plan::{Action, Edited, Plan, PlannedFile};
+
+/// What turns the files into `draft`. With no team, the lock goes too.
+pub fn plan(ground: &Ground, draft: &Draft, team: Option<&[&Agent]>) -> Plan {
+    let attributes = attributes(ground, draft);
+    let pieces: BTreeMap<&PathBuf, &Piece> =
+        draft.pieces.iter().chain(attributes.iter().map(|(a, b)| (a, b))).collect();
+    let (mut swaps, mut files, mut edited) = (Vec::new(), Vec::new(), Vec::new());
+    let people = ground.worktree.view();
+    for path in BTreeSet::from_iter(pieces.keys().copied().chain(ground.found.keys())) {
+        let (found, piece) = (ground.found.get(path), pieces.get(path).copied());
+        let theirs = || people.read(path).ok().map(|file| Content::File(file.bytes.to_vec()));
+        let before = found.map(|found| found.content.clone()).or_else(theirs);
+        let rest = || found?.rest.as_ref().map(|text| Content::File(text.clone().into_bytes()));
+        let is_current = found.zip(piece).is_some_and(|(found, piece)| is_current(found, piece));
+        let after =
+            if is_current { before.clone() } else { piece.map(|it| it.content.clone()).or_else(rest) };
+        let swap = Swap { path: path.clone(), before, after };
+        // An edit that has reached its source is no longer one.
+        match found.filter(|found| found.is_edited && piece.is_none_or(|piece| piece.hash != found.hash)) {
+            Some(found) => edited.push(Edited::new(ground.root(), found, swap)),
+            None => {
+                files.push(PlannedFile::new(path, Action::of(&swap), piece.map_or(&[], |it| &it.bridges)));
+                swaps.extend((swap.before != swap.after).then_some(swap));
+            }
+        }
+    }
+    // A link and a folder may trade places.
+    swaps.sort_by_key(|swap| swap.after.is_some());
+
+    let entries = Vec::from_iter(pieces.iter().map(|(path, piece)| entry(ground, path, piece)));
+    let is_wanted = |_: &&[&Agent]| !entries.is_empty() || ground.stored.is_some();
+    let kept_folders = kept_folders(ground, &entries);
+    let lock = team.filter(is_wanted).map(|team| Lock::new(team, kept_folders, entries.clone()));
+    if lock.as_ref() != ground.stored.as_ref().map(|(lock, _)| lock) {
+        let before = ground.stored.as_ref().map(|(_, bytes)| Content::File(bytes.clone()));
+        let after = lock.as_ref().map(|lock| Content::File(lock.to_bytes()));
+        let swap = Swap { path: ground.root().join(lock::FILE_NAME), before, after };
+        files.push(PlannedFile::new(&swap.path, Action::of(&swap), &[]));
+        swaps.push(swap);
+    }
+    let mut journal = lock.unwrap_or_else(|| Lock::new(&[], Vec::new(), Vec::new()));
+    journal.absorb(&ground.known);
+    let batch = Batch {
+        folder: ground.root().join(lock::PENDING),
+        kept_folders: journal.kept_folders.iter().map(|folder| ground.root().join(folder)).collect(),
+        journal: journal.to_bytes(),
+        swaps,
+    };
+    Plan::new(ground.root(), files, edited, batch, ground.is_unfinished)
+}
+
+/// Whether the file says what is planned, however it is formatted.
+fn is_current(found: &Found, piece: &Piece) -> bool {
+    let is_placed = !piece.is_on_top || found.place == Some(Place::Top);
+    (found.kind, &found.hash) == (piece.kind, &piece.hash) && !found.is_edited && is_placed
+}
+
+/// The lines that make a pull request fold each file that holds only our copies.
+fn attributes(ground: &Ground, draft: &Draft) -> Option<(PathBuf, Piece)> {
+    let (view, path) = (ground.worktree.view(), ground.root().join(ATTRIBUTES));
+    let is_a_copy = |bridge: &Bridge| matches!(bridge.form, Form::Copy(_));
+    let copies =
+        draft.pieces.iter().filter(|(path, piece)| !view.exists(path) && piece.bridges.iter().any(is_a_copy));
+    let lines = copies.filter_map(|(path, _)| {
+        let name = hosts::name_of(ground, path)?.replace('[', "\\[").replace('*', "\\*").replace('?', "\\?");
+        Some(format!("/{} linguist-generated", name.replace(' ', "[[:space:]]")))
+    });
+    let lines = Some(Vec::from_iter(lines)).filter(|lines| !lines.is_empty())?;
+    // Git follows no link to this file.
+    let file = hosts::editable(ground, &view, &path)
+        .or_else(|| hosts::free(ground, &view, &path))
+        .filter(|it| *it == path)?;
+    Some((path, Piece::block(ground, &file, &lines.join("\n"), false)?))
+}
+
+fn entry(ground: &Ground, path: &Path, piece: &Piece) -> Entry {
+    let (worktree, view) = (&ground.worktree, ground.worktree.view());
+    let (copied, others): (Vec<_>, Vec<_>) =
+        piece.bridges.iter().partition(|it| matches!(it.form, Form::Copy(_)));
+    let source = |bridge: &&Bridge| worktree.relative(&bridge.source).to_owned();
+    let hash =
+        |bridge: &&Bridge| marks::fingerprint(&worktree.text(&view, &bridge.source).unwrap_or_default());
+    Entry {
+        path: worktree.relative(path).to_owned(),
+        kind: piece.kind,
+        hash: piece.hash.clone(),
+        created: matches!(piece.kind, Kind::Block | Kind::Setting) && !view.exists(path),
+        sources: Vec::from_iter(BTreeSet::from_iter(others.iter().map(source))),
+        copies: copied.iter().map(|bridge| (source(bridge), hash(bridge))).collect(),
+        setting: piece.items.clone(),
+    }
+}
+
+/// The folders above our files that a person made and left empty. They stay when our files go.
+fn kept_folders(ground: &Ground, entries: &[Entry]) -> Vec<PathBuf> {
+    let view = View::of(ground.disk.clone());
+    let is_kept = |folder: &&Path| {
+        ground.known.kept_folders.iter().any(|kept| kept == folder)
+            || !ground.is_unfinished && view.list(&ground.root().join(folder)).is_ok_and(|it| it.is_empty())
+    };
+    let above =
+        entries.iter().flat_map(|entry| entry.path.ancestors().skip(1).filter(|it| *it != Path::new("")));
+    BTreeSet::from_iter(above).into_iter().filter(is_kept).map(Path::to_owned).collect()
+}

@@ -1,0 +1,121 @@
+//! Text that is brought to a new place must bring nothing else with it, and its links must still work.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use instructd_agents::Agent;
+use instructd_loader::hidden;
+use instructd_loader::syntax::markdown::{self, Import};
+use instructd_vfs::{Follow, View};
+use path_clean::PathClean;
+use pulldown_cmark::{Event, LinkType, Parser, Tag};
+
+use super::ground::Ground;
+
+/// `text` of the file `source`, as it can stand in the file `host`. `None` if it would still import something.
+pub fn moved(ground: &Ground, view: &View, text: &str, source: &Path, host: &Path) -> Option<String> {
+    let (mut edits, mut verbatim) = (Vec::new(), Vec::new());
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        match event {
+            Event::Code(_) | Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => verbatim.push(range),
+            Event::Start(
+                Tag::Link { link_type: LinkType::Inline, dest_url, .. }
+                | Tag::Image { link_type: LinkType::Inline, dest_url, .. },
+            ) => {
+                let start = text[range.clone()].rfind(&*dest_url).map(|at| range.start + at);
+                let target = relinked(view, &dest_url, source, host);
+                edits
+                    .extend(start.zip(target).map(|(start, target)| (start..start + dest_url.len(), target)));
+            }
+            _ => {}
+        }
+    }
+    // What it imports is passed on as a file of its own. In backticks, an import is only a name.
+    let is_prose = |word: &Range<usize>| {
+        let next = verbatim.partition_point(|code| code.end <= word.start);
+        verbatim.get(next).is_none_or(|code| code.start >= word.end)
+    };
+    edits.extend(imports_as_words(text).filter(is_prose).map(|it| (it.clone(), format!("`{}`", &text[it]))));
+    edits.sort_by_key(|(range, _)| range.start);
+
+    let (mut moved, mut done) = (String::new(), 0);
+    for (range, new) in edits {
+        if range.start >= done {
+            moved.extend([&text[done..range.start], &new]);
+            done = range.end;
+        }
+    }
+    moved += &text[done..];
+    targets(&moved, host).all(|it| !view.exists(&it) && stays_absent(ground, view, &it)).then_some(moved)
+}
+
+/// Whether `agent` may be sent to the file itself, with all that any agent would import from there.
+pub fn may_be_loaded(ground: &Ground, view: &View, source: &Path, agent: &Agent) -> bool {
+    let (team, mut pending, mut seen) = (&ground.worktree.team, vec![source.to_owned()], HashSet::default());
+    while let Some(path) = pending.pop() {
+        let Ok(file) = view.read(&path) else {
+            if view.is_folder(&path) || stays_absent(ground, view, &path) {
+                continue;
+            }
+            return false;
+        };
+        let Ok(text) = str::from_utf8(&file.bytes) else { return false };
+        let text = instructd_loader::text::without_mark(text);
+        let is_for_it = |path: &&Path| team.is_meant_for(path, agent) && !team.is_excluded(path, false);
+        if hidden::removed(text) != text || ![&*path, &file.real].iter().all(is_for_it) {
+            return false;
+        }
+        if seen.insert(file.real.clone()) {
+            pending.extend(targets(text, &file.real));
+        }
+    }
+    true
+}
+
+/// The way from the file `from` to `to`.
+pub fn path_between(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count().min(from.iter().count() - 1);
+    from.iter().skip(shared + 1).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect()
+}
+
+/// Whether a path that a clean clone lacks cannot name a private file on a teammate's machine either.
+fn stays_absent(ground: &Ground, view: &View, path: &Path) -> bool {
+    ground.clone.admits(&view.destination(path, Follow::Dangling), false)
+}
+
+/// All that some agent could take `text` to import, if it stood in the file at `path`.
+fn targets<'t>(text: &str, path: &'t Path) -> impl Iterator<Item = PathBuf> + use<'t> {
+    let finders = instructd_agents::all().filter_map(|agent| agent.imports.finder());
+    let imports = markdown::imports(text).into_iter().chain(finders.flat_map(|find| find(text)));
+    let imports = Vec::from_iter(imports.filter(|import| !import.is_url()));
+    let words = imports.into_iter().flat_map(|it| [it.without_punctuation().to_owned(), it.target]);
+    // `@/components` is a module, and no file of any machine.
+    let words =
+        words.filter(|word| !word.starts_with('/') || word.contains('.') || word.starts_with("/etc/"));
+    words.map(move |word| match word.strip_prefix('~') {
+        Some(in_home) => Path::new("/").join(in_home),
+        None => path.with_file_name("").join(word).clean(),
+    })
+}
+
+/// Each word that starts with `@`, without the punctuation after it.
+fn imports_as_words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let starts = text.match_indices('@').map(|(at, _)| at);
+    let starts = starts.filter(|at| text[..*at].chars().next_back().is_none_or(char::is_whitespace));
+    starts.filter_map(|at| {
+        let target = text[at + 1..].split(|c: char| c.is_whitespace() || c == '`').next()?.to_owned();
+        let length = Import { target, line: 0 }.without_punctuation().len();
+        (length > 0).then_some(at..at + 1 + length)
+    })
+}
+
+/// The new target of a link that leads from `source` to a file.
+fn relinked(view: &View, target: &str, source: &Path, host: &Path) -> Option<String> {
+    let (path, fragment) = target.split_at(target.find('#').unwrap_or(target.len()));
+    let file = source.with_file_name("").join(path).clean();
+    let is_relative = !path.is_empty() && !path.starts_with('/') && source.parent() != host.parent();
+    let new = (is_relative && view.exists(&file)).then(|| path_between(host, &file))?;
+    let new = new.to_str().filter(|new| !new.is_empty() && !new.contains([' ', '(', ')']))?;
+    Some(format!("{new}{}{fragment}", if path.ends_with('/') { "/" } else { "" }))
+}

@@ -1,0 +1,246 @@
+//! The bridges that are planned so far, and the files that they make.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use instructd_agents::Agent;
+use instructd_loader::marks::{self, ABOVE_POINTERS, Output, Place};
+use instructd_proto::wire::Dialect;
+use instructd_proto::wire::doctor::tokens;
+use instructd_vfs::Overlay;
+use instructd_vfs::atomic::Content;
+use serde::Serialize;
+
+use super::ground::Ground;
+use super::lock::{Items, Kind};
+use super::{copy, found, hosts, setting};
+
+/// About what the marks of a block take.
+const MARKS_BYTES: usize = 140;
+
+/// A way by which the text of one file reaches an agent. Both paths are real ones.
+#[derive(Clone)]
+pub struct Bridge {
+    pub file: PathBuf,
+    /// The frontmatter, if the whole file is ours.
+    pub head: Option<String>,
+    pub source: PathBuf,
+    pub agent: &'static Agent,
+    pub form: Form,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Form {
+    Import,
+    Item {
+        key: &'static [&'static str],
+        item: String,
+    },
+    /// The link leads to the source, or to its folder.
+    Link(PathBuf),
+    Copy(String),
+    Pointer(String),
+}
+
+/// What sync puts at one path.
+#[derive(Clone)]
+pub struct Piece {
+    pub bridges: Vec<Bridge>,
+    pub is_on_top: bool,
+    /// Of the whole file.
+    pub content: Content,
+    pub kind: Kind,
+    pub hash: String,
+    pub items: Option<Items>,
+}
+
+pub struct Draft {
+    /// The ground with all of `pieces`.
+    pub files: Arc<Overlay>,
+    pub pieces: BTreeMap<PathBuf, Piece>,
+    pub twice: Vec<Twice>,
+}
+
+/// Further bridges, laid over a draft.
+pub struct Proposal {
+    pub files: Arc<Overlay>,
+    pub pieces: BTreeMap<PathBuf, Piece>,
+}
+
+impl Draft {
+    pub fn on(ground: &Ground) -> Self {
+        let files = Arc::new(Overlay::over(ground.worktree.files.clone()));
+        Self { files, pieces: BTreeMap::new(), twice: Vec::new() }
+    }
+
+    /// Bridges that cannot be written into their file are left out.
+    pub fn propose(&self, ground: &Ground, bridges: &[Bridge], on_top: bool) -> Proposal {
+        let mut by_file: BTreeMap<&Path, Vec<Bridge>> = BTreeMap::new();
+        for bridge in bridges {
+            let earlier = || self.pieces.get(&bridge.file).map(|it| it.bridges.clone()).unwrap_or_default();
+            by_file.entry(&bridge.file).or_insert_with(earlier).push(bridge.clone());
+        }
+        let pieces = by_file.into_iter().filter_map(|(file, bridges)| {
+            let is_on_top = on_top || self.pieces.get(file).is_some_and(|piece| piece.is_on_top);
+            Some((file.to_owned(), Piece::of(ground, file, bridges, is_on_top)?))
+        });
+        let (pieces, mut files) = (pieces.collect(), Overlay::over(self.files.clone()));
+        lay(&pieces, &mut files);
+        Proposal { files: Arc::new(files), pieces }
+    }
+
+    pub fn accept(&mut self, pieces: BTreeMap<PathBuf, Piece>) {
+        lay(&pieces, Arc::make_mut(&mut self.files));
+        self.pieces.extend(pieces);
+    }
+}
+
+fn lay(pieces: &BTreeMap<PathBuf, Piece>, files: &mut Overlay) {
+    for (path, piece) in pieces {
+        match &piece.content {
+            Content::File(bytes) => files.write(path, &bytes[..]),
+            Content::Link(target) => files.link(path, target),
+        }
+    }
+}
+
+impl Piece {
+    fn of(ground: &Ground, file: &Path, bridges: Vec<Bridge>, is_on_top: bool) -> Option<Self> {
+        let mut piece = match (&bridges[..], &bridges[0].head) {
+            ([Bridge { form: Form::Link(to), .. }], _) => {
+                let target = copy::path_between(file, to);
+                Self::new(Kind::Link, found::hash_of_link(&target), Content::Link(target))
+            }
+            ([Bridge { form: Form::Item { key, .. }, .. }, ..], _) => {
+                Self::setting(ground, file, key, &bridges)?
+            }
+            ([Bridge { form: Form::Copy(text), source, .. }], Some(head)) => {
+                Self::marked(file, marks::whole_file(head, Some(hosts::name_of(ground, source)?), text))?
+            }
+            (_, Some(head)) => {
+                Self::marked(file, marks::whole_file(head, None, &content(ground, &bridges, false)?))?
+            }
+            (_, None) => Self::block(ground, file, &content(ground, &bridges, is_on_top)?, is_on_top)?,
+        };
+        (piece.bridges, piece.is_on_top) = (bridges, is_on_top);
+        Some(piece)
+    }
+
+    /// The file with a block that holds `content`. `None` if that could not be taken out again without a trace.
+    pub fn block(ground: &Ground, file: &Path, content: &str, is_on_top: bool) -> Option<Self> {
+        let (text, syntax) = (written_by_people(ground, file).unwrap_or_default(), found::syntax_of(file));
+        let place = match ground.found.get(file).and_then(|found| found.place) {
+            _ if is_on_top => Place::Top,
+            Some(Place::After(at)) if text.is_char_boundary(at) => Place::After(at),
+            _ => Place::end_of(&text),
+        };
+        let marked = marks::insert(&text, place, content, syntax);
+        (Output::find(&marked, syntax)?.take_out().0 == text).then(|| Self::marked(file, marked))?
+    }
+
+    fn marked(file: &Path, text: String) -> Option<Self> {
+        let output = Output::find(&text, found::syntax_of(file)).filter(Output::is_intact)?;
+        let (kind, hash) =
+            (if output.is_whole_file { Kind::File } else { Kind::Block }, output.hash.to_owned());
+        Some(Self::new(kind, hash, Content::File(text.into_bytes())))
+    }
+
+    fn setting(ground: &Ground, file: &Path, key: &[&str], bridges: &[Bridge]) -> Option<Self> {
+        let mut items = Vec::new();
+        for bridge in bridges {
+            let Form::Item { item, key: its_key } = &bridge.form else { return None };
+            (*its_key == key).then_some(())?;
+            if !items.contains(item) {
+                items.push(item.clone());
+            }
+        }
+        let text = written_by_people(ground, file).unwrap_or_else(|| setting::BLANK.to_owned());
+        let (text, added) = setting::add(&text, key, items)?;
+        let piece = Self::new(Kind::Setting, found::hash_of_items(&added), Content::File(text.into_bytes()));
+        Some(Self { items: Some(added), ..piece })
+    }
+
+    fn new(kind: Kind, hash: String, content: Content) -> Self {
+        Self { bridges: Vec::new(), is_on_top: false, content, kind, hash, items: None }
+    }
+}
+
+/// With its byte-order mark and its line ends.
+fn written_by_people(ground: &Ground, file: &Path) -> Option<String> {
+    String::from_utf8(ground.worktree.view().read(file).ok()?.bytes.to_vec()).ok()
+}
+
+/// A block stands on top where the end of its file is cut off. Then its pointers come before its copies too.
+fn content(ground: &Ground, bridges: &[Bridge], is_on_top: bool) -> Option<String> {
+    let (mut imports, mut copies, mut pointers) = (Vec::new(), Vec::new(), Vec::<&str>::new());
+    for Bridge { file, source, form, .. } in bridges {
+        let name = hosts::name_of(ground, source)?;
+        match form {
+            Form::Import => imports.push(import_line(file, source)),
+            Form::Copy(text) => copies.extend([marks::source_line(name), text.clone()]),
+            Form::Pointer(line) => pointers.push(line),
+            Form::Item { .. } | Form::Link(_) => return None,
+        }
+    }
+    let mut seen = foldhash::HashSet::default();
+    pointers.retain(|line| seen.insert(*line));
+    let pointers = Vec::from_iter(
+        (!pointers.is_empty()).then(|| format!("{ABOVE_POINTERS}\n\n{}", pointers.join("\n"))),
+    );
+    let parts = if is_on_top { [imports, pointers, copies] } else { [imports, copies, pointers] };
+    Some(parts.concat().join("\n\n"))
+}
+
+/// The most that these pointers add to a file.
+pub fn size_of_pointers(bridges: &[Bridge]) -> usize {
+    let lines =
+        bridges.iter().filter_map(|it| if let Form::Pointer(line) = &it.form { Some(line) } else { None });
+    let lines: foldhash::HashSet<&String> = lines.collect();
+    lines.iter().map(|line| line.len() + 2).sum::<usize>() + ABOVE_POINTERS.len() + MARKS_BYTES
+}
+
+fn import_line(file: &Path, source: &Path) -> String {
+    let path = copy::path_between(file, source).display().to_string();
+    // Not every agent takes a dot or a digit for the start of a name.
+    let is_plain = path.starts_with("../") || path.starts_with(|first: char| first.is_ascii_alphabetic());
+    format!("@{}{}", if is_plain { "" } else { "./" }, path.replace(' ', "\\ "))
+}
+
+/// What a proposal does to one of the team's agents.
+pub struct Effect {
+    pub agent: &'static Agent,
+    /// What it starts with, if that has grown.
+    pub grown_to: Option<usize>,
+    /// How many more bytes it gets twice.
+    pub doubled: usize,
+    /// Whether it now gets text that is for others only.
+    pub gets_forbidden: bool,
+}
+
+/// Text that an agent gets a second time, since it shares a file that another needs.
+#[derive(Serialize)]
+pub struct Twice {
+    pub dialect: Dialect,
+    pub tokens: usize,
+    pub files: BTreeSet<PathBuf>,
+    pub sources: BTreeSet<PathBuf>,
+}
+
+impl Twice {
+    /// For a change that adds no copy, but makes an agent take those that are there for new text.
+    pub(super) fn by_copies_in(effects: &[Effect], pieces: &BTreeMap<PathBuf, Piece>) -> Vec<Self> {
+        let bridges = pieces.values().flat_map(|piece| &piece.bridges);
+        let copies = Vec::from_iter(bridges.filter(|bridge| matches!(bridge.form, Form::Copy(_))).cloned());
+        effects
+            .iter()
+            .filter(|it| it.doubled > 0)
+            .map(|it| Self::new(it.agent, it.doubled, &copies))
+            .collect()
+    }
+
+    pub(super) fn new(agent: &Agent, bytes: usize, bridges: &[Bridge]) -> Self {
+        let (files, sources) = bridges.iter().map(|it| (it.file.clone(), it.source.clone())).unzip();
+        Self { dialect: agent.dialect(), tokens: tokens(bytes), files, sources }
+    }
+}

@@ -1,0 +1,157 @@
+//! The output of an earlier sync, as it stands now.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use instructd_agents::names;
+use instructd_loader::marks::{self, Output, Place, Syntax};
+use instructd_loader::{skills, text};
+use instructd_proto::wire::{Error, ErrorKind, Result};
+use instructd_vfs::atomic::Content;
+use instructd_vfs::{Fault, Follow, View};
+
+use super::lock::{self, Entry, Items, Kind, Lock};
+use super::setting;
+use crate::clean_clone::CleanClone;
+use crate::inventory::Folder;
+use crate::scan::Tree;
+use crate::worktree::Worktree;
+
+/// Where git is told which files are generated.
+pub const ATTRIBUTES: &str = ".gitattributes";
+
+pub struct Found {
+    pub content: Content,
+    pub kind: Kind,
+    /// Of what stands there now.
+    pub hash: String,
+    pub is_edited: bool,
+    /// The file without our part. `None` if there would be no file.
+    pub rest: Option<String>,
+    pub place: Option<Place>,
+    /// From the root.
+    pub sources: Vec<PathBuf>,
+}
+
+pub fn syntax_of(path: &Path) -> Syntax {
+    if path.ends_with(ATTRIBUTES) { Syntax::Hash } else { Syntax::Markdown }
+}
+
+pub fn hash_of_link(target: &Path) -> String {
+    marks::fingerprint_of_words(&target.to_string_lossy())
+}
+
+pub fn hash_of_items(added: &Items) -> String {
+    marks::fingerprint_of_words(&added.items.join("\n"))
+}
+
+/// What the lock lists, and what bears our marks though the lock has lost it, as after a merge.
+pub fn all(
+    here: &Worktree<'_>,
+    clone: &CleanClone,
+    tree: &Tree,
+    known: &Lock,
+) -> Result<BTreeMap<PathBuf, Found>> {
+    let mut sought: BTreeMap<PathBuf, Vec<&Entry>> = BTreeMap::new();
+    let marked = Vec::from_iter(&tree.marked);
+    let in_folders = here.in_parallel(&marked, |(folder, marks)| {
+        let view = here.view();
+        // A project within this one has a lock of its own.
+        let mut above = folder.ancestors().take_while(|it| *it != here.root);
+        let is_ours = !above.any(|it| view.exists(&it.join(lock::FILE_NAME)));
+        let files =
+            is_ours.then(|| files_in(&view, &Folder::of(&view, &here.root, folder, marks), &here.root));
+        Vec::from_iter(files.into_iter().flatten().filter(|path| clone.admits(path, false)))
+    });
+    sought.extend(in_folders.into_iter().flatten().map(|path| (path, Vec::new())));
+    for entry in &known.entries {
+        sought.entry(here.root.join(&entry.path)).or_default().push(entry);
+    }
+    sought.retain(|path, _| !clone.is_in_another_repository(path));
+    let found = here.in_parallel(&Vec::from_iter(sought), |(path, entries)| {
+        Ok(examine(&here.view(), path, entries)?.map(|found| (path.clone(), found)))
+    });
+    found.into_iter().filter_map(Result::transpose).collect()
+}
+
+/// The files of a folder that sync could have written.
+fn files_in(view: &View, folder: &Folder, root: &Path) -> BTreeSet<PathBuf> {
+    let inside = |path: &Path| view.real_path(path).filter(|real| real.starts_with(root));
+    let within = |folder: &Path| {
+        let entries = inside(folder).and_then(|real| view.list(&real).ok()).unwrap_or_default();
+        Vec::from_iter(entries.iter().map(|(name, _)| folder.join(name)))
+    };
+    let named = folder
+        .files
+        .iter()
+        .flat_map(|(path, name)| if name.spec.is_folder() { within(path) } else { vec![path.clone()] });
+    let of_skills = instructd_agents::skill_folders().iter().filter(|_| folder.path == root);
+    let skills = of_skills.flat_map(|name| within(&root.join(name))).map(|it| it.join(skills::FILE));
+    let attributes = (folder.path == root).then(|| root.join(ATTRIBUTES));
+    let files = named.filter(|path| names::of(path).is_some()).chain(skills).chain(attributes);
+    files.filter_map(|path| inside(&path)).collect()
+}
+
+/// `None` if nothing at `path` is ours. What now lies behind a link is not.
+fn examine(view: &View, path: &Path, entries: &[&Entry]) -> Result<Option<Found>> {
+    if view.destination(path, Follow::AllButLast) != path {
+        return Ok(None);
+    }
+    let listed = |kind: Kind| entries.iter().find(|entry| entry.kind == kind);
+    let sources = Vec::from_iter(entries.iter().take(1).flat_map(|entry| entry.all_sources()).cloned());
+    let whole = |content, kind, hash| Found {
+        content,
+        kind,
+        hash,
+        is_edited: false,
+        rest: None,
+        place: None,
+        sources,
+    };
+    if let Some(target) = view.link_target(path) {
+        let hash = hash_of_link(&target);
+        let is_ours = entries.iter().any(|entry| entry.kind == Kind::Link && entry.hash == hash);
+        return Ok(is_ours.then(|| whole(Content::Link(target), Kind::Link, hash)));
+    }
+    let bytes = match view.read(path) {
+        Ok(file) => file.bytes,
+        Err(fault)
+            if entries.is_empty()
+                || matches!(fault, Fault::Absent | Fault::NotAFile(_) | Fault::NotAFolder) =>
+        {
+            return Ok(None);
+        }
+        Err(fault) => return Err(Error::io(path, fault)),
+    };
+    let unusable = |cause: &str| Error::new(ErrorKind::InvalidFile, format!("{}: {cause}", path.display()));
+    let text = match text::strict(&bytes) {
+        Ok(text) => text,
+        Err(_) if entries.is_empty() => return Ok(None),
+        Err(_) => return Err(unusable("sync wrote into it, and it is no longer UTF-8. Save it as UTF-8")),
+    };
+    let content = || Content::File(bytes.to_vec());
+    if let Some((entry, added)) = listed(Kind::Setting).and_then(|it| Some((it, it.setting.as_ref()?))) {
+        let rest = setting::remove(text, added).ok_or_else(|| unusable("it is no valid JSON object"))?;
+        let hash = if setting::has_all(text, added) { hash_of_items(added) } else { String::new() };
+        let is_ours = rest != text;
+        let rest = Some(rest).filter(|rest| !(entry.created && setting::is_blank(rest)));
+        return Ok(is_ours.then(|| Found { rest, ..whole(content(), Kind::Setting, hash) }));
+    }
+    let Some(output) = Output::find(text, syntax_of(path)) else {
+        let unmarked = || Found { is_edited: true, ..whole(content(), Kind::File, String::new()) };
+        return Ok(listed(Kind::File).is_some().then(unmarked));
+    };
+    if output.version > marks::VERSION {
+        return Err(unusable("a newer instructd wrote into it"));
+    }
+    let (rest, place) = output.take_out();
+    let was_there = !rest.is_empty() || listed(Kind::Block).is_some_and(|entry| !entry.created);
+    let kind = if output.is_whole_file { Kind::File } else { Kind::Block };
+    let mut found = whole(content(), kind, output.fingerprint());
+    if found.sources.is_empty() {
+        found.sources.extend(output.originals().map(PathBuf::from));
+    }
+    (found.is_edited, found.place) = (!output.is_intact(), Some(place));
+    found.rest = Some(rest).filter(|_| was_there && kind == Kind::Block);
+    Ok(Some(found))
+}

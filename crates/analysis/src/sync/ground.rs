@@ -1,0 +1,158 @@
+//! What a plan starts from: the repository as a clean clone has it, without the output of an earlier sync.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use instructd_agents::{Agent, SyncSign};
+use instructd_loader::Host;
+use instructd_proto::wire::{AbsPath, Dialect, Env, Error, ErrorKind, Query, Result};
+use instructd_vfs::atomic::JOURNAL;
+use instructd_vfs::{FileSystem, Overlay, View};
+use serde::Serialize;
+
+use super::found::{self, Found};
+use super::lock::{self, Lock};
+use crate::clean_clone::{self, CleanClone};
+use crate::inventory::{self, Folder};
+use crate::scan::{self, Tree};
+use crate::worktree::{Choice, Worktree, any_file_in};
+
+pub struct Ground {
+    /// The files as they are.
+    pub disk: Arc<dyn FileSystem>,
+    pub clone: Arc<CleanClone>,
+    /// Its user has no files of their own, and lets each agent work here.
+    pub worktree: Worktree<'static>,
+    /// The root first, and each after those above it.
+    pub folders: Vec<Folder>,
+    /// The earlier output, by its real path.
+    pub found: BTreeMap<PathBuf, Found>,
+    pub stored: Option<(Lock, Vec<u8>)>,
+    /// With what an unfinished write had begun.
+    pub known: Lock,
+    pub is_unfinished: bool,
+}
+
+impl Ground {
+    pub fn of(disk: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) -> Result<Self> {
+        let query = Query::at(params.cwd.clone(), None, params.env.clone(), Some(false));
+        let here = Worktree::new(disk.clone(), host, query, Choice::default())?;
+        let (root, view) = (&here.root, here.view());
+        let stored = Lock::read(&view, &root.join(lock::FILE_NAME))?;
+        let journal = Lock::read(&view, &root.join(lock::PENDING).join(JOURNAL))?;
+        let mut known = Lock::default();
+        journal.iter().chain(&stored).for_each(|(lock, _)| known.absorb(lock));
+
+        let clone = Arc::new(CleanClone::of(disk.clone(), &here.env(), root).with_shared_files_only());
+        let mut tree = scan::scan(&here, root, &|_| {});
+        tree.marked.retain(|folder, _| {
+            !inventory::is_vendored(root, &any_file_in(folder)) && clone.admits(folder, true)
+        });
+        let found = found::all(&here, &clone, &tree, &known)?;
+        let worktree = here.for_anyone(Arc::new(without(&found, &clone, &tree, root)))?;
+        Ok(Self {
+            is_unfinished: view.exists(&root.join(lock::PENDING)),
+            folders: folders(&worktree, &tree),
+            disk,
+            clone,
+            worktree,
+            found,
+            stored,
+            known,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.worktree.root
+    }
+
+    /// The team, in the registry's order, and what names it.
+    pub fn team(&self, added: &[Dialect]) -> Result<(Vec<&'static Agent>, TeamSource)> {
+        if let Some(fault) = self.worktree.team.faults.first() {
+            let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
+            let message = format!("{}{line}: {}", fault.path.display(), fault.message);
+            return Err(Error::new(ErrorKind::InvalidFile, message));
+        }
+        let (mut team, source) = if !self.worktree.team.agents.is_empty() {
+            (self.worktree.team.agents.clone(), TeamSource::TeamFile)
+        } else if self.known.agents.is_empty() {
+            (self.signs(), TeamSource::Signs)
+        } else {
+            let locked = self.known.agents.iter().map(|id| instructd_agents::find(lock::FILE_NAME, id));
+            (locked.collect::<Result<_>>()?, TeamSource::Lock)
+        };
+        for dialect in added {
+            let agent = Some(instructd_agents::find("dialect", dialect.name())?).filter(|it| it.is_real());
+            team.push(
+                agent.ok_or_else(|| Error::param("dialect", format!("`{}` is no agent", dialect.name())))?,
+            );
+        }
+        Ok((
+            instructd_agents::all().filter(|agent| agent.is_real() && team.contains(agent)).collect(),
+            source,
+        ))
+    }
+
+    fn signs(&self) -> Vec<&'static Agent> {
+        let own: BTreeSet<&Agent> = self.folders.iter().flat_map(|folder| &folder.signs).copied().collect();
+        let files = self.folders.iter().flat_map(|folder| &folder.files);
+        let names: BTreeSet<&str> = files.map(|(_, name)| name.spec.name).collect();
+        let shows = |agent: &&Agent| match agent.sync_sign {
+            SyncSign::OwnFiles => own.contains(agent),
+            SyncSign::OwnFilesOr(name) => own.contains(agent) || names.contains(name),
+            SyncSign::None => false,
+        };
+        instructd_agents::all().filter(shows).collect()
+    }
+}
+
+/// The clone without our output.
+fn without(found: &BTreeMap<PathBuf, Found>, clone: &Arc<CleanClone>, tree: &Tree, root: &Path) -> Overlay {
+    let mut files = Overlay::over(clone.clone());
+    clean_clone::with_new_git_folder(&mut files, root);
+    for (path, output) in found {
+        match output.rest.as_ref().filter(|_| clone.admits(path, false)) {
+            Some(text) => files.write(path, text.as_bytes()),
+            None => files.remove(path),
+        }
+    }
+    // Git keeps no empty folder, so such a one is no sign of an agent.
+    let marks = tree.marked.iter().flat_map(|(folder, marks)| marks.iter().map(|mark| folder.join(mark)));
+    let above = found.keys().flat_map(|path| path.ancestors().skip(1).take_while(|it| *it != root));
+    for folder in BTreeSet::from_iter(marks.chain(above.map(Path::to_owned))) {
+        if clean_clone::is_hollow(&files, &folder) {
+            files.remove(&folder);
+        }
+    }
+    files
+}
+
+fn folders(worktree: &Worktree<'_>, tree: &Tree) -> Vec<Folder> {
+    let root = &worktree.root;
+    let folders = worktree.in_parallel(&Vec::from_iter(&tree.marked), |(path, marks)| {
+        let view = View::of(worktree.files.clone());
+        let marks = Vec::from_iter(marks.iter().filter(|mark| view.exists(&path.join(mark))).cloned());
+        Some(Folder::of(&view, root, path, &marks))
+            .filter(|folder| !folder.is_empty() || folder.path == *root)
+    });
+    folders.into_iter().flatten().collect()
+}
+
+/// What names the team.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TeamSource {
+    TeamFile,
+    Lock,
+    Signs,
+}
+
+pub struct SyncParams {
+    /// A folder of the worktree.
+    pub cwd: AbsPath,
+    /// It says only which files git ignores.
+    pub env: Env,
+    /// Agents to add to the team.
+    pub dialects: Vec<Dialect>,
+}

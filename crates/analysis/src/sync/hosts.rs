@@ -1,0 +1,79 @@
+//! Which files sync may add to, and which it may make.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use instructd_agents::names;
+use instructd_loader::{lines, text};
+use instructd_vfs::{Follow, Kind, View};
+
+use super::ground::Ground;
+use super::lock;
+
+/// Other generators keep their sources in these folders, and overwrite what they make of them.
+const GENERATORS: [&str; 2] = [".ruler", ".rulesync"];
+/// How far down a generator's notice is looked for.
+const NOTICE_LINES: usize = 12;
+
+/// The real path at which a new file named `path` would lie, if sync may make one there.
+pub fn free(ground: &Ground, view: &View, path: &Path) -> Option<PathBuf> {
+    let real = view.destination(path, Follow::AllButLast);
+    let is_missing = |step: &&Path| !view.exists(step) && view.link_target(step).is_none();
+    let first_new = real.ancestors().take_while(is_missing).last()?;
+    let (folder, name) = (first_new.parent()?, first_new.file_name()?.to_str()?.to_lowercase());
+    let entries = view.list(folder).ok()?;
+    let has_other_case = entries.iter().any(|(other, _)| other.to_string_lossy().to_lowercase() == name);
+    (!has_other_case && is_ours_to_write(ground, &real)).then_some(real)
+}
+
+/// The real path of the file that a person wrote at `path`, if sync may add to it.
+pub fn editable(ground: &Ground, view: &View, path: &Path) -> Option<PathBuf> {
+    let file = view.read(path).ok()?;
+    let is_editable = is_ours_to_write(ground, &file.real) && !is_generated(ground, view, &file.real);
+    (is_editable && text::strict(&file.bytes).is_ok()).then_some(file.real)
+}
+
+/// The path from the root, if it can stand in a comment and in backticks.
+pub fn name_of<'p>(ground: &Ground, real: &'p Path) -> Option<&'p str> {
+    let name = real.strip_prefix(ground.root()).ok()?.to_str()?;
+    let is_plain = |letter: char| !letter.is_control() && !"`<>\\".contains(letter);
+    (name.chars().all(is_plain) && instructd_loader::hidden::removed(name) == name).then_some(name)
+}
+
+fn is_ours_to_write(ground: &Ground, real: &Path) -> bool {
+    name_of(ground, real).is_some_and(|name| lock::stays_inside(Path::new(name)))
+        && ground.clone.admits(real, false)
+        && !ground.worktree.team.is_excluded(real, false)
+}
+
+/// Whether another tool wrote the file: it says so, or half of its lines stand in that tool's sources.
+fn is_generated(ground: &Ground, view: &View, real: &Path) -> bool {
+    let worktree = &ground.worktree;
+    // As a person left it: our own marks ask not to edit too.
+    let text = worktree.text(&worktree.view(), real).unwrap_or_default();
+    let is_a_notice = |line: &str| {
+        let line = line.trim().to_lowercase();
+        ["<!--", "//"].iter().any(|start| line.starts_with(start))
+            && (line.contains("generated") || line.contains("do not edit"))
+    };
+    if text.lines().take(NOTICE_LINES).any(is_a_notice) {
+        return true;
+    }
+    let folders = HashSet::from([ground.root(), names::folder_of(real)]).into_iter();
+    let tops = folders.flat_map(|folder| GENERATORS.map(|name| folder.join(name)));
+    let sources = Vec::from_iter(
+        tops.flat_map(|top| pages_below(view, &top)).filter_map(|it| worktree.text(view, &it)),
+    );
+    let theirs: HashSet<&str> = sources.iter().flat_map(|text| lines::said(text)).collect();
+    let (shared, own): (Vec<_>, Vec<_>) = lines::said(&text).partition(|line| theirs.contains(line));
+    !shared.is_empty() && shared.len() >= own.len()
+}
+
+fn pages_below(view: &View, folder: &Path) -> Vec<PathBuf> {
+    let entries = view.list(folder).unwrap_or_default();
+    let pages = entries.iter().flat_map(|(name, kind)| match (kind, folder.join(name)) {
+        (Kind::Folder, inner) => pages_below(view, &inner),
+        (_, file) => Vec::from_iter(file.extension().is_some_and(|it| it == "md").then_some(file)),
+    });
+    pages.collect()
+}

@@ -1,0 +1,53 @@
+//! Plans the few files that give each of a team's agents every instruction.
+//!
+//! The plan starts from the [`ground`]: the repository as a clean clone has it, without what sync wrote before.
+//! For each thing that an agent lacks there, the [`planner`] lays a bridge over the files and asks the dialects
+//! again. What no bridge can bring gets a pointer. Only the result is compared with the files as they are.
+
+mod changes;
+mod copy;
+mod draft;
+mod found;
+mod ground;
+mod harm;
+mod hosts;
+pub mod lock;
+mod need;
+mod plan;
+mod planner;
+mod pointers;
+mod referee;
+mod scene;
+mod scope;
+mod setting;
+mod ways;
+
+use std::sync::Arc;
+
+use instructd_loader::Host;
+use instructd_proto::wire::Result;
+use instructd_vfs::FileSystem;
+
+use draft::Draft;
+use ground::Ground;
+
+pub use draft::Twice;
+pub use ground::{SyncParams, TeamSource};
+pub use plan::{Action, AgentShare, Carried, Edited, Lines, Means, Plan, PlannedFile, Unmet};
+
+/// What gives each of the team's agents every instruction. Nothing is written.
+pub fn plan(files: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) -> Result<Plan> {
+    let ground = Ground::of(files, host, params)?;
+    let (team, team_source) = ground.team(&params.dialects)?;
+    let scenes = scene::all(&ground, &team)?;
+    let (draft, rest) = planner::plan(&ground, &team, &scenes)?;
+    let mut plan = changes::plan(&ground, &draft, Some(&team));
+    plan.describe(&scenes, draft, &rest, team_source);
+    Ok(plan)
+}
+
+/// What takes all the output of sync away. Nothing is written.
+pub fn removal(files: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) -> Result<Plan> {
+    let ground = Ground::of(files, host, params)?;
+    Ok(changes::plan(&ground, &Draft::on(&ground), None))
+}

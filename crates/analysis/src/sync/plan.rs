@@ -1,0 +1,217 @@
+//! What sync would do, and what each agent then gets. `sync --json` prints this.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use instructd_agents::lack::Conflict;
+use instructd_proto::wire::Dialect;
+use instructd_proto::wire::doctor::tokens;
+use instructd_vfs::atomic::{Batch, Swap};
+use serde::Serialize;
+
+use super::draft::{Bridge, Draft, Form, Twice};
+use super::found::Found;
+use super::ground::TeamSource;
+use super::lock::Kind;
+use super::need::{Need, Rest, Timing};
+use super::scene::{self, Scene};
+
+/// Each path is absolute.
+#[derive(Serialize)]
+pub struct Plan {
+    pub root: PathBuf,
+    /// What names the team, besides the request. `None` for a removal.
+    pub team_source: Option<TeamSource>,
+    pub agents: Vec<AgentShare>,
+    pub files: Vec<PlannedFile>,
+    /// While there is one, nothing is written.
+    pub edited: Vec<Edited>,
+    pub twice: Vec<Twice>,
+    pub conflicts: Vec<Conflict>,
+    pub unmet: Vec<Unmet>,
+    /// Whether an earlier write was cut short.
+    pub unfinished: bool,
+    #[serde(skip)]
+    pub batch: Batch,
+}
+
+/// "Before" is without any output of sync.
+#[derive(Serialize)]
+pub struct AgentShare {
+    pub dialect: Dialect,
+    pub agent: &'static str,
+    /// Those of the files that load by themselves: at the start, in a folder or for some files.
+    pub lines: Lines,
+    /// At the start.
+    pub tokens_before: usize,
+    pub tokens_after: usize,
+    /// How many skills and rules on request it did not see, and now gets as its own.
+    pub on_request_gained: usize,
+    pub on_request_pointed: usize,
+}
+
+#[derive(Serialize)]
+pub struct Lines {
+    /// All that the agent should have.
+    pub total: usize,
+    pub before: usize,
+    pub after: usize,
+    /// Those that it is only pointed to. They are not among `after`.
+    pub pointed: usize,
+}
+
+#[derive(Serialize)]
+pub struct PlannedFile {
+    pub path: PathBuf,
+    pub action: Action,
+    pub carries: Vec<Carried>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Create,
+    Change,
+    Remove,
+    Keep,
+}
+
+#[derive(Serialize)]
+pub struct Carried {
+    pub source: PathBuf,
+    pub means: Means,
+    /// The first agent that needed it. Others may share it.
+    pub dialect: Dialect,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Means {
+    Import,
+    Setting,
+    Link,
+    Copy,
+    Pointer,
+}
+
+/// Output that a person has changed.
+#[derive(Serialize)]
+pub struct Edited {
+    pub path: PathBuf,
+    pub is_whole_file: bool,
+    /// Where the edit belongs.
+    pub sources: Vec<PathBuf>,
+    /// From the file as it is to what sync would write.
+    #[serde(skip)]
+    pub swap: Swap,
+}
+
+/// A file that an agent neither gets nor is pointed to.
+#[derive(Serialize)]
+pub struct Unmet {
+    pub dialect: Dialect,
+    pub path: PathBuf,
+}
+
+impl Plan {
+    pub(super) fn new(
+        root: &Path,
+        files: Vec<PlannedFile>,
+        edited: Vec<Edited>,
+        batch: Batch,
+        unfinished: bool,
+    ) -> Self {
+        let (root, (team_source, agents, twice, conflicts, unmet)) = (root.to_owned(), Default::default());
+        Self { root, team_source, agents, files, edited, twice, conflicts, unmet, unfinished, batch }
+    }
+
+    /// Whether there is nothing to write.
+    pub fn is_done(&self) -> bool {
+        self.batch.swaps.is_empty() && self.edited.is_empty() && !self.unfinished
+    }
+
+    pub(super) fn describe(
+        &mut self,
+        scenes: &[Scene],
+        draft: Draft,
+        rests: &[Rest],
+        team_source: TeamSource,
+    ) {
+        (self.team_source, self.twice) = (Some(team_source), draft.twice);
+        for (index, wants) in scenes[0].wants.iter().enumerate() {
+            self.agents
+                .extend(rests.iter().find(|it| it.agent == wants.agent).map(|it| share(scenes, index, it)));
+        }
+        for Rest { agent, unmet, .. } in rests {
+            self.unmet
+                .extend(unmet.iter().map(|need| Unmet { dialect: agent.dialect(), path: need.real.clone() }));
+        }
+        // Each agent sees a conflict from the side of its own file.
+        let mut seen = BTreeSet::new();
+        let conflicts =
+            scenes.iter().flat_map(|scene| &scene.wants).flat_map(|wants| &wants.shares.conflicts);
+        let sides = |it: &Conflict| {
+            BTreeSet::from([
+                (it.path.clone(), it.paragraph.clone()),
+                (it.other.clone(), it.other_paragraph.clone()),
+            ])
+        };
+        self.conflicts = conflicts.filter(|conflict| seen.insert(sides(conflict))).cloned().collect();
+    }
+}
+
+fn share(scenes: &[Scene], index: usize, rest: &Rest) -> AgentShare {
+    let lines = |needs: &[Need]| needs.iter().map(|need| need.lines).sum::<usize>();
+    let (mut total, mut lacking, mut listed) = (0, 0, 0);
+    for (scene, wants) in scenes.iter().map(|scene| (scene, &scene.wants[index])) {
+        total += lines(&scene.lacking(wants, &[]));
+        lacking += lines(&scene.lacking(wants, &wants.shares.own));
+        listed += wants.listed().len();
+    }
+    let is_listed = |need: &&Need| matches!(need.timing, Timing::OnRequest { .. } | Timing::Skill { .. });
+    let [pointed, unmet] = [&rest.pointed, &rest.unmet].map(|needs| needs.iter().filter(is_listed).count());
+    let after = total.saturating_sub(lines(&rest.pointed) + lines(&rest.unmet));
+    AgentShare {
+        dialect: rest.agent.dialect(),
+        agent: rest.agent.name,
+        lines: Lines { total, before: total.saturating_sub(lacking), after, pointed: lines(&rest.pointed) },
+        tokens_before: tokens(scene::start_bytes(&scenes[0].wants[index].shares.own)),
+        tokens_after: tokens(rest.start_bytes),
+        on_request_gained: listed - pointed - unmet,
+        on_request_pointed: pointed,
+    }
+}
+
+impl PlannedFile {
+    pub(super) fn new(path: &Path, action: Action, bridges: &[Bridge]) -> Self {
+        let carried = |Bridge { source, agent, form, .. }: &Bridge| {
+            let means = match form {
+                Form::Import => Means::Import,
+                Form::Item { .. } => Means::Setting,
+                Form::Link(_) => Means::Link,
+                Form::Copy(_) => Means::Copy,
+                Form::Pointer(_) => Means::Pointer,
+            };
+            Carried { source: source.clone(), means, dialect: agent.dialect() }
+        };
+        Self { path: path.to_owned(), action, carries: bridges.iter().map(carried).collect() }
+    }
+}
+
+impl Action {
+    pub(super) fn of(swap: &Swap) -> Self {
+        match (&swap.before, &swap.after) {
+            (before, after) if before == after => Self::Keep,
+            (None, _) => Self::Create,
+            (_, None) => Self::Remove,
+            _ => Self::Change,
+        }
+    }
+}
+
+impl Edited {
+    pub(super) fn new(root: &Path, found: &Found, swap: Swap) -> Self {
+        let sources = found.sources.iter().map(|source| root.join(source)).collect();
+        Self { path: swap.path.clone(), is_whole_file: found.kind == Kind::File, sources, swap }
+    }
+}

@@ -1,0 +1,167 @@
+//! Takes, for each thing that an agent lacks, the first bridge that the agent really honours.
+
+use std::collections::BTreeMap;
+use std::mem::discriminant;
+use std::path::PathBuf;
+
+use foldhash::{HashMap, HashSet};
+use instructd_agents::{Agent, names};
+use instructd_proto::wire::Result;
+
+use super::draft::{Bridge, Draft, Effect, Piece, Twice};
+use super::ground::Ground;
+use super::need::{Need, Rest};
+use super::pointers::{Outcome, Pointers};
+use super::referee::Referee;
+use super::scene::{Reception, Scene};
+use super::ways::{Builder, Way};
+
+/// How often the plan starts over to make room for its pointers.
+const RETRIES: usize = 4;
+/// A file may repeat one part in this many of what an agent has, and still be loaded rather than copied.
+const REPEATS_ALLOWED: usize = 50;
+
+/// The plan, and what it leaves to pointers.
+pub fn plan(ground: &Ground, team: &[&'static Agent], scenes: &[Scene]) -> Result<(Draft, Vec<Rest>)> {
+    let referee = Referee::new(ground, team);
+    // What an agent with few ways is given, the others can often share.
+    let mut order = Vec::from_iter(0..team.len());
+    order.sort_by_key(|index| match team[*index] {
+        agent if agent.own_rules().is_some() => 2,
+        agent => usize::from(agent.importers().next().is_some()),
+    });
+    let (mut room, mut retries) = (HashMap::default(), RETRIES);
+    loop {
+        let mut pointers = Pointers::new(&referee, team, scenes, &order);
+        let mut draft = pointers.make_a_place()?;
+        for scene in scenes {
+            let before = referee.receptions(scene, &draft)?;
+            let mut planner =
+                Planner { referee: &referee, team, room: &room, scene, draft: &mut draft, before };
+            order.iter().try_for_each(|index| planner.serve(*index))?;
+        }
+        match pointers.add(&mut draft, retries > 0)? {
+            Outcome::Done(rest) => return Ok((draft, rest)),
+            Outcome::Crowded { agent, room: bytes } => room.insert(agent, bytes),
+        };
+        retries -= 1;
+    }
+}
+
+struct Planner<'a> {
+    referee: &'a Referee<'a>,
+    team: &'a [&'static Agent],
+    /// The most that an agent may start with, where pointers need some of its budget.
+    room: &'a HashMap<&'static Agent, usize>,
+    scene: &'a Scene,
+    draft: &'a mut Draft,
+    /// What each of the team's agents gets from the draft.
+    before: Vec<Reception>,
+}
+
+/// Bridges that hold.
+struct Offer {
+    bridges: Vec<Bridge>,
+    pieces: BTreeMap<PathBuf, Piece>,
+    /// The agents that then get more text twice, with its size.
+    twice: Vec<(&'static Agent, usize)>,
+}
+
+impl Planner<'_> {
+    /// Bridges what it can for the agent with this index in the team.
+    fn serve(&mut self, index: usize) -> Result<()> {
+        let (root, wants) = (self.referee.ground.root(), &self.scene.wants[index]);
+        let family = |need: &Need| {
+            let folder = need.folder(root).map(|folder| self.referee.starts.kind_of(folder));
+            (
+                names::of(&need.path).map(|name| name.spec.name),
+                discriminant(&need.timing),
+                need.is_whole,
+                folder,
+            )
+        };
+        let (mut tried, mut failed) = (HashSet::default(), HashSet::default());
+        let mut needs = self.scene.needs(wants, &self.before[index]);
+        while let Some(first) = needs.iter().find(|need| !tried.contains(&need.real)) {
+            // Things of one kind are tried together. Once that has failed, each is tried alone.
+            let kind = family(first);
+            let alike = needs.iter().filter(|need| !tried.contains(&need.real) && family(need) == kind);
+            let group = Vec::from_iter(alike.take(if failed.contains(&kind) { 1 } else { usize::MAX }));
+            match self.best_offer(index, &group)? {
+                Some(offer) => {
+                    tried.extend(offer.bridges.iter().map(|bridge| bridge.source.clone()));
+                    self.accept(offer)?;
+                    needs = self.scene.needs(wants, &self.before[index]);
+                }
+                None => {
+                    tried.insert(first.real.clone());
+                    failed.insert(kind);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The first way that costs nothing, else the copy that makes the least text arrive twice.
+    fn best_offer(&self, index: usize, needs: &[&Need]) -> Result<Option<Offer>> {
+        let builder = Builder::new(self.referee.ground, self.draft, self.team, self.team[index]);
+        let cost =
+            |offer: &Offer| offer.twice.iter().map(|it| it.1).sum::<usize>().div_ceil(offer.bridges.len());
+        let mut best: Option<Offer> = None;
+        for way in builder.ways(needs[0]) {
+            let Some(offer) = self.offer(index, way, builder.bridges(way, needs), needs)? else { continue };
+            if !way.is_a_copy() || offer.twice.is_empty() {
+                return Ok(Some(offer));
+            }
+            best = best.into_iter().chain([offer]).min_by_key(cost);
+        }
+        Ok(best)
+    }
+
+    /// Those of `bridges` that arrive, or the first few of them if all together would do harm.
+    fn offer(
+        &self,
+        index: usize,
+        way: Way,
+        mut bridges: Vec<Bridge>,
+        needs: &[&Need],
+    ) -> Result<Option<Offer>> {
+        let (referee, scene, wants) = (self.referee, self.scene, &self.scene.wants[index]);
+        while !bridges.is_empty() {
+            let proposal = self.draft.propose(referee.ground, &bridges, way.is_on_top());
+            let lacking =
+                scene.needs(wants, &referee.reception(scene, wants.agent, self.draft, Some(&proposal))?);
+            let (lacking, count): (HashSet<_>, _) =
+                (lacking.into_iter().map(|it| it.real).collect(), bridges.len());
+            bridges.retain(|it| !lacking.contains(&it.source) && proposal.pieces.contains_key(&it.file));
+            if bridges.len() < count {
+                continue;
+            }
+            let carried = Vec::from_iter(needs.iter().filter(|it| !lacking.contains(&it.real)));
+            let size: usize = carried.iter().map(|need| need.text.len()).sum();
+            let is_bearable = |effect: &Effect| {
+                let room = self.room.get(effect.agent).copied().unwrap_or(referee.max_bytes);
+                let may_grow =
+                    |bytes: usize| bytes <= room && carried.iter().all(|need| need.may_come_at_start());
+                effect.grown_to.is_none_or(may_grow)
+                    && !effect.gets_forbidden
+                    && (way.is_a_copy() || effect.doubled <= size / REPEATS_ALLOWED)
+            };
+            let effects = referee.effects(scene, &self.before, self.draft, &proposal)?;
+            if effects.iter().all(is_bearable) && referee.harm(self.draft, &proposal, &[])?.is_none() {
+                let twice =
+                    effects.iter().filter(|it| it.doubled > 0).map(|it| (it.agent, it.doubled)).collect();
+                return Ok(Some(Offer { bridges, pieces: proposal.pieces, twice }));
+            }
+            bridges.truncate(count / 2);
+        }
+        Ok(None)
+    }
+
+    fn accept(&mut self, Offer { bridges, pieces, twice }: Offer) -> Result<()> {
+        self.draft.twice.extend(twice.into_iter().map(|(agent, bytes)| Twice::new(agent, bytes, &bridges)));
+        self.draft.accept(pieces);
+        self.before = self.referee.receptions(self.scene, self.draft)?;
+        Ok(())
+    }
+}

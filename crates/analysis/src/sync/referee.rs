@@ -1,0 +1,149 @@
+//! Judges a proposal by asking the dialects.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use instructd_agents::lack::{Extent, KnownKeys, Own};
+use instructd_agents::{Agent, names};
+use instructd_proto::wire::Result;
+use instructd_vfs::View;
+
+use super::draft::{Draft, Effect, Piece, Proposal};
+use super::ground::Ground;
+use super::harm::{Change, Harm};
+use super::scene::{Reception, Scene, Wants};
+use crate::starts::Starts;
+use crate::worktree::any_file_in;
+
+/// Up to this many folders, a change is tried in each of them.
+const FEW_FOLDERS: usize = 4;
+
+pub struct Referee<'a> {
+    pub ground: &'a Ground,
+    pub starts: Starts<'a>,
+    /// The agents that must lose nothing: the team's, or all where its file does not name them.
+    pub watched: Vec<&'static Agent>,
+    /// The most bytes that an agent may start with.
+    pub max_bytes: usize,
+    in_the_root: PathBuf,
+    keys: KnownKeys,
+}
+
+impl<'a> Referee<'a> {
+    pub fn new(ground: &'a Ground, team: &[&'static Agent]) -> Self {
+        let settings = &ground.worktree.team;
+        let is_watched =
+            |agent: &&Agent| team.contains(agent) || settings.agents.is_empty() && agent.is_real();
+        Self {
+            ground,
+            starts: Starts::among(&ground.worktree, &ground.folders),
+            watched: instructd_agents::all().filter(is_watched).collect(),
+            max_bytes: settings.max_bytes(),
+            keys: KnownKeys::default(),
+            in_the_root: any_file_in(ground.root()),
+        }
+    }
+
+    /// What `agent` gets in `scene`, from the draft or from a proposal on top of it.
+    pub fn reception(
+        &self,
+        scene: &Scene,
+        agent: &Agent,
+        draft: &Draft,
+        proposal: Option<&Proposal>,
+    ) -> Result<Reception> {
+        let view = View::of(proposal.map_or(&draft.files, |it| &it.files).clone());
+        let source_of = |path: &Path| {
+            let piece = proposal.and_then(|it| it.pieces.get(path)).or_else(|| draft.pieces.get(path))?;
+            Some(piece.bridges[0].source.clone())
+        };
+        scene.reception(&self.ground.worktree, &view, agent, &self.keys, source_of)
+    }
+
+    /// One for each of the team's agents.
+    pub fn receptions(&self, scene: &Scene, draft: &Draft) -> Result<Vec<Reception>> {
+        let ask = |wants: &Wants| self.reception(scene, wants.agent, draft, None);
+        self.ground.worktree.in_parallel(&scene.wants, ask).into_iter().collect()
+    }
+
+    /// `before` has what each of the team's agents gets in `scene` from the draft.
+    pub fn effects(
+        &self,
+        scene: &Scene,
+        before: &[Reception],
+        draft: &Draft,
+        proposal: &Proposal,
+    ) -> Result<Vec<Effect>> {
+        let is_affected = |(wants, before): &(&Wants, &Reception)| {
+            may_read(wants.agent, &proposal.pieces)
+                || before.own.iter().any(|it| proposal.pieces.contains_key(&it.held.real))
+        };
+        let affected = Vec::from_iter(scene.wants.iter().zip(before).filter(is_affected));
+        let effects = self.ground.worktree.in_parallel(&affected, |(wants, before)| {
+            let after = self.reception(scene, wants.agent, draft, Some(proposal))?;
+            let forbidden =
+                |own: &[Own]| words(own).filter(|it| wants.forbidden.contains(it)).collect::<HashSet<_>>();
+            Ok(Effect {
+                agent: wants.agent,
+                grown_to: Some(after.start_bytes()).filter(|bytes| *bytes > before.start_bytes()),
+                doubled: doubled(scene, &after.own).saturating_sub(doubled(scene, &before.own)),
+                gets_forbidden: !forbidden(&after.own).is_subset(&forbidden(&before.own)),
+            })
+        });
+        effects.into_iter().collect()
+    }
+
+    /// Where a start could show what `pieces` do. One that is no instruction file by its name counts everywhere.
+    pub fn starts_after<'s>(&'s self, pieces: &'s BTreeMap<PathBuf, Piece>, few: usize) -> Vec<&'s Path> {
+        let is_placed = |path: &&Path| {
+            names::of(path).is_some() && !self.starts.kind_of(names::folder_of(path)).is_empty()
+        };
+        let changed = pieces.keys().map(|path| Some(&**path).filter(is_placed).unwrap_or(&self.in_the_root));
+        self.starts.after(changed, few)
+    }
+
+    /// Tried in one folder of each kind. The whole plan is tried in all of them at the end.
+    pub fn harm(&self, draft: &Draft, proposal: &Proposal, reads: &[PathBuf]) -> Result<Harm> {
+        let agents = Vec::from_iter(self.watched.iter().copied().filter(|it| may_read(it, &proposal.pieces)));
+        let starts = self.starts_after(&proposal.pieces, FEW_FOLDERS);
+        let worktree = &self.ground.worktree;
+        Change { worktree, before: draft.files.clone(), after: proposal.files.clone() }
+            .harm(&agents, &starts, reads)
+    }
+}
+
+/// Whether `agent` looks for one of these files. One with an unknown name may lie behind a link, for anyone.
+pub fn may_read(agent: &Agent, pieces: &BTreeMap<PathBuf, Piece>) -> bool {
+    pieces.iter().any(|(path, piece)| {
+        let lists = agent.file_list.iter().flat_map(|list| list.settings);
+        let is_a_skill = instructd_agents::skill_folders()
+            .iter()
+            .any(|it| path.ancestors().any(|step| step.ends_with(it)));
+        piece.bridges.iter().any(|bridge| bridge.agent == agent)
+            || match names::of(path) {
+                Some(name) => name.seekers.iter().any(|(seeker, _)| *seeker == agent),
+                None if piece.items.is_some() => lists.into_iter().any(|name| path.ends_with(name)),
+                None => !is_a_skill,
+            }
+    })
+}
+
+fn words(own: &[Own]) -> impl Iterator<Item = u64> {
+    own.iter().flat_map(|own| &own.held.keys).map(|key| key.words())
+}
+
+/// The size of the paragraphs that stand in more than one of the files that apply together.
+fn doubled(scene: &Scene, own: &[Own]) -> usize {
+    let mut files = Vec::from_iter(own);
+    files.sort_by_key(|own| own.held.extent.and_wider().len());
+    let (mut seen, mut bytes) = (HashMap::<Extent, HashSet<u64>>::default(), 0);
+    for file in files {
+        let earlier = Vec::from_iter(file.held.extent.and_wider().into_iter().filter_map(|it| seen.get(&it)));
+        let own: HashSet<u64> = words(std::slice::from_ref(file)).collect();
+        let again = own.iter().filter(|words| earlier.iter().any(|it| it.contains(words)));
+        bytes += again.filter_map(|words| scene.paragraphs.get(words)).sum::<usize>();
+        seen.entry(file.held.extent.clone()).or_default().extend(own);
+    }
+    bytes
+}

@@ -1,0 +1,241 @@
+//! The questions that the planner asks. In each, an agent starts in the root and reads some files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use instructd_agents::Agent;
+use instructd_agents::lack::{
+    self, Extent, Gap, Has, KnownKeys, Listed, ListedKind, Offered, Own, Shares, Text,
+};
+use instructd_loader::syntax::frontmatter::{self, Fields};
+use instructd_proto::wire::{Query, Reason, Result, Why};
+use instructd_vfs::View;
+
+use super::ground::Ground;
+use super::need::{Need, Timing};
+use super::scope::RuleScope;
+use crate::worktree::{Worktree, any_file_in};
+
+/// How many folders or rules share a scene.
+const BATCH: usize = 64;
+
+pub struct Scene {
+    pub reads: Vec<PathBuf>,
+    subject: Subject,
+    /// One for each of the team's agents.
+    pub wants: Vec<Wants>,
+    /// The size of each paragraph that any of them should have, by its words.
+    pub paragraphs: HashMap<u64, usize>,
+}
+
+/// A scene answers only for these, though its reads may bring in more.
+enum Subject {
+    Start,
+    /// None of them lies below another.
+    Folders(BTreeSet<PathBuf>),
+    Rules(BTreeMap<PathBuf, RuleScope>),
+    /// The rules on request and the skills.
+    Listed,
+}
+
+/// What one agent should have.
+pub struct Wants {
+    pub agent: &'static Agent,
+    /// On the ground.
+    pub shares: Shares,
+    listed: Vec<Need>,
+    /// The paragraphs that are for others only, by their words.
+    pub forbidden: HashSet<u64>,
+}
+
+/// What one agent gets.
+#[derive(Default)]
+pub struct Reception {
+    pub own: Vec<Own>,
+    /// The sources of the rules that it can ask for.
+    pub on_request: HashSet<PathBuf>,
+    pub skills: HashSet<String>,
+}
+
+/// The start comes first, and each folder after those above it.
+pub fn all(ground: &Ground, team: &[&'static Agent]) -> Result<Vec<Scene>> {
+    let worktree = &ground.worktree;
+    let mut nested = Vec::from_iter(ground.folders.iter().skip(1).map(|folder| &folder.path));
+    nested.sort_by_key(|path| path.iter().count());
+    let levels = nested.chunk_by(|a, b| a.iter().count() == b.iter().count());
+    let folders = levels.flat_map(|level| level.chunks(BATCH));
+    let folders = folders.map(|batch| Subject::Folders(batch.iter().copied().cloned().collect()));
+    let mut scenes = Scene::of_each(worktree, team, [Subject::Start].into_iter().chain(folders))?;
+
+    let rules = Vec::from_iter(BTreeSet::from_iter(scenes.iter().flat_map(Scene::scoped_rules)));
+    let scopes = worktree.in_parallel(&rules, |path| RuleScope::of_rule(worktree, &worktree.view(), path));
+    let rules =
+        Vec::from_iter(rules.iter().zip(scopes).filter_map(|(path, it)| Some((path.to_path_buf(), it?))));
+    let batches = rules.chunks(BATCH).map(|batch| Subject::Rules(batch.iter().cloned().collect()));
+    let mut more = Scene::of_each(worktree, team, batches.chain([Subject::Listed]))?;
+    for (index, wants) in more.last_mut().into_iter().flat_map(|scene| scene.wants.iter_mut().enumerate()) {
+        let listed = scenes.iter().flat_map(|scene| &scene.wants[index].shares.listed);
+        let listed: BTreeMap<_, _> = listed.map(|listed| (&listed.path, listed)).collect();
+        wants.listed = listed.values().filter_map(|listed| listed_need(worktree, listed)).collect();
+    }
+    scenes.extend(more);
+    Ok(scenes)
+}
+
+impl Scene {
+    fn of_each(
+        worktree: &Worktree<'_>,
+        team: &[&'static Agent],
+        subjects: impl Iterator<Item = Subject>,
+    ) -> Result<Vec<Self>> {
+        let mut scenes = Vec::from_iter(subjects.map(|subject| {
+            let reads = match &subject {
+                Subject::Start | Subject::Listed => Vec::new(),
+                Subject::Folders(folders) => folders.iter().map(|folder| any_file_in(folder)).collect(),
+                Subject::Rules(rules) => rules.values().map(|scope| scope.witness.clone()).collect(),
+            };
+            Self { reads, subject, wants: Vec::new(), paragraphs: HashMap::default() }
+        }));
+        let questions =
+            Vec::from_iter(scenes.iter().flat_map(|scene| team.iter().map(move |it| (scene, *it))));
+        let answers = worktree.in_parallel(&questions, |(scene, agent)| {
+            let shares = Shares::of(&worktree.view(), worktree.host, &scene.query(worktree, agent))?;
+            Ok(Wants { agent, shares, listed: Vec::new(), forbidden: HashSet::default() })
+        });
+        let mut answers = answers.into_iter();
+        for scene in &mut scenes {
+            scene.wants = answers.by_ref().take(team.len()).collect::<Result<_>>()?;
+            let offered =
+                |wants: &Wants| Vec::from_iter(wants.shares.offered.iter().flat_map(|it| it.text.body()));
+            scene.paragraphs = scene.wants.iter().flat_map(offered).collect();
+            for wants in &mut scene.wants {
+                let own: HashSet<u64> = offered(wants).into_iter().map(|(words, _)| words).collect();
+                wants.forbidden = scene.paragraphs.keys().copied().filter(|it| !own.contains(it)).collect();
+            }
+        }
+        Ok(scenes)
+    }
+
+    pub fn query(&self, worktree: &Worktree<'_>, agent: &Agent) -> Query {
+        let mut query = worktree.query_of(agent, &worktree.root);
+        query.paths.clone_from(&self.reads);
+        query
+    }
+
+    /// What `agent` gets from the files of `view`. `source_of` says what a file of ours is a copy of.
+    pub fn reception(
+        &self,
+        worktree: &Worktree<'_>,
+        view: &View,
+        agent: &Agent,
+        keys: &KnownKeys,
+        source_of: impl Fn(&Path) -> Option<PathBuf>,
+    ) -> Result<Reception> {
+        let query = self.query(worktree, agent);
+        let mut reception =
+            Reception { own: lack::own_share(view, worktree.host, &query, keys)?, ..Reception::default() };
+        for held in reception.own.iter_mut().map(|own| &mut own.held) {
+            // A rule that any file of a folder brings in is as good as that folder's own file.
+            if let Extent::Like(file) = &held.extent
+                && let Some(folder) = file.parent().filter(|folder| any_file_in(folder) == *file)
+            {
+                held.extent = Extent::Folder(folder.to_owned());
+            }
+        }
+        if matches!(self.subject, Subject::Listed) {
+            let skipped = worktree.ask(view, agent, &worktree.root, &[])?.answer.skipped.into_iter();
+            let on_request = skipped.filter(|entry| entry.reason == Reason::OnRequest);
+            reception.on_request = on_request.filter_map(|entry| source_of(&entry.path)).collect();
+            let skills = instructd_agents::skills(view, worktree.host, &query)?.skills.into_iter();
+            reception.skills = skills.filter(|skill| skill.in_catalogue).map(|skill| skill.name).collect();
+        }
+        Ok(reception)
+    }
+
+    /// What an agent that gets `reception` lacks, the most widely shared first.
+    pub fn needs(&self, wants: &Wants, reception: &Reception) -> Vec<Need> {
+        let is_lacking = |need: &&Need| match &need.timing {
+            Timing::Skill { name, .. } => !reception.skills.contains(name),
+            _ => !reception.on_request.contains(&need.real),
+        };
+        let mut needs = self.lacking(wants, &reception.own);
+        needs.sort_by_key(|need| std::cmp::Reverse(need.readers));
+        needs.extend(wants.listed.iter().filter(is_lacking).cloned());
+        needs
+    }
+
+    /// The texts that an agent with the files `own` lacks.
+    pub fn lacking(&self, wants: &Wants, own: &[Own]) -> Vec<Need> {
+        let (shares, mut has) = (&wants.shares, Has::default());
+        own.iter().for_each(|own| has.add_own(&own.held));
+        let need = |gap: Gap<'_>| {
+            let Offered { path, real, text, readers, .. } = gap.file;
+            Some(Need {
+                timing: self.timing(shares, gap.file)?,
+                path: path.clone(),
+                real: real.clone(),
+                text: text.excerpt(&gap.paragraphs),
+                lines: gap.paragraphs.iter().map(|index| text.lines(*index)).sum(),
+                is_whole: gap.is_whole(),
+                has_conflict: shares.conflicts.iter().any(|conflict| conflict.path == *path),
+                readers: *readers,
+            })
+        };
+        shares.gaps(has).into_iter().filter_map(need).collect()
+    }
+
+    /// `None` if another scene answers for the file.
+    fn timing(&self, shares: &Shares, file: &Offered) -> Option<Timing> {
+        match (&self.subject, &file.extent) {
+            (Subject::Start, Extent::Everywhere) => Some(Timing::Start),
+            (Subject::Folders(folders), Extent::Folder(it)) => folders.get(it).cloned().map(Timing::InFolder),
+            (Subject::Rules(rules), Extent::Like(_)) => {
+                let importer = |path: &&Path| {
+                    let source = &shares.offered.iter().find(|it| it.path == **path)?.source;
+                    source.by.as_deref().filter(|_| source.why == Why::Import)
+                };
+                let mut chain = std::iter::successors(Some(&*file.path), importer);
+                chain.find_map(|path| rules.get(path)).cloned().map(Timing::ForFiles)
+            }
+            _ => None,
+        }
+    }
+
+    fn scoped_rules(&self) -> impl Iterator<Item = &Path> {
+        self.wants.iter().flat_map(|Wants { shares, .. }| {
+            let matched = shares.offered.iter().filter(|file| file.source.why == Why::Glob);
+            shares.waiting.iter().map(|entry| &*entry.path).chain(matched.map(|file| &*file.path))
+        })
+    }
+}
+
+impl Wants {
+    pub fn listed(&self) -> &[Need] {
+        &self.listed
+    }
+}
+
+impl Reception {
+    pub fn start_bytes(&self) -> usize {
+        start_bytes(&self.own)
+    }
+}
+
+pub fn start_bytes(own: &[Own]) -> usize {
+    own.iter().filter(|own| own.held.extent == Extent::Everywhere).map(|own| own.held.bytes).sum()
+}
+
+fn listed_need(worktree: &Worktree<'_>, listed: &Listed) -> Option<Need> {
+    let view = worktree.view();
+    let (text, description) = (worktree.text(&view, &listed.path)?, listed.description.clone());
+    let timing = if listed.kind == ListedKind::Skill && !listed.is_nested {
+        let fields = Fields::loose(frontmatter::split(&text).head.unwrap_or_default()).0;
+        let name = fields.text("name").or(listed.path.parent()?.file_name()?.to_str())?;
+        Timing::Skill { name: name.to_owned(), description }
+    } else {
+        Timing::OnRequest { description }
+    };
+    let text = Text::of_file(text.as_bytes())?.as_str().to_owned();
+    Some(Need { path: listed.path.clone(), text, ..Need::of_file(&view.real_path(&listed.path)?, timing) })
+}

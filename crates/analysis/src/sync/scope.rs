@@ -1,0 +1,99 @@
+//! The files that a scoped rule is for, in globs that mean the same to every agent.
+
+use std::path::{Path, PathBuf};
+
+use instructd_agents::names;
+use instructd_loader::rule::{Rule, When};
+use instructd_loader::syntax::braces::{self, Nesting};
+use instructd_loader::syntax::frontmatter;
+use instructd_loader::syntax::glob::Globs;
+use instructd_vfs::View;
+
+use crate::worktree::{Worktree, any_file_in};
+
+/// What a witness has in the place of a wildcard.
+const FILLER: &str = "w";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RuleScope {
+    /// Each is matched against the whole path from the root. None has braces.
+    pub globs: Vec<String>,
+    /// The globs that take files away again, as written. Few agents have such.
+    pub exceptions: Vec<String>,
+    /// A file whose read brings the rule in. It need not exist.
+    pub witness: PathBuf,
+    pub is_for_all_files: bool,
+}
+
+impl RuleScope {
+    /// `None` unless the rule at `path` waits for a file that could exist.
+    pub fn of_rule(worktree: &Worktree<'_>, view: &View, path: &Path) -> Option<Self> {
+        let text = worktree.text(view, path)?;
+        let rule = Rule::of(names::of(path)?.spec.format?, &frontmatter::split(&text));
+        let (root, folder) = (&worktree.root, names::folder_of(path));
+        let matches = |file: &Path| file.starts_with(folder) && rule.globs.matches(file, folder, root);
+        let (exceptions, written): (Vec<_>, Vec<_>) =
+            rule.globs.written.iter().partition(|it| it.starts_with('!'));
+
+        // Agents differ in what a glob means, so its own matcher is asked which readings hold.
+        let (prefix, mut globs) = (prefix(worktree.relative(folder))?, Vec::new());
+        for reading in
+            braces::expand(&written, Nesting::Balanced).0.iter().flat_map(|it| readings(it, &prefix))
+        {
+            let file = witness(&reading);
+            if matches(&root.join(&file)) && !Globs::paths(&globs).matches(&file) {
+                globs.push(reading);
+            }
+        }
+        let scope = Self {
+            witness: root.join(witness(globs.first()?)),
+            is_for_all_files: matches(&any_file_in(root)) && matches(&root.join("a/b.c")),
+            exceptions: exceptions.iter().map(|glob| glob[1..].to_owned()).collect(),
+            globs,
+        };
+        (rule.when == When::OnRead).then_some(scope)
+    }
+}
+
+/// The glob for all files below a folder, which is given from the root.
+pub fn all_below(folder: &Path) -> Option<String> {
+    Some(prefix(folder)? + "**")
+}
+
+fn prefix(folder: &Path) -> Option<String> {
+    Some(globset::escape(folder.join("").to_str()?))
+}
+
+/// What `glob` may mean in a rule of the folder `prefix`, the widest first.
+fn readings(glob: &str, prefix: &str) -> Vec<String> {
+    let bare = glob.trim_start_matches("./").trim_start_matches('/');
+    let bare = bare.strip_prefix("**.").map_or_else(|| bare.to_owned(), |ending| format!("**/*.{ending}"));
+    let last = bare.rsplit('/').next().unwrap_or_default();
+    let ends = match last {
+        "" => vec![format!("{bare}**")],
+        _ if last.trim_start_matches('.').contains(['.', '*']) => vec![bare.clone()],
+        _ => vec![format!("{bare}/**"), bare.clone()],
+    };
+    let start = if bare.starts_with(prefix) { "" } else { prefix };
+    let deep = ends.iter().filter(|end| !end.starts_with("**")).map(|end| format!("{start}**/{end}"));
+    deep.chain(ends.iter().map(|end| format!("{start}{end}"))).collect()
+}
+
+/// A path that `glob` matches.
+fn witness(glob: &str) -> PathBuf {
+    let (mut path, mut letters) = (String::new(), glob.chars().peekable());
+    while let Some(letter) = letters.next() {
+        match letter {
+            '*' if letters.next_if_eq(&'*').is_some() => path.extend([FILLER, "/", FILLER]),
+            '*' | '?' => path += FILLER,
+            '[' => {
+                let first = letters.next().unwrap_or('[');
+                letters.find(|letter| *letter == ']');
+                path.push(if matches!(first, '!' | '^') { '~' } else { first });
+            }
+            '\\' => path.extend(letters.next()),
+            _ => path.push(letter),
+        }
+    }
+    path.into()
+}

@@ -1,0 +1,127 @@
+//! What becomes of the output when its source, its format or its text changes.
+
+use super::*;
+
+const TEAM: &str = "claude,codex,cursor";
+const COPY: &str = ".claude/rules/sql.md";
+
+fn usual() -> Repo {
+    synced(TEAM, &[AGENTS, CLAUDE, SCOPED, SKILL, ("a.sql", "")])
+}
+
+#[test]
+fn output_follows_its_source_and_goes_with_it() {
+    let changed = usual().edited(SCOPED.0, "each index", "each table");
+    assert_eq!(changed.grave(), [format!("stale_copy {COPY}")]);
+    assert_eq!(changed.sync().times("claude", &["a.sql"], "each table"), 1);
+
+    let mut removed = usual();
+    removed.files.remove(&locate(SCOPED.0));
+    assert!(removed.grave().contains(&format!("stale_copy {COPY}")));
+    assert!(!removed.sync().contents().values().any(|text| text.contains("sql")));
+}
+
+#[test]
+fn the_doctor_has_no_warning_after_a_sync() {
+    let before = team(TEAM, "", &[AGENTS, CLAUDE, SCOPED, SKILL, ("a.sql", "")]);
+    assert!(before.finding("shadowed AGENTS.md").fix.unwrap().message.contains("`instructd sync`"));
+    before.sync().is_quiet();
+}
+
+#[test]
+fn line_ends_and_formatting_are_no_change() {
+    let mut repo = synced(TEAM, &[AGENTS, ("CLAUDE.md", "* Plan *first*.\n"), SCOPED, SKILL]);
+    for (path, text) in repo.contents().into_iter().filter(|(path, _)| !path.starts_with(".git/")) {
+        let formatted =
+            text.replace("* Plan *first*", "- Plan _first_").replace("\"**/*.sql\"", "'**/*.sql'");
+        repo = repo.with(&[(&path, &formatted.replace('\n', "\r\n"))]);
+    }
+    assert!(repo.plan().is_done(), "{:?}", repo.would_change());
+}
+
+#[test]
+fn an_edit_is_neither_overwritten_nor_removed() {
+    for (path, old, source) in [(COPY, "Name each", SCOPED.0), ("AGENTS.md", "Plan first", "CLAUDE.md")] {
+        let repo = usual().edited(path, old, &format!("Mine.\n\n{old}"));
+        for plan in [repo.plan(), repo.removal()] {
+            let [edited] = &plan.edited[..] else { panic!("{path}") };
+            assert_eq!((show(&edited.path), show(&edited.sources[0])), (path.into(), source.into()));
+            assert!(plan.batch.swaps.iter().all(|swap| swap.path != edited.path));
+        }
+    }
+}
+
+#[test]
+fn a_copy_that_has_lost_its_mark_counts_as_edited() {
+    assert_eq!(usual().with(&[(COPY, "All mine now.\n")]).plan().edited.len(), 1);
+}
+
+#[test]
+fn an_edit_that_has_reached_its_source_is_adopted() {
+    let both = usual().edited(COPY, "each index", "each table").edited(SCOPED.0, "each index", "each table");
+    assert_eq!(both.sync().times("claude", &["a.sql"], "each table"), 1);
+}
+
+#[test]
+fn universal_takes_only_the_lines_that_a_person_added() {
+    let times = |repo: &Repo| {
+        ["Use tabs", "Plan first", "Name each", "instructd", "Before you", "Mine"]
+            .map(|it| repo.times("universal", &["a.sql"], it))
+    };
+    assert_eq!(times(&usual()), [1, 1, 1, 0, 0, 0]);
+    assert_eq!(times(&usual().edited(SCOPED.0, "Name each", "Drop no")), [1, 1, 0, 0, 0, 0]);
+    for (path, old) in [(COPY, "Name each"), ("AGENTS.md", "Plan first"), ("AGENTS.md", "Use tabs")] {
+        assert_eq!(
+            times(&usual().edited(path, old, &format!("Mine.\n\n{old}"))),
+            [1, 1, 1, 0, 0, 1],
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn with_hooks_as_well_nothing_is_left_to_deliver() {
+    let rule = (".windsurf/rules/a.md", "See [this](../../docs/a.md) and @../../docs/a.md.\n");
+    let repo = synced(
+        "claude,codex,gemini,opencode,copilot",
+        &[AGENTS, CLAUDE, SKILL, rule, ("docs/a.md", "Be kind.\n")],
+    );
+    for agent in ["claude", "codex", "gemini", "opencode", "copilot"] {
+        let lack =
+            instructd_agents::lack::lacks(&repo.view(), &host(), &repo.query(agent, ".", &[])).unwrap();
+        assert_eq!(
+            (Vec::from_iter(lack.texts.iter().map(|it| &it.text)), lack.listed),
+            (vec![], vec![]),
+            "{agent}"
+        );
+    }
+}
+
+#[test]
+fn lines_that_a_person_adds_to_a_file_of_ours_stay() {
+    let repo = synced("gemini", &[AGENTS]);
+    let added = repo.clone().with(&[("GEMINI.md", &(repo.text("GEMINI.md") + "\nMine.\n"))]).sync();
+    assert_eq!(added.after(&added.removal()).text("GEMINI.md"), "Mine.\n");
+}
+
+#[test]
+fn a_lost_lock_is_made_again_from_the_marks() {
+    let mut repo = usual();
+    repo.files.remove(&locate(".instructd.lock"));
+    assert_eq!(repo.would_change(), [".instructd.lock"]);
+}
+
+#[test]
+fn a_lock_of_version_1_is_still_read() {
+    let lock = "version = 1\nagents = ['opencode']\n\n[[output]]\npath = 'opencode.json'\nkind = 'setting'\nhash = '0'\n\
+        created = true\nsources = ['CLAUDE.md']\n\n[output.setting]\nkey = ['instructions']\nitems = ['CLAUDE.md']\nnew_keys = 1\n";
+    let repo = repo(&[
+        AGENTS,
+        CLAUDE,
+        (".instructd.lock", lock),
+        ("opencode.json", r#"{"instructions": ["CLAUDE.md"]}"#),
+    ]);
+    assert!(!repo.after(&repo.removal()).contents().contains_key("opencode.json"));
+    let later = repo.edited(".instructd.lock", "version = 1", "version = 2").try_plan("").err().unwrap();
+    assert!(later.message.contains("version 2"), "{later}");
+}

@@ -1,0 +1,218 @@
+//! A plan, laid out for a person.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use instructd_analysis::sync::{Action, AgentShare, Edited, Means, Plan, PlannedFile, TeamSource};
+use instructd_proto::wire::Dialect;
+
+use super::{Mode, diff};
+use crate::terminal::{BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, count, paragraph};
+
+/// Of the files in one list, this many are named.
+const FILES_NAMED: usize = 4;
+/// A longer paragraph is quoted only this far.
+const QUOTED_CHARS: usize = 160;
+
+pub struct Report<'a> {
+    pub plan: &'a Plan,
+    pub paths: &'a Paths<'a>,
+    pub width: usize,
+    pub mode: Mode,
+}
+
+impl Report<'_> {
+    pub fn text(&self) -> String {
+        let plan = self.plan;
+        let is_full = matches!(self.mode, Mode::Show | Mode::Write) && plan.edited.is_empty();
+        let is_shown = |file: &&PlannedFile| file.action != Action::Keep || self.mode == Mode::Show;
+        let files = plan.files.iter().filter(|_| plan.edited.is_empty()).filter(is_shown);
+        let mut parts = vec![self.team(), files.map(|file| self.file(file)).collect()];
+        if is_full {
+            parts.extend([self.shares(), self.twice(), self.conflicts()]);
+        }
+        parts.push(self.unmet());
+        parts.extend(plan.edited.iter().map(|edited| self.edited(edited)));
+        parts.push(self.verdict());
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n")
+    }
+
+    fn team(&self) -> String {
+        let Some(source) = self.plan.team_source.filter(|_| self.mode != Mode::Check) else {
+            return String::new();
+        };
+        let how = match source {
+            TeamSource::TeamFile => "To add another, list it under `agents` in .instructd.toml.",
+            TeamSource::Lock | TeamSource::Signs => {
+                "To add another, use `--dialect NAME`, or list the team under `agents` in .instructd.toml."
+            }
+        };
+        let team = match Vec::from_iter(self.plan.agents.iter().map(|it| it.dialect.name())).join(", ") {
+            none if none.is_empty() => "This repository shows no sign of any agent.".to_owned(),
+            names => format!("The plan is for these agents: {names}."),
+        };
+        self.wrapped(&format!("{team} {how}"), "", "")
+    }
+
+    fn file(&self, file: &PlannedFile) -> String {
+        let (word, style) = match file.action {
+            Action::Create => ("create", GOOD),
+            Action::Change => ("change", WARN),
+            Action::Remove => ("remove", BAD),
+            Action::Keep => ("keep  ", DIM),
+        };
+        let mut text = format!("{style}{word}{style:#}  {BOLD}{}{BOLD:#}\n", self.paths.show(&file.path));
+        let mut sources: BTreeMap<(Means, &Dialect), Vec<&PathBuf>> = BTreeMap::new();
+        for carried in &file.carries {
+            sources.entry((carried.means, &carried.dialect)).or_default().push(&carried.source);
+        }
+        for ((means, dialect), sources) in sources {
+            let verb = match means {
+                Means::Import => "imports",
+                Means::Setting => "lists",
+                Means::Link => "links to",
+                Means::Copy => "copies from",
+                Means::Pointer => "points to",
+            };
+            let why = format!("for {}, {verb} {}", dialect.name(), self.list(sources));
+            text += &self.wrapped(&why, "        ", "          ");
+        }
+        text
+    }
+
+    fn shares(&self) -> String {
+        let percent = |part: usize, whole: usize| match part {
+            _ if whole == 0 => "-".to_owned(),
+            0 => "0%".to_owned(),
+            _ => format!("{}%", (100 * part / whole).max(1)),
+        };
+        let row = |cells: [&str; 5]| {
+            let [agent, lines, pointed, tokens, on_request] = cells;
+            format!("{agent:<10}{lines:<15}{pointed:<12}{tokens:<19}{on_request}").trim_end().to_owned()
+                + "\n"
+        };
+        let of_agent = |share: &AgentShare| {
+            let (lines, total) = (&share.lines, share.lines.total);
+            let on_request = [(share.on_request_gained, "more"), (share.on_request_pointed, "pointed to")];
+            let on_request =
+                on_request.iter().filter(|it| it.0 > 0).map(|(number, what)| format!("{number} {what}"));
+            row([
+                share.dialect.name(),
+                &format!("{:>4} → {}", percent(lines.before, total), percent(lines.after, total)),
+                &if lines.pointed == 0 { String::new() } else { percent(lines.pointed, total) },
+                &format!("{} → {}", share.tokens_before, share.tokens_after),
+                &Vec::from_iter(on_request).join(", "),
+            ])
+        };
+        let header = row(["", "lines it gets", "pointed to", "tokens at start", "skills, on request"]);
+        let rows: String = self.plan.agents.iter().map(of_agent).collect();
+        if rows.is_empty() { rows } else { format!("{DIM}{}{DIM:#}\n{rows}", header.trim_end()) }
+    }
+
+    fn twice(&self) -> String {
+        let mut by_agent: BTreeMap<&Dialect, (usize, BTreeSet<&PathBuf>, BTreeSet<&PathBuf>)> =
+            BTreeMap::new();
+        for twice in &self.plan.twice {
+            let (tokens, files, sources) = by_agent.entry(&twice.dialect).or_default();
+            *tokens += twice.tokens;
+            files.extend(&twice.files);
+            sources.extend(&twice.sources);
+        }
+        let sentence = |(dialect, (tokens, files, sources)): (
+            &Dialect,
+            (usize, BTreeSet<_>, BTreeSet<_>),
+        )| {
+            let (name, tokens) = (dialect.name(), count(tokens, "token"));
+            let is_shared = |path: &&PathBuf| path.ends_with("AGENTS.md");
+            let others = self.list(files.union(&sources).copied().filter(|path| !is_shared(path)));
+            let words = format!(
+                "{name} gets about {tokens} twice: it also loads {}, which another agent needs. To end that, move \
+                 what people wrote in {others} into the AGENTS.md of the same folder, delete what that leaves empty, \
+                 and run sync again.",
+                self.list(files)
+            );
+            self.wrapped(&words, "", "  ")
+        };
+        by_agent.into_iter().map(sentence).collect()
+    }
+
+    fn conflicts(&self) -> String {
+        if self.plan.conflicts.is_empty() {
+            return String::new();
+        }
+        let quote = |path: &PathBuf, words: &str| {
+            let end = if words.chars().count() > QUOTED_CHARS { "…" } else { "" };
+            let words = instructd_loader::text::one_line(words);
+            self.wrapped(&format!("{}: {words:.QUOTED_CHARS$}{end}", self.paths.show(path)), "  ", "    ")
+        };
+        let pairs = self.plan.conflicts.iter();
+        let pairs = pairs.map(|it| quote(&it.other, &it.other_paragraph) + &quote(&it.path, &it.paragraph));
+        let title = "These copies disagree, so no agent is given both. Make them say the same:";
+        self.wrapped(title, "", "") + &Vec::from_iter(pairs).join("\n")
+    }
+
+    fn unmet(&self) -> String {
+        let mut by_agent: BTreeMap<&Dialect, Vec<&PathBuf>> = BTreeMap::new();
+        for unmet in &self.plan.unmet {
+            by_agent.entry(&unmet.dialect).or_default().push(&unmet.path);
+        }
+        let sentence = |(dialect, paths): (&Dialect, Vec<&PathBuf>)| {
+            let words = format!(
+                "warning: {} still lacks {}. No file that it loads can take even a pointer: sync does not change \
+                 one that is generated, ignored, full or outside the repository.",
+                dialect.name(),
+                self.list(paths)
+            );
+            self.wrapped(&words, "", "  ")
+        };
+        by_agent.into_iter().map(sentence).collect()
+    }
+
+    fn edited(&self, edited: &Edited) -> String {
+        let name = self.paths.show(&edited.path);
+        let ours =
+            if edited.is_whole_file { format!("the file {name}") } else { format!("the block in {name}") };
+        let remedy = match &edited.sources[..] {
+            [] => "Move the edit out of it".to_owned(),
+            sources => format!("Move the edit to where the text comes from, {}", self.list(sources)),
+        };
+        let words = format!(
+            "Someone has edited {ours}, which sync wrote. {remedy}. Then delete {ours}, and run sync again. \
+             This is how it differs from what sync would write:"
+        );
+        self.wrapped(&words, "", "") + &diff::text(&name, &edited.swap.after, &edited.swap.before)
+    }
+
+    fn verdict(&self) -> String {
+        let (plan, files) = (self.plan, count(self.plan.batch.swaps.len(), "file"));
+        let words = match self.mode {
+            _ if !plan.edited.is_empty() => "Sync writes nothing while its output has edits.".to_owned(),
+            Mode::Remove if plan.is_done() => "There is nothing to remove.".to_owned(),
+            _ if plan.is_done() => "There is nothing to write.".to_owned(),
+            Mode::Remove => format!("Took the output of sync out of {files}."),
+            Mode::Write => {
+                format!("Changed {files}. Commit them, so that your teammates' agents get them too.")
+            }
+            _ if plan.unfinished => "A write was cut short. `instructd sync --write` finishes it.".to_owned(),
+            _ => format!("`instructd sync --write` would change {files}. `--diff` shows how."),
+        };
+        self.wrapped(&words, "", "")
+    }
+
+    fn list<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> String {
+        let mut names = Vec::from_iter(paths.into_iter().map(|path| self.paths.show(path)));
+        if names.len() > FILES_NAMED + 1 {
+            let more = names.split_off(FILES_NAMED).len();
+            names.push(format!("{more} more"));
+        }
+        match names.split_last() {
+            Some((last, first)) if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+            _ => names.concat(),
+        }
+    }
+
+    fn wrapped(&self, words: &str, first: &str, rest: &str) -> String {
+        paragraph(&Plain::line(words).to_string(), first, rest, self.width)
+    }
+}

@@ -1,0 +1,60 @@
+//! A hash of what a text says, which a formatter such as Prettier and git's `autocrlf` leave as it is.
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::syntax::frontmatter;
+
+/// A formatter adds, drops or swaps these in the code of a language that it knows, and in frontmatter.
+const LAYOUT_IN_CODE: &str = ";,'\"()\\|";
+
+/// Eight hexadecimal digits for a Markdown text.
+pub fn fingerprint(text: &str) -> String {
+    let (document, mut hasher) = (frontmatter::split(text), Xxh3::new());
+    add(&mut hasher, document.head.unwrap_or_default(), "'\"\\");
+    let mut layout = "";
+    for event in Parser::new_ext(document.body, Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS) {
+        match &event {
+            Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => {
+                add(&mut hasher, words, layout);
+            }
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                add(&mut hasher, dest_url, "");
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) if is_formatted(language) => {
+                layout = LAYOUT_IN_CODE;
+            }
+            Event::End(TagEnd::CodeBlock) => layout = "",
+            Event::Start(Tag::Heading { level, .. }) => hasher.update(&[0, *level as u8]),
+            Event::Start(Tag::Item) => hasher.update(b"\0-"),
+            Event::Start(Tag::Strong) => hasher.update(b"\0*"),
+            Event::TaskListMarker(is_done) => hasher.update(&[0, b'[', u8::from(*is_done)]),
+            _ => {}
+        }
+    }
+    digits(&hasher)
+}
+
+/// The same for lines that no formatter knows.
+pub fn fingerprint_of_words(text: &str) -> String {
+    let mut hasher = Xxh3::new();
+    text.split_whitespace().for_each(|word| hasher.update(format!("{word} ").as_bytes()));
+    digits(&hasher)
+}
+
+/// Whether Prettier formats code in this language. In a shell command, a quote or a bar matters.
+fn is_formatted(language: &str) -> bool {
+    const LANGUAGES: &str = "cjs css graphql handlebars hbs html javascript js json json5 jsonc jsx less markdown \
+        md mdx mjs scss ts tsx typescript vue yaml yml";
+    let name = language.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    LANGUAGES.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+}
+
+fn add(hasher: &mut Xxh3, words: &str, layout: &str) {
+    let pieces = words.split(|c: char| c.is_whitespace() || layout.contains(c));
+    pieces.for_each(|piece| hasher.update(piece.as_bytes()));
+}
+
+fn digits(hasher: &Xxh3) -> String {
+    format!("{:08x}", hasher.digest() >> 32)
+}

@@ -1,0 +1,143 @@
+//! `sync` through the real binary, on a real repository.
+
+use std::fs;
+
+use crate::support::Sandbox;
+
+const TEAM: &str = "claude,codex,gemini,opencode,copilot,cursor,zed";
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["init", "-q", "--template="]);
+    for (path, text) in [
+        ("AGENTS.md", "# Shop\r\n\r\nUse tabs."),
+        ("api/CLAUDE.md", "Version each route.\n"),
+        (".cursor/rules/sql.mdc", "---\nglobs: *.sql\n---\nName each index.\n"),
+        (".claude/skills/ship/SKILL.md", "---\nname: ship\ndescription: Cuts a release.\n---\nTag it.\n"),
+        ("api/schema.sql", ""),
+    ] {
+        sandbox.write(format!("repo/{path}"), text);
+    }
+    commit(&sandbox);
+    sandbox
+}
+
+fn commit(sandbox: &Sandbox) {
+    sandbox.git(&["add", "-A"]);
+    sandbox.git(&["commit", "-qm", "state"]);
+}
+
+fn changed(sandbox: &Sandbox) -> String {
+    sandbox.git(&["status", "--porcelain", "--ignored"])
+}
+
+fn check(sandbox: &Sandbox) -> Option<i32> {
+    sandbox.run(&["sync", "--check"]).code
+}
+
+#[test]
+fn the_plan_is_shown_and_nothing_is_written() {
+    let sandbox = project();
+    let shown = sandbox.run(&["sync", "-d", TEAM, "--diff"]).ok();
+    insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!("sync", shown.replace('\r', ""));
+    });
+    let plan = sandbox.run(&["sync", "api", "--json"]).json();
+    assert_eq!(
+        (&plan["agents"][1]["dialect"], &plan["agents"][1]["lines"]["pointed"]),
+        (&"codex".into(), &2.into())
+    );
+    assert_eq!((check(&sandbox), changed(&sandbox)), (Some(1), String::new()));
+}
+
+#[test]
+fn a_teammates_clone_can_check_the_output_and_take_it_away() {
+    let sandbox = project();
+    sandbox.run(&["sync", "-d", TEAM, "--write"]).ok();
+    commit(&sandbox);
+    assert_eq!(check(&sandbox), Some(0));
+    sandbox.run(&["doctor", "-d", TEAM]).ok();
+    let attribute = sandbox.git(&["check-attr", "linguist-generated", ".claude/rules/sql.md", "AGENTS.md"]);
+    assert!(
+        attribute.contains("sql.md: linguist-generated: set") && attribute.contains("unspecified"),
+        "{attribute}"
+    );
+
+    sandbox.git(&["clone", "-q", "-c", "core.autocrlf=true", ".", "../clone"]);
+    sandbox.run(&["sync", "../clone", "--check"]).ok();
+    sandbox.run(&["sync", "--remove"]).ok();
+    sandbox.git(&["add", "-A"]);
+    assert_eq!(sandbox.git(&["diff", "--cached", "--stat", "HEAD^"]), "");
+    assert!(!sandbox.path("repo/.agents").exists());
+}
+
+#[test]
+fn an_edit_is_shown_and_stops_each_write() {
+    let sandbox = project();
+    sandbox.run(&["sync", "--write"]).ok();
+    let copy = sandbox.path("repo/.claude/rules/sql.md");
+    fs::write(&copy, fs::read_to_string(&copy).unwrap() + "Mine.\x1b[2J\n").unwrap();
+    sandbox.write("repo/web/AGENTS.md", "Use tokens.\n");
+    commit(&sandbox);
+    for flag in ["--check", "--write", "--remove"] {
+        let ran = sandbox.run(&["sync", flag]);
+        assert_eq!((ran.code, changed(&sandbox)), (Some(1), String::new()));
+        assert!(["+Mine.", ".cursor/rules/sql.mdc"].iter().all(|it| ran.stdout.contains(it)), "{ran:#?}");
+        assert!(!ran.stdout.contains('\x1b'));
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_written_stops_all_the_others() {
+    let sandbox = project();
+    fs::hard_link(sandbox.path("repo/AGENTS.md"), sandbox.path("twin")).unwrap();
+    assert!(sandbox.run(&["sync", "--write"]).failure(1).contains("hard link"));
+    assert_eq!(changed(&sandbox), "");
+}
+
+/// A limit on the size of files stands in for a full disk. Its signal is a crash, unless it is ignored.
+fn write_without_room(sandbox: &Sandbox, first: &str) -> std::process::ExitStatus {
+    sandbox.write("repo/CLAUDE.md", "Keep each function short, and name it well.\n\n".repeat(400));
+    commit(sandbox);
+    let script = format!("{first} ulimit -c 0; ulimit -f 16; exec \"$0\" sync --write");
+    sandbox.program("sh").args(["-c", &script, env!("CARGO_BIN_EXE_instructd")]).output().unwrap().status
+}
+
+#[test]
+fn a_full_disk_changes_nothing() {
+    let sandbox = project();
+    assert_eq!(write_without_room(&sandbox, "trap '' XFSZ;").code(), Some(1));
+    assert_eq!(changed(&sandbox), "");
+}
+
+#[test]
+fn after_a_crash_the_next_run_finishes_or_undoes_the_write() {
+    for flag in ["--write", "--remove"] {
+        let sandbox = project();
+        assert_eq!(write_without_room(&sandbox, "").code(), None);
+        assert_eq!((check(&sandbox), changed(&sandbox).trim()), (Some(1), "?? .instructd.pending/"));
+        sandbox.run(&["sync", flag]).ok();
+        assert!(!sandbox.path("repo/.instructd.pending").exists());
+        assert_eq!(
+            (check(&sandbox) == Some(0), changed(&sandbox).is_empty()),
+            (flag == "--write", flag == "--remove")
+        );
+    }
+}
+
+#[test]
+fn a_crash_between_two_renames_is_undone_by_the_journal() {
+    let sandbox = project();
+    sandbox
+        .write("repo/.instructd.toml", "agents = ['opencode']\n")
+        .write("repo/.cursorrules", "Be brief.\n");
+    commit(&sandbox);
+    sandbox.run(&["sync", "--write"]).ok();
+    // The lock is renamed last, and until then only the journal knows of the item in the setting.
+    fs::create_dir(sandbox.path("repo/.instructd.pending")).unwrap();
+    fs::rename(sandbox.path("repo/.instructd.lock"), sandbox.path("repo/.instructd.pending/journal"))
+        .unwrap();
+    assert!(changed(&sandbox).contains("opencode.json"));
+    sandbox.run(&["sync", "--remove"]).ok();
+    assert_eq!(changed(&sandbox), "");
+}
