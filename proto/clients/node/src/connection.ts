@@ -14,7 +14,7 @@ import { type Endpoint, openSocket } from "./endpoint.js";
 import type { Answer, Env, ErrorData, Info, Query, Resolved } from "./protocol.js";
 
 export const TAKES_ENV =
-  /^(resolve|render_prompt|subscribe|explain|doctor|conversation\.(open|offer)|(profile|permission|skill)\..*)$/;
+  /^(resolve|render_prompt|subscribe|explain|doctor|conversation\.open|hook\.offer|(profile|permission|skill)\..*)$/;
 
 /** The daemon has refused a call. */
 export class CallError extends Error {

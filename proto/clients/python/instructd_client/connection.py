@@ -11,7 +11,7 @@ from .endpoint import Endpoint
 from .protocol import Answer, ErrorData
 
 TAKES_ENV = re.compile(
-    r"resolve|render_prompt|subscribe|explain|doctor|conversation\.(open|offer)|(profile|permission|skill)\..*"
+    r"resolve|render_prompt|subscribe|explain|doctor|conversation\.open|hook\.offer|(profile|permission|skill)\..*"
 )
 
 
