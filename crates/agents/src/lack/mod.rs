@@ -4,8 +4,10 @@
 //! steps apart: [`Shares::of`] reads the files, and [`Shares::gaps`] compares them with what the model [`Has`].
 
 mod conflicts;
+mod copies;
 mod extent;
 mod has;
+mod known_texts;
 mod on_request;
 mod own;
 mod paragraphs;
@@ -21,8 +23,9 @@ use instructd_vfs::View;
 pub use conflicts::Conflict;
 pub use extent::Extent;
 pub use has::{Has, Held};
+pub use known_texts::KnownTexts;
 pub use on_request::{Listed, ListedKind};
-pub use own::{KnownKeys, Own};
+pub use own::Own;
 pub use paragraphs::{Key, Text};
 pub use shares::{Gap, Offered, Present, Shares, met_on_reads, own_share};
 

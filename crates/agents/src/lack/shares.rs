@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use instructd_loader::place::Place;
@@ -13,10 +14,11 @@ use serde_json::Map;
 use super::conflicts::{self, Conflict};
 use super::extent::Extent;
 use super::has::{Has, Held};
+use super::known_texts::KnownTexts;
 use super::on_request::{self, Listed};
-use super::own::{self, KnownKeys, Own};
+use super::own::{self, Own};
 use super::paragraphs::{Key, Text};
-use super::withheld;
+use super::{copies, withheld};
 use crate::agent::{Agent, Role};
 use crate::skill_folders::on_the_way;
 use crate::{by_name, declared, names, universal};
@@ -54,9 +56,11 @@ pub struct Offered {
     /// Without its `content`.
     pub source: Source,
     pub extent: Extent,
-    pub text: Text,
+    pub text: Arc<Text>,
     /// How many agents look for its name, or for that of its importer.
     pub readers: usize,
+    /// The file of the agent's that holds a copy of it by sync.
+    pub copied_to: Option<PathBuf>,
     in_conflict: HashSet<usize>,
 }
 
@@ -102,6 +106,10 @@ impl Offered {
 impl Shares {
     /// For the agent that `query.dialect` names. `query.options` are that agent's.
     pub fn of(view: &View, host: &Host, query: &Query) -> Result<Self> {
+        Self::knowing(view, host, query, &KnownTexts::default())
+    }
+
+    pub fn knowing(view: &View, host: &Host, query: &Query, texts: &KnownTexts) -> Result<Self> {
         let (agent, env, no_options) = (agent_of(query)?, Environment::new(&query.env, host), Map::new());
         let place = Place::of(view, host, &env, query)?;
         let mut theirs = Loader::new(view.into(), &env, &place, &query.options);
@@ -109,7 +117,7 @@ impl Shares {
         let mut all = Loader::new(view.into(), &env, &place, &no_options);
         let team = universal::gather_to_pass_on(&mut all, agent)?;
 
-        let own = own::share(&theirs, &KnownKeys::default());
+        let own = own::share(&theirs, texts);
         let real = |path: &Path| view.real_path(path).unwrap_or_else(|| path.to_owned());
         let is_in_store = |entry: &&Skipped| matches!(entry.reason, Reason::OnRead | Reason::OnRequest);
         let in_store = theirs.skipped.iter().filter(is_in_store).map(|entry| real(&entry.path));
@@ -141,15 +149,17 @@ impl Shares {
             present: HashMap::default(),
         };
         for copy in copies.iter().filter(|entry| !withheld.contains_key(&*entry.path)) {
-            let (real, text) = own::read(&all, &copy.path);
+            let (real, text) = own::read(&all, &copy.path, texts);
             shares.present.extend(text.map(|text| (real, Present::Paragraphs(text.all_keys().collect()))));
         }
-        shares.offer(all, |path| !withheld.contains_key(path));
+        shares.offer(all, texts, |path| !withheld.contains_key(path));
+        let mut copied = copies::loaded_by(&theirs);
+        shares.offered.iter_mut().for_each(|file| file.copied_to = copied.remove(&file.real));
         shares.find_conflicts();
         Ok(shares)
     }
 
-    fn offer(&mut self, all: Loader<'_>, is_for_it: impl Fn(&Path) -> bool) {
+    fn offer(&mut self, all: Loader<'_>, texts: &KnownTexts, is_for_it: impl Fn(&Path) -> bool) {
         let extents = Extent::of_each(all.lookup, &all.sources);
         let left_out: HashSet<&Path> = all.skipped.iter().map(|entry| &*entry.path).collect();
         let mut readers_by_path: HashMap<PathBuf, usize> = HashMap::default();
@@ -169,7 +179,7 @@ impl Shares {
             };
             readers_by_path.insert(path.clone(), readers);
             let content = source.content.take().unwrap_or_default();
-            let text = Text::of(&content);
+            let text = texts.of(&content);
             source.digest = Some(instructd_loader::digest(&content));
             // One that `universal` leaves out is here only for the sake of its imports.
             if source.state != State::Empty || !left_out.contains(&*path) {
@@ -182,6 +192,7 @@ impl Shares {
                 extent,
                 text,
                 readers,
+                copied_to: None,
                 in_conflict: HashSet::default(),
             });
         }
@@ -267,7 +278,7 @@ pub fn met_on_reads(view: &View, host: &Host, query: &Query) -> Result<HashSet<P
 }
 
 /// What the agent that `query.dialect` names loads by itself. This costs far less than [`Shares::of`].
-pub fn own_share(view: &View, host: &Host, query: &Query, known: &KnownKeys) -> Result<Vec<Own>> {
+pub fn own_share(view: &View, host: &Host, query: &Query, known: &KnownTexts) -> Result<Vec<Own>> {
     let env = Environment::new(&query.env, host);
     let place = Place::of(view, host, &env, query)?;
     let mut theirs = Loader::new(view.into(), &env, &place, &query.options);

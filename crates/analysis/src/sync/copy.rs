@@ -47,7 +47,7 @@ pub fn moved(ground: &Ground, view: &View, text: &str, source: &Path, host: &Pat
         }
     }
     moved += &text[done..];
-    targets(&moved, host).all(|it| !view.exists(&it) && stays_absent(ground, view, &it)).then_some(moved)
+    targets(&moved, host).all(|it| !view.is_file(&it) && stays_absent(ground, view, &it)).then_some(moved)
 }
 
 /// Whether `agent` may be sent to the file itself, with all that any agent would import from there.
@@ -90,9 +90,9 @@ fn targets<'t>(text: &str, path: &'t Path) -> impl Iterator<Item = PathBuf> + us
     let imports = markdown::imports(text).into_iter().chain(finders.flat_map(|find| find(text)));
     let imports = Vec::from_iter(imports.filter(|import| !import.is_url()));
     let words = imports.into_iter().flat_map(|it| [it.without_punctuation().to_owned(), it.target]);
-    // `@/components` is a module, and no file of any machine.
-    let words =
-        words.filter(|word| !word.starts_with('/') || word.contains('.') || word.starts_with("/etc/"));
+    // `@/components` is a module and `@app.route("/")` a decorator, and neither is a file of any machine.
+    let is_a_module = |word: &str| word.starts_with('/') && !word.contains('.') && !word.starts_with("/etc/");
+    let words = words.filter(move |word| !word.is_empty() && !word.contains('(') && !is_a_module(word));
     words.map(move |word| match word.strip_prefix('~') {
         Some(in_home) => Path::new("/").join(in_home),
         None => path.with_file_name("").join(word).clean(),

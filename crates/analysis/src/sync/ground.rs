@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use instructd_agents::lack::KnownTexts;
 use instructd_agents::{Agent, SyncSign};
 use instructd_loader::Host;
 use instructd_proto::wire::{AbsPath, Dialect, Env, Error, ErrorKind, Query, Result};
@@ -32,6 +33,7 @@ pub struct Ground {
     /// With what an unfinished write had begun.
     pub known: Lock,
     pub is_unfinished: bool,
+    pub texts: KnownTexts,
 }
 
 impl Ground {
@@ -54,6 +56,7 @@ impl Ground {
         Ok(Self {
             is_unfinished: view.exists(&root.join(lock::PENDING)),
             folders: folders(&worktree, &tree),
+            texts: KnownTexts::default(),
             disk,
             clone,
             worktree,

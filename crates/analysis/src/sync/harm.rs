@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use instructd_agents::lack::Text;
+use instructd_agents::lack::KnownTexts;
 use instructd_agents::{Agent, Start};
 use instructd_proto::wire::{Answer, Reason, Result, Skipped, Source};
 use instructd_vfs::{FileSystem, View};
@@ -48,6 +48,7 @@ pub struct Loss {
 /// The files before and after a change.
 pub struct Change<'a> {
     pub worktree: &'a Worktree<'a>,
+    pub texts: &'a KnownTexts,
     pub before: Arc<dyn FileSystem>,
     pub after: Arc<dyn FileSystem>,
 }
@@ -114,7 +115,8 @@ impl Change<'_> {
             |entry: &Skipped| entry.reason == Reason::BrokenImport && views[1].is_file(&entry.path);
         let has_trouble = new.iter().any(|entry| TROUBLES.contains(&entry.reason) && !is_unfollowed(entry));
 
-        let lost = Vec::from_iter(lost_files(&before, &after).into_iter().filter(is_for_it));
+        let lost =
+            Vec::from_iter(lost_files(&views[0], self.texts, &before, &after).into_iter().filter(is_for_it));
         let texts = after.sources.iter().filter(|_| !lost.is_empty()).filter_map(|it| it.content.clone());
         let texts = Arc::new(texts.collect());
         let loss =
@@ -123,8 +125,7 @@ impl Change<'_> {
     }
 }
 
-fn lost_files<'a>(before: &'a Answer, after: &Answer) -> Vec<&'a Path> {
-    let sent = |answer: &'_ Answer| Vec::from_iter(answer.sources.iter().filter_map(|it| it.content.clone()));
+fn lost_files<'a>(view: &View, texts: &KnownTexts, before: &'a Answer, after: &Answer) -> Vec<&'a Path> {
     let same_file: foldhash::HashMap<_, _> = after.sources.iter().map(|it| (&it.path, &it.content)).collect();
     let is_kept = |source: &Source, text: &str| {
         same_file
@@ -133,15 +134,20 @@ fn lost_files<'a>(before: &'a Answer, after: &Answer) -> Vec<&'a Path> {
             .and_then(Option::as_ref)
             .is_some_and(|now| now.contains(text.trim()))
     };
-    let texts = before.sources.iter().filter_map(|source| Some((source, source.content.as_deref()?)));
-    let changed = Vec::from_iter(texts.filter(|(source, text)| !is_kept(source, text)));
+    let sent = before.sources.iter().filter_map(|source| Some((source, source.content.as_deref()?)));
+    let changed = Vec::from_iter(sent.filter(|(source, text)| !is_kept(source, text)));
     if changed.is_empty() {
         return Vec::new();
     }
-    let paragraphs = |text: &str| Vec::from_iter(Text::of_file(text.as_bytes()).iter().flat_map(Text::body));
-    let kept: HashSet<u64> =
-        sent(after).iter().flat_map(|it| paragraphs(it)).map(|(words, _)| words).collect();
-    let lost =
-        changed.into_iter().filter(|(_, text)| paragraphs(text).iter().any(|(it, _)| !kept.contains(it)));
-    lost.filter_map(|(source, _)| source.path.as_deref()).collect()
+    let paragraphs =
+        |bytes: &[u8]| Vec::from_iter(texts.of_file(bytes).iter().flat_map(|it| it.body()).map(|it| it.0));
+    let now = after.sources.iter().flat_map(|source| &source.content);
+    let kept: HashSet<u64> = now.flat_map(|text| paragraphs(text.as_bytes())).collect();
+    let has_lost = |(source, text): &(&Source, &str)| {
+        // What stands in no file is the agent's own framing of an import.
+        let files = source.path.iter().chain(&source.imports).filter_map(|path| view.read(path).ok());
+        let written: HashSet<u64> = files.flat_map(|file| paragraphs(&file.bytes)).collect();
+        paragraphs(text.as_bytes()).iter().any(|words| written.contains(words) && !kept.contains(words))
+    };
+    changed.into_iter().filter(has_lost).filter_map(|(source, _)| source.path.as_deref()).collect()
 }

@@ -178,6 +178,17 @@ impl<'a> Pointers<'a> {
         }
         drop(builder);
         let Some((pieces, crowded, bridges, effects)) = best else { return Ok(Placed::Nothing) };
+        // On top, a block's copies would push what a person wrote past the cut.
+        let on_top = pieces.values().filter(|piece| piece.is_on_top && !crowded.is_empty());
+        let copies = on_top.flat_map(|piece| &piece.bridges).filter(|it| matches!(it.form, Form::Copy(_)));
+        let mut copiers =
+            copies.filter_map(|bridge| self.team.iter().position(|agent| *agent == bridge.agent));
+        if let Some(index) = copiers.find(|at| may_retry && before[*at].start_bytes() > self.least[*at]) {
+            return Ok(Placed::Crowded(Outcome::Crowded {
+                agent: self.team[index],
+                room: self.least[index],
+            }));
+        }
         let can_shrink = |index: &usize| {
             crowded.contains(&self.team[*index]) && before[*index].start_bytes() > self.least[*index]
         };
@@ -202,7 +213,12 @@ impl<'a> Pointers<'a> {
     /// The team's agents are asked in each folder, and the others in one of each kind.
     fn unpointed_losses(&self, draft: &Draft) -> Result<Vec<(&'static Agent, Vec<Need>)>> {
         let (referee, worktree) = (self.referee, &self.referee.ground.worktree);
-        let change = Change { worktree, before: worktree.files.clone(), after: draft.files.clone() };
+        let change = Change {
+            worktree,
+            texts: &referee.ground.texts,
+            before: worktree.files.clone(),
+            after: draft.files.clone(),
+        };
         let mut unpointed = Vec::new();
         for agent in referee.watched.iter().copied().filter(|agent| referee::may_read(agent, &draft.pieces)) {
             let few = if self.team.contains(&agent) { usize::MAX } else { 0 };

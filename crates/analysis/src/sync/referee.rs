@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use instructd_agents::lack::{Extent, KnownKeys, Own};
+use instructd_agents::lack::{Extent, Own};
 use instructd_agents::{Agent, names};
 use instructd_proto::wire::Result;
 use instructd_vfs::View;
@@ -27,7 +27,6 @@ pub struct Referee<'a> {
     /// The most bytes that an agent may start with.
     pub max_bytes: usize,
     in_the_root: PathBuf,
-    keys: KnownKeys,
 }
 
 impl<'a> Referee<'a> {
@@ -40,7 +39,6 @@ impl<'a> Referee<'a> {
             starts: Starts::among(&ground.worktree, &ground.folders),
             watched: instructd_agents::all().filter(is_watched).collect(),
             max_bytes: settings.max_bytes(),
-            keys: KnownKeys::default(),
             in_the_root: any_file_in(ground.root()),
         }
     }
@@ -58,7 +56,7 @@ impl<'a> Referee<'a> {
             let piece = proposal.and_then(|it| it.pieces.get(path)).or_else(|| draft.pieces.get(path))?;
             Some(piece.bridges[0].source.clone())
         };
-        scene.reception(&self.ground.worktree, &view, agent, &self.keys, source_of)
+        scene.reception(&self.ground.worktree, &view, agent, &self.ground.texts, source_of)
     }
 
     /// One for each of the team's agents.
@@ -108,8 +106,13 @@ impl<'a> Referee<'a> {
         let agents = Vec::from_iter(self.watched.iter().copied().filter(|it| may_read(it, &proposal.pieces)));
         let starts = self.starts_after(&proposal.pieces, FEW_FOLDERS);
         let worktree = &self.ground.worktree;
-        Change { worktree, before: draft.files.clone(), after: proposal.files.clone() }
-            .harm(&agents, &starts, reads)
+        Change {
+            worktree,
+            texts: &self.ground.texts,
+            before: draft.files.clone(),
+            after: proposal.files.clone(),
+        }
+        .harm(&agents, &starts, reads)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use instructd_agents::Agent;
 use instructd_agents::lack::{
-    self, Extent, Gap, Has, KnownKeys, Listed, ListedKind, Offered, Own, Shares, Text,
+    self, Extent, Gap, Has, KnownTexts, Listed, ListedKind, Offered, Own, Shares, Text,
 };
 use instructd_loader::syntax::frontmatter::{self, Fields};
 use instructd_proto::wire::{Query, Reason, Result, Why};
@@ -66,14 +66,14 @@ pub fn all(ground: &Ground, team: &[&'static Agent]) -> Result<Vec<Scene>> {
     let levels = nested.chunk_by(|a, b| a.iter().count() == b.iter().count());
     let folders = levels.flat_map(|level| level.chunks(BATCH));
     let folders = folders.map(|batch| Subject::Folders(batch.iter().copied().cloned().collect()));
-    let mut scenes = Scene::of_each(worktree, team, [Subject::Start].into_iter().chain(folders))?;
+    let mut scenes = Scene::of_each(ground, team, [Subject::Start].into_iter().chain(folders))?;
 
     let rules = Vec::from_iter(BTreeSet::from_iter(scenes.iter().flat_map(Scene::scoped_rules)));
     let scopes = worktree.in_parallel(&rules, |path| RuleScope::of_rule(worktree, &worktree.view(), path));
     let rules =
         Vec::from_iter(rules.iter().zip(scopes).filter_map(|(path, it)| Some((path.to_path_buf(), it?))));
     let batches = rules.chunks(BATCH).map(|batch| Subject::Rules(batch.iter().cloned().collect()));
-    let mut more = Scene::of_each(worktree, team, batches.chain([Subject::Listed]))?;
+    let mut more = Scene::of_each(ground, team, batches.chain([Subject::Listed]))?;
     for (index, wants) in more.last_mut().into_iter().flat_map(|scene| scene.wants.iter_mut().enumerate()) {
         let listed = scenes.iter().flat_map(|scene| &scene.wants[index].shares.listed);
         let listed: BTreeMap<_, _> = listed.map(|listed| (&listed.path, listed)).collect();
@@ -85,10 +85,11 @@ pub fn all(ground: &Ground, team: &[&'static Agent]) -> Result<Vec<Scene>> {
 
 impl Scene {
     fn of_each(
-        worktree: &Worktree<'_>,
+        ground: &Ground,
         team: &[&'static Agent],
         subjects: impl Iterator<Item = Subject>,
     ) -> Result<Vec<Self>> {
+        let worktree = &ground.worktree;
         let mut scenes = Vec::from_iter(subjects.map(|subject| {
             let reads = match &subject {
                 Subject::Start | Subject::Listed => Vec::new(),
@@ -100,7 +101,12 @@ impl Scene {
         let questions =
             Vec::from_iter(scenes.iter().flat_map(|scene| team.iter().map(move |it| (scene, *it))));
         let answers = worktree.in_parallel(&questions, |(scene, agent)| {
-            let shares = Shares::of(&worktree.view(), worktree.host, &scene.query(worktree, agent))?;
+            let shares = Shares::knowing(
+                &worktree.view(),
+                worktree.host,
+                &scene.query(worktree, agent),
+                &ground.texts,
+            )?;
             Ok(Wants { agent, shares, listed: Vec::new(), forbidden: HashSet::default() })
         });
         let mut answers = answers.into_iter();
@@ -129,12 +135,12 @@ impl Scene {
         worktree: &Worktree<'_>,
         view: &View,
         agent: &Agent,
-        keys: &KnownKeys,
+        texts: &KnownTexts,
         source_of: impl Fn(&Path) -> Option<PathBuf>,
     ) -> Result<Reception> {
         let query = self.query(worktree, agent);
         let mut reception =
-            Reception { own: lack::own_share(view, worktree.host, &query, keys)?, ..Reception::default() };
+            Reception { own: lack::own_share(view, worktree.host, &query, texts)?, ..Reception::default() };
         for held in reception.own.iter_mut().map(|own| &mut own.held) {
             // A rule that any file of a folder brings in is as good as that folder's own file.
             if let Extent::Like(file) = &held.extent

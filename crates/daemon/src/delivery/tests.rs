@@ -77,6 +77,18 @@ fn an_offer_is_repeated_until_it_is_confirmed() {
 }
 
 #[test]
+fn a_copy_by_sync_is_not_repeated_and_a_stale_one_is_named() {
+    use instructd_loader::marks::{self, Place, Syntax};
+    let copy = format!("{}\n\n- Use tabs.\n- Use Node 18.", marks::source_line("CLAUDE.md"));
+    let synced = marks::insert("", Place::Top, &copy, Syntax::Markdown);
+    let prompt = |source| Run::of("codex", &[("AGENTS.md", &synced), ("CLAUDE.md", source)]).prompt();
+    assert_eq!(prompt("- Use tabs.\n- Use Node 18.\n"), "");
+    let stale = prompt("- Use tabs.\n- Use Node 22.\n");
+    assert!(stale.contains("## CLAUDE.md (newer than its copy in AGENTS.md: "), "{stale}");
+    assert!(stale.ends_with("\n\n- Use Node 22.\n"), "{stale}");
+}
+
+#[test]
 fn an_edit_between_an_offer_and_its_confirmation_is_still_due() {
     let run = Run::of("codex", &[("CLAUDE.md", "old")]);
     let (_, pending) = run.offer(&[], |_| ()).unwrap();

@@ -143,11 +143,13 @@ fn heading(file: &DueFile<'_>, label: &str) -> String {
         Extent::Like(read) => format!(" (for files such as {})", name(read)),
     };
     let relation = if !file.replaces.is_empty() {
-        " (changed: this replaces its earlier text)"
+        " (changed: this replaces its earlier text)".to_owned()
+    } else if let Some(copy) = &offered.copied_to {
+        format!(" (newer than its copy in {}: where they differ, this holds)", name(copy))
     } else if !file.gap.is_whole() && file.parts == 0 {
-        " (only what you do not have yet)"
+        " (only what you do not have yet)".to_owned()
     } else {
-        ""
+        String::new()
     };
     format!("\n## {}{applies}{relation}{label}\n\n", name(&offered.path))
 }

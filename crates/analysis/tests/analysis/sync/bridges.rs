@@ -23,6 +23,13 @@ fn an_import_may_stand_in_a_file_that_another_agent_takes_as_text() {
 }
 
 #[test]
+fn a_block_at_the_end_of_an_imported_file_costs_its_importer_nothing() {
+    let repo =
+        synced("codex,copilot", &[AGENTS, ("CLAUDE.md", "@AGENTS.md\n"), (".cursorrules", "Be brief.\n")]);
+    assert_eq!(repo.times("codex", &[], "Be brief"), 1);
+}
+
+#[test]
 fn a_setting_lists_the_file_where_there_are_no_imports() {
     let settings = "{\n  // Ours\n  \"model\": \"m\"\n}\n";
     let repo = synced("opencode", &[AGENTS, (".cursorrules", "Be brief.\n"), ("opencode.jsonc", settings)]);

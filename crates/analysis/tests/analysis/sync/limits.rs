@@ -25,6 +25,12 @@ fn a_pointer_to_a_cut_file_stands_above_the_cut() {
 }
 
 #[test]
+fn no_copy_for_another_agent_stands_above_the_cut() {
+    let repo = synced("zed,codex", &[("AGENTS.md", &long("shared", 40)), ("CLAUDE.md", &long("other", 4))]);
+    assert_eq!(["other rule", "shared rule   900"].map(|words| repo.times("codex", &[], words)), [0, 1]);
+}
+
+#[test]
 fn a_copy_does_not_spend_the_budget_of_a_folder_below() {
     let files = [AGENTS, ("CLAUDE.md", &*long("root", 20)), ("api/AGENTS.md", &*long("nested", 20))];
     let sent = synced("codex", &files).sent("codex", "api", &[]);
