@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use instructd_loader::lines;
+use instructd_loader::syntax::markdown::{self, Import};
 use instructd_proto::wire::doctor::Code;
 
 use crate::loss::{Loss, Weight};
@@ -35,6 +37,14 @@ pub fn excuse(worktree: &Worktree<'_>, losses: &mut Vec<Loss>) {
     let is_always_told = |code| matches!(code, Code::StaleCopy | Code::HiddenCharacters | Code::TooCostly);
     losses.retain(|loss| is_always_told(loss.code) || !is_all_ours(&loss.path));
     let is_among = |files: &HashSet<PathBuf>, path: &Path| files.contains(&worktree.identity(&view, path));
+    // A file that is only `@AGENTS.md` has nothing of its own to lose.
+    let only_imports_sources = |path: &Path| {
+        let text = worktree.own_text(&view, path).unwrap_or_default();
+        let is_a_source = |import: &Import| is_among(&sources, &path.with_file_name(&import.target));
+        let imports = markdown::imports(&text);
+        lines::said(&text).next().is_none() && !imports.is_empty() && imports.iter().all(is_a_source)
+    };
+    let is_bridged = |path: &Path| is_among(&sources, path) || only_imports_sources(path);
     for loss in losses {
         let is_team = loss.agent.is_some_and(|agent| lock.agents.iter().any(|id| id == agent.id));
         let mut causes = loss.other.iter().chain(&loss.related).chain([&loss.key.path]);
@@ -43,7 +53,7 @@ pub fn excuse(worktree: &Worktree<'_>, losses: &mut Vec<Loss>) {
             // The plan has shown this cost.
             Code::LoadsTwice => is_by_us || is_among(&written, &loss.path),
             Code::OverBudget => is_among(&sources, &loss.path),
-            code => is_cured_by_sync(code) && (is_team || is_by_us) && is_among(&sources, &loss.path),
+            code => is_cured_by_sync(code) && (is_team || is_by_us) && is_bridged(&loss.path),
         };
         if is_excused {
             loss.weight = Weight::Never;

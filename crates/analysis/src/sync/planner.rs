@@ -8,9 +8,9 @@ use foldhash::{HashMap, HashSet};
 use instructd_agents::{Agent, names};
 use instructd_proto::wire::Result;
 
-use super::draft::{Bridge, Draft, Effect, Piece, Twice};
+use super::draft::{Bridge, Draft, Effect, Form, Piece, Twice};
 use super::ground::Ground;
-use super::need::{Need, Rest};
+use super::need::{Need, Rest, Timing};
 use super::pointers::{Outcome, Pointers};
 use super::referee::Referee;
 use super::scene::{Reception, Scene};
@@ -30,7 +30,8 @@ pub fn plan(ground: &Ground, team: &[&'static Agent], scenes: &[Scene]) -> Resul
         agent if agent.own_rules().is_some() => 2,
         agent => usize::from(agent.importers().next().is_some()),
     });
-    let (mut room, mut retries) = (HashMap::default(), RETRIES);
+    let mut room: HashMap<&Agent, usize> = team.iter().map(|agent| (*agent, referee.max_bytes)).collect();
+    let (mut retries, mut reserved) = (RETRIES, 0);
     loop {
         let mut pointers = Pointers::new(&referee, team, scenes, &order);
         let mut draft = pointers.make_a_place()?;
@@ -42,8 +43,14 @@ pub fn plan(ground: &Ground, team: &[&'static Agent], scenes: &[Scene]) -> Resul
         }
         match pointers.add(&mut draft, retries > 0)? {
             Outcome::Done(rest) => return Ok((draft, rest)),
-            Outcome::Crowded { agent, room: bytes } => room.insert(agent, bytes),
-        };
+            Outcome::Crowded { agent, room: bytes, pointer_bytes } => {
+                // The others may share the file with the pointers.
+                reserved += pointer_bytes;
+                room.insert(agent, bytes.min(room[agent]));
+                room.values_mut()
+                    .for_each(|room| *room = referee.max_bytes.saturating_sub(reserved).min(*room));
+            }
+        }
         retries -= 1;
     }
 }
@@ -51,7 +58,7 @@ pub fn plan(ground: &Ground, team: &[&'static Agent], scenes: &[Scene]) -> Resul
 struct Planner<'a> {
     referee: &'a Referee<'a>,
     team: &'a [&'static Agent],
-    /// The most that an agent may start with, where pointers need some of its budget.
+    /// The most that each agent may start with. It is less than the budget where pointers need some of that.
     room: &'a HashMap<&'static Agent, usize>,
     scene: &'a Scene,
     draft: &'a mut Draft,
@@ -82,7 +89,11 @@ impl Planner<'_> {
         };
         let (mut tried, mut failed) = (HashSet::default(), HashSet::default());
         let mut needs = self.scene.needs(wants, &self.before[index]);
-        while let Some(first) = needs.iter().find(|need| !tried.contains(&need.real)) {
+        loop {
+            // What cannot fit by any way is not worth a trial.
+            let room = self.room[wants.agent].saturating_sub(self.before[index].start_bytes());
+            needs.retain(|need| need.timing != Timing::Start || need.text.len() <= room);
+            let Some(first) = needs.iter().find(|need| !tried.contains(&need.real)) else { return Ok(()) };
             // Things of one kind are tried together. Once that has failed, each is tried alone.
             let kind = family(first);
             let alike = needs.iter().filter(|need| !tried.contains(&need.real) && family(need) == kind);
@@ -99,7 +110,6 @@ impl Planner<'_> {
                 }
             }
         }
-        Ok(())
     }
 
     /// The first way that costs nothing, else the copy that makes the least text arrive twice.
@@ -128,6 +138,10 @@ impl Planner<'_> {
     ) -> Result<Option<Offer>> {
         let (referee, scene, wants) = (self.referee, self.scene, &self.scene.wants[index]);
         while !bridges.is_empty() {
+            if self.overfills_a_reader(&bridges, needs) {
+                bridges.pop();
+                continue;
+            }
             let proposal = self.draft.propose(referee.ground, &bridges, way.is_on_top());
             let lacking =
                 scene.needs(wants, &referee.reception(scene, wants.agent, self.draft, Some(&proposal))?);
@@ -140,7 +154,7 @@ impl Planner<'_> {
             let carried = Vec::from_iter(needs.iter().filter(|it| !lacking.contains(&it.real)));
             let size: usize = carried.iter().map(|need| need.text.len()).sum();
             let is_bearable = |effect: &Effect| {
-                let room = self.room.get(effect.agent).copied().unwrap_or(referee.max_bytes);
+                let room = self.room[effect.agent];
                 let may_grow =
                     |bytes: usize| bytes <= room && carried.iter().all(|need| need.may_come_at_start());
                 effect.grown_to.is_none_or(may_grow)
@@ -156,6 +170,17 @@ impl Planner<'_> {
             bridges.truncate(count / 2);
         }
         Ok(None)
+    }
+
+    /// Whether an agent that starts with the files of `bridges` has no room for their copies. This asks no dialect.
+    fn overfills_a_reader(&self, bridges: &[Bridge], needs: &[&Need]) -> bool {
+        let overfills = |(agent, before): (&&Agent, &Reception)| {
+            let is_loaded = |bridge: &&Bridge| before.own.iter().any(|own| own.held.real == bridge.file);
+            let size = |bridge: &Bridge| if let Form::Copy(text) = &bridge.form { text.len() } else { 0 };
+            let added: usize = bridges.iter().filter(is_loaded).map(size).sum();
+            added > 0 && before.start_bytes() + added > self.room[agent]
+        };
+        needs[0].timing == Timing::Start && self.team.iter().zip(&self.before).any(overfills)
     }
 
     fn accept(&mut self, Offer { bridges, pieces, twice }: Offer) -> Result<()> {

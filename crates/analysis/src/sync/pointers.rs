@@ -9,7 +9,7 @@ use instructd_loader::marks;
 use instructd_proto::wire::Result;
 use instructd_vfs::View;
 
-use super::draft::{Bridge, Draft, Form, Proposal, Twice};
+use super::draft::{Bridge, Draft, Form, Proposal, Twice, size_of_pointers};
 use super::harm::{Change, Loss};
 use super::need::Rest;
 use super::need::{Need, Timing};
@@ -31,7 +31,7 @@ pub enum Outcome {
     /// For each of the team's agents, what no bridge brings.
     Done(Vec<Rest>),
     /// The pointers fit only if this agent starts with no more than `room` bytes besides them.
-    Crowded { agent: &'static Agent, room: usize },
+    Crowded { agent: &'static Agent, room: usize, pointer_bytes: usize },
 }
 
 pub struct Pointers<'a> {
@@ -178,6 +178,7 @@ impl<'a> Pointers<'a> {
         }
         drop(builder);
         let Some((pieces, crowded, bridges, effects)) = best else { return Ok(Placed::Nothing) };
+        let pointer_bytes = size_of_pointers(&bridges);
         // On top, a block's copies would push what a person wrote past the cut.
         let on_top = pieces.values().filter(|piece| piece.is_on_top && !crowded.is_empty());
         let copies = on_top.flat_map(|piece| &piece.bridges).filter(|it| matches!(it.form, Form::Copy(_)));
@@ -187,14 +188,15 @@ impl<'a> Pointers<'a> {
             return Ok(Placed::Crowded(Outcome::Crowded {
                 agent: self.team[index],
                 room: self.least[index],
+                pointer_bytes,
             }));
         }
         let can_shrink = |index: &usize| {
             crowded.contains(&self.team[*index]) && before[*index].start_bytes() > self.least[*index]
         };
         if let Some(index) = (0..self.team.len()).find(can_shrink).filter(|_| may_retry) {
-            let room = before[index].start_bytes().saturating_sub(super::draft::size_of_pointers(&bridges));
-            return Ok(Placed::Crowded(Outcome::Crowded { agent: self.team[index], room }));
+            let room = before[index].start_bytes().saturating_sub(pointer_bytes);
+            return Ok(Placed::Crowded(Outcome::Crowded { agent: self.team[index], room, pointer_bytes }));
         }
         draft.twice.extend(Twice::by_copies_in(&effects, &pieces));
         draft.accept(pieces);

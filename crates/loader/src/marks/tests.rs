@@ -1,6 +1,6 @@
 use super::*;
 
-const CONTENT: &str = "<!-- From CLAUDE.md: -->\n\nTitle\n=====\n\n* Use *tabs*, and __never__\n  push.\n\n1) One\n1) Two\n\n\
+const CONTENT: &str = "<!-- From NOTES.md: -->\n\nTitle\n=====\n\n* Use *tabs*, and __never__\n  push.\n\n1) One\n1) Two\n\n\
     |a|b|\n|-|-|\n|1|2|\n\n```ts\nconst a = x => {return 'y'}\n```\n\n```sh\ncat a | wc\n```";
 
 fn found(text: &str) -> Output<'_> {
@@ -31,7 +31,7 @@ fn a_block_keeps_its_place_when_lines_are_added_below() {
 
 #[test]
 fn formatting_is_no_edit() {
-    let formatted = "<!-- From CLAUDE.md: -->\n\n# Title\n\n- Use _tabs_, and **never** push.\n\n1. One\n2. Two\n\n\
+    let formatted = "<!-- From NOTES.md: -->\n\n# Title\n\n- Use _tabs_, and **never** push.\n\n1. One\n2. Two\n\n\
         | a   | b   |\n| --- | --- |\n| 1   | 2   |\n\n```ts\nconst a = (x) => {\n  return \"y\";\n};\n```\n\n\
         ```sh\ncat a | wc\n```";
     let file = whole_file("paths:\n  - \"src/**\"", Some("a.md"), CONTENT);
@@ -67,7 +67,7 @@ fn a_mark_in_code_is_an_example() {
 fn output_names_its_sources() {
     assert_eq!(
         Vec::from_iter(found(&whole_file("", Some("a b.md"), CONTENT)).originals()),
-        ["a b.md", "CLAUDE.md"]
+        ["a b.md", "NOTES.md"]
     );
 }
 

@@ -17,6 +17,17 @@ fn the_most_widely_shared_file_gets_the_room() {
 }
 
 #[test]
+fn pointers_leave_every_agent_within_the_budget() {
+    let mut repo = team("zed,claude,codex,gemini,opencode,copilot,cursor", "max_tokens = 1500", &[AGENTS]);
+    for number in 0..12 {
+        repo = repo.with(&[(&format!(".windsurf/rules/rule-{number}.md"), &long(&format!("r{number}"), 1))]);
+    }
+    for share in repo.plan().agents {
+        assert!(share.tokens_after <= 1_500 && share.lines.after > share.lines.before, "{}", share.agent);
+    }
+}
+
+#[test]
 fn a_pointer_to_a_cut_file_stands_above_the_cut() {
     let repo = synced("codex", &[("AGENTS.md", &long("shared", 40)), CLAUDE]);
     let sent = repo.sent("codex", ".", &[]);

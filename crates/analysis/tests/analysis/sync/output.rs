@@ -29,6 +29,11 @@ fn the_doctor_has_no_warning_after_a_sync() {
 }
 
 #[test]
+fn a_file_that_only_imports_a_copied_one_is_no_loss() {
+    synced("zed", &[AGENTS, ("CLAUDE.md", "@AGENTS.md\n"), (".rules", "Be brief.\n")]).is_quiet();
+}
+
+#[test]
 fn line_ends_and_formatting_are_no_change() {
     let mut repo = synced(TEAM, &[AGENTS, ("CLAUDE.md", "* Plan *first*.\n"), SCOPED, SKILL]);
     for (path, text) in repo.contents().into_iter().filter(|(path, _)| !path.starts_with(".git/")) {
