@@ -41,17 +41,6 @@ const RUNNERS = {
     assert.equal(JSON.parse(shell(box, code)).result.sources.at(-1).content, "Use tabs.");
   },
 
-  "Claude Code"(box, code) {
-    box.write("CLAUDE.local.md", "Mine.");
-    const [preview, install, uninstall] = code.trim().split("\n");
-    const settings = () => readFileSync(join(box.env.HOME, ".claude/settings.json"), "utf8");
-    assert.match(shell(box, preview), /AGENTS\.md/);
-    shell(box, install);
-    assert.match(settings(), /hook claude/);
-    shell(box, uninstall);
-    assert.doesNotMatch(settings(), /hook claude/);
-  },
-
   async MCP(box, code) {
     const client = new McpClient({ name: "test", version: "1" });
     box.defer(() => client.close());
