@@ -37,16 +37,17 @@ impl RuleScope {
 
         // Agents differ in what a glob means, so its own matcher is asked which readings hold.
         let (prefix, mut globs) = (prefix(worktree.relative(folder))?, Vec::new());
-        for reading in
-            braces::expand(&written, Nesting::Balanced).0.iter().flat_map(|it| readings(it, &prefix))
-        {
+        let written = braces::expand(&written, Nesting::Balanced).0;
+        for reading in written.iter().flat_map(|glob| readings(glob, &prefix)) {
             let file = witness(&reading);
             if matches(&root.join(&file)) && !Globs::paths(&globs).matches(&file) {
                 globs.push(reading);
             }
         }
+        // Agents that share the rule agree on its narrowest reading, and a copy would give them that twice.
+        let narrowest = written.iter().flat_map(|glob| readings(glob, &prefix).into_iter().rev());
         let scope = Self {
-            witness: root.join(witness(globs.first()?)),
+            witness: narrowest.map(|reading| root.join(witness(&reading))).find(|file| matches(file))?,
             is_for_all_files: matches(&any_file_in(root)) && matches(&root.join("a/b.c")),
             exceptions: exceptions.iter().map(|glob| glob[1..].to_owned()).collect(),
             globs,

@@ -71,6 +71,12 @@ fn a_glob_keeps_its_meaning_in_another_syntax() {
 }
 
 #[test]
+fn an_agent_that_reads_a_shared_rule_more_narrowly_gets_no_copy_of_it() {
+    let rule = (".claude/rules/docs.md", "---\npaths: ['docs/**']\n---\nWrite plainly.\n");
+    assert_eq!(team("claude,copilot", "", &[rule]).would_change(), [""; 0]);
+}
+
+#[test]
 fn one_copy_serves_two_agents() {
     assert_eq!(synced("claude,copilot,cursor", &[SCOPED]).outputs(), [".claude/rules/sql.md"]);
 }
