@@ -55,6 +55,7 @@ pub struct Piece {
     pub items: Option<Items>,
 }
 
+#[derive(Clone)]
 pub struct Draft {
     /// The ground with all of `pieces`.
     pub files: Arc<Overlay>,
@@ -219,7 +220,7 @@ pub struct Effect {
 }
 
 /// Text that an agent gets a second time, since it shares a file that another needs.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Twice {
     pub dialect: Dialect,
     pub tokens: usize,

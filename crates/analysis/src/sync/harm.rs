@@ -66,17 +66,16 @@ impl Harm {
 }
 
 impl Change<'_> {
-    /// What `agents` lose if they start in one of `starts`, or in the root and then read there and `reads`.
-    pub fn harm(&self, agents: &[&'static Agent], starts: &[&Path], reads: &[PathBuf]) -> Result<Harm> {
+    /// What `agents` lose if they start in one of `starts`, or in the root and then read there.
+    pub fn harm(&self, agents: &[&'static Agent], starts: &[&Path]) -> Result<Harm> {
         let root = &*self.worktree.root;
-        let batches = starts.chunks(BATCH).enumerate();
+        let batches = starts.chunks(BATCH);
         let questions =
             Vec::from_iter(batches.flat_map(|batch| agents.iter().map(move |agent| (*agent, batch))));
-        let harms = self.worktree.in_parallel(&questions, |(agent, (number, starts))| {
+        let harms = self.worktree.in_parallel(&questions, |(agent, starts)| {
             let views = [&self.before, &self.after].map(|files| View::of(files.clone()));
             let nested = starts.iter().filter(|start| **start != root);
-            let further = reads.iter().filter(|_| *number == 0).cloned();
-            let reads = Vec::from_iter(nested.clone().map(|start| any_file_in(start)).chain(further));
+            let reads = Vec::from_iter(nested.clone().map(|start| any_file_in(start)));
             let mut harm = self.harm_in(&views, agent, root, &reads)?;
             for start in nested.filter(|_| agent.start == Start::Cwd) {
                 harm.add(self.harm_in(&views, agent, start, &[])?);

@@ -32,9 +32,10 @@ pub fn plan(ground: &Ground, team: &[&'static Agent], scenes: &[Scene]) -> Resul
     });
     let mut room: HashMap<&Agent, usize> = team.iter().map(|agent| (*agent, referee.max_bytes)).collect();
     let (mut retries, mut reserved) = (RETRIES, 0);
+    let mut pointers = Pointers::new(&referee, team, scenes, &order);
+    let first_draft = pointers.make_a_place()?;
     loop {
-        let mut pointers = Pointers::new(&referee, team, scenes, &order);
-        let mut draft = pointers.make_a_place()?;
+        let mut draft = first_draft.clone();
         for scene in scenes {
             let before = referee.receptions(scene, &draft)?;
             let mut planner =
@@ -162,7 +163,7 @@ impl Planner<'_> {
                     && (way.is_a_copy() || effect.doubled <= size / REPEATS_ALLOWED)
             };
             let effects = referee.effects(scene, &self.before, self.draft, &proposal)?;
-            if effects.iter().all(is_bearable) && referee.harm(self.draft, &proposal, &[])?.is_none() {
+            if effects.iter().all(is_bearable) && referee.harm(self.draft, &proposal)?.is_none() {
                 let twice =
                     effects.iter().filter(|it| it.doubled > 0).map(|it| (it.agent, it.doubled)).collect();
                 return Ok(Some(Offer { bridges, pieces: proposal.pieces, twice }));

@@ -11,8 +11,7 @@ use instructd_vfs::View;
 
 use super::draft::{Bridge, Draft, Form, Proposal, Twice, size_of_pointers};
 use super::harm::{Change, Loss};
-use super::need::Rest;
-use super::need::{Need, Timing};
+use super::need::{Need, Rest, Timing};
 use super::referee::{self, Referee};
 use super::scene::{Reception, Scene, Wants};
 use super::ways::{Builder, Way};
@@ -80,7 +79,7 @@ impl<'a> Pointers<'a> {
         }
         let needs = self.needs(draft, index)?;
         let Some(first) = self.bridges(&builder, spec, needs.first().as_slice()) else { return Ok(None) };
-        let harm = referee.harm(draft, &draft.propose(ground, &first, false), &[])?;
+        let harm = referee.harm(draft, &draft.propose(ground, &first, false))?;
         if harm.is_none() {
             return Ok(None);
         }
@@ -159,7 +158,7 @@ impl<'a> Pointers<'a> {
             {
                 continue;
             }
-            let harm = referee.harm(draft, &proposal, &[])?;
+            let harm = referee.harm(draft, &proposal)?;
             if harm.has_trouble || !harm.shadowed.is_empty() {
                 continue;
             }
@@ -225,7 +224,7 @@ impl<'a> Pointers<'a> {
         for agent in referee.watched.iter().copied().filter(|agent| referee::may_read(agent, &draft.pieces)) {
             let few = if self.team.contains(&agent) { usize::MAX } else { 0 };
             let starts = referee.starts_after(&draft.pieces, few);
-            let (losses, mut seen) = (change.harm(&[agent], &starts, &[])?.losses, HashSet::default());
+            let (losses, mut seen) = (change.harm(&[agent], &starts)?.losses, HashSet::default());
             let lost = Vec::from_iter(
                 losses.iter().filter_map(|it| self.unpointed(it)).filter(|it| seen.insert(it.real.clone())),
             );

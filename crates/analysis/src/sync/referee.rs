@@ -102,7 +102,7 @@ impl<'a> Referee<'a> {
     }
 
     /// Tried in one folder of each kind. The whole plan is tried in all of them at the end.
-    pub fn harm(&self, draft: &Draft, proposal: &Proposal, reads: &[PathBuf]) -> Result<Harm> {
+    pub fn harm(&self, draft: &Draft, proposal: &Proposal) -> Result<Harm> {
         let agents = Vec::from_iter(self.watched.iter().copied().filter(|it| may_read(it, &proposal.pieces)));
         let starts = self.starts_after(&proposal.pieces, FEW_FOLDERS);
         let worktree = &self.ground.worktree;
@@ -112,7 +112,7 @@ impl<'a> Referee<'a> {
             before: draft.files.clone(),
             after: proposal.files.clone(),
         }
-        .harm(&agents, &starts, reads)
+        .harm(&agents, &starts)
     }
 }
 
