@@ -1,33 +1,32 @@
 //! Memory, watches and wake-ups.
 
-use std::ffi::OsStr;
 use std::time::Duration;
 
 use serde_json::json;
 
 use crate::measure::{is_installed, median, private_megabytes, time, verdict, wake_ups};
-use crate::support::{BINARY, Sandbox, inotify_watches};
+use crate::support::{Sandbox, inotify_watches};
 use crate::tree;
 use crate::watchman::Watchman;
 
 const WATCHED_FOR: Duration = Duration::from_secs(10);
 
-pub struct Rest {
-    pub megabytes: f64,
+struct Rest {
+    megabytes: f64,
     /// Right after the last subscription.
     megabytes_before: f64,
     wake_ups: u64,
 }
 
 pub fn idle() {
-    let Rest { megabytes, megabytes_before, wake_ups } = at_rest(BINARY.as_ref());
+    let Rest { megabytes, megabytes_before, wake_ups } = at_rest();
     println!("  100 worktrees: {megabytes_before:.1} MB private right after they subscribed");
     println!("  {megabytes:.1} MB at rest{}", verdict(megabytes <= 2.5, "2.5 MB"));
     println!("  {wake_ups} wake-ups in {WATCHED_FOR:?}{}", verdict(wake_ups == 0, "none"));
 }
 
-/// The daemon of `program`, with 100 worktrees subscribed.
-pub fn at_rest(program: &OsStr) -> Rest {
+/// The daemon, with 100 worktrees subscribed.
+fn at_rest() -> Rest {
     let sandbox = Sandbox::new();
     sandbox.write("home/.config/zed/AGENTS.md", tree::text(1_000));
     for number in 0..100 {
@@ -36,9 +35,7 @@ pub fn at_rest(program: &OsStr) -> Rest {
             .write(format!("{number}/.git/HEAD"), "");
     }
     tree::let_stamps_age();
-    let mut serve = sandbox.program(program);
-    serve.arg("serve");
-    let daemon = sandbox.daemon_from(serve);
+    let daemon = sandbox.daemon();
     let subscribe = |number: usize| {
         let mut client = daemon.client();
         client.subscribe(&json!({"cwd": sandbox.path(number.to_string())}));

@@ -3,7 +3,6 @@
 //! `cargo bench -- NAME…` runs only the named parts, and only that runs `soak`.
 //! docs/performance.md gives the method.
 
-mod earlier;
 mod folders;
 mod footprint;
 mod hook;
@@ -39,7 +38,6 @@ const PARTS: &[(&str, fn())] = &[
     ("folders", folders::run),
     ("keystroke", keystroke::run),
     ("monorepo", monorepo::run),
-    ("earlier", earlier::run),
 ];
 
 fn main() {

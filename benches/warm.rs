@@ -27,7 +27,7 @@ pub fn serve_echo(socket: &Path) {
     }
 }
 
-pub fn round_trip(client: &mut Client, request: &str, reply: &mut Vec<u8>) -> Duration {
+fn round_trip(client: &mut Client, request: &str, reply: &mut Vec<u8>) -> Duration {
     reply.clear();
     time(|| {
         client.send(request);
@@ -73,7 +73,7 @@ fn in_each_placement() {
     echo.wait().unwrap();
 }
 
-pub fn request(params: &Value) -> String {
+fn request(params: &Value) -> String {
     format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": "resolve", "params": params}))
 }
 

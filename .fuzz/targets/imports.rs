@@ -6,9 +6,10 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use instructd_core::view::View;
-use instructd_core::{Host, resolve};
-use instructd_proto::{AbsPath, Dialect, Query};
+use instructd_agents::resolve;
+use instructd_loader::Host;
+use instructd_proto::wire::{AbsPath, Dialect, Query};
+use instructd_vfs::View;
 
 /// A NUL byte never reaches a file here, so no input can spell this.
 const SECRET: &str = "\0secret";
@@ -32,11 +33,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     fs::write(HOME.join("r/input"), text).unwrap();
     let mut host = Host::from_process().unwrap();
     (host.config_dir, host.state_dir) = (HOME.join("config"), HOME.join("state"));
-    for dialect in [Dialect::Claude, Dialect::Gemini, Dialect::Copilot, Dialect::Universal] {
+    for dialect in ["claude", "gemini", "copilot", "universal"] {
         let env = ["HOME", "XDG_CONFIG_HOME", "INSTRUCTD_ETC_DIR"]
             .map(|name| (name.to_owned(), Some(HOME.display().to_string())));
         let cwd = AbsPath::assert(HOME.join("r"));
-        let query = Query { dialect: Some(dialect), env: env.into(), ..Query::new(cwd) };
+        let mut query = Query::at(cwd, None, env.into(), None);
+        query.dialect = Some(Dialect::new(dialect));
         let answer = resolve(&View::default(), &host, &query, None).unwrap();
         let texts = answer.sources.iter().filter_map(|source| source.content.as_ref());
         let mut texts = texts.chain(answer.skipped.iter().map(|entry| &entry.message));

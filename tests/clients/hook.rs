@@ -110,21 +110,6 @@ fn it_gets_an_edit_and_a_removal_and_carries_on_after_the_daemon_is_killed() {
 }
 
 #[test]
-fn a_session_that_release_0_1_0_began_goes_on_without_a_repeat() {
-    let sandbox = shadowed();
-    let daemon = sandbox.daemon();
-    let as_its_hook =
-        json!({"key": "claude s ", "options": {"beyond": {"claude": {}}}, "paths": ["a/x", "my b/x.rs"]});
-    let opened = daemon.client().call("conversation.open", &with(&sandbox.query("universal"), as_its_hook));
-    let file = format!("../state/instructd/conversations/{}.json", opened["conversation"].as_str().unwrap());
-    sandbox.write(&file, sandbox.read(&file).replace(r#""version": 2"#, r#""version": 1"#));
-    sandbox.write("repo/a/AGENTS.md", "MARK_edited");
-    let text = context(&sandbox, "UserPromptSubmit", json!({"prompt": "go"}));
-    assert!(markers(&text) == ["edited"] && text.contains("replaces its earlier text"), "{text}");
-    assert_eq!(read(&sandbox, "repo/my b/x.rs"), NOTHING);
-}
-
-#[test]
 fn an_event_that_never_ends_holds_the_agent_only_until_the_deadline() {
     let sandbox = shadowed();
     let mut hook =

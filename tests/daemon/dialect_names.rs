@@ -1,57 +1,37 @@
-//! A dialect's name is open on the wire, but the first release's client knows only nine.
+//! Which dialects a request gets when it names none, or an unknown one.
 
-use instructd_client::proto::doctor::{Doctor, Explain};
-use instructd_client::proto::instructions::{Resolve, ResolveParams, Resolved, SubscribeParams};
-use instructd_client::proto::server::ServerInfo;
-use instructd_client::proto::{AbsPath, Dialect, NoParams, Reason};
-use instructd_client::{Client, Endpoint};
-use serde_json::{from_value, json};
+use serde_json::{Value, json};
 
 use crate::support::{Sandbox, with};
 
-/// Each later agent is in use here and loses a file, and one of them is the default.
-fn with_later_agents() -> Sandbox {
+#[test]
+fn doctor_and_explain_ask_every_agent_as_the_commands_do() {
     let sandbox = Sandbox::new();
-    sandbox.write("home/.config/instructd/config.toml", "default_dialect = \"pi\"\n");
-    sandbox.write("repo/.instructd.toml", "version = 1\nagents = [\"pi\", \"qwen\", \"claude\"]\n");
-    let own = [".pi/SYSTEM.md", ".cline/rules/a.mdc", "QWEN.md", ".kilo/rules/a.txt", "pkg/QWEN.md"];
-    for name in own.into_iter().chain(["AGENTS.md", "CLAUDE.md"]) {
-        sandbox.write(format!("repo/{name}"), format!("This is {name}.\n"));
-    }
-    sandbox.write("repo/.vscode/settings.json", r#"{"chat.useAgentsMdFile": false}"#);
-    sandbox
-}
+    sandbox.write("repo/AGENTS.md", "Use tabs.\n").write("repo/.qwen/QWEN.md", "Run the tests.\n");
+    let daemon = sandbox.daemon();
+    let (mut client, params) = (daemon.client(), json!({"cwd": sandbox.path("repo")}));
 
-#[tokio::test]
-async fn the_released_types_decode_each_reply_to_a_request_that_names_no_dialect() {
-    let sandbox = with_later_agents();
-    let _daemon = sandbox.daemon();
-    let client = Client::connect(&Endpoint::at(sandbox.socket())).await.unwrap();
-    let cwd = AbsPath::assert(sandbox.path("repo"));
+    let findings = client.call("doctor", &params)["findings"].take();
+    let is_for_qwen = |finding: &Value| finding["dialects"].as_array().unwrap().contains(&json!("qwen"));
+    assert!(findings.as_array().unwrap().iter().any(is_for_qwen), "{findings:#}");
+    assert_eq!(findings, sandbox.run(&["doctor", "--json"]).json()["findings"]);
 
-    let resolved = client.call::<Resolve>(ResolveParams::new(cwd.clone())).await.unwrap();
-    let Resolved::Answer(answer) = resolved else { panic!("no revision was sent") };
-    assert_eq!(answer.dialect, Dialect::Zed);
-    assert!(answer.skipped.iter().any(|it| it.reason == Reason::IgnoredSetting), "{answer:#?}");
-    let mut answers = client.subscribe(SubscribeParams::new(cwd.clone())).await.unwrap();
-    assert_eq!(answers.next().await.unwrap().unwrap().dialect, Dialect::Zed);
-
-    let explanation = client.call::<Explain>(from_value(json!({"cwd": cwd})).unwrap()).await.unwrap();
-    assert!(explanation.agents.iter().any(|column| column.dialect == Dialect::Claude));
-    let diagnosis = client.call::<Doctor>(from_value(json!({"cwd": cwd})).unwrap()).await.unwrap();
-    assert!(diagnosis.findings.iter().any(|it| it.dialects.contains(&Dialect::Claude)), "{diagnosis:#?}");
-
-    // This list has always been one of strings.
-    let info = client.call::<ServerInfo>(NoParams {}).await.unwrap();
-    assert!(info.dialects.contains(&"pi".into()));
+    let explanation = client.call("explain", &params);
+    let asked = Vec::from_iter(explanation["agents"].as_array().unwrap().iter().map(|it| &it["dialect"]));
+    assert_eq!(json!(asked), client.info()["dialects"]);
+    assert_eq!(explanation, sandbox.run(&["explain", "--json"]).json());
 }
 
 #[test]
-fn the_commands_name_the_later_dialects() {
-    let sandbox = with_later_agents();
-    assert_eq!(sandbox.run(&["resolve", "--json"]).json()["dialect"], "pi");
-    let explanation = sandbox.run(&["explain", "--json"]).json();
-    assert!(explanation["agents"].as_array().unwrap().iter().any(|column| column["dialect"] == "qwen"));
+fn any_dialect_can_be_the_default() {
+    let sandbox = Sandbox::new();
+    let daemon = sandbox.daemon();
+    let (mut client, query) = (daemon.client(), json!({"cwd": sandbox.path("repo")}));
+    for agent in instructd_agents::all() {
+        sandbox.write("home/.config/instructd/config.toml", format!("default_dialect = '{}'\n", agent.id));
+        assert_eq!(client.call("resolve", &query)["dialect"], agent.id);
+        assert_eq!(sandbox.run(&["resolve", "--json"]).json()["dialect"], agent.id);
+    }
 }
 
 #[test]

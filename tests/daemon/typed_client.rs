@@ -1,7 +1,7 @@
 //! The typed Rust clients.
 
-use instructd_client::proto::instructions::{Resolve, ResolveParams, Resolved, SubscribeParams};
-use instructd_client::proto::server::ServerInfo;
+use instructd_client::proto::wire::instructions::{Resolve, ResolveParams, Resolved, SubscribeParams};
+use instructd_client::proto::wire::server::ServerInfo;
 use instructd_client::proto::{AbsPath, ErrorKind, NoParams};
 use instructd_client::{BlockingClient, Client, Endpoint, Error};
 
@@ -15,12 +15,13 @@ async fn it_calls_subscribes_and_sees_the_end() {
     let daemon = sandbox.daemon();
     let client = Client::connect(&endpoint).await.unwrap();
 
-    let mut answers = client.subscribe(SubscribeParams::new(cwd.clone())).await.unwrap();
+    let mut answers = client.subscribe_to(SubscribeParams::new(cwd.clone())).await.unwrap();
     assert_eq!(answers.next().await.unwrap().unwrap().sources.len(), 1);
     sandbox.write("repo/AGENTS.md", "rules");
     let pushed = answers.next().await.unwrap().unwrap();
     assert_eq!(pushed.sources[1].content.as_deref(), Some("rules"));
-    let params = ResolveParams { if_revision: Some(pushed.revision), ..ResolveParams::new(cwd) };
+    let mut params = ResolveParams::new(cwd);
+    params.if_revision = Some(pushed.revision);
     assert!(matches!(client.call::<Resolve>(params).await, Ok(Resolved::Unchanged { .. })));
 
     drop(daemon);

@@ -11,7 +11,7 @@ fn the_method_and_the_command_agree() {
     let sandbox = tree(SHADOWED);
     let daemon = sandbox.daemon();
     let (mut client, cwd) = (daemon.client(), sandbox.path("repo"));
-    let all = json!({"cwd": cwd, "candidates": Vec::from_iter(instructd_agents::all().map(|it| it.id))});
+    let all = json!({"cwd": cwd});
     assert_eq!(client.call("doctor", &all)["findings"], json!(findings(&sandbox, &[])));
     assert_eq!(client.call("doctor", &json!({"cwd": cwd, "dialects": ["codex"]}))["findings"], json!([]));
     assert_eq!(client.error("doctor", &json!({"cwd": cwd, "ignore": ["typo"]}))["code"], -32602);

@@ -8,7 +8,6 @@ mod losses;
 mod since;
 mod skills;
 
-use instructd_proto::wire::Dialect;
 use serde_json::Value;
 
 use crate::support::Sandbox;
@@ -39,12 +38,16 @@ fn findings(sandbox: &Sandbox, args: &[&str]) -> Vec<Value> {
     findings
 }
 
-/// `severity code path (related…) dialects`. Only the first nine dialects are listed, so a new one changes no case.
+/// A summary names only these, so that a new dialect changes no case.
+const SUMMARISED: [&str; 9] =
+    ["zed", "zett", "claude", "codex", "gemini", "opencode", "copilot", "cursor", "universal"];
+
+/// `severity code path (related…) dialects`.
 fn summary(sandbox: &Sandbox, finding: &Value) -> String {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let items = |name: &str| finding[name].as_array().unwrap().iter().map(text);
     let related = Vec::from_iter(items("related")).join(" ");
-    let dialects = Vec::from_iter(items("dialects").filter(|it| Dialect::new(it).is_known_to_every_client()));
+    let dialects = Vec::from_iter(items("dialects").filter(|it| SUMMARISED.contains(&it.as_str())));
     let [severity, code, path] = ["severity", "code", "path"].map(|name| text(&finding[name]));
     format!("{severity} {code} {path} ({related}) {}", dialects.join(" "))
         .replace(&format!("{}/", sandbox.path("repo").display()), "")

@@ -143,4 +143,8 @@ fn the_table_of_explain_follows_unsaved_text() {
     });
     let table = editor.call("instructd/explain", json!({"uri": editor.uri("repo/src/main.rs")}));
     assert_eq!(table["agents"][1], json!({"dialect": "codex", "agent": "Codex", "bytes": 9, "tokens": 3}));
+    let real_agents = instructd_agents::all().filter(|agent| agent.is_real()).count();
+    for columns in [&table["agents"], &table["files"][0]["cells"]] {
+        assert_eq!(columns.as_array().unwrap().len(), real_agents);
+    }
 }

@@ -80,20 +80,6 @@ impl Config {
         }
     }
 
-    /// The dialect for a request that names none, and an entry that says so if it is not the configured one.
-    /// A client of the first release could not decode the name of a later dialect.
-    pub(crate) fn for_any_client(&self, host: &Host) -> (&'static Agent, Option<Skipped>) {
-        let (chosen, usual) = (self.default_dialect, Self::default().default_dialect);
-        if chosen.dialect().is_known_to_every_client() {
-            return (chosen, None);
-        }
-        let message = format!(
-            "a request must name `{}` itself; one that names no dialect gets `{}`",
-            chosen.id, usual.id
-        );
-        (usual, Some(Skipped::new(&Self::path(host), Reason::IgnoredSetting, message).key("default_dialect")))
-    }
-
     fn parse(bytes: &[u8]) -> Result<Self, Problem> {
         let source = text::by_mark(bytes).map_err(|it| Problem { message: it.to_string(), line: it.line })?;
         // A later version may have keys and dialects that this one does not know.

@@ -26,7 +26,7 @@ const UNPREDICTED: [FileSpec; 4] = [
     ),
 ];
 
-/// The order in which `universal` has always given these. Other names follow, in the registry's order.
+/// The order in which `universal` gives these. Other names follow, in the registry's order.
 const ORDER: &str = "AGENTS.override.md AGENTS.md AGENT.md CLAUDE.md .claude/CLAUDE.md .claude/AGENTS.md \
     GEMINI.md CONTEXT.md .github/copilot-instructions.md .rules .cursorrules .windsurfrules .claude/rules \
     .cursor/rules .github/instructions .windsurf/rules .clinerules CLAUDE.local.md";
@@ -56,10 +56,7 @@ impl Name {
 
     /// How the agents that read it find its imports, where that is not as Markdown has it.
     pub(crate) fn finders(&self) -> Vec<Finder> {
-        // A later agent's syntax must not change what `universal` has always taken from an old name.
-        let is_old = ORDER.split(' ').any(|name| name == self.spec.name);
-        let counts = |agent: &Agent| !is_old || agent.dialect().is_known_to_every_client();
-        let importing = self.seekers.iter().filter(|(agent, spec)| spec.has_imports && counts(agent));
+        let importing = self.seekers.iter().filter(|(_, spec)| spec.has_imports);
         importing.filter_map(|(agent, _)| agent.imports.finder()).collect()
     }
 }

@@ -22,16 +22,16 @@ pub fn predict(
     prompt: Option<&PromptOptions>,
 ) -> Result<Prediction> {
     let (config, config_fault) = Config::load(view, host);
-    let (agent, default_fault) = match &query.dialect {
-        Some(dialect) => (by_name::find("dialect", dialect.name())?, None),
-        None => config.for_any_client(host),
+    let agent = match &query.dialect {
+        Some(dialect) => by_name::find("dialect", dialect.name())?,
+        None => config.default_dialect,
     };
     let env = Environment::new(&query.env, host);
     let place = Place::of(view, host, &env, query)?;
 
     let mut loader = Loader::new(view.into(), &env, &place, &query.options);
     declared::load(agent, &mut loader)?;
-    loader.skipped.extend([config_fault, default_fault, place.trust_fault.clone()].into_iter().flatten());
+    loader.skipped.extend([config_fault, place.trust_fault.clone()].into_iter().flatten());
     let extras = prompt.map(|options| Extras::gather(view, &mut loader, agent, options)).transpose()?;
     let kind = |is_folder: bool| if is_folder { Kind::Folder } else { Kind::File };
     let names: Vec<_> = names::all().iter().map(|it| (it.spec.name, kind(it.spec.is_folder()))).collect();

@@ -39,8 +39,8 @@ pub fn worktree<'a>(
     host: &'a Host,
     params: &DoctorParams,
 ) -> Result<Worktree<'a>> {
-    let DoctorParams { cwd, root, env, trusted, dialects, candidates, options, .. } = params.clone();
-    let choice = Choice { dialects, candidates, options };
+    let DoctorParams { cwd, root, env, trusted, dialects, options, .. } = params.clone();
+    let choice = Choice { dialects, options };
     let worktree = Worktree::new(files, host, Query::at(cwd, root, env, trusted), choice)?;
     ignored_codes(&worktree, &params.ignore)?;
     if params.portable { worktree.as_cloned(trusted) } else { Ok(worktree) }

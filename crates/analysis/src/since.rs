@@ -74,8 +74,8 @@ pub fn compare(
     host: &Host,
     params: &ExplainParams,
 ) -> Result<Comparison> {
-    let ExplainParams { cwd, root, env, trusted, dialects, candidates, options, .. } = params.clone();
-    let choice = Choice { dialects, candidates, options };
+    let ExplainParams { cwd, root, env, trusted, dialects, options, .. } = params.clone();
+    let choice = Choice { dialects, options };
     let here = Worktree::new(files, host, Query::at(cwd, root, env, trusted), choice.clone())?;
     let now = here.as_cloned(Some(here.place.trusted))?;
     // In a folder that is new, an agent had what the nearest one above gives.

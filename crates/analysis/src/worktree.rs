@@ -23,7 +23,6 @@ use crate::git_index::{self, LeftOut};
 #[derive(Clone, Default)]
 pub struct Choice {
     pub dialects: Option<Vec<Dialect>>,
-    pub candidates: Option<Vec<Dialect>>,
     pub options: DialectOptions,
 }
 
@@ -31,14 +30,9 @@ impl Choice {
     /// The agents to ask, and whether they were chosen by name.
     fn agents(&self, team: &Team) -> Result<(Vec<&'static Agent>, bool)> {
         let named = find_all("dialects", self.dialects.iter().flatten())?;
-        let candidates = find_all("candidates", self.candidates.iter().flatten())?;
         find_all("options", self.options.keys())?;
-        let is_candidate = |agent: &&Agent| match candidates[..] {
-            [] => agent.dialect().is_known_to_every_client(),
-            _ => candidates.contains(agent),
-        };
         let is_asked = |agent: &&Agent| match named[..] {
-            [] => is_candidate(agent) && (team.agents.is_empty() || team.agents.contains(agent)),
+            [] => team.agents.is_empty() || team.agents.contains(agent),
             _ => named.contains(agent),
         };
         Ok((instructd_agents::all().filter(is_asked).collect(), !named.is_empty() || !team.agents.is_empty()))

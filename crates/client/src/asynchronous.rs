@@ -3,13 +3,12 @@
 use std::io;
 use std::time::Duration;
 
-use instructd_proto::instructions::{Subscribe, SubscribeParams, Unsubscribe};
-use instructd_proto::{Answer, Method, wire};
+use instructd_proto::wire::instructions::{Subscribe, SubscribeParams, Unsubscribe};
+use instructd_proto::wire::{Answer, Method};
 use jsonrpsee::async_client::ClientBuilder;
 use jsonrpsee::core::client::{self as rpc, ClientT, ReceivedMessage, SubscriptionClientT};
 use jsonrpsee::core::traits::ToRpcParams;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::UnixStream;
@@ -24,30 +23,7 @@ const CALL_TIME: Duration = Duration::from_secs(3600);
 pub struct Client(jsonrpsee::async_client::Client);
 
 /// Dropping it unsubscribes.
-pub struct Subscription<A = Answer>(rpc::Subscription<A>);
-
-/// The params of `subscribe`: today's, or those of the first release.
-pub trait Subscribable: Serialize + Clone + Send {
-    type Answer: DeserializeOwned;
-
-    fn revision(answer: &Self::Answer) -> &str;
-}
-
-impl Subscribable for wire::instructions::SubscribeParams {
-    type Answer = wire::Answer;
-
-    fn revision(answer: &wire::Answer) -> &str {
-        &answer.revision
-    }
-}
-
-impl Subscribable for SubscribeParams {
-    type Answer = Answer;
-
-    fn revision(answer: &Answer) -> &str {
-        &answer.revision
-    }
-}
+pub struct Subscription(rpc::Subscription<Answer>);
 
 impl Client {
     pub async fn connect(endpoint: &Endpoint) -> Result<Self> {
@@ -64,12 +40,7 @@ impl Client {
         Ok(self.0.request(M::NAME, Named(params)).await?)
     }
 
-    /// [`Client::subscribe_to`], for the params of the first release.
-    pub async fn subscribe(&self, params: SubscribeParams) -> Result<Subscription> {
-        self.subscribe_to(params).await
-    }
-
-    pub async fn subscribe_to<P: Subscribable>(&self, params: P) -> Result<Subscription<P::Answer>> {
+    pub async fn subscribe_to(&self, params: SubscribeParams) -> Result<Subscription> {
         Ok(Subscription(self.0.subscribe(Subscribe::NAME, Named(params), Unsubscribe::NAME).await?))
     }
 
@@ -78,9 +49,9 @@ impl Client {
     }
 }
 
-impl<A: DeserializeOwned> Subscription<A> {
+impl Subscription {
     /// The present answer, then each different one. `None` once the connection or its `Client` is gone.
-    pub async fn next(&mut self) -> Option<Result<A>> {
+    pub async fn next(&mut self) -> Option<Result<Answer>> {
         Some(self.0.next().await?.map_err(Error::from))
     }
 }

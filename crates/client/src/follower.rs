@@ -2,40 +2,34 @@
 
 use std::time::Duration;
 
-use instructd_proto::instructions::SubscribeParams;
+use instructd_proto::wire::Answer;
+use instructd_proto::wire::instructions::SubscribeParams;
 
-use crate::{Client, Endpoint, Error, Result, Subscribable, Subscription};
+use crate::{Client, Endpoint, Error, Result, Subscription};
 
 /// The pause before a new connection, which keeps a daemon that dies at once from using a whole core.
 const RETRY: Duration = Duration::from_millis(200);
 
 /// Subscribes on a connection of its own, and again whenever that ends.
-pub struct Follower<P: Subscribable = SubscribeParams> {
+pub struct Follower {
     endpoint: Endpoint,
-    params: P,
-    subscribed: Option<(Subscription<P::Answer>, Client)>,
+    params: SubscribeParams,
+    subscribed: Option<(Subscription, Client)>,
     revision: Option<String>,
 }
 
 impl Follower {
-    /// [`Follower::of`], for the params of the first release.
-    pub fn new(endpoint: Endpoint, params: SubscribeParams) -> Self {
-        Self::of(endpoint, params)
-    }
-}
-
-impl<P: Subscribable> Follower<P> {
-    pub fn of(endpoint: Endpoint, params: P) -> Self {
+    pub fn of(endpoint: Endpoint, params: SubscribeParams) -> Self {
         Self { endpoint, params, subscribed: None, revision: None }
     }
 
     /// The present answer, then each different one. After an error, the next call tries again.
-    pub async fn next(&mut self) -> Result<P::Answer> {
+    pub async fn next(&mut self) -> Result<Answer> {
         loop {
             match self.receive().await {
-                Ok(Some(answer)) if self.revision.as_deref() == Some(P::revision(&answer)) => continue,
+                Ok(Some(answer)) if self.revision.as_ref() == Some(&answer.revision) => continue,
                 Ok(Some(answer)) => {
-                    self.revision = Some(P::revision(&answer).to_owned());
+                    self.revision = Some(answer.revision.clone());
                     return Ok(answer);
                 }
                 Ok(None) => self.subscribed = None,
@@ -48,7 +42,7 @@ impl<P: Subscribable> Follower<P> {
         }
     }
 
-    async fn receive(&mut self) -> Result<Option<P::Answer>> {
+    async fn receive(&mut self) -> Result<Option<Answer>> {
         let (answers, _) = match &mut self.subscribed {
             Some(subscribed) => subscribed,
             none => {

@@ -23,7 +23,7 @@ mod upgrade;
 
 use std::path::PathBuf;
 
-pub use asynchronous::{Client, Subscribable, Subscription};
+pub use asynchronous::{Client, Subscription};
 pub use blocking::{BlockingClient, Pending};
 pub use endpoint::Endpoint;
 pub use follower::Follower;

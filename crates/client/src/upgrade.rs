@@ -1,6 +1,6 @@
 //! Makes way for a newer daemon.
 
-use instructd_proto::server::{ServerInfo, Shutdown};
+use instructd_proto::wire::server::{ServerInfo, Shutdown};
 use instructd_proto::{Method, NoParams, VERSION};
 use semver::Version;
 

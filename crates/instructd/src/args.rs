@@ -6,11 +6,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use instructd_agents::Agent;
-use instructd_agents::config::Config;
 use instructd_client::Endpoint;
-use instructd_loader::Host;
 use instructd_proto::wire::{AbsPath, Answer, Dialect, Env, PromptOptions, Query};
-use instructd_vfs::View;
 use serde_json::Value;
 
 /// A folder from the command line; the current one if none is given.
@@ -23,15 +20,8 @@ pub fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
     PossibleValuesParser::new(instructd_agents::all().map(|agent| agent.id)).map(Dialect::new)
 }
 
-/// A request that names no dialects gets only those that every client knows.
 pub fn all_dialects() -> Vec<Dialect> {
     instructd_agents::all().map(Agent::dialect).collect()
-}
-
-/// The config's dialect, if a request has to name it. Any other is left to the daemon, which follows the config.
-fn configured_dialect() -> Result<Option<Dialect>> {
-    let (config, _) = Config::load(&View::default(), &Host::from_process()?);
-    Ok(Some(config.default_dialect.dialect()).filter(|dialect| !dialect.is_known_to_every_client()))
 }
 
 /// This process's values of the variables that dialects usually read.
@@ -112,7 +102,7 @@ impl QueryArgs {
             |paths: Vec<PathBuf>| paths.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>();
         let root = self.root.map(|root| folder(Some(&root))).transpose()?;
         let mut query = Query::at(folder(self.dir.as_deref())?, root, usual_env(), self.trust.value());
-        query.dialect = if self.dialect.is_some() { self.dialect } else { configured_dialect()? };
+        query.dialect = self.dialect;
         (query.paths, query.mentions) = (absolute(self.paths)?, absolute(self.mentions)?);
         query.options = self.options.into_iter().collect();
         Ok(query)

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use instructd_agents::Agent;
 use instructd_loader::Host;
 use instructd_proto::wire::doctor::DoctorParams;
 use instructd_proto::wire::{AbsPath, Dialect, Env, Query};
@@ -28,7 +27,6 @@ impl Settings {
     pub(crate) fn doctor_params(&self, cwd: &Path) -> DoctorParams {
         let mut params = DoctorParams::new(AbsPath::assert(cwd));
         (params.env, params.dialects) = (self.env.clone(), self.dialects.clone());
-        params.candidates = Some(instructd_agents::all().map(Agent::dialect).collect());
         params
     }
 }

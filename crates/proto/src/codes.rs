@@ -1,4 +1,4 @@
-//! Makes the enum of the doctor's codes, for today's list and the released one.
+//! Makes the enum of the doctor's codes.
 
 macro_rules! codes {
     ($($code:ident = $name:literal, $summary:literal;)*) => {

@@ -17,17 +17,6 @@ pub trait Method: 'static {
 /// Declares a module's methods, and the `describe` function that adds them to the OpenRPC document.
 macro_rules! methods {
     ($($(#[doc = $doc:literal])+ $type:ident = $name:literal: $params:ty => $result:ty;)*) => {
-        method_types! { $($(#[doc = $doc])+ $type = $name: $params => $result;)* }
-
-        pub(crate) fn describe(_document: &mut $crate::method::Document) {
-            $(_document.add::<$type>(concat!($($doc),+));)*
-        }
-    };
-}
-
-/// Declares methods that the OpenRPC document does not list: the released forms of today's.
-macro_rules! method_types {
-    ($($(#[doc = $doc:literal])+ $type:ident = $name:literal: $params:ty => $result:ty;)*) => {
         $(
             $(#[doc = $doc])+
             pub enum $type {}
@@ -38,6 +27,10 @@ macro_rules! method_types {
                 type Result = $result;
             }
         )*
+
+        pub(crate) fn describe(_document: &mut $crate::method::Document) {
+            $(_document.add::<$type>(concat!($($doc),+));)*
+        }
     };
 }
 

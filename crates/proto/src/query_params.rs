@@ -1,4 +1,4 @@
-//! The fields that every query has, for today's params and the released ones.
+//! The fields that every query has.
 
 /// Declares params that hold a query's fields beside their own.
 /// `#[serde(flatten)]` would do, but it cannot name the field at fault.

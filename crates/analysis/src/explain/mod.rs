@@ -24,7 +24,7 @@ use verdicts::Verdicts;
 
 /// What each agent does with each instruction file and each skill, and why.
 pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) -> Result<Explanation> {
-    let ExplainParams { cwd, root, env, trusted, dialects, candidates, path, options, .. } = params.clone();
+    let ExplainParams { cwd, root, env, trusted, dialects, path, options, .. } = params.clone();
     path.iter().try_for_each(|path| place::check_length("path", path))?;
     let view = View::of(files.clone());
     let (cwd, file) = match path.map(|path| cwd.join(path).clean()) {
@@ -32,7 +32,7 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
         // The dialects spell folders by their real paths. The file itself may be a link, or missing.
         file => (cwd, file.map(|file| view.destination(&file, Follow::AllButLast))),
     };
-    let choice = Choice { dialects, candidates, options };
+    let choice = Choice { dialects, options };
     let worktree = Worktree::new(files, host, Query::at(cwd, root, env, trusted), choice)?;
     let is_named_so = |file: &Path| names::of(file).is_some() && !names::is_last_resort(file);
     let (reads, complete) = match &file {

@@ -43,8 +43,7 @@ pub fn dialects(names: &str) -> Option<Vec<Dialect>> {
 }
 
 pub fn repo(files: Files) -> Repo {
-    let mut params = DoctorParams::new(AbsPath::assert(ROOT));
-    params.candidates = Some(instructd_agents::all().map(|agent| agent.dialect()).collect());
+    let params = DoctorParams::new(AbsPath::assert(ROOT));
     Repo { files: Memory::default(), params }.with_git_in(".").with(&[("~/", "")]).with(files)
 }
 

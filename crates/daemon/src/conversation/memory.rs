@@ -66,7 +66,7 @@ impl Memory {
     }
 
     /// The digest of the text that the conversation has had of the source `id`.
-    pub fn delivered(&self, id: &str) -> Option<&str> {
+    fn delivered(&self, id: &str) -> Option<&str> {
         self.delivered.get(id).map(|it| &*it.digest)
     }
 

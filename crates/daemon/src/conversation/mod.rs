@@ -28,10 +28,6 @@ pub struct Conversations {
     cache: Arc<Cache>,
 }
 
-pub fn store(host: &Host) -> Store {
-    Store::new(host.state_dir.join("conversations"))
-}
-
 /// The same key gives the same id, and no key a new one.
 pub fn id_for(key: Option<&str>) -> String {
     let random = || RandomState::new().hash_one(());
@@ -43,7 +39,12 @@ pub fn id_for(key: Option<&str>) -> String {
 
 impl Conversations {
     pub fn new(host: &Host, workers: Arc<Workers>, cache: Arc<Cache>) -> Self {
-        Self { store: store(host), turns: ConcurrencyLimit::default(), workers, cache }
+        Self {
+            store: Store::new(host.state_dir.join("conversations")),
+            turns: ConcurrencyLimit::default(),
+            workers,
+            cache,
+        }
     }
 
     /// Applies `change`, and returns what the conversation has not had. If it is unknown, it begins

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use foldhash::HashSet;
-use instructd_agents::lack::{self, Extent, Key, Shares};
+use instructd_agents::lack::{self, Extent, Shares};
 use instructd_loader::Host;
 use instructd_proto::wire::hook::Occasion;
 use instructd_proto::wire::{Query, Result};
@@ -15,9 +15,8 @@ use lru::LruCache;
 use super::due::Due;
 use super::journal::{self, Journal};
 use super::memo::Memo;
-use super::session::{Receipt, Sent, Session};
+use super::session::{Receipt, Session};
 use super::{switch, wording};
-use crate::conversation::{self, Memory};
 use crate::store::Store;
 
 const LIVE_SESSIONS: NonZeroUsize = NonZeroUsize::new(128).unwrap();
@@ -76,7 +75,7 @@ impl Sessions {
         let is_new = slot.is_none();
         let live = match &mut *slot {
             Some(live) => live,
-            None => slot.insert(Live::of(self.open(id.as_deref(), parent.as_deref(), &query))),
+            None => slot.insert(Live::of(self.open(id.as_deref(), parent.as_deref()))),
         };
         if id.is_some() && (is_new || occasion.change.is_some()) {
             self.journal.note_event(&agent);
@@ -166,7 +165,7 @@ impl Sessions {
         self.live.lock().unwrap().get_or_insert_ref(id, Arc::default).clone()
     }
 
-    fn open(&self, id: Option<&str>, parent: Option<&str>, query: &Query) -> Session {
+    fn open(&self, id: Option<&str>, parent: Option<&str>) -> Session {
         let Some(id) = id else { return Session::default() };
         let inherited = || {
             let parent = parent.filter(|parent| *parent != id)?;
@@ -174,7 +173,7 @@ impl Sessions {
             let live = slot.and_then(|slot| Some(slot.try_lock().ok()?.as_ref()?.session.clone()));
             live.or_else(|| self.load(parent))
         };
-        self.load(id).or_else(|| self.adopt(id, query)).or_else(inherited).unwrap_or_default()
+        self.load(id).or_else(inherited).unwrap_or_default()
     }
 
     /// A session that cannot be read begins again, which only repeats some text.
@@ -184,33 +183,6 @@ impl Sessions {
 
     fn save(&self, id: &str, session: &Session) {
         let _ = self.store.save(id, session).inspect_err(|error| tracing::warn!("{:?}", error.message));
-    }
-
-    /// Goes on from the conversation that the hook of an earlier release kept for this session.
-    fn adopt(&self, id: &str, query: &Query) -> Option<Session> {
-        let memory: Memory = conversation::store(&self.host).load(id).ok()??;
-        let mut earlier = query.clone();
-        (earlier.paths, earlier.mentions) = (memory.query.paths.clone(), memory.query.mentions.clone());
-        let current = self.shares_for(&earlier, Recall::default).ok()?;
-        let (shares, mut session, mut receipt) =
-            (current.as_ref().as_ref()?, Session::default(), Receipt::default());
-
-        let bringers: HashSet<_> =
-            shares.offered.iter().filter_map(|file| file.source.by.as_deref()).collect();
-        earlier.paths.retain(|path| bringers.contains(&**path));
-        earlier.mentions.retain(|path| bringers.contains(&**path));
-        session.enter(query, None, None);
-        session.remember(&earlier);
-        for file in &shares.offered {
-            let Some(digest) = memory.delivered(&file.path.to_string_lossy()) else { continue };
-            let mut held = file.held_whole();
-            if Some(digest) != file.source.digest.as_deref() {
-                held.keys = vec![Key::UNKNOWN];
-            }
-            receipt.sent.push((file.path.clone(), Sent { held, parts: 0, is_lost_on_resume: false }));
-        }
-        session.book(receipt);
-        Some(session)
     }
 
     pub fn clear(&self) {

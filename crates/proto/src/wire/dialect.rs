@@ -19,11 +19,6 @@ impl Dialect {
     pub fn name(&self) -> &str {
         &self.0
     }
-
-    /// Whether every released client can decode it. No other is in the reply to a request that names none.
-    pub fn is_known_to_every_client(&self) -> bool {
-        crate::Dialect::try_from(self).is_ok()
-    }
 }
 
 impl fmt::Display for Dialect {

@@ -30,13 +30,9 @@ pub struct ExplainParams {
     pub env: Env,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted: Option<bool>,
-    /// Default: those of `candidates`.
+    /// Default: the agents of the team's file, else all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialects: Option<Vec<Dialect>>,
-    /// Without `dialects` these are asked, or those of them that the team's file names.
-    /// Default: the nine that every client knows.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub candidates: Option<Vec<Dialect>>,
     /// A source file, an instruction file, or a folder to start in: absolute, or relative to `cwd`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
@@ -170,14 +166,10 @@ pub struct DoctorParams {
     pub env: Env,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted: Option<bool>,
-    /// Only these are asked, and each counts as in use. Default: those of `candidates`.
+    /// Only these are asked, and each counts as in use. Default: the agents of the team's file.
+    /// If that names none, all are asked, and each is in use if there is a sign of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialects: Option<Vec<Dialect>>,
-    /// Without `dialects` these are asked, and each is in use if there is a sign of it.
-    /// If the team's file names agents, only those of them are asked, and all count as in use.
-    /// Default: the nine that every client knows.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub candidates: Option<Vec<Dialect>>,
     /// Examines the worktree as a clean clone has it, so that every machine gets the same findings.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub portable: bool,
@@ -263,8 +255,8 @@ pub struct Position {
 
 impl ExplainParams {
     pub fn new(cwd: AbsPath) -> Self {
-        let (root, env, trusted, dialects, candidates, path, options) = Default::default();
-        Self { cwd, root, env, trusted, dialects, candidates, path, options }
+        let (root, env, trusted, dialects, path, options) = Default::default();
+        Self { cwd, root, env, trusted, dialects, path, options }
     }
 }
 
@@ -311,8 +303,8 @@ impl Cell {
 
 impl DoctorParams {
     pub fn new(cwd: AbsPath) -> Self {
-        let (root, env, trusted, dialects, candidates, portable, ignore, options) = Default::default();
-        Self { cwd, root, env, trusted, dialects, candidates, portable, ignore, options }
+        let (root, env, trusted, dialects, portable, ignore, options) = Default::default();
+        Self { cwd, root, env, trusted, dialects, portable, ignore, options }
     }
 }
 

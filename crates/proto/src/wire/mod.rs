@@ -1,4 +1,4 @@
-//! All that today's daemon takes and gives. New programs use these types.
+//! All that the daemon takes and gives.
 
 mod answer;
 pub mod conversation;

@@ -95,9 +95,9 @@ pub struct Info {
     pub computations: u64,
     /// What needs the user's attention, each with its remedy.
     pub faults: Vec<String>,
-    /// The folder of the daemon's `config.toml`. Release 0.1.0 does not say.
+    /// The folder of the daemon's `config.toml`.
     pub config_dir: Option<AbsPath>,
-    /// The folder of its trust, conversations and checkpoints. Release 0.1.0 does not say.
+    /// The folder of its trust, conversations and checkpoints.
     pub state_dir: Option<AbsPath>,
 }
 

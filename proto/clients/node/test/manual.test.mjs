@@ -64,7 +64,7 @@ const RUNNERS = {
   Neovim(box, code) {
     box.write(
       "example.lua",
-      `vim.opt.runtimepath:append(${JSON.stringify(join(CLIENTS, "neovim"))})
+      `vim.opt.runtimepath:append(${JSON.stringify(join(PROJECT, "editors/neovim"))})
       ${code}
       vim.wait(30000, require("instructd").answer)
       io.write(vim.api.nvim_eval_statusline(vim.o.statusline, {}).str)`,

@@ -58,8 +58,7 @@ impl Doctor {
         let mut params = DoctorParams::new(args::folder(self.dir.as_deref())?);
         (params.root, params.trusted) = (self.common.root()?, self.common.trust.value());
         (params.env, params.options, params.ignore) = (whole_env(), self.common.options(), self.ignore);
-        (params.dialects, params.candidates) = (self.common.dialects, Some(args::all_dialects()));
-        params.portable = self.portable;
+        (params.dialects, params.portable) = (self.common.dialects, self.portable);
         let Repair { mut diagnosis, changes } = examine(host, &params, self.fix)?;
         let root = diagnosis.root.clone();
         let paths = Paths { root: &root, home: &host.home };

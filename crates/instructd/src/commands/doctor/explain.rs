@@ -50,7 +50,6 @@ impl Explain {
         (params.root, params.trusted) = (self.common.root()?, self.common.trust.value());
         (params.env, params.options, params.path) = (whole_env(), self.common.options(), path);
         params.dialects = self.common.dialects.or_else(|| self.all.then(args::all_dialects));
-        params.candidates = Some(args::all_dialects());
         if let Some(revision) = &self.since {
             if let Some(folder) = params.path.take() {
                 if !View::default().is_folder(&folder) {

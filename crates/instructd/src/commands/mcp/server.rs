@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use instructd_client::Follower;
 use instructd_proto::wire::VERSION;
-use instructd_proto::wire::instructions::SubscribeParams;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
@@ -154,7 +153,7 @@ fn check_uri(uri: &str) -> Result<()> {
 
 /// The changes of the resource. An answer can change while its prompt stays.
 struct Changes {
-    answers: Follower<SubscribeParams>,
+    answers: Follower,
     known: Option<String>,
 }
 

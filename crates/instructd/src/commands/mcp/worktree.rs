@@ -101,7 +101,7 @@ impl Worktree {
         Ok(self.call::<RenderPrompt>(RenderParams::of(query)).await?.prompt)
     }
 
-    pub fn follow(&self) -> Follower<SubscribeParams> {
+    pub fn follow(&self) -> Follower {
         let mut params = SubscribeParams::of(self.query.clone());
         params.prompt = Some(PromptOptions::default());
         Follower::of(self.endpoint.clone(), params)

@@ -48,7 +48,7 @@ pub enum Hook {
 impl Facts {
     pub fn of(host: &Host, cwd: AbsPath) -> Result<Self> {
         let mut params = DoctorParams::new(cwd.clone());
-        (params.env, params.candidates) = (args::whole_env(), Some(args::all_dialects()));
+        params.env = args::whole_env();
         let diagnosis = doctor::examine(host, &params, false)?.diagnosis;
         if diagnosis.files == 0 && diagnosis.findings.is_empty() {
             return Ok(Self { diagnosis, shares: Ok(Vec::new()), sync: SyncState::MayHelp });
