@@ -8,7 +8,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox, texts};
+use crate::support::{Ran, Sandbox, texts, wait_until};
 
 #[test]
 fn resolve_shows_what_loaded_and_why_the_rest_did_not() {
@@ -180,4 +180,14 @@ fn a_reader_that_has_left_changes_neither_the_work_nor_the_verdict() {
     sandbox.write("home/.config/zed/settings.json", "{");
     assert_eq!(unread(&["permission", "terminal", "ls", "--json"]), 1);
     assert_eq!([unread(&["watch"]), unread(&["watch", "--json"]), unread(&["completions", "bash"])], [0; 3]);
+}
+
+#[test]
+fn watch_ends_when_its_reader_leaves_though_nothing_changes() {
+    let sandbox = Sandbox::new();
+    let _daemon = sandbox.daemon();
+    let mut watch = sandbox.command(&["watch", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    BufReader::new(watch.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    wait_until("it ends", || watch.try_wait().unwrap().is_some());
+    assert!(watch.wait().unwrap().success());
 }

@@ -8,15 +8,17 @@ use std::sync::mpsc::{self, Receiver};
 use serde_json::json;
 
 use super::DIALECTS;
-use crate::support::{BINARY, PATIENCE, Ran, Sandbox};
+use crate::support::{BINARY, PATIENCE, Ran, Sandbox, wait_until};
 
 const STEERS: &str = "\x1b]0;mark\x07\u{9b}\u{202e}";
 
 /// `instructd` on a terminal of its own. Its arguments pass through a shell, in which `$X` is `STEERS`.
+///
+/// It ignores the signal of a hang-up, as it does anyway if the tests run under `nohup`.
 fn on_terminal(sandbox: &Sandbox, arguments: &str) -> Command {
     let mut script = sandbox.program("script");
     script.envs([("TERM", "xterm"), ("PAGER", "cat"), ("X", STEERS)]);
-    script.args(["-qec", &format!("'{BINARY}' {arguments}"), "/dev/null"]);
+    script.args(["-qec", &format!("trap '' HUP; exec '{BINARY}' {arguments}"), "/dev/null"]);
     script
 }
 
@@ -161,7 +163,7 @@ fn a_usage_error_passes_no_control_character_to_a_terminal() {
 #[test]
 fn watch_passes_no_control_character_to_a_terminal() {
     let sandbox = Sandbox::new();
-    let _daemon = sandbox.daemon();
+    let daemon = sandbox.daemon();
     let rule = format!("repo/.claude/rules/{STEERS}.md");
     sandbox.write(&rule, format!("Before {STEERS}"));
     let [plain, json] = ["", "--json"]
@@ -172,6 +174,12 @@ fn watch_passes_no_control_character_to_a_terminal() {
     plain.await_harmless("changed:");
     plain.await_harmless("After");
     json.await_harmless("After");
+
+    drop((plain, json));
+    let mut client = daemon.client();
+    wait_until("both end with their terminal", || {
+        client.call("server.info", &json!({}))["subscriptions"] == 0
+    });
 }
 
 #[test]

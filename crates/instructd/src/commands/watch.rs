@@ -1,7 +1,10 @@
 //! `watch`.
 
 use std::collections::HashMap;
-use std::io::Write;
+use std::future::pending;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::pin::pin;
 
 use anyhow::Result;
 use clap::Args;
@@ -9,6 +12,8 @@ use instructd_client::Follower;
 use instructd_loader::Host;
 use instructd_proto::wire::instructions::SubscribeParams;
 use instructd_proto::wire::{AbsPath, Answer, PromptOptions, Source};
+use tokio::io::Interest;
+use tokio::net::unix::pipe;
 
 use super::profile::print_skills;
 use super::{report, resolve};
@@ -57,8 +62,16 @@ async fn follow(
     endpoint.retire_older()?;
     let mut answers = Follower::of(endpoint.clone(), params.clone());
     let mut before = None;
+    let mut closed = pin!(async {
+        if output_closed().await.is_err() {
+            pending().await
+        }
+    });
     while !terminal::has_reader_left() {
-        let answer = answers.next().await?;
+        let answer = tokio::select! {
+            answer = answers.next() => answer?,
+            () = &mut closed => break,
+        };
         // An edit can make a setting name a variable that the daemon was not sent.
         if args::learn_env(&mut params.env, &answer) {
             answers = Follower::of(endpoint.clone(), params.clone());
@@ -66,6 +79,18 @@ async fn follow(
             show(&answer, before.as_ref())?;
             before = Some(answer);
         }
+    }
+    Ok(())
+}
+
+/// Ends once the pipe's reader has left or the terminal has hung up. A write would tell too, but the next
+/// change may never come. It fails for an output that cannot close, such as a file.
+async fn output_closed() -> io::Result<()> {
+    // Nothing is written through this, so the output can stay blocking, and need not be a pipe.
+    let output = pipe::Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
+    while !output.ready(Interest::WRITABLE).await?.is_write_closed() {
+        // Forgets that there is room, so that the next wait is for news.
+        let _ = output.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
     }
     Ok(())
 }
