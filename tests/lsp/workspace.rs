@@ -119,12 +119,58 @@ fn the_exit_code_tells_whether_there_was_a_shutdown() {
     editor.notify("exit", Value::Null);
     assert_eq!(editor.exit_code(), Some(0));
 
-    let endings: [fn(&mut Editor); 3] =
-        [|it| it.notify("exit", Value::Null), |it| drop(it.child.stdin.take()), |it| it.send("{")];
+    let endings: [fn(&mut Editor); 2] =
+        [|it| it.notify("exit", Value::Null), |it| drop(it.child.stdin.take())];
     for ending in endings {
         let mut editor = Editor::start(&sandbox);
         ending(&mut editor);
         assert_eq!(editor.exit_code(), Some(1));
     }
     assert!(!sandbox.socket().exists());
+}
+
+fn framed(parts: &[&[u8]]) -> Vec<u8> {
+    let body = parts.concat();
+    [format!("Content-Length: {}\r\n\r\n", body.len()).into_bytes(), body].concat()
+}
+
+#[test]
+fn a_bad_message_gets_an_error_and_the_server_goes_on() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::start(&sandbox);
+    let request =
+        |text: &[u8]| framed(&[br#"{"jsonrpc":"2.0","method":"x","params":[""#, text, br#""],"id":77}"#]);
+    for (bytes, id, code) in [
+        (framed(&[b"{"]), Value::Null, -32700),
+        (framed(&[b""]), Value::Null, -32700),
+        (request(br"\ud83d"), json!(77), -32700),
+        (request(b"\xff"), json!(77), -32700),
+        (framed(&[b"[]"]), Value::Null, -32600),
+        (framed(&[br#"{"id":1.5,"method":"shutdown"}"#]), json!(1.5), -32600),
+        (b"Content-Length: many\r\n\r\n{}".into(), Value::Null, -32700),
+        (b"Content-Length: 3\r\n\r\n{\"a\":1}".into(), Value::Null, -32700),
+        (b"\xff\r\n\r\n".into(), Value::Null, -32700),
+    ] {
+        let (response, sent) = (editor.response_to(&bytes), bytes.escape_ascii());
+        assert_eq!((response.get("id"), &response["error"]["code"]), (Some(&id), &json!(code)), "{sent}");
+        assert_eq!(editor.try_call("unknown", json!({}))["error"]["code"], -32601, "{sent}");
+    }
+}
+
+#[test]
+fn an_edit_that_is_not_unicode_still_counts_and_keeps_its_columns() {
+    for bad in [&br"\ud83d"[..], br"\udc00", b"\xff"] {
+        let sandbox = Sandbox::new();
+        let mut editor = Editor::start(sandbox.write("repo/CLAUDE.md", "Fine."));
+        editor.open_saved("repo/CLAUDE.md");
+        let document = json!({"uri": editor.uri("repo/CLAUDE.md"), "version": 9});
+        let params = json!({"textDocument": document, "contentChanges": [{"text": "BAD PAIR @./gone.md"}]});
+        let edit = json!({"method": "textDocument/didChange", "params": params}).to_string();
+        let edit = edit.replace("PAIR", r"\ud83d\ude00\\ud83d");
+        let (before, after) = edit.split_once("BAD").unwrap();
+        let response = editor.response_to(&framed(&[before.as_bytes(), bad, after.as_bytes()]));
+        assert_eq!(response["error"]["code"], -32700);
+        let finding = editor.await_finding("repo/CLAUDE.md", "broken_import");
+        assert_eq!(finding["range"]["start"]["character"], 11);
+    }
 }

@@ -75,6 +75,13 @@ impl Editor {
         self.child.stdin.as_ref().unwrap().write_all(message.as_bytes()).unwrap();
     }
 
+    /// Sends these very bytes, and returns the next response.
+    #[track_caller]
+    pub fn response_to(&mut self, bytes: &[u8]) -> Value {
+        self.child.stdin.as_ref().unwrap().write_all(bytes).unwrap();
+        std::iter::repeat_with(|| self.listen("a response")).flatten().next().unwrap()
+    }
+
     pub fn notify(&mut self, method: &str, params: Value) {
         self.send(&json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
     }

@@ -5,6 +5,7 @@
 //! This crate has no rule of its own, and never knows any agent's name.
 
 mod client;
+mod decode;
 mod diagnostics;
 mod documents;
 mod jobs;
@@ -15,26 +16,24 @@ mod requests;
 mod server;
 mod settings;
 mod snapshot;
+mod stdio;
 #[cfg(test)]
 mod tests;
 mod unsaved;
 mod uris;
 mod workspace;
 
-use instructd_proto::wire::{Error, ErrorKind, Result};
-use lsp_server::Connection;
+use instructd_proto::wire::Result;
 
+pub use decode::request_id;
 pub use settings::Settings;
+pub use uris::file_path;
 
 /// Serves one editor on standard input and output. Returns whether it asked for a shutdown before it left.
 pub fn serve(settings: Settings) -> Result<bool> {
-    let (connection, threads) = Connection::stdio();
-    let is_clean = server::run(connection, settings)?;
-    match threads.join() {
-        // The library's message quotes what was sent, which may be instruction text.
-        Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
-            Err(Error::new(ErrorKind::ParseError, "the editor sent a message that is not LSP"))
-        }
-        _ => Ok(is_clean),
-    }
+    let (connection, writer) = stdio::connect();
+    let is_clean = server::run(connection, settings);
+    // The last answers may still be on their way.
+    let _ = writer.join();
+    is_clean
 }

@@ -10,9 +10,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_e
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// None for what is no file of this machine.
 pub fn path(uri: &Uri) -> Option<PathBuf> {
-    let rest = uri.0.strip_prefix("file:")?;
+    file_path(&uri.0)
+}
+
+/// The path that a URI names. None for what is no file of this machine.
+pub fn file_path(uri: &str) -> Option<PathBuf> {
+    let rest = uri.strip_prefix("file:")?;
     let rest = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
     let path = PathBuf::from(OsString::from_vec(percent_decode_str(rest).collect()));
     path.is_absolute().then(|| path.clean())
