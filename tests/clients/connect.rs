@@ -329,3 +329,50 @@ fn a_damaged_record_stops_each_change_before_it_is_made() {
         assert!(!sandbox.path(CLAUDE).exists(), "{record}");
     }
 }
+
+#[test]
+fn what_a_program_of_another_name_has_set_up_is_ours() {
+    let sandbox = machine(&[".claude", ".codex", ".gemini", ".copilot", ".config/opencode", ".cursor"]);
+    let other_tool = json!([{"hooks": [{"type": "command", "command": "other hook claude", "timeout": 10}]}]);
+    sandbox.write(CLAUDE, json!({"hooks": {"SessionStart": other_tool}}).to_string());
+    let (home, renamed) = (sandbox.path("home"), sandbox.place("tools/rules-1.0"));
+    let untouched = tree(&home);
+    connect(&sandbox, &["--yes"]).ok();
+    let connected = tree(&home);
+    connect(&sandbox, &["--remove", "--yes"]).ok();
+
+    // A copy by this process could still be open for writing in another test's child, and then not start.
+    Ran::from(sandbox.program("cp").arg(BINARY).arg(&renamed).output().unwrap()).ok();
+    let connect_renamed = || Ran::from(command(&sandbox, &renamed, &["--yes"]).output().unwrap()).ok();
+    connect_renamed();
+    assert!(sandbox.read(CLAUDE).contains("rules-1.0 hook") && sandbox.read(CURSOR).contains("rules-1.0"));
+    assert!(!sandbox.run(&["hook", "status"]).ok().contains("not installed"));
+    connect(&sandbox, &["--remove", "--yes"]).ok();
+    assert_eq!(tree(&home), untouched);
+
+    connect_renamed();
+    connect(&sandbox, &["--yes"]).ok();
+    assert_eq!(tree(&home), connected);
+}
+
+#[test]
+fn what_a_killed_write_leaves_is_cleared_by_the_next_run() {
+    let sandbox = machine(&[".claude"]);
+    sandbox.write("repo/AGENTS.md", "Use tabs.\n").write("repo/CLAUDE.md", "Be brief.\n");
+    for (folder, args) in [("home/.claude", "connect --yes"), ("repo", "doctor -d claude --fix --write")] {
+        sandbox.write(format!("{folder}/.instructd-backup"), "The user's.");
+        let hidden = || {
+            let names = fs::read_dir(sandbox.path(folder)).unwrap().map(|it| it.unwrap().file_name());
+            Vec::from_iter(names.filter(|it| it.to_string_lossy().starts_with(".instructd-")))
+        };
+        let run = |limits: &str| {
+            let mut shell = sandbox.program("/bin/sh");
+            shell.env("PATH", sandbox.path("bin")).args(["-c", &format!("{limits} exec '{BINARY}' {args}")]);
+            Ran::from(shell.output().unwrap())
+        };
+        // The kernel ends it at the first byte that it writes to a file.
+        assert_eq!((run("ulimit -c 0; ulimit -f 0;").code, hidden().len()), (None, 2), "{args}");
+        run("").ok();
+        assert_eq!(hidden(), [".instructd-backup"], "{args}");
+    }
+}

@@ -215,6 +215,17 @@ fn text_that_another_hook_of_copilot_cli_would_displace_waits_for_a_read() {
 }
 
 #[test]
+fn our_own_hook_displaces_nothing_in_copilot_cli_whatever_the_program_is_called() {
+    let sandbox = repository();
+    let command = format!("{} hook copilot", sandbox.link("rules", BINARY).path("rules").display());
+    let ours = json!([{"type": "command", "command": command}]);
+    at_the_start(&sandbox, "copilot");
+    sandbox.write(AGENTS[4].1, json!({"version": 1, "hooks": {"UserPromptSubmit": ours}}).to_string());
+    sandbox.write("repo/.cursorrules", "MARK_new");
+    assert_eq!(markers(&play(&sandbox, "copilot", &recording(&sandbox, "copilot")[1]).concat()), ["new"]);
+}
+
+#[test]
 fn what_a_subagent_of_gemini_cli_gets_is_not_booked_to_its_caller() {
     let sandbox = repository();
     at_the_start(&sandbox, "gemini");

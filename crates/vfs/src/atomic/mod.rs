@@ -21,8 +21,10 @@ use crate::view::{Follow, View};
 
 /// How often an edit starts over because someone else wrote the file meanwhile.
 const ATTEMPTS: usize = 20;
-/// How the name of a file starts while it is written.
+/// How the name of each file starts that waits to be renamed.
 const STAGED: &str = ".instructd-";
+/// The same, while it is written. No file of the user's has such a name.
+const BEING_WRITTEN: &str = ".instructd-being-written-";
 
 /// Passes the file's bytes (`None` if it is missing) to `edit`, and stores what that returns, if anything.
 ///
@@ -32,6 +34,7 @@ pub fn update(path: &Path, mut edit: impl FnMut(Option<&[u8]>) -> Result<Option<
     let failed = |error: io::Error| Error::io(path, error);
     let target = behind_links(path).map_err(failed)?;
     let folder = target.parent().ok_or_else(|| Error::io(path, "it is not a file"))?;
+    clear_leftovers(folder);
     // Once taken, the turn is kept: no number of our own writers can use up the attempts.
     let mut turn = None;
     for _ in 0..ATTEMPTS {
@@ -41,16 +44,29 @@ pub fn update(path: &Path, mut edit: impl FnMut(Option<&[u8]>) -> Result<Option<
         };
         check(path)?;
         fs::create_dir_all(folder).map_err(failed)?;
-        let staged = stage(&target, folder, &after).map_err(failed)?;
         if turn.is_none() {
             turn.insert(fs::File::open(folder).map_err(failed)?).lock().map_err(failed)?;
         }
+        let staged = stage(&target, folder, &after).map_err(failed)?;
         if read(&target).map_err(failed)? == before {
             staged.persist(&target).map_err(|error| failed(error.error))?;
             return Ok(true);
         }
     }
     Err(Error::new(ErrorKind::Refused, format!("{} keeps changing, and was left as it is", path.display())))
+}
+
+/// Removes what a killed `update` has left. A living one has such a file only while it holds the folder's lock.
+fn clear_leftovers(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut found =
+        entries.filter(|it| it.file_name().to_string_lossy().starts_with(BEING_WRITTEN)).peekable();
+    if found.peek().is_some()
+        && let Ok(turn) = fs::File::open(folder)
+        && turn.try_lock().is_ok()
+    {
+        found.for_each(|entry| _ = fs::remove_file(entry.path()));
+    }
 }
 
 /// Refuses a file that `update` would refuse to write. Nothing is changed.
@@ -77,7 +93,7 @@ pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
 fn stage(target: &Path, folder: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let old = fs::metadata(target).ok();
     let mode = fs::Permissions::from_mode(if old.is_some() { 0o600 } else { 0o666 });
-    let mut staged = tempfile::Builder::new().prefix(STAGED).permissions(mode).tempfile_in(folder)?;
+    let mut staged = tempfile::Builder::new().prefix(BEING_WRITTEN).permissions(mode).tempfile_in(folder)?;
     if cfg!(target_os = "macos") && old.is_some() {
         attributes::copy_macos_acl(target, &staged)?;
     }

@@ -14,6 +14,7 @@ use crate::hook::{
 /// After a tool it cuts the text of all hooks together at 10,240 characters, without a word.
 const TOOL_ROOM: usize = 10_000;
 const SHOWN_BYTES: usize = 16_000;
+const OWN_FILE: &str = "hooks/instructd.json";
 /// Where hooks are set up, besides the folders of them.
 const PERSONAL_FILES: [&str; 2] = ["settings.json", "config.json"];
 const PROJECT_FILES: [&str; 4] = [
@@ -34,7 +35,7 @@ pub static POINT: HookPoint = HookPoint {
     read,
     write: |output| output.text.map_or_else(|| json!({}), |text| json!({"additionalContext": text})),
     setup: Setup {
-        file: "hooks/instructd.json",
+        file: OWN_FILE,
         form: Form::Entries(Entries {
             entry: |command| json!({"type": "command", "command": command, "timeoutSec": TIMEOUT}),
             has_groups: false,
@@ -87,11 +88,17 @@ fn has_other_hook(incoming: &Incoming<'_>, names: [&str; 2]) -> bool {
         let file = view.read(path).ok()?;
         jsonc_parser::parse_to_serde_value(&text::by_mark(&file.bytes).ok()?, &jsonc::SYNTAX).ok()
     };
-    let is_other = |entry: &Value| entry["command"].as_str().is_none_or(|it| !it.contains("instructd"));
-    let holds_another =
-        |item: &Value| item["hooks"].as_array().map_or_else(|| is_other(item), |it| it.iter().any(is_other));
+    let holds_another = |item: &Value, path: &Path| {
+        // In our own file, the program may have any name.
+        let sign = if path.ends_with(OWN_FILE) { " hook copilot" } else { "instructd" };
+        let is_other = |entry: &Value| entry["command"].as_str().is_none_or(|it| !it.contains(sign));
+        item["hooks"].as_array().map_or_else(|| is_other(item), |it| it.iter().any(is_other))
+    };
     let files = folders.flat_map(listed).filter(|path| path.extension().is_some_and(|it| it == "json"));
     (files.chain(personal).chain(PROJECT_FILES.map(|name| root.join(name))))
-        .filter_map(|path| settings(&path))
-        .any(|it| names.iter().filter_map(|name| it["hooks"][name].as_array()).flatten().any(holds_another))
+        .filter_map(|path| Some((settings(&path)?, path)))
+        .any(|(it, path)| {
+            let mut items = names.iter().filter_map(|name| it["hooks"][name].as_array()).flatten();
+            items.any(|item| holds_another(item, &path))
+        })
 }

@@ -62,17 +62,13 @@ impl McpEntry {
 
     fn author_in(&self, servers: &CstObject) -> Option<Author> {
         let servers = servers.to_serde_value()?;
-        let runs_us = |server: &Value, args: &[&str]| {
-            words(server)
-                .split_first()
-                .is_some_and(|(first, rest)| program::is_us(first) && rest.starts_with(args))
-        };
+        let runs_us =
+            |server: &Value| matches!(words(server)[..], [first, "mcp", ..] if program::is_us(first));
         match servers.get(PROGRAM) {
-            Some(it) if runs_us(it, &self.args()) && words(it).len() == 1 + self.args().len() => {
-                Some(Author::Connect)
-            }
+            // The program may have had any name.
+            Some(it) if words(it).get(1..) == Some(&self.args()) => Some(Author::Connect),
             Some(_) => Some(Author::User),
-            None => servers.as_object()?.values().any(|it| runs_us(it, &["mcp"])).then_some(Author::User),
+            None => servers.as_object()?.values().any(runs_us).then_some(Author::User),
         }
     }
 }

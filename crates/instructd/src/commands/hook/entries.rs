@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instructd_agents::hook::{Entries, Placed};
+use instructd_agents::hook::{Entries, Placed, Trigger};
 use instructd_loader::jsonc::{self, CstArray, CstNode, CstObject};
 use instructd_proto::wire::Result;
 use instructd_vfs::atomic::unusable;
@@ -33,11 +33,13 @@ pub fn add(
         settings.append("version", jsonc::input(&version.into()));
     }
     let hooks = object_at(path, settings, "hooks")?;
+    let renamed = renamed_programs(&hooks, hooked, form);
     for trigger in hooked.point.triggers {
         check_single(path, &hooks, trigger.event)?;
         let list = hooks.array_value_or_create(trigger.event);
         let list = list.ok_or_else(|| unusable(path, format!("`hooks.{}` is no list", trigger.event)))?;
-        let (installed, mut commands) = (ours(&list, hooked, form), commands(trigger.entries).into_iter());
+        let (installed, mut commands) =
+            (ours(&list, hooked, form, &renamed), commands(trigger.entries).into_iter());
         // An entry stays in its place, since an agent may approve it by that.
         for found in &installed {
             match (commands.next(), found.entry.get("command")) {
@@ -66,10 +68,11 @@ pub fn add(
 /// Removes our entries, and each list or object that this leaves empty.
 pub fn remove(settings: &CstObject, hooked: Hooked, form: &Entries) {
     let Some(hooks) = settings.object_value("hooks") else { return };
+    let renamed = renamed_programs(&hooks, hooked, form);
     let had_events = !hooks.properties().is_empty();
     for event in hooks.properties() {
         let Some(list) = event.array_value() else { continue };
-        let installed = ours(&list, hooked, form);
+        let installed = ours(&list, hooked, form, &renamed);
         installed.iter().for_each(|found| take_out(found, form));
         if !installed.is_empty() && is_bare(&list) {
             event.remove();
@@ -81,10 +84,11 @@ pub fn remove(settings: &CstObject, hooked: Hooked, form: &Entries) {
 }
 
 pub fn placed(settings: &CstObject, hooked: Hooked, form: &Entries) -> Vec<Placed> {
-    let mut placed = Vec::new();
+    let Some(hooks) = settings.object_value("hooks") else { return Vec::new() };
+    let (renamed, mut placed) = (renamed_programs(&hooks, hooked, form), Vec::new());
     for trigger in hooked.point.triggers {
-        let list = settings.object_value("hooks").and_then(|hooks| hooks.array_value(trigger.event));
-        placed.extend(list.iter().flat_map(|list| ours(list, hooked, form)).map(|found| Placed {
+        let list = hooks.array_value(trigger.event);
+        placed.extend(list.iter().flat_map(|list| ours(list, hooked, form, &renamed)).map(|found| Placed {
             event: trigger.event.to_owned(),
             position: found.position,
             matcher: text_of(&found.item, "matcher"),
@@ -101,12 +105,41 @@ fn take_out(found: &Found, form: &Entries) {
     }
 }
 
-fn ours(list: &CstArray, hooked: Hooked, form: &Entries) -> Vec<Found> {
+fn ours(list: &CstArray, hooked: Hooked, form: &Entries, renamed: &[String]) -> Vec<Found> {
+    let is_us = |program: String| program::is_us(&program) || renamed.contains(&program);
+    entries_in(list, form).filter(|found| program_of(&found.entry, hooked).is_some_and(is_us)).collect()
+}
+
+/// The copies of this program that the file runs under any name. Other tools have a command `hook AGENT` too,
+/// so a program counts only if it has an entry for each of our events, exactly as we write it.
+fn renamed_programs(hooks: &CstObject, hooked: Hooked, form: &Entries) -> Vec<String> {
+    let of_event = |trigger: &Trigger| {
+        let is_as_we_write_it = |found: &Found| {
+            text_of(&found.item, "matcher").as_deref() == trigger.matcher
+                && command_of(&found.entry).is_some_and(|command| {
+                    let mut entry = found.entry.to_serde_value().unwrap_or_default();
+                    // Without groups, the matcher stands in the entry.
+                    entry.as_object_mut().and_then(|it| it.remove("matcher"));
+                    entry == (form.entry)(&command)
+                })
+        };
+        let list = hooks.array_value(trigger.event);
+        let found = list.iter().flat_map(|list| entries_in(list, form)).filter(is_as_we_write_it);
+        Vec::from_iter(found.filter_map(|found| program_of(&found.entry, hooked)))
+    };
+    let in_both = |mut programs: Vec<String>, others: Vec<String>| {
+        programs.retain(|program| others.contains(program));
+        programs
+    };
+    hooked.point.triggers.iter().map(of_event).reduce(in_both).unwrap_or_default()
+}
+
+fn entries_in(list: &CstArray, form: &Entries) -> impl Iterator<Item = Found> {
     let objects = |list: &CstArray| {
         let elements = list.elements().into_iter().enumerate();
         elements.filter_map(|(index, node)| Some((index, CstNode::as_object(&node)?))).collect::<Vec<_>>()
     };
-    let all = objects(list).into_iter().flat_map(|(at, item)| {
+    objects(list).into_iter().flat_map(move |(at, item)| {
         let grouped = || item.array_value("hooks").map(|entries| objects(&entries)).unwrap_or_default();
         let entries = if form.has_groups { grouped() } else { vec![(0, item.clone())] };
         entries.into_iter().map(move |(index, entry)| Found {
@@ -114,8 +147,7 @@ fn ours(list: &CstArray, hooked: Hooked, form: &Entries) -> Vec<Found> {
             entry,
             position: (at, index),
         })
-    });
-    all.filter(|found| command_of(&found.entry).is_some_and(|command| is_ours(&command, hooked))).collect()
+    })
 }
 
 fn command_of(entry: &CstObject) -> Option<String> {
@@ -126,9 +158,10 @@ fn text_of(object: &CstObject, name: &str) -> Option<String> {
     object.get(name)?.value()?.as_string_lit()?.decoded_value().ok()
 }
 
-/// A command that does more than run the hook is the user's own.
-fn is_ours(command: &str, hooked: Hooked) -> bool {
-    let words = shlex::split(command).unwrap_or_default();
-    matches!(&words[..], [program, hook, agent, flags @ ..]
-        if program::is_us(program) && hook == "hook" && agent == hooked.agent.id && flags.iter().all(|it| it.starts_with("--")))
+/// The program of an entry that runs `PROGRAM hook AGENT`. A command that does more is the user's own.
+fn program_of(entry: &CstObject, hooked: Hooked) -> Option<String> {
+    let words = shlex::split(&command_of(entry)?)?;
+    let [program, hook, agent, flags @ ..] = &words[..] else { return None };
+    let is_hook = hook == "hook" && agent == hooked.agent.id && flags.iter().all(|it| it.starts_with("--"));
+    is_hook.then(|| program.clone())
 }
