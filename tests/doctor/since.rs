@@ -135,3 +135,29 @@ fn what_cannot_be_compared_is_an_error() {
     fs::remove_dir_all(sandbox.path("repo/.git")).unwrap();
     assert!(sandbox.run(&["explain", "--since", "HEAD"]).failure(1).contains("not a git repository"));
 }
+
+#[test]
+fn a_folder_that_is_new_loses_nothing_that_was_never_read_there() {
+    let sandbox = committed(&[("AGENTS.md", "Root."), (".clinerules/a.md", "Cline's."), ("file", "")]);
+    fs::remove_file(sandbox.path("repo/file")).unwrap();
+    for folder in ["api", "packages/web", "file"] {
+        sandbox.write(format!("repo/{folder}/main.rs"), "");
+        let result = sandbox.run(&["explain", folder, "--since", "HEAD", "--json"]).json();
+        for agent in result["agents"].as_array().unwrap() {
+            assert!(["lost", "gained", "changed"].iter().all(|list| agent[list][0].is_null()), "{agent}");
+            assert_eq!(agent["tokens"]["before"], agent["tokens"]["after"], "{agent}");
+        }
+    }
+}
+
+#[test]
+fn a_clone_that_borrows_its_objects_is_compared_without_trust() {
+    for how in [&["--shared"][..], &["--no-local", "--reference", "."]] {
+        let sandbox = committed(&[("AGENTS.md", "Borrowed text.")]);
+        sandbox.git(&[&["clone", "-q"], how, &[".", "../clone"]].concat());
+        sandbox.write("clone/AGENTS.md", "New.");
+        let result = sandbox.run(&["explain", "../clone", "--since", "HEAD", "--json", "-d", "codex"]).json();
+        assert_eq!(result["agents"][0]["changed"][0]["tokens"], serde_json::json!({"before": 4, "after": 1}));
+        assert!(!result.to_string().contains("Borrowed"));
+    }
+}

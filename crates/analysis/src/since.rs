@@ -8,7 +8,7 @@ use instructd_agents::Agent;
 use instructd_loader::Host;
 use instructd_proto::wire::doctor::{ExplainParams, tokens};
 use instructd_proto::wire::{AbsPath, Dialect, Env, Query, Result};
-use instructd_vfs::FileSystem;
+use instructd_vfs::{FileSystem, Overlay, View};
 use serde::Serialize;
 
 use crate::inventory::Folder;
@@ -78,12 +78,9 @@ pub fn compare(
     let choice = Choice { dialects, options };
     let here = Worktree::new(files, host, Query::at(cwd, root, env, trusted), choice.clone())?;
     let now = here.as_cloned(Some(here.place.trusted))?;
-    // In a folder that is new, an agent had what the nearest one above gives.
-    let view = instructd_vfs::View::of(earlier.clone());
-    let start = now.cwd.ancestors().find(|folder| view.is_folder(folder)).unwrap_or(&now.root);
     let (root, cwd) = (AbsPath::assert(&now.root), AbsPath::assert(&now.cwd));
-    let query = Query::at(AbsPath::assert(start), Some(root.clone()), Env::new(), Some(now.place.trusted));
-    let then = Worktree::new(earlier, host, query, choice)?;
+    let query = Query::at(cwd.clone(), Some(root.clone()), Env::new(), Some(now.place.trusted));
+    let then = Worktree::new(with_folder(earlier, &cwd), host, query, choice)?;
 
     let states = [&then, &now].map(|state| (state, scan::scan(state, &now.cwd, &|_| {})));
     let folders: BTreeSet<PathBuf> =
@@ -94,6 +91,17 @@ pub fn compare(
     let agents = now.in_parallel(&now.agents, of_agent).into_iter().collect::<Result<_>>()?;
     let signs = Vec::from_iter(states.iter().flat_map(|(state, tree)| inventory(state, tree)));
     Ok(Comparison { root, cwd, agents, in_use: Usage::of(&now, &signs).dialects() })
+}
+
+/// A folder that is new counts as having been empty. The one above it would give some agents more than they
+/// ever get below it, and that would pass for a loss.
+fn with_folder(files: Arc<dyn FileSystem>, folder: &Path) -> Arc<dyn FileSystem> {
+    if View::of(files.clone()).is_folder(folder) {
+        return files;
+    }
+    let mut overlay = Overlay::over(files);
+    overlay.make_folder(folder);
+    Arc::new(overlay)
 }
 
 fn inventory(worktree: &Worktree<'_>, tree: &Tree) -> Vec<Folder> {

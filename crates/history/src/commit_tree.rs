@@ -15,13 +15,15 @@ use crate::{History, disk};
 
 impl History<'_> {
     /// The id and the files of the commit that `revision` names. What a sparse checkout leaves out is left out.
+    ///
+    /// Their text must not be shown: even without trust, it may be borrowed from another repository.
     pub fn commit_tree(&self, revision: &str) -> Result<(String, Arc<GitTree>)> {
         let (repository, root) = (Repository::open(self), &self.root);
         let not_found = |message: String| Error::new(ErrorKind::NotFound, message);
         if !repository.exists() {
             return Err(not_found(format!("{root} is not a git repository")));
         }
-        let commits = repository.commits()?;
+        let commits = repository.commits_with_borrowed()?;
         let commit = commits.revision(revision)?;
         let commit =
             commit.ok_or_else(|| not_found(format!("`{revision:.80}` names no commit in {root}")))?;

@@ -31,6 +31,10 @@ impl Overlay {
         self.edits.link(path, target);
     }
 
+    pub fn make_folder(&mut self, path: &Path) {
+        self.edits.make_folder(path);
+    }
+
     /// Removes `path`, with all below it.
     pub fn remove(&mut self, path: &Path) {
         self.edits.remove(path);

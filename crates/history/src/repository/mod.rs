@@ -192,9 +192,18 @@ impl Repository {
 
     /// The repository's commits, or why there are none to compare with.
     pub fn commits(&self) -> Result<Commits<'_>> {
+        self.commits_if(|git| ownership::is_own(git, &self.root) && !ownership::borrows_objects(git))
+    }
+
+    /// The same for a caller that shows no file's text, and so needs no trust for borrowed objects.
+    pub fn commits_with_borrowed(&self) -> Result<Commits<'_>> {
+        self.commits_if(|git| ownership::is_own(git, &self.root))
+    }
+
+    fn commits_if(&self, needs_no_trust: impl Fn(&gix::Repository) -> bool) -> Result<Commits<'_>> {
         let root = self.root.display();
         match &self.git {
-            Ok(Some(git)) if self.trusted || ownership::is_own(&git.to_thread_local(), &self.root) => {
+            Ok(Some(git)) if self.trusted || needs_no_trust(&git.to_thread_local()) => {
                 Ok(Commits { repository: self, git: git.to_thread_local() })
             }
             Ok(Some(_)) => Err(Error::new(

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use crate::disk;
 
-/// Whether all objects come from the worktree at the real path `root`, or from a repository that claims it.
+/// Whether the refs and the folder of objects are those of the worktree at the real path `root`, or of a
+/// repository that claims it.
 pub fn is_own(git: &gix::Repository, root: &Path) -> bool {
     let (Ok(private), Ok(common)) = (git.git_dir().canonicalize(), git.common_dir().canonicalize()) else {
         return false;
@@ -21,16 +22,18 @@ pub fn is_own(git: &gix::Repository, root: &Path) -> bool {
         private == common && named.is_some_and(|named| is_root(disk::as_path(&named)))
     };
     (common.starts_with(root) || is_linked_worktree() || is_submodule())
-        && borrows_nothing(&common.join("objects"))
+        && is_free_of_links(&common.join("objects"))
 }
 
-fn borrows_nothing(objects: &Path) -> bool {
+/// Whether it also reads another repository's objects, as after `git clone --shared` or `--reference`.
+pub fn borrows_objects(git: &gix::Repository) -> bool {
+    git.common_dir().join("objects/info/alternates").exists()
+}
+
+fn is_free_of_links(objects: &Path) -> bool {
     let holds_a_link = |folder: &Path| {
         let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
         entries.any(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))
     };
-    !objects.is_symlink()
-        && !holds_a_link(objects)
-        && !holds_a_link(&objects.join("pack"))
-        && !objects.join("info/alternates").exists()
+    !objects.is_symlink() && !holds_a_link(objects) && !holds_a_link(&objects.join("pack"))
 }
