@@ -273,3 +273,20 @@ fn a_subagents_compaction_is_its_own() {
     assert_eq!(subagent_gets(&sandbox, "general-purpose"), [vec!["root"], vec!["a"], vec!["root", "a"]]);
     assert_eq!(read(&sandbox, "repo/my b/x.rs"), NOTHING);
 }
+
+#[test]
+fn status_counts_a_list_of_skills_and_a_notice_as_delivered() {
+    let (sandbox, skill) = (Sandbox::new(), ".agents/skills/ship/SKILL.md");
+    let status = || sandbox.run(&["hook", "status"]).ok();
+    sandbox.write("repo/CLAUDE.md", "Be brief.");
+    start(&sandbox, "startup");
+    assert!(status().contains("delivered nothing"));
+
+    std::fs::remove_file(sandbox.path("repo/CLAUDE.md")).unwrap();
+    assert!(context(&sandbox, "UserPromptSubmit", json!({"prompt": "go"})).contains("CLAUDE.md"));
+    assert!(status().contains("last sent a notice here"), "{}", status());
+
+    sandbox.write(format!("repo/{skill}"), "---\nname: ship\ndescription: MARK_ship\n---\nShip it.");
+    assert_eq!(start(&sandbox, "clear"), ["ship"]);
+    assert!(status().contains(&format!("listed  {skill}\n")), "{}", status());
+}

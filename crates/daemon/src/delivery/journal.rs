@@ -26,12 +26,19 @@ pub struct Entry {
 pub struct File {
     pub path: PathBuf,
     pub bytes: usize,
+    /// The model was told of it, as of a skill, and did not get its text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_only_listed: bool,
 }
 
 impl File {
     /// The path is only ever shown, so bytes that are not UTF-8 become U+FFFD.
     pub(super) fn new(path: &Path, bytes: usize) -> Self {
-        Self { path: path.to_string_lossy().into_owned().into(), bytes }
+        Self { path: path.to_string_lossy().into_owned().into(), bytes, is_only_listed: false }
+    }
+
+    pub(super) fn listed(path: &Path) -> Self {
+        Self { is_only_listed: true, ..Self::new(path, 0) }
     }
 }
 
@@ -65,9 +72,6 @@ impl Journal {
         session: Option<&str>,
         sent: Vec<File>,
     ) {
-        if sent.is_empty() {
-            return;
-        }
         let is_same =
             |last: &Entry| session.is_none() || last.session.is_none() || last.session.as_deref() == session;
         let last = self.last_delivery(agent, real_root).ok().flatten().filter(is_same);

@@ -148,9 +148,10 @@ impl Sessions {
         let live = slot
             .get_or_insert_with(|| Live::of(id.as_deref().and_then(|id| self.load(id)).unwrap_or_default()));
         let paths: Vec<PathBuf> = receipt.sent.iter().map(|(path, _)| path.clone()).collect();
+        let listed = Vec::from_iter(receipt.named.iter().map(|(path, _)| journal::File::listed(path)));
         live.session.book(receipt);
         let sizes = paths.iter().map(|path| journal::File::new(path, live.session.sent[path].held.bytes));
-        self.journal.note_delivery(&agent, &root, id.as_deref(), sizes.collect());
+        self.journal.note_delivery(&agent, &root, id.as_deref(), sizes.chain(listed).collect());
         id.inspect(|id| self.save(id, &live.session));
     }
 

@@ -99,14 +99,11 @@ impl AgentStatus {
                 Some(false)
             }
         });
-        if let Some(standing @ Standing { is_complete, program, has_checkpoints, .. }) = &standing {
+        if let Some(standing @ Standing { is_complete, program, .. }) = &standing {
             if standing.is_ignored {
                 to_do.push("take the comments and trailing commas out of that file, or it is ignored".into());
             }
-            let again = format!(
-                "run `instructd hook install {id}{}`",
-                if *has_checkpoints { " --checkpoints" } else { "" }
-            );
+            let again = format!("run `instructd hook install {id}`");
             if standing.has_lost_its_program() {
                 to_do.push(format!("{again}, since {} is gone", program.display()));
             } else if !is_complete {
@@ -145,12 +142,16 @@ impl AgentStatus {
             writeln!(out, "  {WARN}still to do:{WARN:#} {}", Plain::line(task))?;
         }
         match self.delivered_at {
+            Some(time) if self.delivered.is_empty() => {
+                writeln!(out, "  last sent a notice here at {}", when(time))?
+            }
             Some(time) => writeln!(out, "  last delivered here at {}:", when(time))?,
             None if self.fired_at.is_some() => writeln!(out, "  it has delivered nothing here")?,
             None => {}
         }
         for file in &self.delivered {
-            writeln!(out, "    {:>9}  {}", terminal::size(file.bytes), Plain::line(paths.show(&file.path)))?;
+            let amount = if file.is_only_listed { "listed".to_owned() } else { terminal::size(file.bytes) };
+            writeln!(out, "    {amount:>9}  {}", Plain::line(paths.show(&file.path)))?;
         }
         Ok(())
     }
