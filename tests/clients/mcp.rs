@@ -1,6 +1,7 @@
 //! `instructd mcp` on bare standard input and output. The official SDK's tests are in `proto/clients/node`.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 
@@ -16,6 +17,8 @@ struct Mcp {
     messages: Receiver<Value>,
     /// Notifications that have come, and were not awaited yet.
     updates: usize,
+    /// What it answers if it is asked for its roots.
+    roots: Vec<PathBuf>,
 }
 
 impl Mcp {
@@ -30,7 +33,7 @@ impl Mcp {
         std::thread::spawn(move || {
             lines.map_while(Result::ok).try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
         });
-        Self { child, messages, updates: 0 }
+        Self { child, messages, updates: 0, roots: Vec::new() }
     }
 
     fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
@@ -38,11 +41,15 @@ impl Mcp {
     }
 
     fn start_from(command: &mut Command) -> Self {
+        Self::start_able_to(command, json!({}))
+    }
+
+    fn start_able_to(command: &mut Command, capabilities: Value) -> Self {
         let mut mcp = Self::spawn_from(command);
         let client = json!({"name": "test", "version": "1"});
         mcp.request(
             "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+            json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": client}),
         );
         mcp.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         mcp
@@ -58,7 +65,18 @@ impl Mcp {
             assert_eq!(message["params"]["uri"], URI);
             self.updates += 1;
         }
+        if message["method"] == "roots/list" {
+            let uris = self.roots.iter().map(|it| format!("file://{}", it.display()).replace(' ', "%20"));
+            let roots = Vec::from_iter(uris.map(|uri| json!({"uri": uri})));
+            self.send(json!({"jsonrpc": "2.0", "id": message["id"], "result": {"roots": roots}}));
+            return self.receive();
+        }
         message
+    }
+
+    fn skills(&mut self) -> Vec<String> {
+        let listed: Value = serde_json::from_str(&self.tool("list_skills", json!({})).unwrap()).unwrap();
+        listed["skills"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap().into()).collect()
     }
 
     fn request(&mut self, method: &str, params: Value) -> Value {
@@ -166,6 +184,7 @@ fn what_is_unknown_is_refused_by_name() {
     assert_eq!(tools.as_array().unwrap().len(), 4);
     for tool in tools.as_array().unwrap() {
         assert_eq!(tool["inputSchema"]["additionalProperties"], false);
+        assert!(tool["inputSchema"]["properties"].is_object(), "{tool}");
         for name in ["trusted", "root", "env", "options", "cwd"] {
             let refusal = mcp.tool(tool["name"].as_str().unwrap(), json!({name: true})).unwrap_err();
             assert!(refusal.contains(&format!("unknown field `{name}`")), "{refusal}");
@@ -357,5 +376,67 @@ fn started_in_no_project_it_answers_for_the_repository_of_the_path() {
             let outside = mcp.tool(tool, json!({"path": sandbox.path("home/key")}));
             assert!(outside.unwrap_err().contains("in no git repository"));
         }
+    }
+}
+
+fn add_skill(sandbox: &Sandbox, folder: &str, name: &str) {
+    let text = format!("---\nname: {name}\ndescription: On {name}.\n---\nDo {name} in {folder}.");
+    sandbox.write(format!("{folder}/.claude/skills/{name}/SKILL.md"), text);
+}
+
+#[test]
+fn started_in_no_project_it_answers_for_the_roots_of_its_host() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/GEMINI.md", "Use tabs.").write("my notes/GEMINI.md", "Be brief.");
+    for (folder, name) in [("repo", "ship"), ("my notes", "ship"), ("my notes", "plan"), ("home", "mine")] {
+        add_skill(&sandbox, folder, name);
+    }
+    let mut command = sandbox.command(&["mcp", "--for", "pi"]);
+    let mut mcp = Mcp::start_able_to(command.current_dir(sandbox.path("home")), json!({"roots": {}}));
+    mcp.roots = ["home", "gone", "repo", "my notes"].map(|it| sandbox.path(it)).into();
+    assert_eq!(mcp.skills(), ["ship", "plan"]);
+    assert_eq!(mcp.tool("read_skill", json!({"name": "ship"})).unwrap(), "Do ship in repo.");
+    assert_eq!(mcp.tool("read_skill", json!({"name": "plan"})).unwrap(), "Do plan in my notes.");
+    assert!(mcp.read().contains("Use tabs."));
+    let elsewhere = mcp.tool("instructions", json!({"path": sandbox.path("my notes/new.md")})).unwrap();
+    assert!(elsewhere.contains("Be brief."), "{elsewhere}");
+    assert_eq!(mcp.tool("read_skill", json!({"name": "ship"})).unwrap(), "Do ship in my notes.");
+
+    mcp.roots = vec![sandbox.path("repo")];
+    mcp.send(json!({"jsonrpc": "2.0", "method": "notifications/roots/list_changed"}));
+    wait_until("the other root is forgotten", || mcp.skills() == ["ship"]);
+    assert!(mcp.tool("instructions", json!({})).unwrap().contains("Use tabs."));
+}
+
+#[test]
+fn each_skill_that_an_answer_names_can_be_read() {
+    let sandbox = Sandbox::new();
+    for (folder, name) in [("repo", "ship"), ("repo/web", "style"), ("home", "mine")] {
+        add_skill(&sandbox, folder, name);
+    }
+    for folder in ["home", "/", "repo"] {
+        let mut mcp =
+            Mcp::start_from(sandbox.command(&["mcp", "--for", "pi"]).current_dir(sandbox.path(folder)));
+        assert!(!mcp.skills().contains(&"mine".into()), "it is Claude Code's personal skill");
+        let text = mcp.tool("instructions", json!({"path": sandbox.path("repo/web/a.ts")})).unwrap();
+        assert!(text.contains("On ship.") && text.contains("On style."), "{text}");
+        assert_eq!(mcp.skills().len(), 2);
+        assert_eq!(mcp.tool("read_skill", json!({"name": "ship"})).unwrap(), "Do ship in repo.");
+        for name in [json!("style"), json!(sandbox.path("repo/web/.claude/skills/style/SKILL.md"))] {
+            assert_eq!(mcp.tool("read_skill", json!({"name": name})).unwrap(), "Do style in repo/web.");
+        }
+    }
+}
+
+#[test]
+fn a_request_that_is_not_unicode_gets_its_error_under_its_own_id() {
+    let sandbox = Sandbox::new();
+    let mut mcp = Mcp::start(&sandbox, &[]);
+    for bad in [&br"\ud83d"[..], b"\xff"] {
+        let line = [br#"{"jsonrpc":"2.0","method":"ping","params":{"a":""#, bad, b"\"},\"id\":7}\n"].concat();
+        mcp.child.stdin.as_mut().unwrap().write_all(&line).unwrap();
+        let reply = mcp.receive();
+        assert_eq!((&reply["id"], &reply["error"]["code"]), (&json!(7), &json!(-32700)));
+        assert_eq!(mcp.request("ping", json!({}))["result"], json!({}));
     }
 }

@@ -97,6 +97,8 @@ pub const CONVERSATION_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
 pub const UNASKED_BYTES: usize = 80_000;
 /// The most that a hook lists of rules on request and skills, by their paths and descriptions.
 pub const LISTED_BYTES: usize = 16_000;
+/// How long the MCP server waits for its host to name its roots.
+pub const ROOTS_WAIT: Duration = Duration::from_secs(2);
 /// How long an offer waits for the session's previous one to be confirmed.
 pub const OFFER_WAIT: Duration = Duration::from_secs(1);
 

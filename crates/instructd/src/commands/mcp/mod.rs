@@ -1,5 +1,6 @@
 //! `mcp`: the daemon's answers for a model, on standard input and output.
 
+mod projects;
 mod server;
 mod stdio;
 mod tools;
@@ -14,6 +15,7 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
 use crate::args;
+use projects::Projects;
 use server::Server;
 use stdio::Stdio;
 use worktree::Worktree;
@@ -38,17 +40,18 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         let Self::Mcp { dir, dialect, reader } = self;
         let (worktree, prompt) = Worktree::open(dir.as_deref(), dialect, reader)?;
+        let projects = Projects::new(worktree, dir.is_some())?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let served = runtime.block_on(serve(worktree, prompt));
+        let served = runtime.block_on(serve(projects, prompt));
         // A read of standard input cannot be cancelled.
         runtime.shutdown_background();
         served.map(|()| ExitCode::SUCCESS)
     }
 }
 
-async fn serve(worktree: Worktree, prompt: Option<String>) -> Result<()> {
+async fn serve(projects: Projects, prompt: Option<String>) -> Result<()> {
     let Stdio { pipes, input, output } = Stdio::open();
-    let served = match Server::new(worktree, prompt, input).serve(pipes).await {
+    let served = match Server::new(projects, prompt, input).serve(pipes).await {
         Ok(running) => running.waiting().await.map(drop).map_err(Into::into),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(error.into()),

@@ -10,13 +10,13 @@ use rmcp::model::{
     ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ResourceUpdatedNotificationParam,
     ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter, UnsubscribeRequestParams,
 };
-use rmcp::service::{RequestContext, SubscriptionContext};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::{Mutex, watch};
 use tokio::task::JoinSet;
 
+use super::projects::Projects;
 use super::tools;
-use super::worktree::Worktree;
 use crate::terminal::Plain;
 
 const URI: &str = "instructd://instructions";
@@ -33,7 +33,7 @@ type Context = RequestContext<RoleServer>;
 type Result<T> = std::result::Result<T, ErrorData>;
 
 pub struct Server {
-    worktree: Worktree,
+    projects: Projects,
     /// The resource as it was last read, or at the start. A subscriber is told once it differs from this,
     /// so an edit that comes just before the subscription is not missed.
     last_read: Mutex<Option<String>>,
@@ -44,12 +44,12 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(worktree: Worktree, prompt: Option<String>, input: watch::Sender<()>) -> Self {
-        Self { worktree, last_read: Mutex::new(prompt), subscriber: Mutex::default(), input }
+    pub fn new(projects: Projects, prompt: Option<String>, input: watch::Sender<()>) -> Self {
+        Self { projects, last_read: Mutex::new(prompt), subscriber: Mutex::default(), input }
     }
 
-    async fn changes(&self) -> Changes {
-        Changes { answers: self.worktree.follow(), known: self.last_read.lock().await.clone() }
+    async fn changes(&self, projects: &Projects) -> Changes {
+        Changes { answers: projects.first().follow(), known: self.last_read.lock().await.clone() }
     }
 }
 
@@ -66,8 +66,9 @@ impl ServerHandler for Server {
         Ok(ListToolsResult::with_all_items(tools::list()))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, _: Context) -> Result<CallToolResponse> {
-        match tools::call(&self.worktree, &request.name, request.arguments.unwrap_or_default()).await {
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse> {
+        let projects = self.projects.now(&context).await;
+        match tools::call(&projects, &request.name, request.arguments.unwrap_or_default()).await {
             Some(Ok(text)) => Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into()),
             // The model sees this kind of error, and can mend its call.
             Some(Err(error)) => {
@@ -75,6 +76,10 @@ impl ServerHandler for Server {
             }
             None => Err(ErrorData::invalid_params(format!("there is no tool {}", request.name), None)),
         }
+    }
+
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        self.projects.forget_visits();
     }
 
     async fn list_resources(
@@ -91,10 +96,11 @@ impl ServerHandler for Server {
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: Context,
+        context: Context,
     ) -> Result<ReadResourceResponse> {
         check_uri(&request.uri)?;
-        let prompt = self.worktree.prompt(self.worktree.query.clone()).await;
+        let projects = self.projects.now(&context).await;
+        let prompt = projects.first().prompt(projects.first().query.clone()).await;
         let prompt = prompt.map_err(|error| ErrorData::internal_error(format!("{error:#}"), None))?;
         *self.last_read.lock().await = Some(prompt.clone());
         Ok(ReadResourceResult::new(vec![ResourceContents::text(prompt, URI).with_mime_type(MARKDOWN)]).into())
@@ -110,7 +116,7 @@ impl ServerHandler for Server {
 
     async fn listen(&self, context: SubscriptionContext) -> Result<()> {
         let is_wanted = context.accepted().resource_subscriptions.iter().flatten().any(|uri| uri == URI);
-        let mut changes = self.changes().await;
+        let mut changes = self.changes(&self.projects).await;
         loop {
             tokio::select! {
                 () = context.cancelled() => return Ok(()),
@@ -125,7 +131,8 @@ impl ServerHandler for Server {
 
     async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<()> {
         check_uri(&request.uri)?;
-        let (mut changes, mut task) = (self.changes().await, JoinSet::new());
+        let projects = self.projects.now(&context).await;
+        let (mut changes, mut task) = (self.changes(&projects).await, JoinSet::new());
         task.spawn(async move {
             loop {
                 changes.next().await;

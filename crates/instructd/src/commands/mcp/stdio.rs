@@ -57,7 +57,7 @@ fn parse_error(line: &[u8]) -> Option<Value> {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     let cause = serde_json::from_slice::<Value>(line).err().filter(|_| !line.is_empty())?;
     let error = json!({"code": -32700, "message": format!("the line is not JSON: {cause}")});
-    Some(json!({"jsonrpc": "2.0", "id": null, "error": error}))
+    Some(json!({"jsonrpc": "2.0", "id": instructd_lsp::request_id(line), "error": error}))
 }
 
 async fn pass_output(drain: DuplexStream, stdout: Arc<Mutex<Stdout>>) -> io::Result<()> {

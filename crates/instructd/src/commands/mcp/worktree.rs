@@ -1,18 +1,15 @@
-//! The one worktree that a model may ask about, and the way to the daemon.
+//! A worktree that a model may ask about, and the way to the daemon.
 
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use instructd_client::{Client, Endpoint, Error, Follower};
-use instructd_loader::{Host, place};
+use instructd_loader::Host;
 use instructd_proto::wire::instructions::{RenderParams, RenderPrompt, SubscribeParams};
-use instructd_proto::wire::{AbsPath, Dialect, Method, PromptOptions, Query, limits};
-use instructd_vfs::View;
+use instructd_proto::wire::{AbsPath, Dialect, Method, PromptOptions, Query};
 
 use crate::args;
 use crate::commands::resolve;
-
-const NEEDS_A_PATH: &str = "this server was started in no project, so give `path`: the absolute path of the project, or of a file in it";
 
 #[derive(Clone)]
 pub struct Worktree {
@@ -22,8 +19,6 @@ pub struct Worktree {
     pub root: AbsPath,
     /// The agent that is given only what it lacks.
     pub reader: Option<Dialect>,
-    /// Some editors start a server in `/` or in the home folder, and tell it of no project.
-    is_outside_any_project: bool,
     endpoint: Endpoint,
 }
 
@@ -36,7 +31,6 @@ impl Worktree {
     ) -> Result<(Self, Option<String>)> {
         let (host, endpoint) = (Host::from_process()?, args::endpoint()?);
         let cwd = AbsPath::assert(real(&args::folder(dir)?));
-        let is_outside_any_project = dir.is_none() && real(&host.home).starts_with(&cwd);
         let mut query = Query::at(cwd, None, args::usual_env(), None);
         query.dialect = Some(dialect);
         let root = resolve::answer(&host, &mut query, None)?.root;
@@ -46,40 +40,19 @@ impl Worktree {
             Ok(_) | Err(Error::Connection(_)) => {}
             Err(error) => return Err(error.into()),
         }
-        Ok((
-            Self { query, root, reader, is_outside_any_project, endpoint },
-            prompt.ok().and_then(|answer| answer.prompt),
-        ))
+        Ok((Self { query, root, reader, endpoint }, prompt.ok().and_then(|answer| answer.prompt)))
     }
 
-    /// The worktree in which a model's `path` counts, and that path confined to it.
-    pub fn locate(&self, path: Option<&Path>) -> Result<(Self, Option<AbsPath>)> {
-        let limit = limits::PATH_BYTES;
-        let is_too_long = path.is_some_and(|path| path.as_os_str().len() > limit);
-        ensure!(!is_too_long, "the path is longer than the limit of {limit} bytes");
-        let worktree = if self.is_outside_any_project { self.repository_of(path)? } else { self.clone() };
-        let path = path.map(|path| worktree.confine(path)).transpose()?;
-        Ok((worktree, path))
-    }
-
-    /// With the home folder as the root, a cloned repository's imports could reach all of the user's files.
-    fn repository_of(&self, path: Option<&Path>) -> Result<Self> {
-        let path = path.filter(|path| path.is_absolute()).context(NEEDS_A_PATH)?;
-        let (view, host) = (View::default(), Host::from_process()?);
-        // By its folder, since a link to a file can lead into another repository.
-        let named = real(if path.is_dir() { path } else { path.parent().unwrap_or(path) });
-        let root_of = |it: &Path| place::locate(&view, &host, &Query::new(AbsPath::assert(it))).ok();
-        let root = named.ancestors().find_map(root_of).map(|place| place.real_root);
-        let root = root.filter(|root| root.join(".git").exists() && !real(&host.home).starts_with(root));
-        let root =
-            AbsPath::assert(root.with_context(|| format!("{} is in no git repository", path.display()))?);
+    /// The worktree around another folder, with the same choices of the user.
+    pub fn at(&self, folder: &Path) -> Result<Self> {
         let mut query = self.query.clone();
-        query.cwd = root.clone();
+        query.cwd = AbsPath::assert(real(folder));
+        let root = resolve::answer(&Host::from_process()?, &mut query, None)?.root;
         Ok(Self { query, root, ..self.clone() })
     }
 
     /// A model's path as an absolute one in a real folder, unless it leads out of the worktree.
-    fn confine(&self, given: &Path) -> Result<AbsPath> {
+    pub fn confine(&self, given: &Path) -> Result<AbsPath> {
         let joined = self.query.cwd.join(given);
         let target = real(&joined);
         // A link to a file keeps its own name, which decides what an agent does with it.
@@ -118,7 +91,7 @@ impl Worktree {
 }
 
 /// Follows links and `..` as the kernel does. Parts that do not exist are taken as they are written.
-fn real(path: &Path) -> PathBuf {
+pub fn real(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut folder, part| {
         if part == Component::ParentDir {
             folder.pop();
