@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 
+use regex::Regex;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -170,4 +171,20 @@ fn a_folder_that_is_no_checkout_leaves_both_with_the_project() {
     assert_eq!(markers(&prompt(&sandbox, "scratch", "go").ok()), ["root"]);
     assert_eq!(labels(&sandbox, "repo"), ["go"]);
     assert_eq!(labels(&sandbox, "scratch"), NOTHING);
+}
+
+#[test]
+fn a_rewind_says_whose_checkpoint_it_takes_and_how_old_that_is() {
+    let sandbox = shadowed();
+    for (session, text) in [("mine", "Edit it"), ("0199aaaa-bbbb-4242cafe", "Look around")] {
+        hook(&sandbox, "repo", "UserPromptSubmit", json!({"prompt": text, "session_id": session})).ok();
+    }
+    let author = "Claude Code, session …4242cafe";
+    let origin = Regex::new(&format!(r#""Look around" was taken \d+ seconds? ago by {author}\."#)).unwrap();
+    for args in [&["rewind", "latest", "--dry-run"][..], &["rewind", "latest"]] {
+        let said = sandbox.run(args).ok();
+        assert!(origin.is_match(&said) && said.contains("git ignores are not restored"), "{said}");
+    }
+    assert_eq!(sandbox.run(&["rewind", "latest", "--json"]).json()["target"]["author"], author);
+    assert!(sandbox.run(&["checkpoint", "list"]).ok().contains("Edit it  (Claude Code, session mine)"));
 }

@@ -221,11 +221,18 @@ fn a_file_that_the_team_commits_gets_the_bare_command() {
 }
 
 #[test]
-fn an_install_that_turns_checkpoints_off_says_so() {
+fn checkpoints_stay_on_until_they_are_turned_off() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["hook", "install", "claude", "--checkpoints"]).ok();
-    let warnings = [(); 2].map(|()| sandbox.run(&["hook", "install"]).stderr);
-    assert_eq!(warnings.map(|it| it.contains("turns off the checkpoints for Claude Code")), [true, false]);
+    let after_install = |args: &[&str]| {
+        sandbox.run(&[&["hook", "install"], args].concat()).ok();
+        AGENTS.map(|(_, file)| sandbox.read(file).contains("--checkpoints"))
+    };
+    assert_eq!(after_install(&AGENTS.map(|(agent, _)| agent)), [false; 5]);
+    assert_eq!(after_install(&["--checkpoints"]), [true; 5]);
+    assert_eq!(after_install(&[]), [true; 5]);
+    assert_eq!(after_install(&["claude", "--no-checkpoints"]), [false, true, true, true, true]);
+    assert_eq!(after_install(&[]), [false, true, true, true, true]);
+    sandbox.run(&["hook", "install", "--checkpoints", "--no-checkpoints"]).failure(2);
 }
 
 #[test]

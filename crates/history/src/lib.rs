@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use gix::bstr::{BStr, ByteSlice};
-use instructd_proto::wire::history::{CheckpointCreated, CheckpointInfo, CheckpointList};
+use instructd_proto::wire::history::{CheckpointCreated, CheckpointList};
 use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result};
 
 use crate::listing::Baseline;
@@ -98,7 +98,10 @@ struct Found<'a> {
 /// Why a checkpoint is taken.
 #[derive(Clone, Copy)]
 enum Purpose<'a> {
-    Requested(&'a Request),
+    Requested {
+        request: &'a Request,
+        author: Option<&'a str>,
+    },
     /// To hold what a rewind to this baseline is about to overwrite.
     Undo(&'a Baseline),
 }
@@ -140,7 +143,12 @@ impl<'a> History<'a> {
     }
 
     /// Takes a checkpoint of the worktree as it was at the request, then lets old ones expire.
-    pub fn create(&self, request: Request, label: Option<&str>) -> Result<CheckpointCreated> {
+    pub fn create(
+        &self,
+        request: Request,
+        label: Option<&str>,
+        author: Option<&str>,
+    ) -> Result<CheckpointCreated> {
         let repository = Repository::open(self);
         // The files are looked at before any wait for the store, since they may be about to change.
         let store = Store::open_if_free(&self.stores, &self.real_root)?;
@@ -153,8 +161,13 @@ impl<'a> History<'a> {
             Some(store) => store,
             None => Store::open_or_create(&self.stores, &self.real_root, self.settings.progress)?,
         };
-        let (checkpoint, scanned) =
-            self.record(&mut store, &repository, survey, label, Purpose::Requested(&request))?;
+        let (checkpoint, scanned) = self.record(
+            &mut store,
+            &repository,
+            survey,
+            label,
+            Purpose::Requested { request: &request, author },
+        )?;
         drop(request);
 
         let mut warnings = repository.warnings();
@@ -180,14 +193,7 @@ impl<'a> History<'a> {
         let label = label.map(cut_label);
         let checkpoints = (store.checkpoints().iter().rev())
             .filter(|checkpoint| label.is_none() || checkpoint.record.label == label)
-            .map(|checkpoint| CheckpointInfo {
-                checkpoint: checkpoint.id(),
-                label: checkpoint.record.label.clone(),
-                created: checkpoint.record.seconds(),
-                undo: checkpoint.record.is_undo(),
-                files: checkpoint.record.files,
-                head: checkpoint.record.head.clone(),
-            })
+            .map(Checkpoint::info)
             .collect();
         Ok(CheckpointList { checkpoints, store: AbsPath::try_from(store.path().to_owned()).ok() })
     }
@@ -228,15 +234,16 @@ impl<'a> History<'a> {
         label: Option<&str>,
         purpose: Purpose,
     ) -> Result<(Checkpoint, scan::Scanned)> {
-        let (asked, rewinding_to) = match purpose {
-            Purpose::Requested(request) => (Some(request.asked), None),
-            Purpose::Undo(baseline) => (None, Some(baseline)),
+        let (asked, author, rewinding_to) = match purpose {
+            Purpose::Requested { request, author } => (Some(request.asked), author, None),
+            Purpose::Undo(baseline) => (None, None, Some(baseline)),
         };
         let (pack, head) = (store.new_pack()?, repository.head());
         let scanned =
             Scan { pack: Some(&pack), asked, ..Scan::new(self, repository, Some(store)) }.capture(survey)?;
         let record = Record {
             label: label.map(cut_label),
+            author: author.map(cut_label),
             rewound_to: rewinding_to.map(|baseline| baseline.root),
             started: scanned.started,
             head: head.map(|id| id.to_string()),

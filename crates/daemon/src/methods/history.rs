@@ -54,14 +54,15 @@ pub(super) fn register(table: &mut Table) {
 async fn create(
     daemon: Arc<Daemon>,
     door: Door,
-    CheckpointCreateParams { root, label }: CheckpointCreateParams,
+    CheckpointCreateParams { root, label, author }: CheckpointCreateParams,
     asked: SystemTime,
 ) -> Result<CheckpointCreated> {
     let passing = door.enter(root.to_path_buf()).await;
     let announce = tokio::task::spawn_blocking(job(&daemon, &root, move |history| history.request(asked)));
     let request = announce.await.unwrap_or_else(|_| Err(panicked()))?;
     drop(passing);
-    let create = job(&daemon, &root, move |history| history.create(request, label.as_deref()));
+    let create =
+        job(&daemon, &root, move |history| history.create(request, label.as_deref(), author.as_deref()));
     daemon.workers.run_checkpoint(&root, create).await
 }
 

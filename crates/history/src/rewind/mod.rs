@@ -106,6 +106,7 @@ impl History<'_> {
         let mut rewound = Rewound::new(target.id());
         rewound.removed = restored.iter().copied().filter(gone).map(|path| self.absolute(path)).collect();
         rewound.restored = restored.into_iter().map(|path| self.absolute(path)).collect();
+        rewound.target = Some(target.info());
         rewound.skipped = skipped;
         rewound.incomplete = !is_complete;
         rewound.undo = undo;

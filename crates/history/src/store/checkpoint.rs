@@ -7,6 +7,7 @@ use std::io;
 
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
+use instructd_proto::wire::history::CheckpointInfo;
 use serde::{Deserialize, Serialize};
 
 use super::layout::REFS;
@@ -21,6 +22,8 @@ const ID_DIGITS: usize = 12;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
     pub label: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     /// For an undo checkpoint, the root of the checkpoint that its rewind went to.
     pub rewound_to: Option<FolderObjects>,
     /// When it was asked for, in nanoseconds since 1970. No file was looked at before that.
@@ -54,6 +57,19 @@ pub struct Checkpoint {
 impl Checkpoint {
     pub fn id(&self) -> String {
         self.commit.to_git().to_hex_with_len(ID_DIGITS).to_string()
+    }
+
+    pub fn info(&self) -> CheckpointInfo {
+        let record = &self.record;
+        CheckpointInfo {
+            checkpoint: self.id(),
+            label: record.label.clone(),
+            author: record.author.clone(),
+            created: record.seconds(),
+            undo: record.is_undo(),
+            files: record.files,
+            head: record.head.clone(),
+        }
     }
 
     /// Adds the commit to `pack`, which has all that `record` names and the store lacks.

@@ -217,8 +217,16 @@ mod tests {
             let empty = Id::of(gix::objs::Kind::Tree, b"").unwrap();
             let root = FolderObjects { listing: empty, files: None, records: empty };
             let started = disk::now() - days * 24 * 60 * 60 * disk::NANOS_PER_SECOND;
-            let record =
-                Record { label: None, rewound_to: None, started, head: None, files: 0, root, late: None };
+            let record = Record {
+                label: None,
+                author: None,
+                rewound_to: None,
+                started,
+                head: None,
+                files: 0,
+                root,
+                late: None,
+            };
             store.commit(store.new_pack().unwrap(), record).unwrap();
             store.path().to_owned()
         };

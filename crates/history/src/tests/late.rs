@@ -13,7 +13,7 @@ impl Scratch {
     }
 
     fn create(&self, request: Request) -> CheckpointCreated {
-        self.with(&|_| {}, |history| history.create(request, None))
+        self.with(&|_| {}, |history| history.create(request, None, None))
     }
 
     fn rewind(&self) -> Rewound {
@@ -53,7 +53,7 @@ impl Scratch {
             });
         };
         let request = self.request();
-        self.with(&progress, |history| history.create(request, None));
+        self.with(&progress, |history| history.create(request, None, None));
     }
 
     fn modify_create_delete_and_rename(&self) {

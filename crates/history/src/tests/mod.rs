@@ -49,7 +49,7 @@ impl Scratch {
     }
 
     fn checkpoint(&self) {
-        self.with(&|_| {}, |history| history.create(history.request(SystemTime::now())?, None));
+        self.with(&|_| {}, |history| history.create(history.request(SystemTime::now())?, None, None));
     }
 
     fn rewind_racing(&self, race: impl Fn() + Sync) -> Rewound {
@@ -136,7 +136,7 @@ fn a_settled_file_is_read_again_only_when_it_changes() {
 
     let reads = std::sync::Mutex::new(Vec::new());
     scratch.with(&|progress| reads.lock().unwrap().push(progress), |history| {
-        history.create(history.request(SystemTime::now())?, None)
+        history.create(history.request(SystemTime::now())?, None, None)
     });
 
     assert_eq!(*reads.lock().unwrap(), [Progress::Reading { files: 1, bytes: 3 }]);

@@ -27,6 +27,9 @@ pub struct CheckpointCreateParams {
     /// A few words to know the checkpoint by. A long one is cut.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
+    /// Who asks for it, such as an agent and its session. A long one is cut.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
 }
 
 /// The result of `checkpoint.create`.
@@ -67,6 +70,8 @@ pub struct CheckpointInfo {
     /// The id that `diff` and `rewind` take.
     pub checkpoint: String,
     pub label: Option<String>,
+    /// Who asked for it, if that was said.
+    pub author: Option<String>,
     /// When it was asked for, in seconds since 1970.
     pub created: i64,
     /// Whether a rewind took it. These expire by age alone.
@@ -198,6 +203,8 @@ impl RewindParams {
 pub struct Rewound {
     /// The checkpoint that the worktree went back to.
     pub checkpoint: String,
+    /// That checkpoint as `checkpoint.list` gives it: whose it is, and how old.
+    pub target: Option<CheckpointInfo>,
     /// Each path that was put back as the checkpoint has it, or removed.
     pub restored: Vec<AbsPath>,
     /// Those of `restored` that were removed.
@@ -219,6 +226,7 @@ impl Rewound {
     pub fn new(checkpoint: String) -> Self {
         Self {
             checkpoint,
+            target: None,
             restored: Vec::new(),
             removed: Vec::new(),
             skipped: Vec::new(),

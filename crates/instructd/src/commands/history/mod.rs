@@ -150,8 +150,9 @@ impl Common {
 impl Create {
     fn run(self) -> Result<()> {
         let (asked, root) = (SystemTime::now(), root_around(&self.common.folder()?)?);
-        let created =
-            in_worktree(&root, |history| history.create(history.request(asked)?, self.label.as_deref()))?;
+        let created = in_worktree(&root, |history| {
+            history.create(history.request(asked)?, self.label.as_deref(), None)
+        })?;
         if self.common.json {
             return terminal::print_json(&created);
         }

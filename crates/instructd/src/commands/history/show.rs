@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use instructd_proto::wire::history::{
-    CheckpointList, Diff, FileDiff, FileStatus, PatchOmitted, Rewound, SkippedPath,
+    CheckpointInfo, CheckpointList, Diff, FileDiff, FileStatus, PatchOmitted, Rewound, SkippedPath,
 };
 
 use crate::patch::{CYAN, RED};
@@ -40,12 +40,13 @@ pub fn list(list: &CheckpointList) -> String {
             .unwrap_or_default()
             .to_zoned_datetime(zone.clone());
         let line = format!(
-            "{CYAN}{}{CYAN:#}  {}  {:>12}  {}{}",
+            "{CYAN}{}{CYAN:#}  {}  {:>12}  {}{}{}",
             checkpoint.checkpoint,
             time.strftime("%F %T"),
             count(checkpoint.files as usize, "file"),
             if checkpoint.undo { "undo: " } else { "" },
             Plain::line(checkpoint.label.as_deref().unwrap_or_default()),
+            checkpoint.author.as_ref().map(|it| format!("  ({})", Plain::line(it))).unwrap_or_default(),
         );
         _ = writeln!(text, "{}", line.trim_end());
     }
@@ -99,6 +100,8 @@ pub fn rewound(root: &Path, rewound: &Rewound, flags: &str) -> String {
         let verb = if rewound.undo.is_some() { "is" } else { "would be" };
         _ = writeln!(text, "{WARN}The rewind {verb} incomplete:{WARN:#} check the skipped paths above.");
     }
+    text.extend(rewound.target.as_ref().map(origin));
+    text += "Files that git ignores are not restored, except for instruction files.\n";
     let (paths, checkpoint) = (count(rewound.restored.len(), "path"), &rewound.checkpoint);
     text + &match &rewound.undo {
         Some(undo) => {
@@ -110,4 +113,14 @@ pub fn rewound(root: &Path, rewound: &Rewound, flags: &str) -> String {
         }
         None => format!("Dry run: a rewind to {checkpoint} would change {paths}.\n"),
     }
+}
+
+/// With two sessions in one checkout, `latest` may not be the checkpoint that the user thinks of.
+fn origin(checkpoint: &CheckpointInfo) -> String {
+    let seconds = usize::try_from(jiff::Timestamp::now().as_second() - checkpoint.created).unwrap_or(0);
+    let mut units = [(86_400, "day"), (3_600, "hour"), (60, "minute")].into_iter();
+    let (length, unit) = units.find(|(length, _)| seconds >= 2 * length).unwrap_or((1, "second"));
+    let label = checkpoint.label.as_ref().map(|it| format!(" \"{}\"", Plain::line(it))).unwrap_or_default();
+    let author = checkpoint.author.as_ref().map(|it| format!(" by {}", Plain::line(it))).unwrap_or_default();
+    format!("The checkpoint{label} was taken {} ago{author}.\n", count(seconds / length, unit))
 }

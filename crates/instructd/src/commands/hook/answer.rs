@@ -70,8 +70,10 @@ fn answer(agent: &'static Agent, point: &HookPoint, flags: &Flags, part: u8) -> 
     }
 
     // Neither the checkpoint nor the delivery stops the other by failing.
-    let warning =
-        flags.checkpoints.then(|| checkpoint::take(&endpoint, &host, &query, &event.moment, &whereabouts));
+    let warning = flags.checkpoints.then(|| {
+        let author = checkpoint::author(agent, &fields.session_id);
+        checkpoint::take(&endpoint, &host, &query, &event.moment, &whereabouts, &author)
+    });
     let warning = warning.flatten().inspect(|it| log(it)).map(|it| format!("instructd: {}", Plain::line(it)));
     let is_inherited = event.is_inherited;
     let offered = ask(&endpoint, params(query, event));

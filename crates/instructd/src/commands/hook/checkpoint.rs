@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::time::SystemTime;
 
+use instructd_agents::Agent;
 use instructd_agents::hook::Moment;
 use instructd_client::{BlockingClient, Endpoint, Error};
 use instructd_daemon::delivery::switch;
@@ -11,14 +12,23 @@ use instructd_history::History;
 use instructd_loader::Host;
 use instructd_proto::wire::history::{CheckpointCreateParams, CreateCheckpoint};
 use instructd_proto::wire::server::ServerInfo;
-use instructd_proto::wire::{AbsPath, NoParams, Query, Result};
+use instructd_proto::wire::{AbsPath, NoParams, Query, Result, VERSION};
 use instructd_vfs::View;
 
 use super::checkout::Whereabouts;
 use super::{PATIENCE, log};
 
 const LABEL_CHARS: usize = 60;
+/// The end of a session's id tells two apart. Its start can be a time.
+const SESSION_ID_CHARS: usize = 8;
 const SESSION_LABEL: &str = "session start";
+
+/// Who asks for a checkpoint, in words for the user.
+pub fn author(agent: &Agent, session: &str) -> String {
+    let cut = session.chars().count().saturating_sub(SESSION_ID_CHARS);
+    let end: String = session.chars().skip(cut).collect();
+    format!("{}, session {}{end}", agent.name, if cut > 0 { "…" } else { "" })
+}
 
 /// Takes the checkpoints that `moment` calls for. If one fails, this gives the warning for the user.
 pub fn take(
@@ -27,6 +37,7 @@ pub fn take(
     query: &Query,
     moment: &Moment,
     whereabouts: &Whereabouts,
+    author: &str,
 ) -> Option<String> {
     let (prompt, label) = match moment {
         Moment::Prompt(prompt) => {
@@ -44,8 +55,16 @@ pub fn take(
     let roots = whereabouts.checkouts.iter().filter(|root| prompt.is_some() || is_first(root));
     // All are asked for before any is awaited, since each holds the files as of its request.
     let requests = roots.map(|root| {
-        let params = CheckpointCreateParams { root: root.clone(), label: label.clone() };
-        (root, responsive(endpoint).and_then(|it| it.begin::<CreateCheckpoint>(&params)))
+        let begin = |(client, is_our_version): (BlockingClient, bool)| {
+            // After an upgrade in the middle of a session, the daemon may refuse a param that is new to it.
+            let author = is_our_version.then(|| author.to_owned());
+            client.begin::<CreateCheckpoint>(&CheckpointCreateParams {
+                root: root.clone(),
+                label: label.clone(),
+                author,
+            })
+        };
+        (root, responsive(endpoint).and_then(begin))
     });
     let mut failures = Vec::new();
     for (root, request) in requests.collect::<Vec<_>>() {
@@ -75,12 +94,13 @@ pub fn take(
 }
 
 /// A checkpoint stands for the moment at which the daemon reads the request. A stalled daemon would read it
-/// after the agent's edits, and a rewind would then keep those and report success.
-fn responsive(endpoint: &Endpoint) -> Result<BlockingClient, Error> {
+/// after the agent's edits, and a rewind would then keep those and report success. Also says whether the daemon
+/// is of this program's version.
+fn responsive(endpoint: &Endpoint) -> Result<(BlockingClient, bool), Error> {
     let mut client = BlockingClient::connect(endpoint)?;
     match client.call::<ServerInfo>(&NoParams {}) {
         Err(cause @ Error::Connection(_)) => Err(cause),
-        _ => Ok(client),
+        info => Ok((client, info.is_ok_and(|it| it.version == VERSION))),
     }
 }
 

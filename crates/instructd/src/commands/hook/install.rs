@@ -10,7 +10,6 @@ use instructd_loader::Host;
 use instructd_proto::wire::Error;
 use similar::TextDiff;
 
-use super::Flags;
 use super::installation::Installation;
 use super::target::Hooked;
 use crate::setup::addition::{self, Change};
@@ -36,11 +35,12 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn install(&self, flags: &Flags) -> Result<ExitCode> {
+    /// Without `checkpoints`, each hook that is installed keeps its own choice.
+    pub fn install(&self, checkpoints: Option<bool>) -> Result<ExitCode> {
         let agents = self.agents()?;
         let names = Vec::from_iter(Hooked::all().map(|it| it.agent.id)).join(", ");
         anyhow::ensure!(!agents.is_empty(), "no agent has a folder in your home yet; name one of {names}");
-        Ok(self.each(agents, flags.checkpoints, |it| self.put_in(it)))
+        Ok(self.each(agents, checkpoints, |it| self.put_in(it)))
     }
 
     pub fn uninstall(&self) -> Result<ExitCode> {
@@ -48,7 +48,7 @@ impl Choice {
         if agents.is_empty() {
             writeln!(terminal::stdout(), "the hook is not installed for any agent")?;
         }
-        Ok(self.each(agents, false, |it| self.take_out(it)))
+        Ok(self.each(agents, None, |it| self.take_out(it)))
     }
 
     fn agents(&self) -> Result<Vec<Hooked>> {
@@ -63,14 +63,14 @@ impl Choice {
     fn each(
         &self,
         agents: Vec<Hooked>,
-        checkpoints: bool,
+        checkpoints: Option<bool>,
         work: impl Fn(&Installation) -> Result<()>,
     ) -> ExitCode {
         let mut code = ExitCode::SUCCESS;
         for hooked in agents {
             let named = self.settings.as_ref().map(|file| Ok(std::path::absolute(file)?));
             let path = named.unwrap_or_else(|| hooked.personal_file());
-            if let Err(error) = path.and_then(|path| work(&Installation { hooked, path, checkpoints })) {
+            if let Err(error) = path.and_then(|path| work(&Installation::new(hooked, path, checkpoints))) {
                 anstream::eprintln!(
                     "{BAD}error:{BAD:#} {}: {}",
                     hooked.agent.name,
@@ -83,13 +83,8 @@ impl Choice {
     }
 
     fn put_in(&self, it: &Installation) -> Result<()> {
-        let had_checkpoints = it.hooked.has_checkpoints_in(&it.path);
         let change = addition::put_in(it, self.dry_run)?;
         self.report(it, change, ["is already installed in", "is installed in", "would be installed in"]);
-        if had_checkpoints && !it.checkpoints {
-            let name = it.hooked.agent.name;
-            warn(format_args!("this turns off the checkpoints for {name}; add `--checkpoints` to keep them"));
-        }
         if it.is_shared() && setup::program::on_path().next().is_none() {
             warn(format_args!(
                 "a team shares this file, so the hook is run as plain `{PROGRAM}`, which is not on your PATH: \

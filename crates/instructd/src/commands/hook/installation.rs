@@ -22,11 +22,15 @@ pub struct Installation {
 }
 
 impl Installation {
+    /// Without `checkpoints`, they stay as the file has them now.
+    pub fn new(hooked: Hooked, path: PathBuf, checkpoints: Option<bool>) -> Self {
+        let checkpoints = checkpoints.unwrap_or_else(|| hooked.has_checkpoints_in(&path));
+        Self { hooked, path, checkpoints }
+    }
+
     /// In the user's own settings, with the flags that it has there now.
     pub fn personal(hooked: Hooked) -> Result<Self> {
-        let path = hooked.personal_file()?;
-        let checkpoints = hooked.has_checkpoints_in(&path);
-        Ok(Self { hooked, path, checkpoints })
+        Ok(Self::new(hooked, hooked.personal_file()?, None))
     }
 
     /// What the user has to do before the agent runs the hook.

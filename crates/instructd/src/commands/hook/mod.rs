@@ -47,8 +47,12 @@ pub enum Hook {
     Install {
         #[command(flatten)]
         choice: install::Choice,
-        #[command(flatten)]
-        flags: Flags,
+        /// Also take a checkpoint for each prompt [default: as the installed hook does]
+        #[arg(long)]
+        checkpoints: bool,
+        /// Stop taking checkpoints
+        #[arg(long, conflicts_with = "checkpoints")]
+        no_checkpoints: bool,
     },
     /// Remove the hook again
     Uninstall(install::Choice),
@@ -123,7 +127,9 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         let Self::Hook(hook) = self;
         match hook {
-            Hook::Install { choice, flags } => return choice.install(&flags),
+            Hook::Install { choice, checkpoints, no_checkpoints } => {
+                return choice.install((checkpoints || no_checkpoints).then_some(checkpoints));
+            }
             Hook::Uninstall(choice) => return choice.uninstall(),
             Hook::Status(arguments) => arguments.run()?,
             Hook::Preview(arguments) => arguments.run()?,
