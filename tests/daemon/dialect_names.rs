@@ -14,7 +14,8 @@ fn doctor_and_explain_ask_every_agent_as_the_commands_do() {
     let findings = client.call("doctor", &params)["findings"].take();
     let is_for_qwen = |finding: &Value| finding["dialects"].as_array().unwrap().contains(&json!("qwen"));
     assert!(findings.as_array().unwrap().iter().any(is_for_qwen), "{findings:#}");
-    assert_eq!(findings, sandbox.run(&["doctor", "--json"]).json()["findings"]);
+    let printed: Value = serde_json::from_str(&sandbox.run(&["doctor", "--json"]).stdout).unwrap();
+    assert_eq!(findings, printed["findings"]);
 
     let explanation = client.call("explain", &params);
     let asked = Vec::from_iter(explanation["agents"].as_array().unwrap().iter().map(|it| &it["dialect"]));

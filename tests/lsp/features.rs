@@ -143,6 +143,14 @@ fn the_table_of_explain_follows_unsaved_text() {
     });
     let table = editor.call("instructd/explain", json!({"uri": editor.uri("repo/src/main.rs")}));
     assert_eq!(table["agents"][1], json!({"dialect": "codex", "agent": "Codex", "bytes": 9, "tokens": 3}));
+}
+
+#[test]
+fn the_table_of_explain_has_a_column_for_each_real_agent() {
+    let sandbox = crate::support::Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "Use tabs.");
+    let mut editor = Editor::with(&sandbox, &["repo"], json!({}));
+    let table = editor.call("instructd/explain", json!({"uri": editor.uri("repo/AGENTS.md")}));
     let real_agents = instructd_agents::all().filter(|agent| agent.is_real()).count();
     for columns in [&table["agents"], &table["files"][0]["cells"]] {
         assert_eq!(columns.as_array().unwrap().len(), real_agents);
