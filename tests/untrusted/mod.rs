@@ -1,5 +1,6 @@
 //! A worktree that somebody else made: it gets no outside text into an answer, and cannot steer a terminal.
 
+mod existence;
 mod terminal;
 
 use serde_json::json;

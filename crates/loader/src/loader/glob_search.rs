@@ -96,6 +96,7 @@ impl<'a> Search<'a> {
                 self.spend(1)?;
                 match steps.get(at) {
                     _ if !seen.insert((path.clone(), at)) => {}
+                    None if loader.refuses(&path, &loader.narrow(self.reach, &path)) => {}
                     None if loader.lookup.find(&path).is_ok_and(|it| it.kind != Kind::Folder) => {
                         found.insert(path);
                     }
@@ -119,10 +120,14 @@ impl<'a> Search<'a> {
         steps: &[Step],
         at: usize,
     ) -> Result<Vec<(PathBuf, usize)>, TooBroad> {
+        let reach = loader.narrow(self.reach, &folder.join("*"));
+        if loader.refuses(folder, &reach) {
+            return Ok(Vec::new());
+        }
         let Some(found) = loader.lookup.find(folder).ok().filter(|it| it.kind == Kind::Folder) else {
             return Ok(Vec::new());
         };
-        if !loader.narrow(self.reach, &folder.join("*")).allows(&found.real) {
+        if !reach.allows(&found.real) {
             // Every `**` passes by `.git`, and nobody means it.
             if !folder.ends_with(".git") {
                 loader.skip(Loader::untrusted(folder));

@@ -124,7 +124,7 @@ impl Loader<'_> {
         let found = self.lookup.find(&path);
         let is_file = found.as_ref().is_ok_and(|found| found.kind == Kind::File);
         // The answer must not tell whether a file out of reach exists.
-        if !reach.allows(found.as_ref().map_or(&path, |found| &found.real)) {
+        if self.leads_out(&path, &reach) || !reach.allows(found.as_ref().map_or(&path, |found| &found.real)) {
             let is_meant = import.is_meant_as_a_file() || is_file && reach.allows(&path);
             return is_meant.then(|| Err(Self::untrusted(&path)));
         }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use instructd_proto::wire::{Reason, Scope, Skipped, limits};
+use instructd_vfs::Follow;
 use jsonc_parser::ParseOptions;
 use path_clean::PathClean;
 use serde::de::DeserializeOwned;
@@ -49,6 +50,28 @@ impl Loader<'_> {
     pub fn narrow(&self, reach: &Reach, path: &Path) -> Reach {
         let worktree = Reach::Within(self.place.real_root.clone());
         if self.reach(path.parent().unwrap_or(path)) == worktree { worktree } else { reach.clone() }
+    }
+
+    /// Whether `path` leads out of `reach`, or would if it existed. An answer must not tell which.
+    pub fn leads_out(&self, path: &Path, reach: &Reach) -> bool {
+        matches!(reach, Reach::Within(folder) if !self.lookup.destination(path, Follow::Dangling).starts_with(folder))
+    }
+
+    /// The same for a path that a setting names, which is then listed as untrusted.
+    pub fn refuses(&mut self, path: &Path, reach: &Reach) -> bool {
+        let leads_out = self.leads_out(path, reach);
+        if leads_out {
+            self.skip(Self::untrusted(path));
+        }
+        leads_out
+    }
+
+    /// The same for `path` in `folder`, by a name that a setting gives to the files of every folder. A name in
+    /// capitals that ends in `.md` is a usual one for instructions, and is listed only where there is such a file.
+    pub fn refuses_name(&mut self, folder: &Path, path: &Path, reach: &Reach) -> bool {
+        let stem = path.strip_prefix(folder).ok().and_then(|name| name.to_str()?.strip_suffix(".md"));
+        let is_usual = stem.is_some_and(|stem| stem.bytes().all(|it| it.is_ascii_uppercase() || it == b'_'));
+        !is_usual && self.refuses(path, reach)
     }
 
     /// Reads and parses a settings file. A broken one is listed, with `effect` and the cause.

@@ -87,6 +87,15 @@ impl<'l, 'a> Search<'l, 'a> {
         (self.rules.run)(self)
     }
 
+    /// Adds a folder that a setting names. One out of its reach is listed, whether it exists or not.
+    pub fn add_configured(&mut self, folder: Located) {
+        if self.loader.leads_out(&folder.path, &folder.reach) {
+            self.skip(None, Loader::untrusted(&folder.path));
+        } else {
+            self.folders.push(folder);
+        }
+    }
+
     /// Reads the skills in `folders`.
     pub fn read(&mut self) {
         let lookup = self.loader.lookup;

@@ -96,7 +96,11 @@ fn instructions_file(loader: &mut Loader<'_>, path: &str, origin: &Origin) {
         let message = format!("{}, since this is its `model_instructions_file`: {cause}", config::REFUSES);
         Source::new(Some(&path), origin.scope).failed(message)
     };
-    let source = match loader.open(&path, &loader.narrow(&origin.reach, &path)) {
+    let reach = loader.narrow(&origin.reach, &path);
+    if loader.refuses(&path, &reach) {
+        return;
+    }
+    let source = match loader.open(&path, &reach) {
         Opened::File(file) => match text::strict(&file.bytes).map(str::trim) {
             Ok("") => refused(&"it is blank"),
             Ok(text) => file.source(origin.scope).text(text),
@@ -171,7 +175,10 @@ fn choose<'c>(
     config: &'c Config,
     folder: &Path,
 ) -> Option<(PathBuf, Option<&'c Origin>)> {
-    let mut candidates = config.names().map(|(name, origin)| (folder.join(name), origin));
+    let mut candidates = Vec::from_iter(config.names().map(|(name, origin)| (folder.join(name), origin)));
+    candidates
+        .retain(|(path, origin)| !origin.is_some_and(|it| loader.refuses_name(folder, path, &it.reach)));
+    let mut candidates = candidates.into_iter();
     let (first, origin) = candidates.find(|(path, _)| {
         let (reason, fault) = match loader.lookup.find(path) {
             Ok(found) if found.kind != Kind::File => (Reason::NotAFile, Fault::NotAFile(found.kind)),

@@ -7,7 +7,7 @@ use instructd_loader::inline::{self, Allowance, Word};
 use instructd_loader::syntax::markdown::Import;
 use instructd_loader::{AsSource, Cause, Loader, Reach, text};
 use instructd_proto::wire::{Reason, Scope, Source, limits};
-use instructd_vfs::{Fault, File};
+use instructd_vfs::{Fault, File, Follow};
 
 const MAX_DEPTH: usize = 8;
 /// Both for one agent file, with all that its imports import.
@@ -125,14 +125,13 @@ impl Expansion<'_, '_> {
     fn locate(&mut self, word: &Word<'_>) -> Option<PathBuf> {
         let lookup = self.loader.lookup;
         let is_relative = !word.target.starts_with(['/', '~']);
+        let real = lookup.destination(&word.path(), Follow::Dangling);
         let cause = match is_relative.then(|| lookup.find(&word.path())) {
             None => "Copilot CLI imports only by a relative path".to_owned(),
-            Some(Err(fault)) => fault.to_string(),
-            Some(Ok(found))
-                if !lookup.real_path(self.boundary).is_some_and(|it| found.real.starts_with(it)) =>
-            {
+            Some(_) if !lookup.real_path(self.boundary).is_some_and(|it| real.starts_with(it)) => {
                 format!("an import may not leave {}", self.boundary.display())
             }
+            Some(Err(fault)) => fault.to_string(),
             Some(Ok(found)) if !lookup.is_file(&found.real) => Fault::NotAFile(found.kind).to_string(),
             Some(Ok(found)) if self.reach.allows(&found.real) => return Some(found.real),
             Some(Ok(_)) => {

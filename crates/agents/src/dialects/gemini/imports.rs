@@ -180,7 +180,7 @@ impl<'l, 'a> Expansion<'l, 'a> {
                 Some("Path traversal attempt".to_owned()),
                 format!("an import may not leave {}", project.display()),
             )
-        } else if lookup.exists(&path) && !reach.allows(&real) {
+        } else if self.loader.leads_out(&path, &reach) || lookup.exists(&path) && !reach.allows(&real) {
             self.loader.skip(word.untrusted());
             return Err(Refusal::Silent);
         } else {

@@ -160,7 +160,10 @@ impl Session<'_, '_> {
         let Some(folder) = self.personal.clone() else { return Vec::new() };
         let mut found = Vec::new();
         for (name, origin) in &self.settings.names {
-            found.extend(self.find(&named(&folder, name), Scope::Personal, origin.reach.clone()));
+            let path = named(&folder, name);
+            if !self.loader.refuses_name(&folder, &path, &origin.reach) {
+                found.extend(self.find(&path, Scope::Personal, origin.reach.clone()));
+            }
         }
         for path in extensions::context_files(self.loader, &folder.join("extensions")) {
             found.extend(self.find(&path, Scope::Personal, Reach::Anywhere));
@@ -176,10 +179,10 @@ impl Session<'_, '_> {
         let flagged = options.include_directories.iter().map(|folder| (folder.to_path_buf(), &client));
         let mut workspaces = vec![Workspace { folder: cwd.clone(), reach: Reach::Anywhere }];
         for (path, origin) in configured.chain(flagged) {
+            let reach = self.loader.narrow(&origin.reach, &path.join("*"));
             let entry = match self.loader.lookup.find(&path) {
-                Ok(found) if !self.loader.narrow(&origin.reach, &path.join("*")).allows(&found.real) => {
-                    Loader::untrusted(&path)
-                }
+                _ if self.loader.leads_out(&path, &reach) => Loader::untrusted(&path),
+                Ok(found) if !reach.allows(&found.real) => Loader::untrusted(&path),
                 Ok(found) if found.kind == Kind::Folder => {
                     workspaces.push(Workspace { folder: found.real, reach: origin.reach.clone() });
                     continue;
@@ -226,6 +229,9 @@ impl Session<'_, '_> {
             self.loader.visit(folder);
             for (name, origin) in &settings.names {
                 let path = named(folder, name);
+                if self.loader.refuses_name(folder, &path, &origin.reach) {
+                    continue;
+                }
                 if let Some(distrust) = &settings.distrust {
                     distrust.list(self.loader, &path);
                     continue;

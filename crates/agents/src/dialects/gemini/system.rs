@@ -27,7 +27,11 @@ pub fn load(loader: &mut Loader<'_>, home: Option<&Path>, reads_dotenv: bool) {
     let failed = |cause: String| {
         Source::new(Some(&path), scope).failed(format!("{REFUSES}: {NAME} names it, and {cause}"))
     };
-    let source = match loader.open(&path, &loader.narrow(&origin.reach, &path)) {
+    let reach = loader.narrow(&origin.reach, &path);
+    if loader.refuses(&path, &reach) {
+        return;
+    }
+    let source = match loader.open(&path, &reach) {
         Opened::File(file) => {
             let (text, garbled) = text::lossy(&file.bytes);
             file.source(scope).text(text).notes(garbled)

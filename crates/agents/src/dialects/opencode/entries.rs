@@ -69,6 +69,10 @@ impl Session<'_, '_> {
         let is_users = *scope != Scope::Project && (!hidden || self.no_project.is_some());
         let mut matched = false;
         for base in &bases {
+            // Each folder above would be listed as untrusted, though the entry has found its file.
+            if matched && self.loader.leads_out(base, reach) {
+                continue;
+            }
             for path in
                 search.run(self.loader, base).map_err(|cause| (Reason::TooBroad, cause.to_string()))?
             {

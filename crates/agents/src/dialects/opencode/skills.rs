@@ -55,7 +55,9 @@ pub fn run(search: &mut Search<'_, '_>, variant: &'static Variant) -> Result<()>
     let (configs, no_project) = (session.on_skills, session.no_project);
     for (config, origin) in &configs {
         let paths = config.skills["paths"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        search.folders.extend(paths.take(SETTING_VALUES).map(|path| configured(search.loader, path, origin)));
+        paths
+            .take(SETTING_VALUES)
+            .for_each(|path| search.add_configured(configured(search.loader, path, origin)));
     }
     search.read();
     let permissions = permissions(&configs);

@@ -12,6 +12,7 @@ use instructd_loader::inline::Allowance;
 use instructd_loader::settings_file::{self, Origin};
 use instructd_loader::{Boundary, Loader, Reach, walk};
 use instructd_proto::wire::{AbsPath, Note, Reason, Result, Scope, Skipped, Source};
+use instructd_vfs::Follow;
 use serde::Deserialize;
 
 use super::gemini::imports::{Expansion, Memory, Style};
@@ -131,10 +132,15 @@ impl Session<'_, '_> {
         let (settings, folders) = (self.settings, self.folders(start));
         let is_home = Some(start) == self.home.as_deref();
         for (name, origin) in &settings.names {
-            if let Some(personal) = &self.personal {
+            if let Some(personal) = &self.personal
+                && !self.loader.refuses_name(personal, &named(personal, name), &origin.reach)
+            {
                 self.take(&named(personal, name), Scope::Personal, origin.reach.clone(), None);
             }
             for folder in &folders {
+                if self.loader.refuses_name(folder, &named(folder, name), &origin.reach) {
+                    continue;
+                }
                 // Each setting that had a part in finding the file bounds it.
                 let bound = [&origin.reach, bound].into_iter().find(|it| **it != Reach::Anywhere);
                 let reach = bound.cloned().unwrap_or_else(|| self.loader.reach(folder));
@@ -210,7 +216,10 @@ impl Session<'_, '_> {
                 }
             };
             if !place.real_cwd.starts_with(folder) {
-                for (name, _) in &self.settings.names {
+                let stays_inside = |(name, origin): &&(String, Origin)| {
+                    origin.reach.allows(&lookup.destination(&named(folder, name), Follow::Dangling))
+                };
+                for (name, _) in self.settings.names.iter().filter(stays_inside) {
                     let message = "Qwen Code loads no file below or beside where it starts, even on a read";
                     lose(named(folder, name), Boundary::BelowStart, message);
                 }

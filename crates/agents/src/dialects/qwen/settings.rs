@@ -61,10 +61,10 @@ impl Settings {
 }
 
 fn include(loader: &mut Loader<'_>, path: &Path, origin: Origin) -> Option<(PathBuf, Reach)> {
+    let reach = loader.narrow(&origin.reach, &path.join("*"));
     let entry = match loader.lookup.find(path) {
-        Ok(found) if !loader.narrow(&origin.reach, &path.join("*")).allows(&found.real) => {
-            Loader::untrusted(path)
-        }
+        _ if loader.leads_out(path, &reach) => Loader::untrusted(path),
+        Ok(found) if !reach.allows(&found.real) => Loader::untrusted(path),
         Ok(found) if found.kind == Kind::Folder => return Some((found.real, origin.reach)),
         _ => Skipped::new(path, Reason::NoMatch, "there is no such folder"),
     };

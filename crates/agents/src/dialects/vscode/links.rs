@@ -27,14 +27,20 @@ pub fn follow(loader: &mut Loader<'_>) {
             let Event::Start(Tag::Link { dest_url, .. }) = event else { continue };
             let path = folder.join(&*dest_url).clean();
             let counts = is_instructions(&path) || path.starts_with(&loader.place.root);
-            if !counts || !seen.insert(path.clone()) || loader.lookup.is_folder(&path) {
+            if !counts || !seen.insert(path.clone()) {
+                continue;
+            }
+            let reach = loader.narrow(&reach, &path);
+            if !loader.leads_out(&path, &reach) && loader.lookup.is_folder(&path) {
                 continue;
             }
             if seen.len() > limits::IMPORTS {
                 let message = format!("its links from here on pass the limit of {}", limits::IMPORTS);
                 return loader.skip(Skipped::new(linker, Reason::TooBroad, message));
             }
-            if let Some(linked) = super::read(loader, &path, source.scope, &loader.narrow(&reach, &path)) {
+            if !loader.refuses(&path, &reach)
+                && let Some(linked) = super::read(loader, &path, source.scope, &reach)
+            {
                 pending.extend(is_instructions(&path).then(|| linked.clone()));
                 loader.push(linked.because(Why::Import, Some(linker)));
             }

@@ -62,6 +62,12 @@ pub fn load(loader: &mut Loader<'_>, settings: &Settings, workspace: &Workspace<
             let is_usual = DEFAULTS.contains(&&*location.path);
             let reach =
                 if is_usual { reach.clone() } else { loader.narrow(&location.origin.reach, &top.join("*")) };
+            if !is_usual && loader.leads_out(&top, &reach) {
+                if location.is_on {
+                    loader.skip(location.origin.causes(Loader::untrusted(&top), LOCATIONS));
+                }
+                continue;
+            }
             for path in files(loader, location, &top, &reach, &mut names_left) {
                 let Some(format) = format_of(loader, &path, is_usual) else { continue };
                 if !location.is_on {

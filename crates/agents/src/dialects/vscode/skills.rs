@@ -33,7 +33,8 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
         }
         let scope = if path.starts_with(root) { Scope::Project } else { Scope::Personal };
         let reach = search.loader.narrow(&location.origin.reach, &path.join("*"));
-        search.folders.push(Located { reach, ..folder(Base::Root, "").within(search.loader, &path, scope) });
+        search
+            .add_configured(Located { reach, ..folder(Base::Root, "").within(search.loader, &path, scope) });
     }
     search.read();
     search.turn_off(|_, it| match settings.get(SKILLS) {
