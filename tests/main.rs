@@ -10,6 +10,7 @@ mod conformance;
 mod daemon;
 mod dialects;
 mod doctor;
+mod git;
 mod help;
 mod history;
 mod lsp;

@@ -1,54 +1,103 @@
 //! The worktree as a teammate's new clone has it: nothing outside the root, and nothing that only git ignores.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, Mutex, RwLock};
 
 use foldhash::HashMap;
-use instructd_loader::ignores::{GIT_FILES, Ignores};
-use instructd_loader::{Environment, git};
+use instructd_loader::Environment;
+use instructd_loader::git::{self, Unreadable};
+use instructd_loader::ignores::{GIT_FILE, GIT_FILES, Ignores};
 use instructd_vfs::{Entry, Fault, FileSystem, Kind, Obstacle, Overlay, Stamp, View};
 
-use crate::git_index;
+use crate::git_index::Tracked;
 
 pub struct CleanClone {
     base: Arc<dyn FileSystem>,
     root: PathBuf,
+    pub tracked: Arc<Tracked>,
+    all_rules: Rules,
+    shared_rules: Rules,
+    /// Whether it is what `git clone` gives on any machine. See `as_committed`.
+    is_as_committed: bool,
+    hollow: ByFolder<bool>,
+    unreadable: Mutex<BTreeSet<Unreadable>>,
+}
+
+type ByFolder<T> = RwLock<HashMap<OsString, T>>;
+
+struct Rules {
+    /// Those that the root inherits.
+    above: Ignores,
+    /// Whether only the ignore files count that every clone has.
+    are_shared: bool,
     /// For each folder, the rules for its entries. `None` if the folder is itself ignored.
-    rules: RwLock<HashMap<OsString, Option<Ignores>>>,
-    tracked: OnceLock<BTreeSet<PathBuf>>,
-    /// The files that are shown as symlinks, with their targets.
-    links_as_text: BTreeMap<PathBuf, PathBuf>,
-    /// Whether it also lacks other repositories, and the local files that nobody has told git to ignore.
-    has_shared_files_only: bool,
+    by_folder: ByFolder<Option<Ignores>>,
+}
+
+fn remembered<T: Clone>(known: &ByFolder<T>, folder: &Path, find: impl FnOnce() -> T) -> T {
+    if let Some(known) = known.read().expect("no reader panics").get(folder.as_os_str()) {
+        return known.clone();
+    }
+    let found = find();
+    known.write().expect("no writer panics").insert(folder.into(), found.clone());
+    found
 }
 
 impl CleanClone {
-    /// `root` is a real path.
-    pub fn of(base: Arc<dyn FileSystem>, env: &Environment<'_>, root: &Path) -> Self {
+    /// `root` is a real path, and `tracked` is its index.
+    pub fn of(base: Arc<dyn FileSystem>, env: &Environment<'_>, root: &Path, tracked: Arc<Tracked>) -> Self {
         let view = View::of(base.clone());
-        let rules = Ignores::above(&view, env, root, root, GIT_FILES).enter(&view, root, GIT_FILES);
-        let rules = RwLock::new(HashMap::from_iter([(root.into(), Some(rules))]));
-        let (tracked, links_as_text) = Default::default();
-        Self { base, root: root.to_owned(), rules, tracked, links_as_text, has_shared_files_only: false }
+        let rules = |above, are_shared| Rules { above, are_shared, by_folder: RwLock::default() };
+        Self {
+            root: root.to_owned(),
+            tracked,
+            all_rules: rules(Ignores::above(&view, env, root, root, GIT_FILES), false),
+            shared_rules: rules(Ignores::shared_above(&view, env, root), true),
+            is_as_committed: false,
+            hollow: RwLock::default(),
+            unreadable: Mutex::default(),
+            base,
+        }
     }
 
-    pub fn with_shared_files_only(self) -> Self {
-        Self { has_shared_files_only: true, ..self }
-    }
-
-    /// Shows each committed symlink as one, also where git has checked it out as text.
-    pub fn with_committed_links(self) -> Self {
-        Self { links_as_text: git_index::links_as_text(&View::of(self.base.clone()), &self.root), ..self }
+    /// Also lacks other repositories, folders without a file, and the local files that nobody has told git to
+    /// ignore. Shows each committed symlink as one, even where git has checked it out as text.
+    pub fn as_committed(self) -> Self {
+        Self { is_as_committed: true, ..self }
     }
 
     /// Whether a file or folder at this real path would be part of the clone, outside its `.git`.
     pub fn admits(&self, path: &Path, is_folder: bool) -> bool {
+        self.admits_by(&self.all_rules, path, is_folder)
+    }
+
+    /// Whether a file at this real path would be, for a teammate who has no ignore rules of their own.
+    pub fn may_share(&self, path: &Path) -> bool {
+        self.admits_by(&self.shared_rules, path, false)
+    }
+
+    fn admits_by(&self, rules: &Rules, path: &Path, is_folder: bool) -> bool {
         let mut steps = path.ancestors().take_while(|step| *step != self.root);
         let kind = |step: &Path| if is_folder || step != path { Kind::Folder } else { Kind::File };
         path.starts_with(&self.root)
-            && steps.all(|step| !step.ends_with(".git") && !self.lacks(step, kind(step)))
+            && steps.all(|step| !step.ends_with(".git") && !self.lacks(rules, step, kind(step)))
+    }
+
+    /// Why it is unknown which files git ignores or tracks anywhere in the worktree.
+    pub fn unreadable_at_the_top(&self) -> Option<Unreadable> {
+        let rules = self.rules_in(&self.all_rules, &self.root);
+        rules.and_then(|it| it.unreadable().cloned()).or_else(|| self.tracked.index().as_ref().err().cloned())
+    }
+
+    /// The folders and ignore files that could not be read so far.
+    pub fn unreadable(&self) -> BTreeSet<Unreadable> {
+        self.unreadable.lock().expect("nothing panics with the lock").clone()
+    }
+
+    pub fn note(&self, unreadable: impl IntoIterator<Item = Unreadable>) {
+        self.unreadable.lock().expect("nothing panics with the lock").extend(unreadable);
     }
 
     pub fn is_in_another_repository(&self, path: &Path) -> bool {
@@ -62,21 +111,20 @@ impl CleanClone {
             && !git::is_stray((&View::of(self.base.clone())).into(), &dot_git)
     }
 
-    /// Whether git's index has this file, or one in this folder.
-    fn is_tracked(&self, path: &Path) -> bool {
-        let Ok(relative) = path.strip_prefix(&self.root) else { return false };
-        self.tracked().range(relative.to_owned()..).next().is_some_and(|first| first.starts_with(relative))
-    }
-
     /// Whether git ignores the file or folder at this real path, and has nothing of it in its index.
     pub fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
+        self.is_ignored_by(&self.all_rules, path, is_folder)
+    }
+
+    fn is_ignored_by(&self, rules: &Rules, path: &Path, is_folder: bool) -> bool {
         let Some(folder) = path.parent().filter(|folder| folder.starts_with(&self.root)) else {
             return false;
         };
-        self.rules_in(folder).is_none_or(|rules| rules.name(path, is_folder)) && !self.is_tracked(path)
+        self.rules_in(rules, folder).is_none_or(|rules| rules.name(path, is_folder))
+            && !self.tracked.has(path)
     }
 
-    fn lacks(&self, path: &Path, kind: Kind) -> bool {
+    fn lacks(&self, rules: &Rules, path: &Path, kind: Kind) -> bool {
         if !path.starts_with(&self.root) {
             return !self.root.starts_with(path);
         }
@@ -88,24 +136,52 @@ impl CleanClone {
             Kind::Folder => self.is_another_repository(path),
             _ => {
                 path.file_name().is_some_and(|it| it.to_string_lossy().contains(".local."))
-                    && !self.is_tracked(path)
+                    && !self.tracked.has(path)
             }
         };
-        self.is_ignored(path, kind == Kind::Folder) || self.has_shared_files_only && is_private()
+        self.is_ignored_by(rules, path, kind == Kind::Folder) || self.is_as_committed && is_private()
     }
 
-    fn rules_in(&self, folder: &Path) -> Option<Ignores> {
-        if let Some(known) = self.rules.read().expect("no reader panics").get(folder.as_os_str()) {
-            return known.clone();
-        }
-        let outer = self.rules_in(folder.parent()?).filter(|outer| !outer.name(folder, true));
-        let rules = outer.map(|outer| outer.enter(&View::of(self.base.clone()), folder, GIT_FILES));
-        self.rules.write().expect("no writer panics").insert(folder.into(), rules.clone());
-        rules
+    /// Whether the clone has what the base has at `path`.
+    fn shows(&self, path: &Path, kind: Kind) -> bool {
+        let may_be_hollow = self.is_as_committed
+            && kind == Kind::Folder
+            && !self.root.starts_with(path)
+            && !path.ends_with(".git");
+        !(self.lacks(&self.all_rules, path, kind) || may_be_hollow && self.is_hollow(path))
     }
 
-    fn tracked(&self) -> &BTreeSet<PathBuf> {
-        self.tracked.get_or_init(|| git_index::tracked_paths(&View::of(self.base.clone()), &self.root))
+    /// Whether the clone has no file in `folder`, at any depth.
+    fn is_hollow(&self, folder: &Path) -> bool {
+        remembered(&self.hollow, folder, || {
+            self.base.list(folder).is_ok_and(|mut entries| {
+                // Any file settles it, without another listing.
+                entries.sort_by_key(|(_, kind)| *kind == Kind::Folder);
+                !entries.iter().any(|(name, kind)| self.shows(&folder.join(name), *kind))
+            })
+        })
+    }
+
+    fn rules_in(&self, rules: &Rules, folder: &Path) -> Option<Ignores> {
+        remembered(&rules.by_folder, folder, || {
+            let outer = if folder == self.root {
+                rules.above.clone()
+            } else {
+                self.rules_in(rules, folder.parent()?).filter(|outer| !outer.name(folder, true))?
+            };
+            // Some tools put a `.gitignore` that ignores itself into their folders.
+            if rules.are_shared && self.is_ignored(&folder.join(GIT_FILE), false) {
+                return Some(outer);
+            }
+            let inner = outer.enter(&View::of(self.base.clone()), folder, GIT_FILES);
+            self.note(inner.unreadable().cloned());
+            Some(inner)
+        })
+    }
+
+    /// The target of a committed symlink that the base has as a plain file.
+    fn link_as_text(&self, path: &Path) -> Option<&PathBuf> {
+        self.is_as_committed.then(|| self.tracked.links_as_text().get(path))?
     }
 }
 
@@ -113,7 +189,7 @@ impl CleanClone {
 pub fn with_new_git_folder(files: &mut Overlay, root: &Path) {
     let dot_git = root.join(".git");
     files.remove(&dot_git);
-    for name in ["HEAD", "objects/none", "refs/none"] {
+    for name in ["HEAD", "objects/none", "refs/none", git::ALL_COMMITTED] {
         files.write(&dot_git.join(name), "");
     }
 }
@@ -130,7 +206,7 @@ pub fn is_hollow(files: &dyn FileSystem, folder: &Path) -> bool {
 impl FileSystem for CleanClone {
     fn probe(&self, path: &Path) -> (Entry, Option<Stamp>) {
         let (mut entry, stamp) = self.base.probe(path);
-        if let Some(target) = self.links_as_text.get(path) {
+        if let Some(target) = self.link_as_text(path) {
             entry = Entry::Link(target.as_path().into());
         }
         let kind = match entry {
@@ -138,7 +214,13 @@ impl FileSystem for CleanClone {
             Entry::Is(kind) => kind,
             Entry::Link(_) | Entry::Failed(_) => Kind::Link,
         };
-        if self.lacks(path, kind) { (Entry::Missing, None) } else { (entry, stamp) }
+        if !self.shows(path, kind) {
+            return (Entry::Missing, None);
+        }
+        if let (Entry::Failed(errno), Some(folder)) = (&entry, path.parent()) {
+            self.note([Unreadable::new(folder, errno)]);
+        }
+        (entry, stamp)
     }
 
     /// A view reads only what a probe has shown it.
@@ -147,13 +229,14 @@ impl FileSystem for CleanClone {
     }
 
     fn list(&self, path: &Path) -> Result<Vec<(OsString, Kind)>, Fault> {
-        let mut entries = self.base.list(path)?;
+        let mut entries =
+            self.base.list(path).inspect_err(|fault| self.note([Unreadable::new(path, fault)]))?;
         entries.retain_mut(|(name, kind)| {
             let path = path.join(name);
-            if self.links_as_text.contains_key(&path) {
+            if self.link_as_text(&path).is_some() {
                 *kind = Kind::Link;
             }
-            !self.lacks(&path, *kind)
+            self.shows(&path, *kind)
         });
         Ok(entries)
     }

@@ -1,7 +1,8 @@
 //! The one walk over the worktree.
 //!
 //! Ignore rules decide only which folders are entered. A file counts even if it is ignored: an agent
-//! loads a user's local instructions, and may read `.env`.
+//! loads a user's local instructions, and may read `.env`. Of a folder that git ignores, what is in its
+//! index counts all the same.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -10,17 +11,21 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use instructd_loader::ignores::Ignores;
+use instructd_loader::git::Unreadable;
+use instructd_loader::ignores::{GIT_FILE, GIT_FILES, Ignores};
 use instructd_loader::{GlobStyle, git};
-use instructd_vfs::Kind;
+use instructd_vfs::{Entry, Kind};
 use rayon::Scope;
 
+use crate::clean_clone::CleanClone;
 use crate::inventory;
 use crate::worktree::Worktree;
 
 const FILES_PER_REPORT: usize = 4_096;
 const VERSION_CONTROL: [&str; 4] = [".git", ".jj", ".hg", ".svn"];
-const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+/// It is for search tools, and so also hides what is committed.
+const SEARCH_IGNORE_FILE: &str = ".ignore";
+const IGNORE_FILES: [&str; 2] = [GIT_FILE, SEARCH_IGNORE_FILE];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Progress {
@@ -34,7 +39,7 @@ type FolderGlob = (PathBuf, String, GlobStyle);
 pub struct Tree {
     /// Each folder that may have instructions, with the names that suggest it.
     pub marked: BTreeMap<PathBuf, Vec<OsString>>,
-    /// The folders that were not entered, and the symlinks, from the top.
+    /// The folders that were not entered or only in part, and the symlinks, from the top.
     pub unexplored: Vec<PathBuf>,
     /// The folders below the top that hold a `.git`, but for those within another repository.
     pub repositories: Vec<PathBuf>,
@@ -42,6 +47,8 @@ pub struct Tree {
     pub files: Vec<u8>,
     /// Those that may be an agent's: each with a hidden name on its path, or one that speaks of skills.
     pub notable: Vec<PathBuf>,
+    /// The folders and ignore files that could not be read, but for those within another repository.
+    pub unreadable: Vec<Unreadable>,
     pub count: usize,
     /// For a folder and a glob, whether one of `files` matches. The copies of a tree share it.
     pub searched: Arc<Mutex<HashMap<FolderGlob, bool>>>,
@@ -55,10 +62,24 @@ impl Tree {
 
 /// Walks `top`, by the ignore rules from the root down.
 pub fn scan(worktree: &Worktree<'_>, top: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Tree {
+    walk(worktree, top, progress, None)
+}
+
+/// Walks the root, with no regard for an `.ignore` file that `clone` lacks.
+pub fn scan_for(worktree: &Worktree<'_>, clone: &CleanClone) -> Tree {
+    walk(worktree, &worktree.root, &|_| {}, Some(clone))
+}
+
+fn walk(
+    worktree: &Worktree<'_>,
+    top: &Path,
+    progress: &(dyn Fn(Progress) + Sync),
+    clone: Option<&CleanClone>,
+) -> Tree {
     let root = if top.starts_with(&worktree.root) { &worktree.root } else { top };
     let rules = Ignores::above(&worktree.view(), &worktree.env(), root, top, &IGNORE_FILES);
-    let scanner = Scanner { worktree, top, progress, tree: Mutex::default() };
-    worktree.threads.scope(|scope| scanner.visit(scope, top, rules, true));
+    let scanner = Scanner { worktree, top, progress, clone, tree: Mutex::default() };
+    worktree.threads.scope(|scope| scanner.visit(scope, top, rules, true, false));
     let mut tree = scanner.tree.into_inner().expect("no visit panics with the lock");
     tree.marked.entry(top.to_owned()).or_default();
     tree.repositories.sort();
@@ -81,16 +102,27 @@ struct Scanner<'a> {
     worktree: &'a Worktree<'a>,
     top: &'a Path,
     progress: &'a (dyn Fn(Progress) + Sync),
+    clone: Option<&'a CleanClone>,
     tree: Mutex<Tree>,
 }
 
 impl Scanner<'_> {
     /// `is_ours` is false within another repository, and within what the team's file excludes.
-    fn visit<'s>(&'s self, scope: &Scope<'s>, folder: &Path, mut rules: Ignores, mut is_ours: bool) {
-        // What we cannot list, an agent of the same user cannot either.
-        let Ok(mut entries) = self.worktree.files.list(folder) else { return };
-        let mut found = Tree::default();
+    fn visit<'s>(
+        &'s self,
+        scope: &Scope<'s>,
+        folder: &Path,
+        mut rules: Ignores,
+        mut is_ours: bool,
+        is_ignored: bool,
+    ) {
+        let (mut found, tracked) = (Tree::default(), &self.worktree.tracked);
         is_ours &= !self.worktree.team.is_excluded(folder, true);
+        let mut entries = self.worktree.files.list(folder).unwrap_or_else(|fault| {
+            let is_gone = self.worktree.files.probe(folder).0 == Entry::Missing;
+            found.unreadable.extend((is_ours && !is_gone).then(|| Unreadable::new(folder, fault)));
+            Vec::new()
+        });
         for (name, _) in entries.extract_if(.., |(name, _)| VERSION_CONTROL.iter().any(|known| name == known))
         {
             if is_ours && folder != self.top {
@@ -98,8 +130,18 @@ impl Scanner<'_> {
                 is_ours = name == ".git" && git::is_stray((&self.worktree.view()).into(), &folder.join(name));
             }
         }
+        if is_ignored {
+            entries.retain(|(name, _)| tracked.has(&folder.join(name)));
+        }
         if entries.iter().any(|(name, _)| IGNORE_FILES.iter().any(|known| name == known)) {
-            rules = rules.enter(&self.worktree.view(), folder, &IGNORE_FILES);
+            let is_personal =
+                self.clone.is_some_and(|it| it.is_ignored(&folder.join(SEARCH_IGNORE_FILE), false));
+            rules = rules.enter(
+                &self.worktree.view(),
+                folder,
+                if is_personal { GIT_FILES } else { &IGNORE_FILES },
+            );
+            found.unreadable.extend(rules.unreadable().filter(|_| is_ours).cloned());
         }
         let relative = folder.strip_prefix(self.top).unwrap_or(folder).join("");
         let is_notable_folder = relative.iter().any(is_notable);
@@ -114,10 +156,12 @@ impl Scanner<'_> {
                 continue;
             }
             let (inner, rules) = (folder.join(name), rules.clone());
-            if rules.name(&inner, true) {
-                found.unexplored.push(relative.join(name));
-            } else {
-                scope.spawn(move |scope| self.visit(scope, &inner, rules, is_ours));
+            let named_by = rules.file_that_names(&inner, true);
+            let is_hidden = named_by.is_some_and(|file| file.ends_with(SEARCH_IGNORE_FILE));
+            let is_ignored = is_ignored || named_by.is_some();
+            found.unexplored.extend(is_ignored.then(|| relative.join(name)));
+            if !is_ignored || !is_hidden && tracked.has(&inner) {
+                scope.spawn(move |scope| self.visit(scope, &inner, rules, is_ours, is_ignored));
             }
         }
         let is_mark = |(name, kind): &(OsString, Kind)| {
@@ -136,6 +180,7 @@ impl Scanner<'_> {
         tree.marked.extend(found.marked);
         tree.unexplored.extend(found.unexplored);
         tree.repositories.extend(found.repositories);
+        tree.unreadable.extend(found.unreadable);
         tree.files.extend(found.files);
         tree.notable.extend(found.notable);
         let reports = tree.count / FILES_PER_REPORT;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use instructd_agents::Agent;
 use instructd_agents::config::Config;
@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::clean_clone::CleanClone;
-use crate::git_index::{self, LeftOut};
+use crate::git_index::Tracked;
 
 /// The agents that a request asks about.
 #[derive(Clone, Default)]
@@ -54,11 +54,10 @@ pub struct Worktree<'a> {
     pub are_named: bool,
     /// Not rayon's global pool, whose threads would stay in a daemon at rest.
     pub threads: Arc<ThreadPool>,
+    pub tracked: Arc<Tracked>,
     reach: Reach,
     query: Query,
     choice: Choice,
-    links_as_text: OnceLock<BTreeMap<PathBuf, PathBuf>>,
-    left_out: OnceLock<LeftOut>,
 }
 
 impl<'a> Worktree<'a> {
@@ -68,12 +67,21 @@ impl<'a> Worktree<'a> {
         Self::with_threads(files, host, query, choice, threads)
     }
 
+    /// Of the checkout at the real path `root`: this one, or another among its files.
+    pub fn clean_clone(&self, root: &Path) -> CleanClone {
+        let (files, env) = (self.files.clone(), self.env());
+        let tracked =
+            if root == self.root { self.tracked.clone() } else { Tracked::of(files.clone(), &env, root) };
+        CleanClone::of(files, &env, root, tracked)
+    }
+
     /// The same worktree as a clean clone has it, for a user with no settings and no variables.
     pub fn as_cloned(&self, trusted: Option<bool>) -> Result<Self> {
-        let files = Arc::new(CleanClone::of(self.files.clone(), &self.env(), &self.root));
+        let files = Arc::new(self.clean_clone(&self.root));
         let cwd = if View::of(files.clone()).is_folder(&self.cwd) { &self.cwd } else { &self.root };
         let query = Query::at(AbsPath::assert(cwd), self.query.root.clone(), Env::new(), trusted);
-        Self::with_threads(files, self.host, query, self.choice.clone(), self.threads.clone())
+        let clone = Self::with_threads(files, self.host, query, self.choice.clone(), self.threads.clone())?;
+        Ok(Self { tracked: self.tracked.clone(), ..clone })
     }
 
     /// The same worktree with `files`, for a user who has no files of their own and lets each agent work here.
@@ -103,6 +111,7 @@ impl<'a> Worktree<'a> {
         let team = Team::load(&view, &root);
         let (agents, are_named) = choice.agents(&team)?;
         Ok(Self {
+            tracked: Tracked::of(files.clone(), &Environment::new(&query.env, host), &root),
             files,
             host,
             config: Config::load(&view, host).0,
@@ -113,8 +122,6 @@ impl<'a> Worktree<'a> {
             threads,
             reach: if place.trusted { Reach::Anywhere } else { Reach::Within(root.clone()) },
             place: Place { root: root.clone(), ..place },
-            links_as_text: OnceLock::new(),
-            left_out: OnceLock::new(),
             choice,
             query,
             root,
@@ -192,12 +199,12 @@ impl<'a> Worktree<'a> {
     }
 
     pub fn links_as_text(&self) -> &BTreeMap<PathBuf, PathBuf> {
-        self.links_as_text.get_or_init(|| git_index::links_as_text(&self.view(), &self.root))
+        self.tracked.links_as_text()
     }
 
     /// Whether git may have a file at `path` that a sparse checkout does not show.
     pub fn may_be_left_out(&self, path: &Path) -> bool {
-        self.left_out.get_or_init(|| LeftOut::of(&self.view(), &self.root)).may_hold(self.relative(path))
+        self.tracked.left_out().may_hold(&self.root.join(path))
     }
 
     pub fn relative<'p>(&self, path: &'p Path) -> &'p Path {

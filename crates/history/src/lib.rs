@@ -15,6 +15,7 @@ mod rewind;
 mod scan;
 mod selection;
 mod side;
+mod staged_tree;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -33,6 +34,7 @@ use crate::listing::Baseline;
 use crate::repository::Repository;
 use crate::scan::{Scan, Survey};
 pub use crate::selection::Part;
+pub use crate::staged_tree::staged_tree;
 pub use crate::store::Request;
 use crate::store::{Checkpoint, LATEST, Record, Store};
 

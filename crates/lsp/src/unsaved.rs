@@ -48,9 +48,8 @@ impl FileSystem for Unsaved {
 
     fn read(&self, path: &Path, room: usize) -> Result<Vec<u8>, Fault> {
         let Some(document) = self.documents.text_at(path) else { return self.disk.read(path, room) };
-        match as_saved(document, self.disk.read(path, usize::MAX).unwrap_or_default()) {
-            bytes if bytes.len() > limits::FILE_BYTES => Err(Fault::TooLarge),
-            bytes if bytes.len() > room => Err(Fault::OverLimit),
+        match as_saved(document, self.disk.read(path, limits::FILE_BYTES).unwrap_or_default()) {
+            bytes if bytes.len() > room => Err(Fault::TooLarge),
             bytes => Ok(bytes),
         }
     }

@@ -30,6 +30,11 @@ pub const TEAM_FILE_BYTES: usize = 256 * KIB;
 /// One path or pattern in the team's file, and the pairs of braces in it.
 pub const TEAM_PATTERN_BYTES: usize = KIB;
 pub const TEAM_PATTERN_BRACES: usize = 32;
+/// The largest index of git that is read. That is some eight million files.
+pub const GIT_INDEX_BYTES: usize = 1024 * MIB;
+/// How deep git's config files may include each other, as in git, and how many there may be.
+pub const GIT_INCLUDE_DEPTH: usize = 10;
+pub const GIT_CONFIG_FILES: usize = 1_000;
 /// The most values in a list of settings whose every value is tried on every file or folder.
 pub const SETTING_VALUES: usize = 100;
 /// How much of a file is searched for imports. Markdown that is all brackets takes 70 times its size to parse.

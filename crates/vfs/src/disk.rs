@@ -54,7 +54,7 @@ impl FileSystem for Disk {
             return Err(Fault::NotAFile(kind(meta.file_type())));
         }
         let mut bytes = Vec::with_capacity(fitting(meta.len(), room)? + 1);
-        (&file).take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
+        (&file).take((room as u64).saturating_add(1)).read_to_end(&mut bytes).map_err(failed)?;
         fitting(bytes.len() as u64, room)?;
         if bytes.is_empty() {
             await_truncation(&file);

@@ -16,7 +16,7 @@ pub trait FileSystem: Send + Sync {
     /// What `path` is, and its stamp if it exists.
     fn probe(&self, path: &Path) -> (Entry, Option<Stamp>);
 
-    /// The bytes of a regular file, if they are at most `room`.
+    /// The bytes of a regular file, or `TooLarge` if they are more than `room`.
     fn read(&self, path: &Path, room: usize) -> Result<Vec<u8>, Fault>;
 
     /// A folder's entries, sorted by name.
@@ -121,11 +121,7 @@ pub enum Entry {
     Failed(Errno),
 }
 
-/// The size of a file, if it is within the limit and within `room`.
+/// The size of a file, if it is within `room`.
 pub(crate) fn fitting(size: u64, room: usize) -> Result<usize, Fault> {
-    match size {
-        _ if size > limits::FILE_BYTES as u64 => Err(Fault::TooLarge),
-        _ if size > room as u64 => Err(Fault::OverLimit),
-        _ => Ok(size as usize),
-    }
+    if size > room as u64 { Err(Fault::TooLarge) } else { Ok(size as usize) }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use foldhash::HashMap;
+use instructd_proto::limits;
 use rustix::io::Errno;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -128,7 +129,7 @@ impl File {
             if !may_read {
                 return Freshness::Unsure;
             }
-            if system.read(&self.path, usize::MAX).map(|bytes| xxh3_128(&bytes)) != self.hash {
+            if system.read(&self.path, limits::GIT_INDEX_BYTES).map(|bytes| xxh3_128(&bytes)) != self.hash {
                 return Freshness::Stale;
             }
             self.racy = !self.local || is_racy(self.stamp, now);

@@ -16,7 +16,7 @@ use instructd_proto::limits;
 use path_clean::PathClean;
 
 use crate::disk::Disk;
-use crate::file_system::{Entry, Fault, FileSystem, Kind, Listing, Stamp};
+use crate::file_system::{Entry, Fault, FileSystem, Kind, Listing, Stamp, fitting};
 use crate::folder_names::SeenFolder;
 use crate::record::{Recall, Record, SeenFile};
 
@@ -147,15 +147,37 @@ impl View {
 
     /// Reads a regular file.
     pub fn read(&self, path: &Path) -> Result<File, Fault> {
+        let file = self.read_once(path, |real, stamp| {
+            let room = self.bytes_left.get().min(limits::FILE_BYTES);
+            let is_too_large =
+                room == limits::FILE_BYTES || stamp.is_some_and(|it| it.size > limits::FILE_BYTES as u64);
+            match self.system.read(real, room) {
+                Err(Fault::TooLarge) if !is_too_large => Err(Fault::OverLimit),
+                read => read.inspect(|bytes| self.bytes_left.update(|left| left - bytes.len())),
+            }
+        })?;
+        // `read_large` may have come first.
+        fitting(file.bytes.len() as u64, limits::FILE_BYTES).map(|_| file)
+    }
+
+    /// Reads a file of at most `room` bytes that is no text of the answer, and so is not held to its limits.
+    pub fn read_large(&self, path: &Path, room: usize) -> Result<File, Fault> {
+        self.read_once(path, |real, _| self.system.read(real, room))
+    }
+
+    fn read_once(
+        &self,
+        path: &Path,
+        read: impl FnOnce(&Path, Option<Stamp>) -> Result<Vec<u8>, Fault>,
+    ) -> Result<File, Fault> {
         let Found { real, kind } = self.find(path)?;
         if kind != Kind::File {
             return Err(Fault::NotAFile(kind));
         }
         let mut files = self.files.borrow_mut();
         let seen = files.entry(real.clone().into()).or_insert_with(|| {
-            let bytes = self.system.read(&real, self.bytes_left.get()).map(Rc::new);
-            self.bytes_left.update(|left| left - bytes.as_ref().map_or(0, |bytes| bytes.len()));
-            SeenFile { stamp: self.stamps.borrow().get(real.as_os_str()).copied(), bytes }
+            let stamp = self.stamps.borrow().get(real.as_os_str()).copied();
+            SeenFile { stamp, bytes: read(&real, stamp).map(Rc::new) }
         });
         let bytes = seen.bytes.clone().inspect_err(|fault| self.note(*fault))?;
         let identity = seen.stamp.map_or((0, 0), |stamp| (stamp.device, stamp.inode));

@@ -7,7 +7,6 @@ use instructd_loader::git;
 use instructd_proto::wire::doctor::Code;
 
 use crate::check::Check;
-use crate::clean_clone::CleanClone;
 use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 
@@ -26,7 +25,7 @@ fn in_this_checkout(survey: &Survey<'_>) -> Vec<Loss> {
     if !git::is_repository((&view).into(), &git_dir) {
         return Vec::new();
     }
-    let clone = CleanClone::of(worktree.files.clone(), &worktree.env(), &worktree.root);
+    let clone = worktree.clean_clone(&worktree.root);
     let has_worktrees = view.list(&git_dir.join("worktrees")).is_ok_and(|all| !all.is_empty());
     let ignored =
         survey.files_read().filter(|path| clone.is_ignored(path, false) && names::of(path).is_some());
@@ -42,7 +41,7 @@ fn in_this_checkout(survey: &Survey<'_>) -> Vec<Loss> {
 fn in_the_main_checkout(survey: &Survey<'_>) -> Vec<Loss> {
     let (worktree, view) = (survey.worktree, survey.worktree.view());
     let Some(main) = git::confirmed_main_checkout((&view).into(), &worktree.root) else { return Vec::new() };
-    let clone = CleanClone::of(worktree.files.clone(), &worktree.env(), &main);
+    let clone = worktree.clean_clone(&main);
     let mut losses = Vec::new();
     for folder in &survey.folders {
         let (view, twin) = (worktree.view(), main.join(worktree.relative(&folder.path)));

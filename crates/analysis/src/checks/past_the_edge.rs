@@ -11,7 +11,6 @@ use instructd_proto::wire::{Answer, Scope};
 use instructd_vfs::{Overlay, View};
 
 use crate::check::Check;
-use crate::clean_clone::CleanClone;
 use crate::inventory;
 use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
@@ -57,7 +56,7 @@ fn lost_above(worktree: &Worktree<'_>, top: &Path) -> Option<Vec<Loss>> {
     }
     let seamless = View::of(Arc::new(seamless));
     // What a main checkout tracks, the worktree has in its own version. `git_ignored` tells of the rest.
-    let main = CleanClone::of(worktree.files.clone(), &worktree.env(), &outer);
+    let main = worktree.clean_clone(&outer);
     let is_in_a_checkout = edge == Edge::Worktree
         && view.is_folder(&outer.join(".git"))
         && !git::is_bare((&view).into(), &outer);

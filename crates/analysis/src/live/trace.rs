@@ -26,6 +26,8 @@ struct Seen {
     /// None while a write could still leave it as it is.
     stamp: Option<Stamp>,
     hash: Option<u64>,
+    /// The most that was to be read of a file.
+    room: usize,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -44,19 +46,19 @@ impl Trace {
 
     /// Whether each look would give the same result now. That is one `stat` for each folder and file.
     pub fn holds(&self) -> bool {
-        let all_hold = |known: &Mutex<HashMap<OsString, Seen>>, look: &dyn Fn(&Path) -> Seen| {
+        let all_hold = |known: &Mutex<HashMap<OsString, Seen>>, look: &dyn Fn(&Path, usize) -> Seen| {
             // A copy, so that a slow disk keeps nobody else waiting.
             let copy = locked(known).clone();
             copy.into_iter().all(|(path, then)| {
                 if then.stamp.is_some() && then.stamp == self.files.stamp(path.as_ref()) {
                     return true;
                 }
-                let now = look(path.as_ref());
+                let now = look(path.as_ref(), then.room);
                 now.hash == then.hash && locked(known).insert(path, now).is_some()
             })
         };
-        all_hold(&self.reads, &|path| self.look_at_file(path, usize::MAX).1)
-            && all_hold(&self.listings, &|path| self.look_at_folder(path).1)
+        all_hold(&self.reads, &|path, room| self.look_at_file(path, room).1)
+            && all_hold(&self.listings, &|path, _| self.look_at_folder(path).1)
             && self.probes_hold()
     }
 
@@ -82,7 +84,7 @@ impl Trace {
     fn look_at_file(&self, path: &Path, room: usize) -> (Result<Vec<u8>, Fault>, Seen) {
         let (stamp, bytes) = (self.settled_stamp(path), self.files.read(path, room));
         let hash = bytes.as_ref().ok().map(|bytes| FixedState::default().hash_one(bytes));
-        (bytes, Seen { stamp, hash })
+        (bytes, Seen { stamp, hash, room })
     }
 
     fn look_at_folder(&self, path: &Path) -> (Result<Vec<(OsString, Kind)>, Fault>, Seen) {
@@ -92,7 +94,7 @@ impl Trace {
             let telling = entries.iter().filter(|(name, _)| !is_above || inventory::is_mark(name));
             FixedState::default().hash_one(Vec::from_iter(telling))
         });
-        (entries, Seen { stamp, hash })
+        (entries, Seen { stamp, hash, room: 0 })
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use instructd_agents::lack::KnownTexts;
 use instructd_agents::{Agent, SyncSign, team};
 use instructd_loader::Host;
+use instructd_loader::ignores::GIT_FILE;
 use instructd_proto::wire::{AbsPath, Dialect, Env, Error, ErrorKind, Query, Result};
 use instructd_vfs::atomic::{Batch, JOURNAL};
 use instructd_vfs::{FileSystem, Overlay, View};
@@ -58,14 +59,14 @@ impl Ground {
             return Err(Error::new(ErrorKind::InvalidParams, message));
         }
 
-        let clone = CleanClone::of(disk.clone(), &here.env(), root);
-        let clone = Arc::new(clone.with_shared_files_only().with_committed_links());
-        let mut tree = scan::scan(&here, root, &|_| {});
+        let clone = Arc::new(here.clean_clone(root).as_committed());
+        let mut tree = scan::scan_for(&here, &clone);
+        clone.note(std::mem::take(&mut tree.unreadable));
         tree.marked.retain(|folder, _| {
             !inventory::is_vendored(root, &any_file_in(folder)) && clone.admits(folder, true)
         });
         let found = found::all(&here, &clone, &tree, &known)?;
-        let worktree = here.for_anyone(Arc::new(without(&found, &clone, &tree, root)))?;
+        let worktree = here.for_anyone(Arc::new(without(&found, &clone, root)))?;
         Ok(Self {
             is_unfinished: Batch::is_unfinished(&view, &root.join(lock::PENDING)),
             folders: folders(&worktree, &tree),
@@ -85,18 +86,41 @@ impl Ground {
 
     /// Whether all is known that a plan or a removal depends on.
     pub fn check(&self) -> Result<()> {
-        self.check_checkout().and_then(|()| self.check_team_file())
+        self.check_readable().and_then(|()| self.check_checkout()).and_then(|()| self.check_team_file())
+    }
+
+    /// What could not be read would count as not ignored, as not tracked or as empty.
+    pub fn check_readable(&self) -> Result<()> {
+        let refuse = |unreadable, advice| {
+            Err(Error::new(
+                ErrorKind::InvalidFile,
+                format!("{unreadable}. Without it, sync cannot tell {advice}"),
+            ))
+        };
+        if let Some(unreadable) = self.clone.unreadable_at_the_top() {
+            return refuse(unreadable, "which files are personal");
+        }
+        let counts = |path: &Path| {
+            // An ignore file that ignores itself still decides about the others.
+            let folder = if path.ends_with(GIT_FILE) { path.parent().unwrap_or(path) } else { path };
+            self.clone.admits(folder, true) && self.counts(&any_file_in(folder))
+        };
+        let first = self.clone.unreadable().into_iter().find(|it| counts(&it.path));
+        let advice = "which instructions the repository has. Make it readable, or list its folder under \
+                      `exclude` in .instructd.toml";
+        first.map_or(Ok(()), |unreadable| refuse(unreadable, advice))
+    }
+
+    fn counts(&self, file: &Path) -> bool {
+        !self.worktree.team.is_excluded(file, false) && !inventory::is_vendored(self.root(), file)
     }
 
     /// A file that a sparse checkout leaves out would count as deleted.
     fn check_checkout(&self) -> Result<()> {
-        let LeftOut { files, folders } = LeftOut::of(&View::of(self.disk.clone()), self.root());
+        let LeftOut { files, folders } = self.clone.tracked.left_out();
         // Any file may be imported, or be the one that a glob matches.
-        let files = files.into_iter().chain(folders.iter().map(|folder| any_file_in(folder)));
-        let counts = |it: &PathBuf| {
-            !self.worktree.team.is_excluded(it, false) && !inventory::is_vendored(self.root(), it)
-        };
-        let Some(missing) = files.map(|file| self.root().join(file)).find(counts) else { return Ok(()) };
+        let mut files = files.iter().cloned().chain(folders.iter().map(|folder| any_file_in(folder)));
+        let Some(missing) = files.find(|file| self.counts(file)) else { return Ok(()) };
         let message = format!(
             "sync needs all of the repository, but this sparse checkout leaves out files in {}. Run it in \
              a full checkout, which `git sparse-checkout disable` makes",
@@ -149,7 +173,7 @@ impl Ground {
 }
 
 /// The clone without our output.
-fn without(found: &BTreeMap<PathBuf, Found>, clone: &Arc<CleanClone>, tree: &Tree, root: &Path) -> Overlay {
+fn without(found: &BTreeMap<PathBuf, Found>, clone: &Arc<CleanClone>, root: &Path) -> Overlay {
     let mut files = Overlay::over(clone.clone());
     clean_clone::with_new_git_folder(&mut files, root);
     for (path, output) in found {
@@ -159,9 +183,8 @@ fn without(found: &BTreeMap<PathBuf, Found>, clone: &Arc<CleanClone>, tree: &Tre
         }
     }
     // Git keeps no empty folder, so such a one is no sign of an agent.
-    let marks = tree.marked.iter().flat_map(|(folder, marks)| marks.iter().map(|mark| folder.join(mark)));
     let above = found.keys().flat_map(|path| path.ancestors().skip(1).take_while(|it| *it != root));
-    for folder in BTreeSet::from_iter(marks.chain(above.map(Path::to_owned))) {
+    for folder in BTreeSet::from_iter(above.map(Path::to_owned)) {
         if clean_clone::is_hollow(&files, &folder) {
             files.remove(&folder);
         }

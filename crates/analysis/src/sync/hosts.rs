@@ -42,7 +42,7 @@ pub fn name_of<'p>(ground: &Ground, real: &'p Path) -> Option<&'p str> {
 
 fn is_ours_to_write(ground: &Ground, real: &Path) -> bool {
     name_of(ground, real).is_some_and(|name| lock::stays_inside(Path::new(name)))
-        && ground.clone.admits(real, false)
+        && ground.clone.may_share(real)
         && !ground.worktree.team.is_excluded(real, false)
 }
 

@@ -22,6 +22,7 @@ mod referee;
 mod scene;
 mod scope;
 mod setting;
+mod this_checkout;
 mod ways;
 
 use std::sync::Arc;
@@ -37,6 +38,7 @@ pub use coverage::Coverage;
 pub use draft::Twice;
 pub use ground::{SyncParams, TeamSource};
 pub use plan::{Action, AgentShare, Carried, Edited, Lines, Means, Plan, PlannedFile, Unmet};
+pub use this_checkout::ThisCheckout;
 
 /// What gives each of the team's agents every instruction. Nothing is written.
 pub fn plan(files: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) -> Result<Plan> {
@@ -46,7 +48,12 @@ pub fn plan(files: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) -> Res
     let (draft, rest) = planner::plan(&ground, &team, &scenes)?;
     let mut plan = changes::plan(&ground, &draft, Some(&team));
     plan.describe(&scenes, draft, &rest, team_source);
-    Ok(plan)
+    ground.check_readable()?;
+    let is_output = |file: &&PlannedFile| {
+        !file.carries.is_empty() || file.path.ends_with(found::ATTRIBUTES) && file.action != Action::Remove
+    };
+    let output = Vec::from_iter(plan.files.iter().filter(is_output).map(|file| &file.path));
+    Ok(Plan { this_checkout: ThisCheckout::of(&ground, &output, false), ..plan })
 }
 
 /// What each agent of `params.dialects` gets now. No plan is made, so this costs far less than [`plan`].
@@ -59,5 +66,6 @@ pub fn coverage(files: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) ->
 pub fn removal(files: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) -> Result<Plan> {
     let ground = Ground::of(files, host, params)?;
     ground.check()?;
-    Ok(changes::plan(&ground, &Draft::on(&ground), None))
+    let plan = changes::plan(&ground, &Draft::on(&ground), None);
+    Ok(Plan { this_checkout: ThisCheckout::of(&ground, &[], true), ..plan })
 }

@@ -35,6 +35,7 @@ pub struct Plan {
     pub unfinished: bool,
     /// Whether git ignores the lock, so that no teammate would get it.
     pub lock_ignored: bool,
+    pub this_checkout: super::ThisCheckout,
     #[serde(skip)]
     pub batch: Batch,
 }
@@ -144,6 +145,7 @@ impl Plan {
             unmet,
             unfinished,
             lock_ignored,
+            this_checkout: Default::default(),
             batch,
         }
     }

@@ -228,7 +228,7 @@ impl Repository {
 }
 
 /// The library quotes what it cannot parse, and a link in `.git` can make that any file.
-fn shown_cause(cause: impl std::fmt::Display, trusted: bool) -> String {
+pub fn shown_cause(cause: impl std::fmt::Display, trusted: bool) -> String {
     match trusted {
         true => cause.to_string(),
         false => "it is damaged, or in a format that instructd cannot read; after `instructd trust` the cause is shown".into(),

@@ -1,5 +1,6 @@
 //! `sync`.
 
+mod checkout;
 mod diff;
 mod report;
 
@@ -7,12 +8,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use instructd_analysis::sync::{self, Plan, SyncParams};
-use instructd_loader::Host;
+use instructd_loader::{Host, path_text};
 use instructd_proto::wire::Dialect;
 use instructd_vfs::Disk;
+use serde::Serialize;
 
 use crate::args;
 use crate::terminal::{self, Paths};
@@ -52,6 +54,14 @@ enum Mode {
     Remove,
 }
 
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    plan: &'a Plan,
+    #[serde(serialize_with = "path_text::each_lossy")]
+    unstaged: Vec<PathBuf>,
+}
+
 impl Sync {
     pub fn run(self) -> Result<ExitCode> {
         let host = Host::from_process()?;
@@ -65,12 +75,23 @@ impl Sync {
         let params = SyncParams { cwd, env: args::whole_env(), dialects: self.dialects };
         let make_plan = if mode == Mode::Remove { sync::removal } else { sync::plan };
         let plan = make_plan(Arc::new(Disk), &host, &params)?;
-        let writes = matches!(mode, Mode::Write | Mode::Remove) && plan.edited.is_empty();
+        let here = &plan.this_checkout;
+        let writes = matches!(mode, Mode::Write | Mode::Remove)
+            && plan.edited.is_empty()
+            && here.in_the_way.is_empty();
         if writes && !plan.is_done() {
+            for folder in &here.hollow {
+                checkout::remove_hollow(folder)
+                    .with_context(|| format!("{} is in the way", folder.display()))?;
+            }
             plan.batch.apply()?;
         }
+        let checks_the_commit = mode == Mode::Check && plan.is_done();
+        let unstaged =
+            if checks_the_commit { checkout::unstaged(&host, &params, &plan)? } else { Vec::new() };
+        let is_left_open = !unstaged.is_empty() || mode == Mode::Remove && !here.maybe_ours.is_empty();
         if self.json {
-            terminal::print_json(&plan)
+            terminal::print_json(&Json { plan: &plan, unstaged })
         } else {
             let paths = Paths { root: &plan.root, home: &host.home };
             let report = Report {
@@ -79,10 +100,12 @@ impl Sync {
                 width: terminal::width(),
                 mode,
                 added: &params.dialects,
+                unstaged: &unstaged,
             };
             terminal::print(&(if self.diff { diffs(&plan, &paths) } else { String::new() } + &report.text()))
         }?;
-        Ok(if mode == Mode::Show || writes || plan.is_done() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        let is_done = mode == Mode::Show || writes || plan.is_done();
+        Ok(if is_done && !is_left_open { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use instructd_analysis::sync::{Action, AgentShare, Edited, Means, Plan, PlannedFile, TeamSource};
 use instructd_proto::wire::Dialect;
 
-use super::{Mode, diff};
+use super::{Mode, checkout, diff};
 use crate::terminal::{BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, count, paragraph, percent, series};
 
 /// Of the files in one list, this many are named.
@@ -23,6 +23,7 @@ pub struct Report<'a> {
     pub mode: Mode,
     /// The agents that `--dialect` names.
     pub added: &'a [Dialect],
+    pub unstaged: &'a [PathBuf],
 }
 
 /// The command that carries out a plan to which these agents are added.
@@ -46,6 +47,7 @@ impl Report<'_> {
         parts.push(self.unmet());
         parts.extend(plan.lock_ignored.then(|| self.wrapped(LOCK_IGNORED, "", "  ")));
         parts.extend(plan.edited.iter().map(|edited| self.edited(edited)));
+        parts.extend(checkout::remarks(plan, self.unstaged, self.mode, self.paths, self.width));
         parts.push(self.verdict());
         parts.retain(|part| !part.is_empty());
         parts.join("\n")
@@ -207,6 +209,12 @@ impl Report<'_> {
         let write = write_command(self.added.iter().map(Dialect::name));
         let words = match self.mode {
             _ if !plan.edited.is_empty() => "Sync writes nothing while its output has edits.".to_owned(),
+            _ if !plan.this_checkout.in_the_way.is_empty() || !self.unstaged.is_empty() => {
+                return String::new();
+            }
+            Mode::Remove if !plan.this_checkout.maybe_ours.is_empty() => {
+                "Some output may be left.".to_owned()
+            }
             Mode::Remove if plan.is_done() => "There is nothing to remove.".to_owned(),
             _ if plan.is_done() => "There is nothing to write.".to_owned(),
             Mode::Remove => format!("Took the output of sync out of {files}."),

@@ -1,10 +1,47 @@
-//! What a `.git` is, for the agents that look further than its name.
+//! What a `.git` is and holds. All of it is read through the view.
+
+mod config;
+mod index;
 
 use std::path::{Path, PathBuf};
 
+use instructd_vfs::{Fault, File, Kind};
 use path_clean::PathClean;
 
 use crate::lookup::Lookup;
+use crate::walk;
+
+pub use config::{Config, User};
+pub use index::{Index, Staged};
+
+/// A clone that exists only in memory has this file in its `.git`, and no index: all its files are committed.
+pub const ALL_COMMITTED: &str = "instructd-all-committed";
+
+/// Something that exists and cannot be read. What it says is unknown, which is not the same as nothing.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+#[error("{} cannot be read: {cause}", path.display())]
+pub struct Unreadable {
+    pub path: PathBuf,
+    cause: String,
+}
+
+impl Unreadable {
+    pub fn new(path: &Path, cause: impl ToString) -> Self {
+        Self { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// A config or ignore file. As in git, there is none at `/dev/null`, or in a folder that is closed to the user.
+pub(crate) fn read_if_there(lookup: Lookup<'_>, path: &Path) -> Result<Option<File>, Unreadable> {
+    let is_denied = |errno| std::io::Error::from(errno).kind() == std::io::ErrorKind::PermissionDenied;
+    match lookup.find(path) {
+        Ok(found) if found.kind == Kind::File => lookup.0.read(path).map(Some),
+        Err(Fault::Io(errno)) if is_denied(errno) => Ok(None),
+        Ok(_) | Err(Fault::Absent | Fault::Dangling) => Ok(None),
+        Err(fault) => Err(fault),
+    }
+    .map_err(|fault| Unreadable::new(path, fault))
+}
 
 /// Whether git takes `git_dir` for a repository's own folder.
 pub fn is_repository(lookup: Lookup<'_>, git_dir: &Path) -> bool {
@@ -18,20 +55,12 @@ pub fn is_stray(lookup: Lookup<'_>, dot_git: &Path) -> bool {
 
 /// Whether the repository in `folder` has no files checked out.
 pub fn is_bare(lookup: Lookup<'_>, folder: &Path) -> bool {
-    flag_in(lookup, &common_dir(lookup, folder).join("config"), "core.bare") == Some(true)
+    Config::read(lookup, &User::default(), folder).is_ok_and(|it| it.flag("core.bare") == Some(true))
 }
 
-/// A yes-or-no setting in the config of `checkout` or of its repository.
-pub fn flag(lookup: Lookup<'_>, checkout: &Path, key: &str) -> Option<bool> {
-    let own = git_dir(lookup, checkout);
-    let configs = [own.join("config.worktree"), common_dir(lookup, checkout).join("config")];
-    configs.iter().find_map(|config| flag_in(lookup, config, key))
-}
-
-fn flag_in(lookup: Lookup<'_>, config: &Path, key: &str) -> Option<bool> {
-    let (file, metadata) = (lookup.0.read(config).ok()?, gix_config::file::Metadata::api());
-    let config = gix_config::File::from_bytes_no_includes(&file.bytes, metadata, Default::default()).ok()?;
-    config.boolean(key).ok()?
+/// The top of the repository that holds `root`, else `root`. A repository of the home folder does not count.
+pub fn top<'a>(lookup: Lookup<'_>, user: &User, root: &'a Path) -> &'a Path {
+    walk::nearest(lookup, root, &[".git"]).filter(|top| Some(*top) != user.home.as_deref()).unwrap_or(root)
 }
 
 /// The folder with a checkout's own index and `HEAD`.
