@@ -274,9 +274,10 @@ fn without_the_lock_a_removal_names_what_it_may_have_left() {
         sandbox.run(&["sync", "--write"]).ok();
         sandbox.git(&["add", "-A"]);
         fs::remove_file(sandbox.path("repo/.instructd.lock")).unwrap();
-        assert!(sandbox.run(&["sync"]).ok().contains("cannot tell"));
+        let plan = sandbox.run(&["sync"]).ok();
         let ran = sandbox.run(&["sync", "--remove"]);
         assert!(ran.code == Some(1) && ran.stdout.contains(left), "{ran:#?}");
+        assert!(plan.contains("cannot tell"), "{plan}");
         sandbox.git(&["restore", "."]);
         sandbox.run(&["sync", "--remove"]).ok();
         assert!(fs::symlink_metadata(sandbox.path("repo").join(left)).is_err());

@@ -53,6 +53,9 @@ fn an_answer_is_the_same_whether_a_path_outside_exists_or_not() {
     for (dialect, file, text) in probes() {
         let sandbox = Sandbox::new();
         let outside = sandbox.place("outside/x.instructions.md");
+        // Codex reads a project's config only if its own trusts the project.
+        let trust = format!("[projects.{:?}]\ntrust_level = 'trusted'", sandbox.path("repo"));
+        sandbox.write("home/.codex/config.toml", trust);
         sandbox.link("repo/door", "../outside");
         for path in [outside.to_str().unwrap(), "../outside/x.instructions.md", "door/x.instructions.md"] {
             sandbox.write(format!("repo/{file}"), text.replace("PATH", path));

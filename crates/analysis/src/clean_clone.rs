@@ -19,8 +19,8 @@ pub struct CleanClone {
     pub tracked: Arc<Tracked>,
     all_rules: Rules,
     shared_rules: Rules,
-    /// Whether it is what `git clone` gives on any machine. See `as_committed`.
-    is_as_committed: bool,
+    /// Whether it is what `git clone` gives on any machine. See `like_a_real_clone`.
+    is_like_a_real_clone: bool,
     hollow: ByFolder<bool>,
     unreadable: Mutex<BTreeSet<Unreadable>>,
 }
@@ -55,7 +55,7 @@ impl CleanClone {
             tracked,
             all_rules: rules(Ignores::above(&view, env, root, root, GIT_FILES), false),
             shared_rules: rules(Ignores::shared_above(&view, env, root), true),
-            is_as_committed: false,
+            is_like_a_real_clone: false,
             hollow: RwLock::default(),
             unreadable: Mutex::default(),
             base,
@@ -64,8 +64,8 @@ impl CleanClone {
 
     /// Also lacks other repositories, folders without a file, and the local files that nobody has told git to
     /// ignore. Shows each committed symlink as one, even where git has checked it out as text.
-    pub fn as_committed(self) -> Self {
-        Self { is_as_committed: true, ..self }
+    pub fn like_a_real_clone(self) -> Self {
+        Self { is_like_a_real_clone: true, ..self }
     }
 
     /// Whether a file or folder at this real path would be part of the clone, outside its `.git`.
@@ -139,12 +139,12 @@ impl CleanClone {
                     && !self.tracked.has(path)
             }
         };
-        self.is_ignored_by(rules, path, kind == Kind::Folder) || self.is_as_committed && is_private()
+        self.is_ignored_by(rules, path, kind == Kind::Folder) || self.is_like_a_real_clone && is_private()
     }
 
     /// Whether the clone has what the base has at `path`.
     fn shows(&self, path: &Path, kind: Kind) -> bool {
-        let may_be_hollow = self.is_as_committed
+        let may_be_hollow = self.is_like_a_real_clone
             && kind == Kind::Folder
             && !self.root.starts_with(path)
             && !path.ends_with(".git");
@@ -181,7 +181,7 @@ impl CleanClone {
 
     /// The target of a committed symlink that the base has as a plain file.
     fn link_as_text(&self, path: &Path) -> Option<&PathBuf> {
-        self.is_as_committed.then(|| self.tracked.links_as_text().get(path))?
+        self.is_like_a_real_clone.then(|| self.tracked.links_as_text().get(path))?
     }
 }
 

@@ -59,7 +59,7 @@ impl Ground {
             return Err(Error::new(ErrorKind::InvalidParams, message));
         }
 
-        let clone = Arc::new(here.clean_clone(root).as_committed());
+        let clone = Arc::new(here.clean_clone(root).like_a_real_clone());
         let mut tree = scan::scan_for(&here, &clone);
         clone.note(std::mem::take(&mut tree.unreadable));
         tree.marked.retain(|folder, _| {
