@@ -37,8 +37,10 @@ pub const GIT_INCLUDE_DEPTH: usize = 10;
 pub const GIT_CONFIG_FILES: usize = 1_000;
 /// The most values in a list of settings whose every value is tried on every file or folder.
 pub const SETTING_VALUES: usize = 100;
-/// How much of a file is searched for imports. Markdown that is all brackets takes 70 times its size to parse.
+/// How much of a file is searched for imports.
 pub const IMPORT_SEARCH_BYTES: usize = 4 * MIB;
+/// The most line ends and characters of markup that are parsed as Markdown in one file. The rest is plain text.
+pub const MARKDOWN_MARKS: usize = 250_000;
 
 /// The largest frontmatter.
 pub const FRONTMATTER_BYTES: usize = 256 * KIB;

@@ -1,0 +1,22 @@
+//! Markdown as sections, and when two of them say the same.
+//!
+//! A list item means nothing without the "Never:" above it. So the unit that is compared and passed on is
+//! the [`Section`]: a heading with all that follows, up to the next heading.
+//!
+//! This crate never opens a file, and knows no agent.
+
+mod canonical;
+mod clean;
+mod document;
+mod excerpt;
+mod identity;
+pub mod links;
+pub mod parser;
+#[cfg(test)]
+mod tests;
+mod title;
+
+pub use canonical::{Strictness, hash};
+pub use document::{Document, Section};
+pub use identity::{Identity, SectionMap, SectionSet, is_extended_by};
+pub use title::{Names, words};
