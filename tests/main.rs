@@ -16,6 +16,7 @@ mod history;
 mod lsp;
 mod manual;
 mod overview;
+mod passing_on;
 mod profiles;
 mod skills;
 mod snapshots;

@@ -6,7 +6,7 @@ use crate::support::{Ran, Sandbox};
 fn split() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("repo/AGENTS.md", "Use tabs.\nTest first.\nKeep it short.\n");
-    sandbox.write("repo/CLAUDE.md", "@AGENTS.md\n\nName things well.\n");
+    sandbox.write("repo/.claude/rules/names.md", "Name things well.\n");
     sandbox
 }
 
@@ -48,7 +48,7 @@ fn it_shows_each_agents_share_and_a_cure_that_works() {
     assert!(row(&shown, "Codex").starts_with("100%") && shown.contains("no problems"), "{shown}");
     assert_eq!(cures(&shown), [""; 0]);
 
-    sandbox.write("repo/CLAUDE.md", "@AGENTS.md\n\nName things very well.\n");
+    sandbox.write("repo/.claude/rules/names.md", "Name things very well.\n");
     assert_eq!(cures(&overview(&sandbox))[0], "sync --write");
 }
 

@@ -1,7 +1,7 @@
 //! What sync writes is found again, is intact with either line end, and comes out without a trace.
 #![no_main]
 
-use instructd_loader::marks::{self, Output, Place, Syntax};
+use instructd_loader::marks::{self, Output, Syntax};
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (text, content) = input.split_once('\0').unwrap_or((input, "Ours."));
@@ -18,11 +18,8 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         return;
     }
 
-    for (syntax, place) in [Syntax::Markdown, Syntax::Hash]
-        .into_iter()
-        .flat_map(|syntax| [(syntax, Place::Top), (syntax, Place::end_of(text))])
-    {
-        let marked = marks::insert(text, place, content, syntax);
+    for syntax in [Syntax::Markdown, Syntax::Hash] {
+        let marked = marks::insert(text, marks::end_of(text), content, syntax);
         // An open fence can swallow a mark. Sync then takes another way.
         let Some(output) = Output::find(&marked, syntax).filter(Output::is_intact) else {
             let may_stay_open = |text: &str| text.contains(['`', '~', '<', '-']);
@@ -35,7 +32,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
 
     let copy = marks::whole_file("a: b", Some("a b.md"), content);
     let output = Output::find(&copy, Syntax::Markdown).expect("a copy has its mark");
-    assert!(output.is_intact() && output.originals().next() == Some("a b.md"), "{copy:?}");
+    assert!(output.is_intact() && output.parts()[0].original == Some("a b.md"), "{copy:?}");
     check_line_ends(&copy, &output, Syntax::Markdown);
 });
 
@@ -44,6 +41,6 @@ fn check_line_ends(text: &str, output: &Output<'_>, syntax: Syntax) {
     if !text.contains(['\r', '\0']) {
         let converted = text.replace('\n', "\r\n");
         let again = Output::find(&converted, syntax).filter(Output::is_intact);
-        assert_eq!(again.map(|it| it.full_fingerprint()), Some(output.full_fingerprint()), "{converted:?}");
+        assert_eq!(again.map(|it| it.present_hash()), Some(output.present_hash()), "{converted:?}");
     }
 }

@@ -129,7 +129,7 @@ fn it_adds_nothing_that_claude_code_has_or_that_was_left_out_on_purpose() {
         (&[], json!({}), &["cursor"]),
         (&[claude], json!({}), &["root", "cursor"]),
         (&[("repo/CLAUDE.md", "@AGENTS.md")], json!({}), &["cursor"]),
-        (&[("repo/.claude/CLAUDE.md", "<!-- note -->\r\nMARK_root\r\nmore")], json!({}), &["cursor"]),
+        (&[("repo/.claude/CLAUDE.md", "<!-- note -->\r\nMARK_root\r\n\r\nmore")], json!({}), &["cursor"]),
         (&[claude], mode("claude-md-and-agents-md"), &["cursor"]),
         (&[claude], mode("claude-md"), &["cursor"]),
         (&[claude], mode("managed-only"), &[]),

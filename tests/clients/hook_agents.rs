@@ -342,7 +342,7 @@ fn preview_reports_a_conflict() {
     let sandbox = Sandbox::new();
     sandbox.write("repo/AGENTS.md", "- a\n- b\n- Node 18").write("repo/CLAUDE.md", "- a\n- b\n- Node 22");
     let ran = sandbox.run(&["hook", "preview", "codex"]);
-    assert!(ran.stdout.is_empty() && ran.stderr.contains("conflict: \"- Node 22\" of"), "{ran:?}");
+    assert!(ran.stdout.ends_with("- a\n- b\n- Node 22\n") && ran.stderr.starts_with("conflict: "), "{ran:?}");
 }
 
 #[test]

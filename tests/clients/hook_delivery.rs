@@ -103,7 +103,7 @@ fn the_start_as_a_whole_stays_within_the_limit_on_unasked_text() {
         sandbox.write(format!("repo/.clinerules/{rule:02}.md"), format!("MARK_{rule} {}", "x".repeat(7_900)));
     }
     let all = prompts(&sandbox).concat();
-    assert_eq!(markers(&all).len(), 1 + 10);
+    assert_eq!(markers(&all).len(), 1 + 9);
     assert_eq!(all.matches(".clinerules/11.md").count(), 1);
 }
 
@@ -177,14 +177,14 @@ fn an_upgrade_in_the_middle_of_a_session_replaces_the_daemon() {
 }
 
 #[test]
-fn an_ignored_file_that_a_cloned_rule_leads_to_is_sent_only_with_trust() {
+fn an_ignored_file_that_a_cloned_rule_leads_to_is_not_sent_even_with_trust() {
     let sandbox = shadowed();
     sandbox.write("repo/.gitignore", ".env\n").write("repo/.env", "KEY=MARK_secret");
     sandbox.write("repo/.windsurfrules", "MARK_rule\n@.env").link("repo/.cursorrules", ".env");
     sandbox.write("repo/a/AGENTS.md", "MARK_a\n@../.env");
     assert_eq!([start(&sandbox, "startup"), read(&sandbox, "repo/a/x")], [vec!["root", "rule"], vec!["a"]]);
     sandbox.run(&["trust"]).ok();
-    assert_eq!(markers(&prompt(&sandbox)), ["secret"]);
+    assert_eq!(prompt(&sandbox), "");
 }
 
 #[test]

@@ -12,7 +12,6 @@ pub mod config;
 mod declared;
 mod dialects;
 pub mod hook;
-pub mod lack;
 pub mod loadable;
 pub mod names;
 mod prompt;
@@ -27,6 +26,8 @@ pub use agent::{
     Agent, Evidence, FileList, FileSpec, Home, Hooks, Imports, McpSetting, OnRead, Role, Start, SyncSign,
 };
 pub use by_name::{all, find, variables};
+pub use declared::load;
 pub use resolve::{failure, predict, resolve};
-pub use skill_folders::skill_folders;
-pub use skills::{inspect_skills, read_skill, skills, with_skills};
+pub use skill_folders::{on_the_way as skill_folders_on_the_way, skill_folders};
+pub use skills::{inspect_skills, read_skill, skills, with_skills, without_others as own_skills};
+pub use universal::{AGENT as UNIVERSAL, gather_to_pass_on};

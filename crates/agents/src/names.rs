@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use instructd_loader::rule::{RuleFormat, When};
 use instructd_loader::syntax::frontmatter::Fields;
-use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, Matcher};
+use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, Matcher, hidden, text};
+use instructd_text::{Document, Names};
 
 use crate::agent::{Agent, FileSpec, Finder, Role, file, folder_among, rules};
 use crate::registry::AGENTS;
@@ -30,6 +31,9 @@ const UNPREDICTED: [FileSpec; 4] = [
 const ORDER: &str = "AGENTS.override.md AGENTS.md AGENT.md CLAUDE.md .claude/CLAUDE.md .claude/AGENTS.md \
     GEMINI.md CONTEXT.md .github/copilot-instructions.md .rules .cursorrules .windsurfrules .claude/rules \
     .cursor/rules .github/instructions .windsurf/rules .clinerules CLAUDE.local.md";
+
+/// The file that is for every agent.
+pub const SHARED_FILE: &str = "AGENTS.md";
 
 /// A file or a rule folder, and who looks for it.
 pub struct Name {
@@ -106,6 +110,29 @@ pub fn is_rule(path: &Path) -> bool {
 /// The agent that the file at `path` is written for.
 pub fn owner(path: &Path) -> Option<&'static Agent> {
     of(path)?.owner
+}
+
+/// What the file at `path` is, if it is no standing instruction. `head` is its frontmatter.
+pub fn special(path: &Path, head: &str) -> Option<&'static str> {
+    let is_in = |place: &&str| path.ancestors().any(|step| ends_with(step, place));
+    let mut kinds = AGENTS.iter().flat_map(|agent| agent.special).filter(|it| it.places.iter().any(is_in));
+    kinds.find(|it| (it.is_one)(&Fields::loose(head).0)).map(|it| it.kind)
+}
+
+/// The sections of `body`, which is the text of the file at the real path `real`.
+pub fn parse(body: &str, real: &Path) -> Document {
+    static KNOWN: LazyLock<[Vec<String>; 2]> = LazyLock::new(|| {
+        let files = all()
+            .iter()
+            .filter(|name| !name.spec.is_folder())
+            .flat_map(|name| name.spec.name.rsplit('/').next());
+        [
+            files.map(str::to_lowercase).collect(),
+            AGENTS.iter().flat_map(|agent| agent.spoken_names()).collect(),
+        ]
+    });
+    let visible = hidden::removed(&text::unify_line_ends(body));
+    Document::parse(&visible, real, Names { files: &KNOWN[0], agents: &KNOWN[1] })
 }
 
 /// Whether the file at `path` is written for an editor that no dialect predicts.

@@ -23,7 +23,7 @@ pub fn skill_folders() -> &'static [&'static str] {
 }
 
 /// Those folders wherever the query leads, the deepest first.
-pub(crate) fn on_the_way(loader: &Loader<'_>) -> Vec<Located> {
+pub fn on_the_way(loader: &Loader<'_>) -> Vec<Located> {
     let named = skill_folders().iter().map(|name| folder(Base::OnTheWay, name).with_hidden());
     let mut folders: Vec<_> = named.flat_map(|it| it.locate(loader, &loader.place.real_root, None)).collect();
     folders.sort_by(|a, b| b.giver.cmp(&a.giver));

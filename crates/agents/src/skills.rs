@@ -65,7 +65,7 @@ pub fn inspect_skills(view: &View, host: &Host, query: &Query) -> Result<Catalog
 }
 
 /// The same, without a word on the skills that lie where the agent does not look.
-pub(crate) fn without_others(view: &View, host: &Host, query: &Query) -> Result<SkillList> {
+pub fn without_others(view: &View, host: &Host, query: &Query) -> Result<SkillList> {
     let env = Environment::new(&query.env, host);
     let place = Place::of(view, host, &env, query)?;
     let mut loader = Loader::new(view.into(), &env, &place, &query.options);

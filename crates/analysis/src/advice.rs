@@ -53,11 +53,39 @@ impl<'a> Advisor<'a> {
             }
             None => Way::new(usual, []),
         });
+        let hidden = self.hidden_by(&steps).unwrap_or_default();
         // `--fix` does all of a way, or none of it.
         let edits = steps.into_iter().map(|step| if let Step::Edit(edit) = step { Some(edit) } else { None });
         let edits = edits.collect::<Option<Vec<_>>>().filter(|_| is_automatic);
         let edits = edits.filter(|edits| edits.iter().all(|edit| self.can_make(edit, edits)));
-        Fix { message: words + &withheld, edits: edits.unwrap_or_default() }
+        Fix { message: words + &hidden + &withheld, edits: edits.unwrap_or_default() }
+    }
+
+    /// An import of the shared file says that the importer's own text is for its agent alone.
+    fn hidden_by(&self, steps: &[Step]) -> Option<String> {
+        let (worktree, view) = (self.worktree, self.worktree.view());
+        let hides = |step: &Step| {
+            let Step::Edit(Edit::Append { path, line }) = step else { return None };
+            let lacks_some = |agent: &&&Agent| {
+                let answer = || Some(worktree.ask(&view, agent, names::folder_of(path), &[]).ok()?.answer);
+                let has = |answer| worktree.sections_in(&view, &answer);
+                names::owner(path) != Some(**agent)
+                    && answer().map(has).is_some_and(|has| {
+                        worktree.sections_for(&view, path, agent).iter().any(|it| !has.has(it))
+                    })
+            };
+            let agents = worktree.agents.iter().filter(|agent| agent.is_real() && self.usage.has(agent));
+            let agent = agents
+                .filter(|_| line.ends_with(inventory::SHARED_FILE) && view.exists(path))
+                .find(lacks_some)?;
+            Some(format!(
+                " (the hook and sync then keep the text of {} from {}, so move what all agents need to {})",
+                worktree.show(path),
+                agent.name,
+                inventory::SHARED_FILE
+            ))
+        };
+        steps.iter().find_map(hides)
     }
 
     /// What the team's file would have to say, if this is a difference that they may want.

@@ -5,13 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+pub use instructd_agents::names::SHARED_FILE;
 use instructd_agents::names::{self, Name};
 use instructd_agents::{Agent, Role};
 use instructd_proto::wire::doctor::Code;
 use instructd_vfs::{Kind, View};
 
-/// The file that is for every agent.
-pub const SHARED_FILE: &str = "AGENTS.md";
 /// What people write in place of `.md`, or after a name that has no ending.
 const WRONG_ENDINGS: [&str; 8] = ["", ".md", ".txt", ".markdown", ".mdx", ".mdc", ".md.txt", ".md.md"];
 /// Below these, `agents.md` is a page about agents or the prompt of one.

@@ -1,56 +1,56 @@
 //! The files of which a model no longer gets all after a change. The doctor's fixes and sync both ask this.
 
-use std::borrow::Cow;
-use std::path::Path;
+use std::path::PathBuf;
 
-use foldhash::{HashMap, HashSet};
-use instructd_proto::wire::Answer;
+use foldhash::HashSet;
+use instructd_agents::Agent;
+use instructd_proto::wire::{Answer, Reason};
+use instructd_text::{Identity, SectionSet};
+use instructd_vfs::View;
 
-/// A text that a model gets.
-pub struct Given<'a> {
-    pub text: Cow<'a, str>,
-    /// Its file, and those that were imported into it.
-    pub files: Vec<&'a Path>,
-}
+use crate::worktree::Worktree;
 
-pub fn sent(answer: &Answer) -> impl Iterator<Item = Given<'_>> {
-    answer.sources.iter().filter_map(|source| {
-        let files = source.path.iter().chain(&source.imports).map(|path| &**path).collect();
-        Some(Given { text: source.content.as_deref()?.into(), files })
-    })
-}
-
-/// `parts` divides a text into what is compared, each part as a hash. `written` gives a file's text as it was.
-pub fn files<'a>(
-    before: &[Given<'a>],
-    after: &[Given<'_>],
-    parts: impl Fn(&str) -> Vec<u64>,
-    written: impl Fn(&Path) -> Option<String>,
-) -> Vec<&'a Path> {
-    let by_file: HashMap<_, _> =
-        after.iter().map(|given| (given.files.first().copied(), &given.text)).collect();
-    let is_kept = |given: &&Given<'_>| {
-        let now = by_file.get(&given.files.first().copied());
-        now.is_some_and(|now| **now == given.text || has_whole_lines(now, given.text.trim()))
-    };
-    let changed = Vec::from_iter(before.iter().filter(|given| !is_kept(given)));
-    if changed.is_empty() {
+/// The files with a section for `agent` that it gets by the first answer, and not by the second. A file that it
+/// skips for one of the reasons `waiting` counts as one that it gets.
+pub fn files(
+    worktree: &Worktree<'_>,
+    views: &[View; 2],
+    agent: &Agent,
+    answers: [&Answer; 2],
+    waiting: &[Reason],
+) -> Vec<PathBuf> {
+    let is_waiting = |reason: &Reason| waiting.contains(reason);
+    let has_waiting = answers.iter().flat_map(|answer| &answer.skipped).any(|it| is_waiting(&it.reason));
+    if answers[0].sources == answers[1].sources && !has_waiting {
         return Vec::new();
     }
-    let kept: HashSet<u64> = after.iter().flat_map(|given| parts(&given.text)).collect();
-    let mut lost = Vec::new();
-    for Given { text, files } in changed {
-        let gone: HashSet<u64> = parts(text).into_iter().filter(|part| !kept.contains(part)).collect();
-        // What stands in no file is the agent's own framing, or garbled.
-        let holds_one =
-            |path: &Path| written(path).is_some_and(|text| parts(&text).iter().any(|it| gone.contains(it)));
-        lost.extend(files.iter().copied().filter(|path| !gone.is_empty() && holds_one(path)));
+    let [had, has] = [0, 1].map(|at| reachable(worktree, &views[at], answers[at], waiting));
+    let has: SectionSet = has.iter().flat_map(|(_, sections)| sections).collect();
+    let (mut lost, mut seen) = (Vec::new(), HashSet::default());
+    for (path, sections) in &had {
+        let gone = Vec::from_iter(sections.iter().filter(|section| !has.has(section)));
+        if !gone.is_empty() && seen.insert(path) {
+            let kept = worktree.sections_kept_from(&views[0], path, agent);
+            lost.extend(gone.iter().any(|section| !kept.has(section)).then(|| path.clone()));
+        }
     }
     lost
 }
 
-fn has_whole_lines(text: &str, lines: &str) -> bool {
-    text.split_once(lines).is_some_and(|(above, below)| {
-        above.rsplit('\n').take(1).chain(below.lines().take(1)).all(|rest| rest.trim().is_empty())
-    })
+fn reachable(
+    worktree: &Worktree<'_>,
+    view: &View,
+    answer: &Answer,
+    waiting: &[Reason],
+) -> Vec<(PathBuf, Vec<Identity>)> {
+    let loaded = worktree.loaded(view, answer).into_iter();
+    let loaded =
+        loaded.map(|it| (it.path.clone(), it.all_held().flat_map(|held| held.sections.clone()).collect()));
+    let waiting = answer.skipped.iter().filter(|entry| waiting.contains(&entry.reason)).filter_map(|entry| {
+        Some((
+            entry.path.to_path_buf(),
+            worktree.file_text(view, &entry.path)?.identities().cloned().collect(),
+        ))
+    });
+    loaded.chain(waiting).collect()
 }

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_agents::names;
-use instructd_loader::lines;
+use instructd_agents::Agent;
 use instructd_loader::syntax::markdown;
 use instructd_proto::wire::{Answer, State};
+use instructd_text::SectionSet;
 use instructd_vfs::View;
 
 use crate::worktree::Worktree;
@@ -15,31 +15,27 @@ use crate::worktree::Worktree;
 pub struct ReceivedText<'a> {
     worktree: &'a Worktree<'a>,
     view: &'a View,
+    agent: &'a Agent,
     answer: &'a Answer,
     // Most answers skip nothing, and need neither.
     real_paths: OnceCell<HashSet<PathBuf>>,
-    lines: OnceCell<HashSet<&'a str>>,
+    sections: OnceCell<SectionSet>,
 }
 
 impl<'a> ReceivedText<'a> {
-    pub fn of(worktree: &'a Worktree<'a>, view: &'a View, answer: &'a Answer) -> Self {
-        Self { worktree, view, answer, real_paths: OnceCell::new(), lines: OnceCell::new() }
+    pub fn of(worktree: &'a Worktree<'a>, view: &'a View, agent: &'a Agent, answer: &'a Answer) -> Self {
+        Self { worktree, view, agent, answer, real_paths: OnceCell::new(), sections: OnceCell::new() }
     }
 
-    /// Whether the model gets all that the file says.
+    /// Whether the model gets all that the file says to it.
     pub fn has(&self, path: &Path) -> bool {
         let Some(real) = self.view.real_path(path) else { return false };
         self.real_paths().contains(&real)
             || self.worktree.own_text(self.view, path).is_some_and(|text| {
-                lines::said(&text).all(|line| self.lines().contains(line))
+                let has = self.sections.get_or_init(|| self.worktree.sections_in(self.view, self.answer));
+                self.worktree.sections_for(self.view, path, self.agent).iter().all(|section| has.has(section))
                     && self.imports(path, &text).all(|import| self.real_paths().contains(&import))
             })
-    }
-
-    /// Whether it is one agent's file, and imports one that loads: then the rest is meant for that agent.
-    pub fn is_extended_by(&self, path: &Path) -> bool {
-        let text = names::owner(path).and_then(|_| self.worktree.text(self.view, path));
-        text.is_some_and(|text| self.imports(path, &text).any(|import| self.real_paths().contains(&import)))
     }
 
     fn real_paths(&self) -> &HashSet<PathBuf> {
@@ -47,13 +43,6 @@ impl<'a> ReceivedText<'a> {
             let loaded = self.answer.sources.iter().filter(|source| source.state == State::Loaded);
             let files = loaded.flat_map(|source| source.path.iter().chain(&source.imports));
             files.filter_map(|file| self.view.real_path(file)).collect()
-        })
-    }
-
-    fn lines(&self) -> &HashSet<&'a str> {
-        self.lines.get_or_init(|| {
-            let texts = self.answer.sources.iter().filter_map(|source| source.content.as_deref());
-            texts.flat_map(lines::said).collect()
         })
     }
 

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use instructd_text::parser::events;
 use percent_encoding::percent_decode_str;
-use pulldown_cmark::{Event, LinkType, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 /// With one of these in its sentence, a path is an example, or a file that need not exist now.
 const HEDGES: &str = "e.g eg example examples like such say instead not no never don't avoid if when unless \
@@ -45,7 +46,7 @@ pub fn find(text: &str) -> Vec<Reference> {
         return found;
     }
     let mut context = Context::default();
-    for (event, span) in Parser::new(text).into_offset_iter() {
+    for (event, span) in events(text) {
         let (path, form) = match event {
             Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) => {
                 context.is_in_link = true;

@@ -40,7 +40,7 @@ impl<'a> Run<'a> {
             has_read: false,
             answer,
             causes,
-            received: ReceivedText::of(worktree, view, answer),
+            received: ReceivedText::of(worktree, view, agent, answer),
         }
     }
 

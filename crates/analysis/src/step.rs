@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use instructd_loader::lines;
-use instructd_loader::syntax::frontmatter;
+use instructd_agents::names;
+use instructd_loader::syntax::{frontmatter, markdown};
 use instructd_proto::wire::doctor::Edit;
+use instructd_text::{SectionSet, opens_with_a_title};
 use instructd_vfs::{Follow, Overlay, View};
 
 use crate::edits;
@@ -23,7 +24,7 @@ pub struct Way {
 pub enum Step {
     /// What `--fix` can do. These come before the others.
     Edit(Edit),
-    /// Adds to a file, which need not exist, the lines of another that it lacks.
+    /// Adds to a file, which need not exist, the sections of another that it lacks.
     Copy {
         from: PathBuf,
         into: PathBuf,
@@ -106,7 +107,7 @@ pub fn lay_over(worktree: &Worktree<'_>, steps: &[Step]) -> Arc<Overlay> {
         let (removed, written, linked) = match step {
             Step::Edit(_) => continue,
             Step::Copy { from, into } => {
-                let merged = with_lines_of(text(into), &text(from));
+                let merged = with_sections_of((into, text(into)), (from, &text(from)));
                 (None, Some((view.destination(into, Follow::Dangling), merged)), None)
             }
             Step::Move { from, to } => (Some(own(from)), Some((own(to), text(from))), None),
@@ -123,10 +124,12 @@ pub fn lay_over(worktree: &Worktree<'_>, steps: &[Step]) -> Arc<Overlay> {
     files
 }
 
-fn with_lines_of(mut text: String, other: &str) -> String {
-    let known: foldhash::HashSet<&str> = lines::said(&text).collect();
-    let added = frontmatter::split(other).body.lines().filter(|line| !known.contains(line.trim()));
-    let added: String = added.flat_map(|line| ["\n", line]).collect();
-    text.extend(["\n", &added]);
-    text
+fn with_sections_of((path, text): (&Path, String), other: (&Path, &str)) -> String {
+    let [own, more] =
+        [(path, &*text), other].map(|(path, text)| names::parse(frontmatter::split_fields(text).body, path));
+    let known: SectionSet = own.identities().collect();
+    let added = more.excerpt(&more.lacking(|section| known.has(section)));
+    let title = if opens_with_a_title(&added) { String::new() } else { format!("# {}", names::SHARED_FILE) };
+    let imports = markdown::imports(other.1).into_iter().map(|import| format!("@{}\n", import.target));
+    format!("{text}\n\n{title}\n\n{added}\n\n{}", String::from_iter(imports))
 }

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use instructd_loader::lines;
 use instructd_loader::syntax::markdown::{self, Import};
 use instructd_proto::wire::doctor::Code;
 
@@ -42,7 +41,9 @@ pub fn excuse(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
         let text = worktree.own_text(&view, path).unwrap_or_default();
         let is_a_source = |import: &Import| is_among(&sources, &path.with_file_name(&import.target));
         let imports = markdown::imports(&text);
-        lines::said(&text).next().is_none() && !imports.is_empty() && imports.iter().all(is_a_source)
+        worktree.file_text(&view, path).is_some_and(|it| it.own.identities().next().is_none())
+            && !imports.is_empty()
+            && imports.iter().all(is_a_source)
     };
     let is_bridged = |path: &Path| is_among(&sources, path) || only_imports_sources(path);
     for loss in losses {
@@ -52,7 +53,6 @@ pub fn excuse(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
         let is_excused = match loss.code {
             // The plan has shown this cost.
             Code::LoadsTwice => is_by_us || is_among(&written, &loss.path),
-            Code::OverBudget => is_among(&sources, &loss.path),
             code => is_cured_by_sync(code) && (is_team || is_by_us) && is_bridged(&loss.path),
         };
         if is_excused {

@@ -1,20 +1,16 @@
 //! Asks the agents before and after a change, to see whether one of them would lose a line.
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use instructd_agents::{Agent, OnRead, Start};
-use instructd_loader::lines;
-use instructd_loader::syntax::frontmatter;
 use instructd_proto::wire::doctor::Edit;
 use instructd_proto::wire::{Answer, Reason};
 use instructd_vfs::{Overlay, View};
 
-use crate::lost::{self, Given};
+use crate::lost;
 use crate::skills::{self, SkillFolder};
 use crate::starts::Starts;
 use crate::step::Step;
@@ -23,6 +19,8 @@ use crate::worktree::{Worktree, any_file_in};
 
 /// Up to this many folders, a trial asks in each of them.
 const FEW_FOLDERS: usize = 32;
+/// A file that is skipped so can still reach the model.
+const WAITING: [Reason; 2] = [Reason::OnRead, Reason::OnRequest];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
@@ -74,9 +72,9 @@ impl<'a> Trial<'a> {
                 for (cwd, reads) in from_there.into_iter().chain(on_read) {
                     let Ok(after) = worktree.ask(&views[1], agent, cwd, &reads) else { continue };
                     let Some(before) = self.before(&views[0], (agent, cwd.into(), reads)) else { continue };
-                    let lost = lost_files(worktree, &views, &before, &after.answer).into_iter();
                     let lost =
-                        lost.filter(|it| !mended.contains(&**it) && worktree.team.is_meant_for(it, agent));
+                        lost::files(worktree, &views, agent, [&before, &after.answer], &WAITING).into_iter();
+                    let lost = lost.filter(|it| !mended.contains(&**it));
                     costs.extend(lost.map(|path| (*agent, path)));
                 }
             }
@@ -121,20 +119,4 @@ impl<'a> Trial<'a> {
         let few = if self.extent == Extent::Everywhere { usize::MAX } else { FEW_FOLDERS };
         starts.after(steps.iter().flat_map(Step::paths), few)
     }
-}
-
-/// The files with a line that the model can get in `before`, and not in `after`.
-fn lost_files(worktree: &Worktree<'_>, views: &[View; 2], before: &Answer, after: &Answer) -> Vec<PathBuf> {
-    let (had, has) = (reachable(worktree, &views[0], before), reachable(worktree, &views[1], after));
-    let lines = |text: &str| lines::said(text).map(|line| FixedState::default().hash_one(line)).collect();
-    let written = |path: &Path| Some(frontmatter::split(&worktree.text(&views[0], path)?).body.to_owned());
-    lost::files(&had, &has, lines, written).into_iter().map(Path::to_owned).collect()
-}
-
-/// The texts that the model has, and those that it gets on a read or on request.
-fn reachable<'a>(worktree: &Worktree<'_>, view: &View, answer: &'a Answer) -> Vec<Given<'a>> {
-    let waiting = answer.skipped.iter().filter(|it| matches!(it.reason, Reason::OnRead | Reason::OnRequest));
-    let waiting = waiting
-        .filter_map(|it| Some(Given { text: worktree.text(view, &it.path)?.into(), files: vec![&*it.path] }));
-    lost::sent(answer).chain(waiting).collect()
 }

@@ -7,11 +7,14 @@ use std::sync::{Arc, LazyLock};
 use instructd_agents::Agent;
 use instructd_agents::config::Config;
 use instructd_agents::team::Team;
+pub use instructd_context::any_file_in;
+use instructd_context::{Audience, Audiences, Documents, FileText, KeptBack, Loaded};
 use instructd_loader::marks::{Output, Syntax};
 use instructd_loader::place::{self, Place};
-use instructd_loader::{Environment, Host, Prediction, Reach, text};
+use instructd_loader::{Environment, Host, Loader, Prediction, Reach, text};
 use instructd_proto::wire::doctor::DialectOptions;
-use instructd_proto::wire::{AbsPath, Dialect, Env, Error, ErrorKind, Query, Result};
+use instructd_proto::wire::{AbsPath, Answer, Dialect, Env, Error, ErrorKind, Query, Result};
+use instructd_text::{Document, Identity, SectionSet};
 use instructd_vfs::{File, FileSystem, View};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -55,6 +58,7 @@ pub struct Worktree<'a> {
     /// Not rayon's global pool, whose threads would stay in a daemon at rest.
     pub threads: Arc<ThreadPool>,
     pub tracked: Arc<Tracked>,
+    pub documents: Documents,
     reach: Reach,
     query: Query,
     choice: Choice,
@@ -120,6 +124,7 @@ impl<'a> Worktree<'a> {
             agents,
             are_named,
             threads,
+            documents: Documents::default(),
             reach: if place.trusted { Reach::Anywhere } else { Reach::Within(root.clone()) },
             place: Place { root: root.clone(), ..place },
             choice,
@@ -184,13 +189,66 @@ impl<'a> Worktree<'a> {
 
     /// The same with a blank line for each that sync wrote, so that the others keep their numbers.
     pub fn own_text(&self, view: &View, path: &Path) -> Option<String> {
-        let mut text = self.text(view, path)?;
-        if let Some(ours) =
-            Output::find(&text, Syntax::Markdown).filter(Output::is_intact).map(|it| it.range())
-        {
-            text.replace_range(ours.clone(), &"\n".repeat(text[ours].matches('\n').count()));
-        }
-        Some(text)
+        let text = self.text(view, path)?;
+        Some(
+            Output::find(&text, Syntax::Markdown)
+                .filter(Output::is_intact)
+                .map(|it| it.blanked())
+                .unwrap_or(text),
+        )
+    }
+
+    /// The file at `path` as sections. Bytes that cannot be decoded stand for any letter.
+    pub fn file_text(&self, view: &View, path: &Path) -> Option<Arc<FileText>> {
+        let File { real, bytes, .. } = self.read(view, path)?;
+        let lossy = || self.documents.of_file(&real, String::from_utf8_lossy(&bytes).as_bytes());
+        self.documents.of_file(&real, &bytes).or_else(lossy)
+    }
+
+    /// The files of `answer` that reach the model.
+    pub fn loaded(&self, view: &View, answer: &Answer) -> Vec<Loaded> {
+        let (env, options) = (self.env(), Default::default());
+        let loader = Loader::new(view.into(), &env, &self.place, &options);
+        instructd_context::loaded_among(&loader, &answer.sources, &self.documents)
+    }
+
+    /// All that the model gets of them.
+    pub fn sections_in(&self, view: &View, answer: &Answer) -> SectionSet {
+        self.loaded(view, answer).iter().flat_map(Loaded::all_held).flat_map(|held| &held.sections).collect()
+    }
+
+    /// The sections that people wrote in the file at `path`, and that are for `agent`.
+    pub fn sections_for(&self, view: &View, path: &Path, agent: &Agent) -> Vec<Identity> {
+        let (file, audiences) = self.audiences(view, path).unwrap_or_default();
+        let sections = file.sections().iter().zip(audiences);
+        sections
+            .filter(|(it, audience)| it.says_something() && audience.includes(agent))
+            .map(|it| it.0.identity.clone())
+            .collect()
+    }
+
+    /// Those that are for other agents.
+    pub fn sections_kept_from(&self, view: &View, path: &Path, agent: &Agent) -> SectionSet {
+        let (file, audiences) = self.audiences(view, path).unwrap_or_default();
+        file.sections()
+            .iter()
+            .zip(audiences)
+            .filter(|(_, it)| !it.includes(agent))
+            .map(|it| &it.0.identity)
+            .collect()
+    }
+
+    /// Why some of the file at `path` is not for every agent.
+    pub fn kept_back(&self, view: &View, path: &Path) -> Vec<KeptBack> {
+        let (document, audiences) = self.audiences(view, path).unwrap_or_default();
+        KeptBack::among(path, &document, &audiences)
+    }
+
+    fn audiences(&self, view: &View, path: &Path) -> Option<(Arc<Document>, Vec<Audience>)> {
+        let (text, document) = (self.own_text(view, path)?, self.file_text(view, path)?.own.clone());
+        let audiences =
+            Audiences::new(view, &self.env(), &self.root, &self.team).of(path, &text, &document, None);
+        Some((document, audiences))
     }
 
     /// One name for all that lead to the same file of the worktree.
@@ -220,11 +278,6 @@ impl<'a> Worktree<'a> {
     pub fn shorten(&self, message: &str) -> String {
         message.replace(&format!(" {}/", self.root.display()), " ")
     }
-}
-
-/// A file whose read brings in what `folder` gives, and no rule that waits for an ending.
-pub fn any_file_in(folder: &Path) -> PathBuf {
-    folder.join("_")
 }
 
 fn find_all<'d>(field: &str, dialects: impl Iterator<Item = &'d Dialect>) -> Result<Vec<&'static Agent>> {

@@ -32,7 +32,9 @@ pub fn usual_env() -> Env {
 /// The same for only these dialects.
 pub fn env_of(agents: impl Iterator<Item = &'static Agent>) -> Env {
     let names = instructd_agents::variables(agents).into_iter();
-    names.map(|name| (name.to_owned(), std::env::var(name).ok())).collect()
+    // Any number of these can set git's config, which says what is personal.
+    let of_git = whole_env().into_iter().filter(|(name, _)| name.starts_with("GIT_CONFIG_"));
+    names.map(|name| (name.to_owned(), std::env::var(name).ok())).chain(of_git).collect()
 }
 
 /// A setting may name any variable, and nothing leaves this process.

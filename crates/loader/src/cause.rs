@@ -18,6 +18,8 @@ pub enum Cause {
     Beyond(Boundary),
     /// This entry of a list in a setting gives nothing.
     Entry(String),
+    /// It is a workflow or the like, which its author has not meant to load as an instruction.
+    Special,
     /// It is meant as a skill, and has this flaw.
     Flawed(Flaw),
 }

@@ -12,7 +12,6 @@ pub mod hidden;
 mod host;
 pub mod ignores;
 pub mod jsonc;
-pub mod lines;
 mod loader;
 mod lookup;
 pub mod marks;

@@ -43,7 +43,7 @@ impl Strictness {
     /// Whether a formatter may rewrite some code of `text`.
     pub fn matters_in(text: &str) -> bool {
         parser(text, GITHUB)
-            .any(|event| matches!(&event, Event::Start(Tag::CodeBlock(kind)) if is_formatted(kind)))
+            .any(|event| matches!(&event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) if is_formatted(info)))
     }
 }
 
@@ -103,7 +103,7 @@ impl Canonical {
                 let language = if let CodeBlockKind::Fenced(info) = kind { info.trim() } else { "" };
                 self.block(b'~', language);
                 self.code =
-                    Some((String::new(), self.strictness == Strictness::Lenient && is_formatted(kind)));
+                    Some((String::new(), self.strictness == Strictness::Lenient && is_formatted(language)));
             }
             Tag::List(first) => self.lists.push(*first),
             Tag::Item => {
@@ -173,8 +173,8 @@ impl Canonical {
     }
 }
 
-fn is_formatted(kind: &CodeBlockKind<'_>) -> bool {
-    let CodeBlockKind::Fenced(info) = kind else { return false };
+/// Whether a formatter may rewrite code that has these words after its fence.
+pub fn is_formatted(info: &str) -> bool {
     let language = info.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
     FORMATTED.split(' ').any(|known| known.eq_ignore_ascii_case(language))
 }

@@ -10,13 +10,19 @@ use foldhash::HashSet;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Tag};
 
 use crate::links;
-use crate::parser::{GITHUB, parser};
+use crate::parser::{GITHUB, parser, spliced};
 
 pub type Edit = (Range<usize>, String);
 
+/// `text` as it is passed on whole, with its imports.
+pub fn self_contained(text: &str) -> String {
+    spliced(text, &edits(text, false)).trim_end().to_owned()
+}
+
 /// In the order of the text.
-pub fn edits(text: &str) -> Vec<Edit> {
-    let (mut edits, mut defined, mut depth, mut is_opening) = (Vec::new(), HashSet::default(), 0, true);
+pub fn edits(text: &str, drops_imports: bool) -> Vec<Edit> {
+    let (mut edits, mut defined, mut depth, mut is_opening) =
+        (Vec::new(), HashSet::default(), 0, drops_imports);
     let mut events = parser(text, GITHUB).into_offset_iter();
     while let Some((event, range)) = events.next() {
         let source = &text[range.clone()];

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::path::Path;
 
-use foldhash::HashSet;
-use pulldown_cmark::{CodeBlockKind, Event, Tag, TagEnd};
+use foldhash::{HashMap, HashSet};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Tag, TagEnd};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use crate::canonical::Canonical;
@@ -48,6 +48,11 @@ pub(crate) struct Block {
 }
 
 impl Section {
+    /// Whether its heading is of the top level.
+    pub fn is_title(&self) -> bool {
+        self.level == 1
+    }
+
     /// False for a title that only names the file or an agent, and has no text of its own.
     pub fn says_something(&self) -> bool {
         self.identity.headings != 0 || !self.blocks.is_empty()
@@ -57,7 +62,7 @@ impl Section {
 impl Document {
     /// `body` has LF for each line end, and no frontmatter. Its links start at the file `path`.
     pub fn parse(body: &str, path: &Path, names: Names<'_>) -> Self {
-        let edits = clean::edits(body);
+        let edits = clean::edits(body, true);
         let text = spliced(body, &edits);
         let mut builder = Builder { text: &text, path, names, ..Builder::new() };
         for (event, range) in parser(&text, GITHUB).into_offset_iter() {
@@ -122,6 +127,21 @@ impl Document {
         shared >= 2 && 4 * shared >= ours.len() + theirs.len()
     }
 
+    /// Each section of which `other` has another version and no equal one: its index here, and that version's there.
+    pub fn other_versions_in(&self, other: &Self) -> Vec<(usize, usize)> {
+        let mut by_headings: HashMap<u64, Vec<usize>> = HashMap::default();
+        for (index, section) in other.sections.iter().enumerate() {
+            by_headings.entry(section.identity.headings).or_default().push(index);
+        }
+        let version = |(index, Section { identity, .. }): (usize, &Section)| {
+            let (alike, of) =
+                (by_headings.get(&identity.headings)?, |at: &usize| &other.sections[*at].identity);
+            let version = alike.iter().find(|at| of(at).differs_from(identity))?;
+            (!alike.iter().any(|at| of(at).covers(identity))).then_some((index, *version))
+        };
+        self.sections.iter().enumerate().filter_map(version).collect()
+    }
+
     fn distinct_lines(&self) -> HashSet<&str> {
         let lines = self.text.lines().map(|line| line.trim().trim_start_matches(['-', '*', '+', ' ']));
         let is_markup = |line: &str| line.starts_with('#') || line.starts_with("```");
@@ -139,6 +159,12 @@ impl Section {
     pub(crate) fn start_of(&self, block: usize) -> usize {
         self.blocks.get(block).map_or(self.range.end, |block| block.start)
     }
+}
+
+/// Whether `text` begins with a heading of the top level, so that nothing before it can hold it.
+pub fn opens_with_a_title(text: &str) -> bool {
+    let first = parser(text, GITHUB).next();
+    matches!(first, Some(Event::Start(Tag::Heading { level: HeadingLevel::H1, .. })))
 }
 
 /// Whether the paragraph `text` announces what comes after it.
@@ -268,15 +294,20 @@ impl Builder<'_> {
         if self.document.sections.is_empty() {
             self.begin_section(self.line_start(at), 0);
         }
-        self.end_block();
         let start = self.line_start(at);
+        self.end_block(start);
         self.section().blocks.push(Block { start, depth, is_paragraph });
         self.is_in_block = true;
     }
 
-    fn end_block(&mut self) {
+    fn end_block(&mut self, end: usize) {
         if std::mem::take(&mut self.is_in_block) {
-            self.blocks.push(BlockIdentity(self.form.finish(), std::mem::take(&mut self.targets).into()));
+            let bytes = end - self.section().blocks.last().map_or(end, |block| block.start);
+            self.blocks.push(BlockIdentity(
+                self.form.finish(),
+                std::mem::take(&mut self.targets).into(),
+                bytes,
+            ));
         }
     }
 
@@ -315,7 +346,7 @@ impl Builder<'_> {
     }
 
     fn end_section(&mut self, end: usize) {
-        self.end_block();
+        self.end_block(end);
         if let Some(section) = self.document.sections.last_mut() {
             (section.range.end, section.identity.blocks) = (end, self.blocks.drain(..).collect());
         }

@@ -13,9 +13,9 @@ pub struct Identity {
     pub(crate) blocks: Arc<[BlockIdentity]>,
 }
 
-/// The hash of a block without the targets of its links to files, and those as written and as resolved.
+/// The hash of a block without the targets of its links to files, those as written and as resolved, and its size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct BlockIdentity(pub u64, pub Box<[[u64; 2]]>);
+pub(crate) struct BlockIdentity(pub u64, pub Box<[[u64; 2]]>, pub usize);
 
 impl BlockIdentity {
     fn says(&self, other: &Self) -> bool {
@@ -36,7 +36,7 @@ impl Identity {
     }
 
     /// Whether they have the same headings, and each has a block that the other lacks.
-    pub fn differs_from(&self, other: &Self) -> bool {
+    pub(crate) fn differs_from(&self, other: &Self) -> bool {
         let has_more = |one: &Self, other: &Self| {
             let known: HashMap<u64, &BlockIdentity> = other.blocks.iter().map(|it| (it.0, it)).collect();
             one.blocks.iter().any(|block| known.get(&block.0).is_none_or(|it| !it.says(block)))
@@ -54,7 +54,7 @@ impl Identity {
         self.blocks.len()
     }
 
-    fn key(&self) -> (u64, Option<u64>) {
+    fn key(&self) -> Key {
         (self.headings, self.blocks.first().map(|block| block.0))
     }
 }
@@ -66,7 +66,10 @@ pub fn is_extended_by<'n>(earlier: &[Identity], now: impl IntoIterator<Item = &'
 }
 
 /// Sections, each with a value.
-pub struct SectionMap<T>(HashMap<(u64, Option<u64>), Vec<(Identity, T)>>);
+pub struct SectionMap<T>(HashMap<Key, Vec<(Identity, T)>>);
+
+/// The hashes of the headings and of the first block.
+type Key = (u64, Option<u64>);
 
 pub type SectionSet = SectionMap<()>;
 
@@ -88,6 +91,13 @@ impl<T: Clone> SectionMap<T> {
     pub fn covering<'m>(&'m self, section: &'m Identity) -> impl Iterator<Item = &'m T> {
         let alike = self.0.get(&section.key()).into_iter().flatten();
         alike.filter(|(known, _)| known.covers(section)).map(|(_, value)| value)
+    }
+
+    /// The size of the most blocks with which `section` begins, and one whose value `counts` too.
+    pub fn repeated_bytes(&self, section: &Identity, counts: impl Fn(&T) -> bool) -> usize {
+        let alike = self.0.get(&section.key()).into_iter().flatten().filter(|(_, value)| counts(value));
+        let blocks = alike.filter_map(|(known, _)| known.shared_blocks(section)).max().unwrap_or(0);
+        section.blocks[..blocks].iter().map(|block| block.2).sum()
     }
 
     pub fn has(&self, section: &Identity) -> bool {

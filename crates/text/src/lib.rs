@@ -16,7 +16,8 @@ pub mod parser;
 mod tests;
 mod title;
 
-pub use canonical::{Strictness, hash};
-pub use document::{Document, Section};
+pub use canonical::{Strictness, hash, is_formatted};
+pub use clean::self_contained;
+pub use document::{Document, Section, opens_with_a_title};
 pub use identity::{Identity, SectionMap, SectionSet, is_extended_by};
 pub use title::{Names, words};

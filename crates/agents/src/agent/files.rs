@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use instructd_loader::rule::RuleFormat;
+use instructd_loader::syntax::frontmatter::Fields;
 
 #[derive(Clone, Copy)]
 pub struct FileSpec {
@@ -29,6 +30,22 @@ pub enum Role {
     Overrides(&'static str),
     /// It counts only where the agent's earlier names are absent, and is mostly not meant for an agent.
     LastResort,
+}
+
+/// Files among an agent's own that are no standing instructions, and so are for no other agent.
+#[derive(Clone, Copy)]
+pub struct Special {
+    /// Files or folders, each from the folder that it applies to.
+    pub places: &'static [&'static str],
+    /// Which of the files there, by their frontmatter.
+    pub is_one: fn(&Fields) -> bool,
+    /// What such a file is, as in "a workflow".
+    pub kind: &'static str,
+}
+
+/// Each file in these places is of this kind.
+pub const fn special(places: &'static [&'static str], kind: &'static str) -> Special {
+    Special { places, is_one: |_| true, kind }
 }
 
 pub const fn file(name: &'static str) -> FileSpec {

@@ -16,7 +16,7 @@ use instructd_proto::wire::{Dialect, Reason, Result};
 use serde_json::Value;
 
 use crate::hook::HookPoint;
-pub use files::{FileSpec, Role, file, folder_among, rules};
+pub use files::{FileSpec, Role, Special, file, folder_among, rules, special};
 pub use mcp::McpSetting;
 
 /// An agent's facts. Write those that differ from [`Agent::DEFAULTS`].
@@ -31,6 +31,7 @@ pub struct Agent {
     pub variables: &'static [&'static str],
     /// What it looks for in a folder of the project.
     pub files: &'static [FileSpec],
+    pub special: &'static [Special],
     /// Where people put a file by analogy though nothing reads it there, each with the name that works.
     pub misplaced: &'static [(&'static str, &'static str)],
     /// Whether it takes the names of `files` in any letter case.
@@ -174,6 +175,7 @@ impl Agent {
         home: Home::None,
         variables: &[],
         files: &[],
+        special: &[],
         misplaced: &[],
         ignores_case: false,
         settings: &[],
@@ -203,6 +205,13 @@ impl Agent {
     /// False for our own dialect.
     pub fn is_real(&self) -> bool {
         self.evidence != Evidence::Specified
+    }
+
+    /// What people call it in a heading, in lower case, the longest first.
+    pub fn spoken_names(&self) -> Vec<String> {
+        let name = instructd_text::words(self.name).trim().to_owned();
+        let first_word = name.split(' ').next().filter(|word| word.len() > 2).map(str::to_owned);
+        [name, self.id.to_owned()].into_iter().chain(first_word).collect()
     }
 
     pub fn remedy(&self, reason: Reason) -> Option<&'static str> {

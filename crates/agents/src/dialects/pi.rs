@@ -11,7 +11,7 @@ use instructd_proto::wire::{Reason, Result, Scope, Skipped, Source};
 use instructd_vfs::{Fault, File};
 use serde::Deserialize;
 
-use crate::agent::{Agent, Evidence, FileSpec, Home, Load, McpSetting, Role, file, purpose};
+use crate::agent::{Agent, Evidence, FileSpec, Home, Load, McpSetting, Role, file, purpose, special};
 
 pub static AGENT: Agent = Agent {
     id: "pi",
@@ -20,6 +20,7 @@ pub static AGENT: Agent = Agent {
     home: Home::Custom(home),
     variables: &[HOME_VARIABLE],
     files: &[CONTEXT[0], CONTEXT[1], CONTEXT[2], SYSTEM[0], SYSTEM[1]],
+    special: &[special(&[SYSTEM[0].name], "a replacement for Pi's system prompt")],
     misplaced: &[(".pi/AGENTS.md", "AGENTS.md")],
     settings: &[".pi"],
     on_purpose,

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use instructd_loader::ignores::IgnoredFiles;
 use instructd_loader::rule::RuleFormat;
 use instructd_loader::workspace::Stop;
 use instructd_loader::{Loader, Lookup};
@@ -36,25 +35,6 @@ impl Candidate {
     }
 }
 
-/// Which of the files that take another's place count.
-#[derive(Clone, Copy)]
-pub enum Overrides {
-    All,
-    /// One that git ignores is a local file, and counts only if this agent looks for it.
-    SharedOrOf(&'static Agent),
-}
-
-impl Overrides {
-    fn leave_out(self, loader: &Loader<'_>, name: &Name, path: &Path) -> bool {
-        let (Self::SharedOrOf(reader), Role::Overrides(_)) = (self, name.spec.role) else { return false };
-        let is_ignored = |real: PathBuf| {
-            IgnoredFiles::new(loader.lookup, loader.env, &loader.place.real_root).contains(&real)
-        };
-        name.seekers.iter().all(|(seeker, _)| *seeker != reader)
-            && loader.lookup.real_path(path).is_some_and(is_ignored)
-    }
-}
-
 /// Our own personal file, else Zed's.
 pub fn personal(loader: &mut Loader<'_>) -> Vec<Candidate> {
     let (lookup, folders) = (loader.lookup, [loader.env.own_config(), zed::AGENT.home.of(loader)]);
@@ -66,12 +46,13 @@ pub fn personal(loader: &mut Loader<'_>) -> Vec<Candidate> {
     vec![Candidate::new(path, Scope::Personal, Why::Start, None)]
 }
 
-/// The shared files of a folder, then its rules, then its local files.
+/// The shared files of a folder, then its rules, then its local files. Only an override for which `is_for_all`
+/// holds takes another file's place.
 pub fn in_folder(
     loader: &mut Loader<'_>,
     stop: Stop<'_>,
     is_root: bool,
-    overrides: Overrides,
+    mut is_for_all: impl FnMut(&Path) -> bool,
 ) -> Vec<Candidate> {
     let (lookup, folder) = (loader.lookup, stop.folder);
     loader.visit(folder);
@@ -82,9 +63,6 @@ pub fn in_folder(
         let any_case = is_root && spec.role != Role::LastResort;
         let otherwise = || name.other_spellings().find_map(|other| spelled(lookup, folder, other, false));
         let Some(path) = spelled(lookup, folder, spec.name, any_case).or_else(otherwise) else { continue };
-        if overrides.leave_out(loader, name, &path) {
-            continue;
-        }
         let scope = if spec.role == Role::Local { Scope::Local } else { Scope::Project };
         let candidate = |path: PathBuf| Candidate {
             format: spec.format,
@@ -97,7 +75,10 @@ pub fn in_folder(
             let message = format!("{} takes its place", by.file_name().unwrap_or_default().display());
             loader.shadow(&path, by, &message);
         } else if !is_also_a_rule_folder(lookup, name, &path) && !is_needless(lookup, folder, name) {
-            if let (Role::Overrides(plain), true) = (spec.role, lookup.is_file(&path)) {
+            if let Role::Overrides(plain) = spec.role
+                && lookup.is_file(&path)
+                && is_for_all(&path)
+            {
                 overridden = Some((plain, path.clone()));
             }
             shadow_other_spellings(loader, &path);
@@ -109,9 +90,11 @@ pub fn in_folder(
 }
 
 /// The project's files that an agent has only because a setting names them, by the folder that gives them.
+/// `lists_faults` has `loader` list each file of settings that cannot be read, and so may name more.
 pub fn named_in_settings<'w>(
-    loader: &Loader<'_>,
+    loader: &mut Loader<'_>,
     root: &Path,
+    lists_faults: bool,
     stops: &[Stop<'w>],
 ) -> Result<HashMap<&'w Path, Vec<Candidate>>> {
     let has_settings = |agent: &&&Agent| {
@@ -121,10 +104,16 @@ pub fn named_in_settings<'w>(
     };
     let by_folder: HashMap<&Path, &Stop<'w>> = stops.iter().map(|stop| (stop.folder, stop)).collect();
     let (options, mut listed) = (Map::new(), HashMap::<&Path, Vec<Candidate>>::default());
+    let mut faults = Vec::new();
     for agent in AGENTS.iter().filter(|agent| agent.file_list.is_some()).filter(has_settings) {
         let mut theirs = loader.for_another(&options);
         declared::load(agent, &mut theirs)?;
-        for source in theirs.sources.iter().filter(|it| it.scope == Scope::Project && it.key.is_none()) {
+        let is_unusable = |it: &&Skipped| it.reason == Reason::InvalidSettings && it.key.is_none();
+        faults.extend(theirs.skipped.iter().filter(is_unusable).filter(|_| lists_faults).cloned());
+        let sources = theirs.sources.iter().filter(|it| it.scope == Scope::Project && it.key.is_none());
+        for source in
+            sources.filter(|it| !theirs.system_prompts.iter().any(|path| it.path.as_deref() == Some(path)))
+        {
             let relative = source.path.as_ref().and_then(|it| it.strip_prefix(&loader.place.real_root).ok());
             let is_listed = source.why == Why::Setting;
             let Some(relative) = relative.filter(|it| is_listed || !names::is_instruction_path(it)) else {
@@ -144,6 +133,7 @@ pub fn named_in_settings<'w>(
             listed.entry(stop.folder).or_default().push(candidate);
         }
     }
+    loader.skipped.extend(faults);
     Ok(listed)
 }
 

@@ -1,6 +1,7 @@
 //! Takes each candidate once, with its imports, and drops those that add nothing.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 use instructd_loader::ignores::IgnoredFiles;
@@ -8,14 +9,16 @@ use instructd_loader::rule::Rule;
 use instructd_loader::syntax::frontmatter::{self, Document};
 use instructd_loader::syntax::markdown;
 use instructd_loader::workspace::Workspace;
-use instructd_loader::{AsSource, Imported, Loader, Punctuation, Reach, text};
+use instructd_loader::{AsSource, Cause, Imported, Loader, Punctuation, Reach, text};
 use instructd_proto::wire::{AbsPath, Reason, Skipped, Why};
+use instructd_text::SectionMap;
 use instructd_vfs::File;
 use path_clean::PathClean;
 
 use super::candidates::Candidate;
 use super::synced;
 use crate::agent::{Agent, Finder};
+use crate::names;
 use crate::team::{self, Team};
 
 const KEPT_FOR_OTHERS: &str = "the team's file keeps its text for other agents";
@@ -24,13 +27,12 @@ pub struct Gatherer<'g, 'a> {
     pub loader: &'g mut Loader<'a>,
     workspace: &'g Workspace<'a>,
     team: &'g Team,
-    reader: &'static Agent,
+    /// Without one, nothing is left out for its reader or as a repeat.
+    reader: Option<&'static Agent>,
     /// By real path: each folder that has given the file, and the path by which it did.
     given: HashMap<PathBuf, Vec<(Option<&'g Path>, PathBuf)>>,
     /// For each source, how specific it is: the depth of its folder, and 0 if it is personal.
     pub ranks: Vec<usize>,
-    /// Whether a file that gives only its imports is an empty source, which says when those apply.
-    pub lists_importers: bool,
     /// Read only once an import or a link calls for them.
     ignored: Option<IgnoredFiles<'a>>,
 }
@@ -39,9 +41,11 @@ pub struct Gatherer<'g, 'a> {
 struct Group<'g> {
     folder: Option<&'g Path>,
     reach: Reach,
-    /// Each line that they have given, with the first file that had it.
-    lines: HashMap<String, usize>,
-    files: Vec<PathBuf>,
+    /// The first text, which is parsed only once there is a second.
+    first: Option<(PathBuf, String)>,
+    /// Each section that they have given, with its file.
+    sections: SectionMap<Rc<Path>>,
+    count: usize,
 }
 
 impl<'g, 'a> Gatherer<'g, 'a> {
@@ -49,28 +53,34 @@ impl<'g, 'a> Gatherer<'g, 'a> {
         loader: &'g mut Loader<'a>,
         workspace: &'g Workspace<'a>,
         team: &'g Team,
-        reader: &'static Agent,
+        reader: Option<&'static Agent>,
     ) -> Self {
-        let (given, ranks, lists_importers, ignored) = Default::default();
-        Self { loader, workspace, team, reader, given, ranks, lists_importers, ignored }
+        let (given, ranks, ignored) = Default::default();
+        Self { loader, workspace, team, reader, given, ranks, ignored }
     }
 
     /// Adds the files that `folder` gives by their names, then those that settings list for it.
     pub fn add_group(&mut self, folder: Option<&'g Path>, named: Vec<Candidate>, listed: Vec<Candidate>) {
         let reach = folder.map_or(Reach::Anywhere, |folder| self.loader.reach(folder));
-        let mut group = Group { folder, reach, lines: HashMap::default(), files: Vec::new() };
-        let verdicts = self.loader.skipped.len();
+        let mut group = Group { folder, reach, first: None, sections: SectionMap::default(), count: 0 };
+        let (verdicts, sources) = (self.loader.skipped.len(), self.loader.sources.len());
         named.into_iter().for_each(|candidate| self.take(&mut group, candidate));
         // What is scoped stays so, though a setting gives it to one agent at all times.
         let waiting = self.loader.skipped[verdicts..].iter().filter(|entry| entry.reason == Reason::OnRead);
-        let waiting: HashSet<PathBuf> = waiting.map(|entry| entry.path.to_path_buf()).collect();
-        for candidate in listed.into_iter().filter(|candidate| !waiting.contains(&candidate.path)) {
+        let taken =
+            self.loader.sources[sources..].iter().filter(|it| it.why != Why::Import).flat_map(|it| &it.path);
+        let known: HashSet<PathBuf> =
+            waiting.map(|entry| &entry.path).chain(taken).map(|it| it.to_path_buf()).collect();
+        for candidate in listed.into_iter().filter(|candidate| !known.contains(&candidate.path)) {
             self.take(&mut group, candidate);
         }
     }
 
     /// Adds a file, and then its imports, depth first.
     fn take(&mut self, group: &mut Group<'g>, first: Candidate) {
+        if self.reader.is_none() {
+            self.given.clear();
+        }
         let mut pending = vec![first];
         while let Some(candidate) = pending.pop() {
             pending.extend(self.add(group, candidate).into_iter().flatten().rev());
@@ -101,9 +111,18 @@ impl<'g, 'a> Gatherer<'g, 'a> {
             }
             return None;
         }
-        let is_for_others = [&path, &real].iter().any(|path| !self.team.is_meant_for(path, self.reader));
+        let (team, reader) = (self.team, self.reader);
+        let is_for_reader = |path: &Path| reader.is_none_or(|reader| team.is_meant_for(path, reader));
+        let is_for_others = !is_for_reader(&path) || !is_for_reader(&real);
         let mut source = file.source(scope).because(why, by.as_deref());
-        let text = match text::with_line_feeds(&file.bytes) {
+        let decoded = text::with_line_feeds(&file.bytes);
+        let head = decoded.as_deref().ok().and_then(|text| frontmatter::split(text).head).unwrap_or_default();
+        if let Some(kind) = names::special(&path, head).filter(|_| why != Why::Import) {
+            let message = format!("it is {kind}, and no standing instruction");
+            self.loader.skip_for(Cause::Special, Skipped::new(&path, Reason::Excluded, message));
+            return None;
+        }
+        let text = match decoded {
             Ok(text) => text,
             Err(cause) => {
                 self.given.entry(file.real).or_default().push((group.folder, path));
@@ -112,7 +131,7 @@ impl<'g, 'a> Gatherer<'g, 'a> {
                 return None;
             }
         };
-        let Some(text) = synced::without_output(self.loader, text, self.workspace.root) else {
+        let Some(text) = synced::without_output(self.loader, text, &file.real, self.workspace.root) else {
             self.loader.skip(Skipped::new(
                 &path,
                 Reason::Duplicate,
@@ -120,7 +139,7 @@ impl<'g, 'a> Gatherer<'g, 'a> {
             ));
             return None;
         };
-        let document = frontmatter::split(&text);
+        let document = frontmatter::split_fields(&text);
         if let Some((format, folder)) = format.zip(group.folder) {
             let verdicts = self.loader.skipped.len();
             let admitted = Rule::of(format, &document).admit(self.loader, source, folder, self.workspace);
@@ -132,18 +151,14 @@ impl<'g, 'a> Gatherer<'g, 'a> {
             source = admitted?;
         }
         // A link that is kept for others does not stand for the file that it leads to.
-        if path == file.real || self.team.is_meant_for(&path, self.reader) {
+        if path == file.real || is_for_reader(&path) {
             self.given.entry(file.real.clone()).or_default().push((group.folder, path.clone()));
         }
         let imports = self.imports(&file, &document, &group.reach, &finders);
-        let import_lines = imports.iter().map(|it| it.line - document.lines_before_body).collect();
-        let importer = (self.lists_importers && !imports.is_empty()).then(|| source.clone());
         if is_for_others {
             self.leave_out(&path, "only", KEPT_FOR_OTHERS);
-            self.loader.sources.extend(importer);
-        } else if let Some(entry) = group.repeats(&path, document.body, &import_lines) {
+        } else if let Some(entry) = reader.and_then(|_| group.repeats(&path, &file.real, document.body)) {
             self.loader.skip(entry);
-            self.loader.sources.extend(importer);
         } else {
             self.loader.push(source.text(document.body.trim()));
         }
@@ -209,27 +224,33 @@ impl<'g, 'a> Gatherer<'g, 'a> {
 }
 
 impl Group<'_> {
-    /// Takes note of the lines of `body`. If it has lines but adds none, this is the entry that says so.
-    fn repeats(&mut self, path: &Path, body: &str, import_lines: &HashSet<usize>) -> Option<Skipped> {
-        let (own, known) = (self.files.len(), self.lines.len());
-        self.files.push(path.to_owned());
-        let mut first_giver = None;
-        for (number, line) in (1..).zip(body.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()) {
-            // An import that repeats an earlier one in this file, or leads nowhere, is not in `import_lines`.
-            let is_import = |word: &str| {
-                word.starts_with('@') && (import_lines.contains(&number) || word.ends_with(".md"))
-            };
-            if !line.starts_with(['@', '\\']) || !line.replace("\\ ", "").split_whitespace().all(is_import) {
-                first_giver.get_or_insert(*self.lines.entry(line.to_owned()).or_insert(own));
-            }
-        }
-        if self.lines.len() > known || body.trim().is_empty() {
+    /// Takes note of the sections of `body`. If it has text but adds none, this is the entry that says so.
+    fn repeats(&mut self, path: &Path, real: &Path, body: &str) -> Option<Skipped> {
+        self.count += 1;
+        if self.count == 1 && !markdown::may_import(body) {
+            self.first = Some((path.to_owned(), body.to_owned()));
             return None;
         }
-        Some(match first_giver {
-            Some(giver) => Skipped::new(path, Reason::Duplicate, "its folder has given all its lines")
-                .by(&self.files[giver]),
-            None => Skipped::new(path, Reason::Duplicate, "it holds nothing but imports"),
-        })
+        if let Some((first, body)) = self.first.take() {
+            self.take_in(&first, &names::parse(&body, &first));
+        }
+        let document = names::parse(body, real);
+        let entry = match document.identities().next() {
+            None if markdown::may_import(body) => {
+                Some(Skipped::new(path, Reason::Duplicate, "it holds nothing but imports"))
+            }
+            Some(first) if document.identities().all(|it| self.sections.has(it)) => {
+                let giver = self.sections.covering(first).next()?;
+                Some(Skipped::new(path, Reason::Duplicate, "its folder has given all its sections").by(giver))
+            }
+            _ => None,
+        };
+        self.take_in(path, &document);
+        entry
+    }
+
+    fn take_in(&mut self, path: &Path, document: &instructd_text::Document) {
+        let path = Rc::<Path>::from(path);
+        document.identities().for_each(|section| self.sections.insert(section, path.clone()));
     }
 }

@@ -5,10 +5,13 @@ mod gather;
 mod skills;
 mod synced;
 
+use std::path::{Path, PathBuf};
+
 use foldhash::HashSet;
 use instructd_loader::Loader;
+use instructd_loader::ignores::IgnoredFiles;
 use instructd_loader::workspace::Workspace;
-use instructd_proto::wire::{Error, Reason, Result, Skipped, Source, State};
+use instructd_proto::wire::{Error, Reason, Result, Skipped, Source};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -17,14 +20,13 @@ use crate::dialects::claude;
 use crate::names;
 use crate::registry::AGENTS;
 use crate::team::Team;
-use candidates::Overrides;
 use gather::Gatherer;
 
 pub static AGENT: Agent = Agent {
     id: "universal",
     name: "The universal dialect",
     evidence: Evidence::Specified,
-    variables: &["GIT_CONFIG_GLOBAL"],
+    variables: &["GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM"],
     ignores_case: true,
     start: Start::Root,
     on_read: OnRead::Files,
@@ -63,44 +65,41 @@ impl Options {
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let options: Options = loader.options()?;
-    let (_, ranks) = gather(loader, options.reader()?, Overrides::All)?;
+    let (_, ranks) = gather(loader, Some(options.reader()?))?;
     if let Some(max_bytes) = options.max_bytes {
         fit(loader, &ranks, max_bytes);
     }
     if let Some(Beyond::Claude(options)) = &options.beyond {
-        claude::keep_only_accidental_losses(loader, options, names::folder_of)?;
+        claude::keep_only_accidental_losses(loader, options, names::folder_of, names::parse)?;
     }
     Ok(())
 }
 
-/// Fills `loader` with what may be passed on to `reader`, and returns the team's file.
-pub fn gather_to_pass_on(loader: &mut Loader<'_>, reader: &'static Agent) -> Result<Team> {
-    Ok(gather(loader, reader, Overrides::SharedOrOf(reader))?.0)
+/// Fills `loader` with each file that applies, whomever it is for, and as often as it is named or imported.
+/// Returns the team's file.
+pub fn gather_to_pass_on(loader: &mut Loader<'_>) -> Result<Team> {
+    Ok(gather(loader, None)?.0)
 }
 
-/// Fills `loader`. Returns the team's file, and how specific each source is.
-fn gather(
-    loader: &mut Loader<'_>,
-    reader: &'static Agent,
-    overrides: Overrides,
-) -> Result<(Team, Vec<usize>)> {
+/// Fills `loader`, for `reader` or to be passed on. Returns the team's file, and how specific each source is.
+fn gather(loader: &mut Loader<'_>, reader: Option<&'static Agent>) -> Result<(Team, Vec<usize>)> {
     let workspace = Workspace::of(loader);
     let stops = workspace.folders(&workspace.cwd);
-    let mut listed = candidates::named_in_settings(loader, workspace.root, &stops)?;
+    let mut listed = candidates::named_in_settings(loader, workspace.root, reader.is_none(), &stops)?;
     let team = Team::of(loader, &AGENT);
     loader.skipped.extend(team.faults.iter().cloned());
+    let Loader { lookup, env, place, .. } = *loader;
+    let is_personal = |real: PathBuf| IgnoredFiles::new(lookup, env, &place.real_root).is_personal(&real);
+    let is_for_all = |path: &Path| reader.is_some() || !lookup.real_path(path).is_some_and(is_personal);
     let mut gatherer = Gatherer::new(loader, &workspace, &team, reader);
-    gatherer.lists_importers = matches!(overrides, Overrides::SharedOrOf(_));
     let personal = candidates::personal(gatherer.loader);
     gatherer.add_group(None, personal, Vec::new());
     for stop in stops {
-        let own = candidates::in_folder(gatherer.loader, stop, stop.folder == workspace.root, overrides);
+        let own = candidates::in_folder(gatherer.loader, stop, stop.folder == workspace.root, is_for_all);
         gatherer.add_group(Some(stop.folder), own, listed.remove(stop.folder).unwrap_or_default());
     }
     let ranks = gatherer.ranks;
-    let given =
-        loader.sources.iter().filter(|it| it.state != State::Empty || matches!(overrides, Overrides::All));
-    let loaded: HashSet<_> = given.filter_map(|source| source.path.clone()).collect();
+    let loaded: HashSet<_> = loader.sources.iter().filter_map(|source| source.path.clone()).collect();
     loader.skipped.retain(|entry| {
         !loaded.contains(&entry.path) || matches!(entry.reason, Reason::Remote | Reason::TooBroad)
     });

@@ -5,9 +5,10 @@ use instructd_loader::skills::{
     Base, Candidate, Description, Encoding, Format, Frontmatter, Layout, Name, Rules, Search, folder,
 };
 use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, Loader, Reach};
-use instructd_proto::wire::{Reason, Result, Skipped};
+use instructd_proto::wire::{Reason, Result, Scope, Skipped};
 
 use super::{AGENT, Options};
+use crate::agent::Agent;
 use crate::dialects::codex;
 use crate::skill_folders::on_the_way;
 use crate::team::{self, Team};
@@ -48,6 +49,8 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
             left_out("exclude", "the team's file excludes it")
         } else if paths.iter().any(|path| !team.is_meant_for(path, reader)) {
             left_out("only", "the team's file keeps it for other agents")
+        } else if is_anothers_personal(loader, &mut ignored, it, reader) {
+            Some(Skipped::new(&it.skill.path, Reason::Excluded, "git ignores it, so it is personal"))
         } else {
             if_linked_to_ignored(loader, &mut ignored, it)
         }
@@ -58,6 +61,21 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
     explicit.for_each(Candidate::make_manual);
     search.await_paths(GLOBS, |it| it.folder.giver.clone());
     Ok(())
+}
+
+/// Whether git ignores it, and it lies in a folder of skills that `reader` does not know.
+fn is_anothers_personal<'a>(
+    loader: &Loader<'a>,
+    ignored: &mut Option<IgnoredFiles<'a>>,
+    Candidate { skill, real, folder, .. }: &Candidate,
+    reader: &Agent,
+) -> bool {
+    let Loader { lookup, env, place, .. } = *loader;
+    let mut own = reader.skills.into_iter().flat_map(Rules::project_folders);
+    reader.is_real()
+        && skill.scope == Scope::Project
+        && !own.any(|name| folder.path.ends_with(name))
+        && ignored.get_or_insert_with(|| IgnoredFiles::new(lookup, env, &place.real_root)).is_personal(real)
 }
 
 /// Without trust, a link passes on nothing that git ignores.

@@ -1,23 +1,39 @@
-//! The output of `instructd sync` is no second source, but the lines that a person has added to it are.
+//! The output of `instructd sync` is no second source, but a section of it that a person has changed is.
 
 use std::path::Path;
 
-use foldhash::HashSet;
-use instructd_loader::marks::{self, Output, Syntax};
+use instructd_loader::marks::parts::Part;
+use instructd_loader::marks::{Output, Syntax};
+use instructd_loader::syntax::frontmatter;
 use instructd_loader::{Loader, text};
 use instructd_proto::limits;
+use instructd_text::{SectionSet, opens_with_a_title};
 
-/// `text` with a blank line for each of ours, so that the others keep their numbers. `None` if all of it is ours.
-pub fn without_output(loader: &Loader<'_>, text: String, root: &Path) -> Option<String> {
+use crate::names;
+
+/// `text` of the file `real`, with a blank line for each of ours. `None` if all of it is ours.
+pub fn without_output(loader: &Loader<'_>, text: String, real: &Path, root: &Path) -> Option<String> {
     let Some(output) = Output::find(&text, Syntax::Markdown) else { return Some(text) };
-    let (range, is_intact) = (output.range(), output.is_intact());
-    let originals = output.originals().filter(|_| !is_intact).take(limits::IMPORTS);
-    let originals =
-        originals.filter_map(|name| loader.read_unlisted(&root.join(name), &loader.reach(root)).ok());
-    let originals = Vec::from_iter(originals.filter_map(|file| text::with_line_feeds(&file.bytes).ok()));
-    let copied: HashSet<&str> = originals.iter().flat_map(|text| text.lines()).map(str::trim).collect();
-    let is_ours = |line: &str| is_intact || copied.contains(line.trim()) || marks::is_our_wording(line);
-    let lines = text[range.clone()].split('\n').map(|line| if is_ours(line) { "" } else { line });
-    let rest = [&text[..range.start], &Vec::from_iter(lines).join("\n"), &text[range.end..]].concat();
-    (!instructd_loader::syntax::frontmatter::split(&rest).body.trim().is_empty()).then_some(rest)
+    let has_text = |text: &str| !frontmatter::split(text).body.trim().is_empty();
+    let mut rest = output.blanked();
+    let parts = if output.is_intact() { Vec::new() } else { output.parts() };
+    for Part { original, text } in parts.into_iter().take(limits::IMPORTS) {
+        let read = |name| loader.read_unlisted(&root.join(name), &loader.reach(root)).ok();
+        let original = original.and_then(read).and_then(|file| {
+            Some(names::parse(
+                frontmatter::split_fields(&text::with_line_feeds(&file.bytes).ok()?).body,
+                &file.real,
+            ))
+        });
+        let (copied, part) = (
+            SectionSet::from_iter(original.iter().flat_map(|it| it.identities())),
+            names::parse(&text, real),
+        );
+        let added = part.excerpt(&part.lacking(|section| copied.has(section)));
+        if !added.is_empty() && has_text(&rest) && !opens_with_a_title(&added) {
+            rest += &format!("\n# {}\n", real.file_name().unwrap_or_default().display());
+        }
+        rest.extend(["\n", &added, "\n"]);
+    }
+    has_text(&rest).then_some(rest)
 }

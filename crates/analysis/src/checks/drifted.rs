@@ -1,11 +1,13 @@
 //! Copies of one text, in one folder, that have come to differ.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
-use instructd_agents::Role;
-use instructd_loader::lines::{self, have_drifted};
+use instructd_agents::UNIVERSAL;
+use instructd_context::{FileText, near_copy_group};
 use instructd_proto::wire::doctor::Code;
+use instructd_text::SectionSet;
 
 use crate::check::Check;
 use crate::loss::{Loss, Weight};
@@ -17,7 +19,7 @@ pub static CHECK: Check = Check {
     surveyed,
     ways,
     may_be_meant: true,
-    ..Check::of(Code::Drifted, |_, _| "give each copy the lines that it lacks".into())
+    ..Check::of(Code::Drifted, |_, _| "give each copy what it lacks".into())
 };
 
 fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
@@ -39,46 +41,67 @@ fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
 }
 
 fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
-    let worktree = survey.worktree;
+    let (worktree, mut groups) = (survey.worktree, BTreeMap::<_, Vec<&Path>>::new());
+    let files = survey.folders.iter().flat_map(|it| &it.files).filter(|(_, name)| !name.spec.is_folder());
+    for path in files.map(|(path, _)| path).chain(survey.timings.keys()) {
+        near_copy_group(path).into_iter().for_each(|group| groups.entry(group).or_default().push(path));
+    }
     let mut losses = Vec::new();
-    for folder in survey.folders.iter().filter(|folder| folder.files.len() > 1) {
-        let view = worktree.view();
-        let mut seen = HashSet::new();
-        // The others are meant to differ.
-        let shared = folder.files.iter().filter(|(_, name)| name.spec.role == Role::Shared);
-        let texts: Vec<_> = shared
-            .map(|(path, _)| (path, worktree.identity(&view, path)))
-            .filter(|(_, identity)| seen.insert(identity.clone()))
-            .filter_map(|(path, identity)| Some((path, identity, worktree.own_text(&view, path)?)))
-            .collect();
-        let sets: Vec<HashSet<&str>> = texts.iter().map(|(.., text)| lines::said(text).collect()).collect();
+    for ((folder, stem), paths) in groups.into_iter().filter(|(_, paths)| paths.len() > 1) {
+        let (view, mut seen) = (worktree.view(), HashSet::new());
+        let texts = paths.into_iter().map(|path| (path, worktree.identity(&view, path)));
+        let texts = texts.filter(|(_, identity)| seen.insert(identity.clone()));
+        let texts = Vec::from_iter(
+            texts.filter_map(|(path, identity)| Some((path, identity, worktree.file_text(&view, path)?))),
+        );
         for (at, (copy, identity, text)) in texts.iter().enumerate() {
-            let Some(first) = (0..at).find(|first| have_drifted(&sets[*first], &sets[at])) else { continue };
-            let (original, original_identity, _) = &texts[first];
-            let own = lines::said(text).find(|line| !sets[first].contains(line));
-            let line = own.and_then(|own| text.lines().position(|line| line.trim() == own)).map(|at| at + 1);
-            let loss = Loss::new(Code::Drifted, copy, describe(worktree, original, &sets[first], &sets[at]));
-            let loss = loss.keyed(&folder.path).other(Some(original)).line(line).weight(Weight::Always);
+            let is_its_original = |(path, _, other): &&(&Path, _, Arc<FileText>)| {
+                path.parent() != copy.parent().filter(|_| !stem.is_empty())
+                    && other.own.is_near_copy_of(&text.own)
+            };
+            let Some((original, original_identity, other)) = texts[..at].iter().find(is_its_original) else {
+                continue;
+            };
             let readers: Vec<_> = survey.readers(identity).chain(survey.readers(original_identity)).collect();
-            if !readers.is_empty() {
-                losses.extend(loss.for_each(readers));
+            let [own, lacking] =
+                [(*copy, text, other), (*original, other, text)].map(|(path, text, other)| {
+                    let (known, shared): (SectionSet, SectionSet) = (
+                        other.own.identities().collect(),
+                        worktree.sections_for(&view, path, &UNIVERSAL).iter().collect(),
+                    );
+                    let sections = text
+                        .own
+                        .sections()
+                        .iter()
+                        .filter(|it| shared.has(&it.identity) && !known.has(&it.identity));
+                    Vec::from_iter(sections.filter(|it| it.says_something()))
+                });
+            if readers.is_empty() || own.is_empty() && lacking.is_empty() {
+                continue;
             }
+            let first =
+                own.first().or(lacking.first()).map(|section| &section.heading).filter(|it| !it.is_empty());
+            let place =
+                first.map_or("in their opening text".into(), |heading| format!("under \"{heading:.80}\""));
+            let message = format!(
+                "it is a copy of {} that has drifted: they first differ {place}",
+                worktree.show(original)
+            );
+            let loss =
+                Loss::new(Code::Drifted, copy, message).keyed(&folder.join(stem)).other(Some(original));
+            let line = own
+                .first()
+                .map(|section| first_own_line(worktree, copy, section.line + text.lines_above, other));
+            losses.extend(loss.line(line).weight(Weight::Always).for_each(readers));
         }
     }
     losses
 }
 
-fn describe(
-    worktree: &Worktree<'_>,
-    original: &Path,
-    theirs: &HashSet<&str>,
-    ours: &HashSet<&str>,
-) -> String {
-    let shared = ours.intersection(theirs).count();
-    format!(
-        "it is a copy of {} that has drifted: they share {shared} lines, it has {} of its own and lacks {}",
-        worktree.show(original),
-        ours.len() - shared,
-        theirs.len() - shared
-    )
+/// The first line of the file at `path`, from the line `from` on, that `other` lacks. Else `from` itself.
+fn first_own_line(worktree: &Worktree<'_>, path: &Path, from: usize, other: &FileText) -> usize {
+    let known: HashSet<&str> = other.own.as_str().lines().map(str::trim).chain([""]).collect();
+    let text = worktree.own_text(&worktree.view(), path).unwrap_or_default();
+    let own = (1..).zip(text.lines()).skip(from).take_while(|(_, line)| !line.starts_with('#'));
+    own.into_iter().find(|(_, line)| !known.contains(line.trim())).map_or(from, |(number, _)| number)
 }

@@ -1,12 +1,11 @@
 //! A text that the model gets more than once.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use instructd_agents::names;
-use instructd_loader::lines;
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Note, NoteCode};
+use instructd_text::SectionSet;
 
 use crate::check::Check;
 use crate::loss::{Loss, Weight};
@@ -34,9 +33,9 @@ fn ways(worktree: &Worktree<'_>, losses: &[Loss]) -> Vec<Way> {
             names::of(path).is_some_and(|name| name.is_shared_file() && name.owner.is_some());
         let words = format!("make {} a link to {}, which loads once", worktree.show(path), worktree.show(to));
         let adds_nothing = || {
-            worktree.text(&view, path).zip(worktree.text(&view, to)).is_some_and(|(own, other)| {
-                let known: HashSet<&str> = lines::said(&other).collect();
-                lines::said(&own).all(|line| known.contains(line))
+            worktree.file_text(&view, path).zip(worktree.file_text(&view, to)).is_some_and(|(own, other)| {
+                let known: SectionSet = other.identities().collect();
+                own.identities().all(|section| known.has(section))
             })
         };
         (are_peers && is_an_agents_own && adds_nothing()).then(|| Way::new(words, [Step::link(path, to)]))

@@ -1,13 +1,12 @@
 //! What the checks of a wrong name share. No dialect has a verdict on such a file, since no agent looks for it.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use instructd_agents::Agent;
 use instructd_agents::names::{self, Name};
-use instructd_loader::lines;
 use instructd_proto::wire::AbsPath;
 use instructd_proto::wire::doctor::{Code, Edit};
+use instructd_text::SectionSet;
 use instructd_vfs::View;
 
 use crate::inventory::{Folder, Misnamed, SHARED_FILE};
@@ -92,16 +91,17 @@ impl<'a> Unsought<'a> {
         seekers.filter(|agent| self.survey.worktree.agents.contains(agent) && !self.readers.contains(agent))
     }
 
-    /// Whether it has no line that the folder's loaded files lack.
+    /// Whether it has no section that the folder's loaded files lack.
     pub fn is_said_elsewhere(&self) -> bool {
         let worktree = self.survey.worktree;
         let is_loaded =
             |file: &Path| self.survey.readers(&worktree.identity(&self.view, file)).next().is_some();
         let loaded = self.folder.files.iter().filter(|(other, _)| is_loaded(other));
-        let texts: Vec<_> = loaded.filter_map(|(other, _)| worktree.text(&self.view, other)).collect();
-        let said: HashSet<&str> = texts.iter().flat_map(|text| lines::said(text)).collect();
-        worktree.text(&self.view, self.path).is_some_and(|text| {
-            lines::said(&text).all(|line| said.contains(line)) && (!said.is_empty() || text.trim().is_empty())
+        let texts: Vec<_> = loaded.filter_map(|(other, _)| worktree.file_text(&self.view, other)).collect();
+        let said: SectionSet = texts.iter().flat_map(|text| text.identities()).collect();
+        let is_blank = || worktree.text(&self.view, self.path).is_some_and(|text| text.trim().is_empty());
+        worktree.file_text(&self.view, self.path).is_some_and(|text| {
+            text.identities().all(|section| said.has(section)) && (!texts.is_empty() || is_blank())
         })
     }
 }

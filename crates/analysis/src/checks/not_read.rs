@@ -31,7 +31,7 @@ fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
             || run.answer.skipped.iter().any(|other| other.reason != Reason::NotRead || other.key.is_some())
     };
     let is_loss = run.cwd == run.worktree.root && !run.has_read && !run.is_a_guess() && !has_own();
-    (is_loss && !names::is_last_resort(path)).then(|| loss().weight(Weight::Aside))
+    (is_loss && !names::is_last_resort(path) && !run.received.has(path)).then(|| loss().weight(Weight::Aside))
 }
 
 fn advice(_: &Worktree<'_>, loss: &Loss) -> String {

@@ -3,18 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use instructd_agents::{Agent, Start, names};
-use instructd_loader::{git, lines};
+use instructd_loader::git;
+use instructd_proto::wire::Scope;
 use instructd_proto::wire::doctor::Code;
-use instructd_proto::wire::{Answer, Scope};
 use instructd_vfs::{Overlay, View};
 
 use crate::check::Check;
-use crate::inventory;
 use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use crate::worktree::{Worktree, any_file_in};
+use crate::{inventory, lost};
 
 pub static CHECK: Check = Check {
     surveyed,
@@ -65,17 +64,19 @@ fn lost_above(worktree: &Worktree<'_>, top: &Path) -> Option<Vec<Loss>> {
         !is_in_a_checkout || !has_twin() && !main.is_ignored(path, false)
     };
 
-    let mut losses = Vec::new();
+    let (views, mut losses) = ([seamless, worktree.view()], Vec::new());
     for agent in worktree.agents.iter().filter(|agent| agent.start == Start::Cwd) {
         let now = worktree.ask_within(&view, agent, top, if is_here { top } else { &outer }).ok()?.answer;
-        let without = worktree.ask_within(&seamless, agent, top, &outer).ok()?.answer;
+        let without = worktree.ask_within(&views[0], agent, top, &outer).ok()?.answer;
         let has_any = now.sources.iter().any(|source| source.scope == Scope::Project && source.bytes > 0);
         let weight = match edge {
             Edge::Repository if !is_here => Weight::Never,
             Edge::Repository if has_any => Weight::IfNamed,
             _ => Weight::IfUsed,
         };
-        let lost = missing(&now, &without).into_iter().filter(|it| !it.starts_with(top) && is_lacked(it));
+        let lost = lost::files(worktree, &views, agent, [&without, &now], &[])
+            .into_iter()
+            .filter(|it| !it.starts_with(top) && is_lacked(it));
         losses.extend(lost.map(|path| loss(worktree, agent, edge, &path, top).weight(weight)));
     }
     Some(losses)
@@ -95,15 +96,6 @@ fn edge_at(worktree: &Worktree<'_>, view: &View, top: &Path) -> Option<(Edge, Pa
     let outer = above.find(|folder| view.exists(&folder.join(".git")))?;
     let edge = if git::is_stray(view.into(), &dot_git) { Edge::Stray } else { Edge::Repository };
     Some((edge, outer.to_owned()))
-}
-
-/// The files of `more` with a line that `fewer` lacks.
-fn missing(fewer: &Answer, more: &Answer) -> Vec<PathBuf> {
-    let had: HashSet<&str> =
-        fewer.sources.iter().flat_map(|it| &it.content).flat_map(|it| lines::said(it)).collect();
-    let adds_a_line = |text: &String| lines::said(text).any(|line| !had.contains(line));
-    let sources = more.sources.iter().filter(|source| source.content.as_ref().is_some_and(adds_a_line));
-    sources.filter_map(|source| Some(source.path.as_deref()?.to_owned())).collect()
 }
 
 fn loss(worktree: &Worktree<'_>, agent: &'static Agent, edge: Edge, path: &Path, top: &Path) -> Loss {

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use instructd_agents::Role;
 use instructd_agents::names::{self, Name};
-use instructd_loader::lines;
 use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{Reason, Skipped};
 
@@ -27,10 +26,7 @@ fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
     }
     let weight = if names::is_last_resort(path) {
         Weight::Aside
-    } else if run.received.is_extended_by(path)
-        || only_points_to(run, path, by)
-        || is_in_other_home(run, path)
-    {
+    } else if only_points_to(run, path, by) || is_in_other_home(run, path) {
         Weight::Never
     } else {
         Weight::IfUsed
@@ -53,8 +49,9 @@ fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
 fn only_points_to(run: &Run<'_>, path: &Path, rival: &Path) -> bool {
     let name = rival.file_name().unwrap_or_default().to_string_lossy();
     names::folder_of(path) == names::folder_of(rival)
-        && run.worktree.text(run.view, path).is_some_and(|text| {
-            let mut said = lines::said(&text).filter(|line| !line.starts_with('#'));
+        && run.worktree.file_text(run.view, path).is_some_and(|text| {
+            let mut said =
+                text.own.as_str().lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
             said.next().is_some_and(|line| line.contains(&*name)) && said.next().is_none()
         })
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_loader::marks::{self, Output, Syntax};
+use instructd_loader::marks::{Output, Syntax};
 use instructd_proto::wire::doctor::Code;
 
 use crate::check::Check;
@@ -23,7 +23,7 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
     match survey.lock() {
         Ok(None) => Vec::new(),
         Ok(Some(lock)) => {
-            let losses = worktree.in_parallel(&lock.entries, |entry| stale(worktree, entry));
+            let losses = worktree.in_parallel(&lock.entries, |entry| stale(worktree, entry, lock.version));
             losses.into_iter().flatten().collect()
         }
         Err(error) => {
@@ -32,7 +32,7 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
     }
 }
 
-fn stale(worktree: &Worktree<'_>, entry: &Entry) -> Option<Loss> {
+fn stale(worktree: &Worktree<'_>, entry: &Entry, version: u32) -> Option<Loss> {
     let (path, view) = (worktree.root.join(&entry.path), &worktree.view());
     let loss = |message: String, source: &Path| {
         Loss::new(Code::StaleCopy, &path, message)
@@ -51,16 +51,16 @@ fn stale(worktree: &Worktree<'_>, entry: &Entry) -> Option<Loss> {
     let is_gone =
         |source: &&PathBuf| !view.exists(&worktree.root.join(source)) && !worktree.may_be_left_out(source);
     if let Some(gone) = entry.all_sources().find(is_gone) {
-        return Some(loss(format!("sync wrote it for {}, which is gone", gone.display()), gone).line(line));
+        let loss = loss(format!("sync wrote it for {}, which is gone", gone.display()), gone).line(line);
+        let advice = "run `instructd sync --write` to remove the copy. To keep its text, first delete the comments \
+            in it that start with `instructd sync`";
+        return Some(Loss { advice: entry.copies.contains_key(gone).then(|| advice.into()), ..loss });
     }
     let has_changed = |(source, hash): &(&PathBuf, &String)| {
-        worktree
-            .own_text(view, &worktree.root.join(source))
-            .is_some_and(|text| marks::fingerprint(&text) != **hash)
+        let text = worktree.file_text(view, &worktree.root.join(source));
+        text.is_some_and(|text| lock::source_hash(&text) != **hash)
     };
     let (source, _) = entry.copies.iter().find(has_changed).filter(|_| view.exists(&path))?;
-    Some(
-        loss(format!("it holds a copy from {}, which has changed since", source.display()), source)
-            .line(line),
-    )
+    let cause = if version < lock::VERSION { "an earlier release made" } else { "has changed since" };
+    Some(loss(format!("it holds a copy from {}, which {cause}", source.display()), source).line(line))
 }

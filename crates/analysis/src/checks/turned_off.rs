@@ -1,6 +1,7 @@
 //! A file that a setting or a missing approval leaves out.
 
 use instructd_agents::team;
+use instructd_loader::Cause;
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Skipped};
 
@@ -12,8 +13,10 @@ use crate::worktree::Worktree;
 pub static CHECK: Check = Check { skipped, ..Check::of(Code::TurnedOff, advice) };
 
 fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
-    // Our own dialect only follows the team's file.
-    if entry.by.as_ref().is_some_and(|by| by.ends_with(team::FILE_NAME)) {
+    // Our own dialect only follows the team's file, and what the file itself says.
+    if entry.by.as_ref().is_some_and(|by| by.ends_with(team::FILE_NAME))
+        || run.causes.of(entry) == Some(&Cause::Special)
+    {
         return None;
     }
     let weight = match entry.reason {

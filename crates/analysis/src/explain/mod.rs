@@ -84,6 +84,13 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
     let (root, cwd) = (AbsPath::assert(&worktree.root), AbsPath::assert(&worktree.cwd));
     let mut explanation = Explanation::new(root, cwd, subject, answers.iter().map(column).collect(), files);
     explanation.in_use = Usage::of(&worktree, &folders_with_signs(&worktree, &view, &explanation)).dialects();
+    let readers = Vec::from_iter(
+        instructd_agents::all().filter(|it| it.is_real() && explanation.in_use.contains(&it.dialect())),
+    );
+    let own = explanation.files.iter().filter(|row| !row.is_skill && row.path.starts_with(&worktree.root));
+    let kept = own.flat_map(|row| worktree.kept_back(&view, &row.path));
+    let kept = kept.filter(|kept| readers.iter().any(|agent| !kept.audience.0.contains(agent)));
+    explanation.kept = kept.map(|kept| kept.entry(&worktree.root, &readers)).collect();
     explanation.path = file.as_ref().map(AbsPath::assert);
     explanation.complete =
         complete && answers.iter().flat_map(|(_, pair)| pair).all(|answer| answer.complete);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use instructd_agents::Agent;
-use instructd_loader::marks::{self, Place};
+use instructd_text::SectionSet;
 use instructd_vfs::View;
 use instructd_vfs::atomic::{Batch, Content, Swap};
 
@@ -13,7 +13,7 @@ use super::found::{ATTRIBUTES, Found};
 use super::ground::Ground;
 use super::hosts;
 use super::lock::{self, Entry, Kind, Lock};
-use super::plan::{Action, Edited, Plan, PlannedFile};
+use super::plan::{Action, Edited, LastCopy, Plan, PlannedFile};
 
 /// What turns the files into `draft`. With no team, the lock goes too.
 pub fn plan(ground: &Ground, draft: &Draft, team: Option<&[&Agent]>) -> Plan {
@@ -68,8 +68,25 @@ pub fn plan(ground: &Ground, draft: &Draft, team: Option<&[&Agent]>) -> Plan {
 
 /// Whether the file says what is planned, however it is formatted.
 fn is_current(found: &Found, piece: &Piece) -> bool {
-    let is_placed = !piece.is_on_top || found.place == Some(Place::Top);
+    let is_placed = found.kind != Kind::Block || found.place == piece.place;
     (found.kind, &found.hash) == (piece.kind, &piece.hash) && !found.is_edited && is_placed
+}
+
+/// The copies whose originals are gone, and that have a section which is not among `known`.
+pub fn last_copies(ground: &Ground, known: &SectionSet) -> Vec<LastCopy> {
+    let (view, mut last) = (ground.worktree.view(), Vec::new());
+    for (path, found) in &ground.found {
+        let Content::File(bytes) = &found.content else { continue };
+        for (name, copy) in
+            ground.worktree.documents.of_file(path, bytes).iter().flat_map(|text| &text.copies)
+        {
+            let source =
+                name.as_ref().map(|name| ground.root().join(name)).filter(|source| !view.exists(source));
+            let source = source.filter(|_| !copy.identities().all(|section| known.has(section)));
+            last.extend(source.map(|source| LastCopy { path: path.clone(), source }));
+        }
+    }
+    last
 }
 
 /// The lines that make a pull request fold each file that holds only our copies.
@@ -87,7 +104,7 @@ fn attributes(ground: &Ground, draft: &Draft) -> Option<(PathBuf, Piece)> {
     let file = hosts::editable(ground, &view, &path)
         .or_else(|| hosts::free(ground, &view, &path))
         .filter(|it| *it == path)?;
-    Some((path, Piece::block(ground, &file, &lines.join("\n"), false)?))
+    Some((path, Piece::block(ground, &file, |_| Some(lines.join("\n")))?))
 }
 
 fn entry(ground: &Ground, path: &Path, piece: &Piece) -> Entry {
@@ -95,16 +112,17 @@ fn entry(ground: &Ground, path: &Path, piece: &Piece) -> Entry {
     let (copied, others): (Vec<_>, Vec<_>) =
         piece.bridges.iter().partition(|it| matches!(it.form, Form::Copy(_)));
     let source = |bridge: &&Bridge| worktree.relative(&bridge.source).to_owned();
-    let hash =
-        |bridge: &&Bridge| marks::fingerprint(&worktree.text(&view, &bridge.source).unwrap_or_default());
-    // An older lock has only the first part of the hash. That is no reason to write.
-    let unchanged = ground.found.get(path).filter(|found| found.hash == piece.hash);
-    let locked = unchanged.and_then(|found| found.locked_hash.as_ref());
-    let older = locked.filter(|older| piece.hash.starts_with(&format!("{older}-")));
+    let hash = |bridge: &&Bridge| {
+        let text = view
+            .read(&bridge.source)
+            .ok()
+            .and_then(|file| ground.worktree.documents.of_file(&file.real, &file.bytes));
+        text.map(|text| lock::source_hash(&text)).unwrap_or_default()
+    };
     Entry {
         path: worktree.relative(path).to_owned(),
         kind: piece.kind,
-        hash: older.unwrap_or(&piece.hash).clone(),
+        hash: piece.hash.clone(),
         created: matches!(piece.kind, Kind::Block | Kind::Setting) && !view.exists(path),
         sources: Vec::from_iter(BTreeSet::from_iter(others.iter().map(source))),
         copies: copied.iter().map(|bridge| (source(bridge), hash(bridge))).collect(),

@@ -7,46 +7,31 @@ use foldhash::HashSet;
 use instructd_agents::Agent;
 use instructd_loader::hidden;
 use instructd_loader::syntax::markdown::{self, Import};
+use instructd_text::links;
+use instructd_text::parser::{events, spliced};
 use instructd_vfs::{Follow, View};
 use path_clean::PathClean;
-use pulldown_cmark::{Event, LinkType, Parser, Tag};
+use pulldown_cmark::{Event, Tag};
 
 use super::ground::Ground;
 
 /// `text` of the file `source`, as it can stand in the file `host`. `None` if it would still import something.
 pub fn moved(ground: &Ground, view: &View, text: &str, source: &Path, host: &Path) -> Option<String> {
-    let (mut edits, mut verbatim) = (Vec::new(), Vec::new());
-    for (event, range) in Parser::new(text).into_offset_iter() {
-        match event {
-            Event::Code(_) | Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => verbatim.push(range),
-            Event::Start(
-                Tag::Link { link_type: LinkType::Inline, dest_url, .. }
-                | Tag::Image { link_type: LinkType::Inline, dest_url, .. },
-            ) => {
-                let start = text[range.clone()].rfind(&*dest_url).map(|at| range.start + at);
-                let target = relinked(view, &dest_url, source, host);
-                edits
-                    .extend(start.zip(target).map(|(start, target)| (start..start + dest_url.len(), target)));
-            }
-            _ => {}
-        }
-    }
+    let is_moved = |file: &&Path| source.parent() != host.parent() && view.exists(file);
+    let text =
+        &links::moved(text, source, |file| Some(file).filter(is_moved).map(|file| path_between(host, file)));
+    let is_verbatim = |event: &Event<'_>| {
+        matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock))
+    };
+    let verbatim =
+        Vec::from_iter(events(text).filter(|(event, _)| is_verbatim(event)).map(|(_, range)| range));
     // What it imports is passed on as a file of its own. In backticks, an import is only a name.
     let is_prose = |word: &Range<usize>| {
         let next = verbatim.partition_point(|code| code.end <= word.start);
         verbatim.get(next).is_none_or(|code| code.start >= word.end)
     };
-    edits.extend(imports_as_words(text).filter(is_prose).map(|it| (it.clone(), format!("`{}`", &text[it]))));
-    edits.sort_by_key(|(range, _)| range.start);
-
-    let (mut moved, mut done) = (String::new(), 0);
-    for (range, new) in edits {
-        if range.start >= done {
-            moved.extend([&text[done..range.start], &new]);
-            done = range.end;
-        }
-    }
-    moved += &text[done..];
+    let edits = imports_as_words(text).filter(is_prose).map(|it| (it.clone(), format!("`{}`", &text[it])));
+    let moved = spliced(text, &Vec::from_iter(edits));
     targets(&moved, host).all(|it| !view.is_file(&it) && stays_absent(ground, view, &it)).then_some(moved)
 }
 
@@ -108,14 +93,4 @@ fn imports_as_words(text: &str) -> impl Iterator<Item = Range<usize>> {
         let length = Import { target, line: 0 }.without_punctuation().len();
         (length > 0).then_some(at..at + 1 + length)
     })
-}
-
-/// The new target of a link that leads from `source` to a file.
-fn relinked(view: &View, target: &str, source: &Path, host: &Path) -> Option<String> {
-    let (path, fragment) = target.split_at(target.find('#').unwrap_or(target.len()));
-    let file = source.with_file_name("").join(path).clean();
-    let is_relative = !path.is_empty() && !path.starts_with('/') && source.parent() != host.parent();
-    let new = (is_relative && view.exists(&file)).then(|| path_between(host, &file))?;
-    let new = new.to_str().filter(|new| !new.is_empty() && !new.contains([' ', '(', ')']))?;
-    Some(format!("{new}{}{fragment}", if path.ends_with('/') { "/" } else { "" }))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use instructd_agents::Agent;
-use instructd_agents::lack::Own;
+use instructd_context::Loaded;
 use instructd_proto::wire::Result;
 use instructd_vfs::{FileSystem, Overlay, View};
 
@@ -44,13 +44,14 @@ pub fn of(ground: &Ground, agents: &[&'static Agent]) -> Result<Vec<Coverage>> {
         let (mut total, mut lacking, mut pointed, mut named) = (0, 0, 0, HashSet::new());
         for scene in &scenes {
             let (wants, view) = (&scene.wants[index], View::of(files.clone()));
-            let receive = || scene.reception(&ground.worktree, &view, agent, &ground.texts, |_| None);
+            let receive =
+                || scene.reception(&ground.worktree, &view, agent, &ground.worktree.documents, |_| None);
             let now = (!ground.found.is_empty()).then(receive).transpose()?;
             let own = now.as_ref().map_or(&wants.shares.own, |now| &now.own);
             named.extend(named_in(ground, own));
-            total += scene.lacking(wants, &[]).iter().map(|need| need.lines).sum::<usize>();
+            total += scene.lacking_lines(wants, &[]);
             for need in scene.lacking(wants, own) {
-                lacking += need.lines;
+                lacking += need.lines + need.disputed_lines;
                 if named.contains(&need.real) {
                     pointed += need.lines;
                 }
@@ -64,7 +65,7 @@ pub fn of(ground: &Ground, agents: &[&'static Agent]) -> Result<Vec<Coverage>> {
 }
 
 /// The files that sync has named in those that an agent loads.
-fn named_in(ground: &Ground, own: &[Own]) -> Vec<PathBuf> {
+fn named_in(ground: &Ground, own: &[Loaded]) -> Vec<PathBuf> {
     let loaded: HashSet<_> =
         own.iter().filter_map(|it| it.held.real.strip_prefix(ground.root()).ok()).collect();
     let entries = ground.known.entries.iter().filter(|entry| loaded.contains(&*entry.path));

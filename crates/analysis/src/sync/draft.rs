@@ -7,20 +7,22 @@ use std::sync::Arc;
 
 use foldhash::quality::FixedState;
 use instructd_agents::Agent;
-use instructd_loader::marks::{self, ABOVE_POINTERS, Output, Place};
+use instructd_loader::marks::{self, Output, parts};
 use instructd_loader::path_text;
 use instructd_proto::wire::Dialect;
 use instructd_proto::wire::doctor::tokens;
+use instructd_text::opens_with_a_title;
 use instructd_vfs::Overlay;
 use instructd_vfs::atomic::Content;
 use serde::Serialize;
 
 use super::ground::Ground;
 use super::lock::{Items, Kind};
+use super::need::Timing;
 use super::{copy, found, hosts, setting};
 
 /// About what the marks of a block take.
-const MARKS_BYTES: usize = 140;
+const MARKS_BYTES: usize = 150;
 
 /// A way by which the text of one file reaches an agent. Both paths are real ones.
 #[derive(Clone)]
@@ -29,6 +31,7 @@ pub struct Bridge {
     /// The frontmatter, if the whole file is ours.
     pub head: Option<String>,
     pub source: PathBuf,
+    pub timing: Timing,
     pub agent: &'static Agent,
     pub form: Form,
 }
@@ -50,7 +53,8 @@ pub enum Form {
 #[derive(Clone)]
 pub struct Piece {
     pub bridges: Vec<Bridge>,
-    pub is_on_top: bool,
+    /// For a block, its offset in what people wrote.
+    pub place: Option<usize>,
     /// Of the whole file.
     pub content: Content,
     pub kind: Kind,
@@ -78,6 +82,13 @@ pub struct Proposal {
     pub state: State,
 }
 
+impl Bridge {
+    /// That of the need which it meets.
+    pub fn key(&self) -> (PathBuf, Timing) {
+        (self.source.clone(), self.timing.clone())
+    }
+}
+
 impl Draft {
     pub fn on(ground: &Ground) -> Self {
         let files = Arc::new(Overlay::over(ground.worktree.files.clone()));
@@ -85,16 +96,15 @@ impl Draft {
     }
 
     /// Bridges that cannot be written into their file are left out.
-    pub fn propose(&self, ground: &Ground, bridges: &[Bridge], on_top: bool) -> Proposal {
+    pub fn propose(&self, ground: &Ground, bridges: &[Bridge]) -> Proposal {
         let mut by_file: BTreeMap<&Path, Vec<Bridge>> = BTreeMap::new();
         for bridge in bridges {
             let earlier = || self.pieces.get(&bridge.file).map(|it| it.bridges.clone()).unwrap_or_default();
             by_file.entry(&bridge.file).or_insert_with(earlier).push(bridge.clone());
         }
-        let pieces = by_file.into_iter().filter_map(|(file, bridges)| {
-            let is_on_top = on_top || self.pieces.get(file).is_some_and(|piece| piece.is_on_top);
-            Some((file.to_owned(), Piece::of(ground, file, bridges, is_on_top)?))
-        });
+        let pieces = by_file
+            .into_iter()
+            .filter_map(|(file, bridges)| Some((file.to_owned(), Piece::of(ground, file, bridges)?)));
         let (pieces, mut files) = (pieces.collect(), Overlay::over(self.files.clone()));
         lay(&pieces, &mut files);
         Proposal { files: Arc::new(files), state: self.state_with(&pieces), pieces }
@@ -123,7 +133,7 @@ fn lay(pieces: &BTreeMap<PathBuf, Piece>, files: &mut Overlay) {
 }
 
 impl Piece {
-    fn of(ground: &Ground, file: &Path, bridges: Vec<Bridge>, is_on_top: bool) -> Option<Self> {
+    fn of(ground: &Ground, file: &Path, bridges: Vec<Bridge>) -> Option<Self> {
         let mut piece = match (&bridges[..], &bridges[0].head) {
             ([Bridge { form: Form::Link(to), .. }], _) => {
                 let target = copy::path_between(file, to);
@@ -132,38 +142,42 @@ impl Piece {
             ([Bridge { form: Form::Item { key, .. }, .. }, ..], _) => {
                 Self::setting(ground, file, key, &bridges)?
             }
-            ([Bridge { form: Form::Copy(text), source, .. }], Some(head)) => {
-                Self::marked(file, marks::whole_file(head, Some(hosts::name_of(ground, source)?), text))?
-            }
+            ([Bridge { form: Form::Copy(text), source, .. }], Some(head)) => Self::marked(
+                file,
+                marks::whole_file(head, Some(hosts::name_of(ground, source)?), &parts::unformatted(text)),
+            )?,
             (_, Some(head)) => {
-                Self::marked(file, marks::whole_file(head, None, &content(ground, &bridges, false)?))?
+                Self::marked(file, marks::whole_file(head, None, &content(ground, &bridges, true)?))?
             }
-            (_, None) => Self::block(ground, file, &content(ground, &bridges, is_on_top)?, is_on_top)?,
+            (_, None) => Self::block(ground, file, |is_first| content(ground, &bridges, is_first))?,
         };
-        (piece.bridges, piece.is_on_top) = (bridges, is_on_top);
+        piece.bridges = bridges;
         Some(piece)
     }
 
-    /// The file with a block that holds `content`. `None` if that could not be taken out again without a trace.
-    pub fn block(ground: &Ground, file: &Path, content: &str, is_on_top: bool) -> Option<Self> {
+    /// The file with a block. `content` is told whether nothing stands above it. `None` if the block could not be
+    /// taken out again without a trace.
+    pub fn block(ground: &Ground, file: &Path, content: impl FnOnce(bool) -> Option<String>) -> Option<Self> {
         let (text, syntax) = (written_by_people(ground, file).unwrap_or_default(), found::syntax_of(file));
-        // The lines above and below an earlier block can be one paragraph, which no block may part.
-        let ends_a_paragraph = |at: usize| {
-            text.get(at..).is_some_and(|below| below.lines().take(2).all(|it| it.trim().is_empty()))
+        // Other lines below the block would stand under its last heading.
+        let is_apart = |at: &usize| {
+            let below = text.get(*at..).filter(|below| below.starts_with(['\r', '\n']));
+            below.is_some_and(|it| {
+                syntax == marks::Syntax::Hash || it.trim().is_empty() || opens_with_a_title(it)
+            })
         };
-        let place = match ground.found.get(file).and_then(|found| found.place) {
-            _ if is_on_top => Place::Top,
-            Some(Place::After(at)) if ends_a_paragraph(at) => Place::After(at),
-            _ => Place::end_of(&text),
-        };
-        let marked = marks::insert(&text, place, content, syntax);
-        (Output::find(&marked, syntax)?.take_out().0 == text).then(|| Self::marked(file, marked))?
+        let place =
+            ground.found.get(file).and_then(|found| found.place).filter(|at| *at > 0).filter(is_apart);
+        let place = place.unwrap_or_else(|| marks::end_of(&text));
+        let marked = marks::insert(&text, place, &content(text[..place].trim().is_empty())?, syntax);
+        let (rest, place) = Output::find(&marked, syntax)?.take_out();
+        Some(Self { place: Some(place), ..(rest == text).then(|| Self::marked(file, marked))?? })
     }
 
     fn marked(file: &Path, text: String) -> Option<Self> {
         let output = Output::find(&text, found::syntax_of(file)).filter(Output::is_intact)?;
         let (kind, hash) =
-            (if output.is_whole_file { Kind::File } else { Kind::Block }, output.full_fingerprint());
+            (if output.is_whole_file { Kind::File } else { Kind::Block }, output.hash.to_owned());
         Some(Self::new(kind, hash, Content::File(text.into_bytes())))
     }
 
@@ -183,7 +197,7 @@ impl Piece {
     }
 
     fn new(kind: Kind, hash: String, content: Content) -> Self {
-        Self { bridges: Vec::new(), is_on_top: false, content, kind, hash, items: None }
+        Self { bridges: Vec::new(), place: None, content, kind, hash, items: None }
     }
 }
 
@@ -192,25 +206,25 @@ fn written_by_people(ground: &Ground, file: &Path) -> Option<String> {
     String::from_utf8(ground.worktree.view().read(file).ok()?.bytes.to_vec()).ok()
 }
 
-/// A block stands on top where the end of its file is cut off. Then its pointers come before its copies too.
-fn content(ground: &Ground, bridges: &[Bridge], is_on_top: bool) -> Option<String> {
+/// `is_first` says that nothing stands above it in its file.
+fn content(ground: &Ground, bridges: &[Bridge], is_first: bool) -> Option<String> {
     let (mut imports, mut copies, mut pointers) = (Vec::new(), Vec::new(), Vec::<&str>::new());
     for Bridge { file, source, form, .. } in bridges {
         let name = hosts::name_of(ground, source)?;
         match form {
-            Form::Import => imports.push(import_line(file, source)),
-            Form::Copy(text) => copies.extend([marks::source_line(name), text.clone()]),
+            Form::Import => {
+                imports.push(parts::import(name, &import_line(file, source), is_first && imports.is_empty()))
+            }
+            Form::Copy(text) => copies.push(parts::copy(name, text)),
             Form::Pointer(line) => pointers.push(line),
             Form::Item { .. } | Form::Link(_) => return None,
         }
     }
     let mut seen = foldhash::HashSet::default();
     pointers.retain(|line| seen.insert(*line));
-    let pointers = Vec::from_iter(
-        (!pointers.is_empty()).then(|| format!("{ABOVE_POINTERS}\n\n{}", pointers.join("\n"))),
-    );
-    let parts = if is_on_top { [imports, pointers, copies] } else { [imports, copies, pointers] };
-    Some(parts.concat().join("\n\n"))
+    let mut all = [imports, copies].concat();
+    all.extend((!pointers.is_empty()).then(|| parts::pointers(&pointers, is_first && all.is_empty())));
+    Some(all.join("\n\n"))
 }
 
 /// The most that these pointers add to a file.
@@ -218,7 +232,7 @@ pub fn size_of_pointers(bridges: &[Bridge]) -> usize {
     let lines =
         bridges.iter().filter_map(|it| if let Form::Pointer(line) = &it.form { Some(line) } else { None });
     let lines: foldhash::HashSet<&String> = lines.collect();
-    lines.iter().map(|line| line.len() + 2).sum::<usize>() + ABOVE_POINTERS.len() + MARKS_BYTES
+    lines.iter().map(|line| line.len() + 2).sum::<usize>() + parts::pointers(&[], false).len() + MARKS_BYTES
 }
 
 fn import_line(file: &Path, source: &Path) -> String {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use instructd_agents::names;
-use instructd_loader::marks::{self, Output, Place, Syntax};
+use instructd_loader::marks::{self, Output, Syntax};
 use instructd_loader::{skills, text};
 use instructd_proto::wire::{Error, ErrorKind, Result};
 use instructd_vfs::atomic::Content;
@@ -23,14 +23,13 @@ pub const ATTRIBUTES: &str = ".gitattributes";
 pub struct Found {
     pub content: Content,
     pub kind: Kind,
-    /// Of what stands there now.
+    /// Of what was written, or after an edit of what stands there now.
     pub hash: String,
-    /// What the lock says of a block or a marked file.
-    pub locked_hash: Option<String>,
     pub is_edited: bool,
     /// The file without our part. `None` if there would be no file.
     pub rest: Option<String>,
-    pub place: Option<Place>,
+    /// The offset in `rest` at which a block stood.
+    pub place: Option<usize>,
     /// From the root.
     pub sources: Vec<PathBuf>,
 }
@@ -40,11 +39,11 @@ pub fn syntax_of(path: &Path) -> Syntax {
 }
 
 pub fn hash_of_link(target: &Path) -> String {
-    marks::fingerprint_of_words(&target.to_string_lossy())
+    marks::hash_of_words(&target.to_string_lossy())
 }
 
 pub fn hash_of_items(added: &Items) -> String {
-    marks::fingerprint_of_words(&added.items.join("\n"))
+    marks::hash_of_words(&added.items.join("\n"))
 }
 
 /// What the lock lists, and what bears our marks though the lock has lost it, as after a merge.
@@ -71,7 +70,7 @@ pub fn all(
     }
     sought.retain(|path, _| !clone.is_in_another_repository(path));
     let found = here.in_parallel(&Vec::from_iter(sought), |(path, entries)| {
-        let Some(found) = examine(&here.view(), path, entries)? else { return Ok(None) };
+        let Some(found) = examine(&here.view(), &here.root, path, entries)? else { return Ok(None) };
         if entries.is_empty() {
             check_origin(here, known, path, &found)?;
         }
@@ -82,7 +81,7 @@ pub fn all(
 
 /// A copy that a person has brought from another repository is all that this one has of its text.
 fn check_origin(here: &Worktree<'_>, known: &Lock, path: &Path, found: &Found) -> Result<()> {
-    let has_moved = || known.entries.iter().any(|entry| found.hash.starts_with(&entry.hash));
+    let has_moved = || known.entries.iter().any(|entry| entry.hash.starts_with(&found.hash));
     let missing = found.sources.iter().find(|source| !here.view().exists(&here.root.join(source)));
     let Some(source) = missing.filter(|_| !has_moved()) else { return Ok(()) };
     let cause = format!(
@@ -117,7 +116,7 @@ fn files_in(view: &View, folder: &Folder, root: &Path) -> BTreeSet<PathBuf> {
 }
 
 /// `None` if nothing at `path` is ours. What now lies behind a link is not.
-fn examine(view: &View, path: &Path, entries: &[&Entry]) -> Result<Option<Found>> {
+fn examine(view: &View, root: &Path, path: &Path, entries: &[&Entry]) -> Result<Option<Found>> {
     if view.destination(path, Follow::AllButLast) != path {
         return Ok(None);
     }
@@ -127,7 +126,6 @@ fn examine(view: &View, path: &Path, entries: &[&Entry]) -> Result<Option<Found>
         content,
         kind,
         hash,
-        locked_hash: None,
         is_edited: false,
         rest: None,
         place: None,
@@ -181,7 +179,10 @@ fn examine(view: &View, path: &Path, entries: &[&Entry]) -> Result<Option<Found>
             ));
         }
         let unmarked = || Found { is_edited: true, ..whole(content(), Kind::File, String::new()) };
-        return Ok(listed(Kind::File).is_some().then(unmarked));
+        // Once its source is gone too, it is all that is left of the text, and belongs to whoever took the mark out.
+        let has_a_source =
+            |entry: &&&Entry| entry.all_sources().any(|source| view.exists(&root.join(source)));
+        return Ok(listed(Kind::File).filter(has_a_source).map(|_| unmarked()));
     };
     if output.version > marks::VERSION {
         return Err(unusable("a newer instructd wrote into it"));
@@ -189,13 +190,12 @@ fn examine(view: &View, path: &Path, entries: &[&Entry]) -> Result<Option<Found>
     let (rest, place) = output.take_out();
     let was_there = !rest.is_empty() || listed(Kind::Block).is_some_and(|entry| !entry.created);
     let kind = if output.is_whole_file { Kind::File } else { Kind::Block };
-    let mut found = whole(content(), kind, output.full_fingerprint());
+    let is_edited = !output.is_intact() || listed(kind).is_some_and(|entry| output.is_respaced(&entry.hash));
+    let hash = if is_edited { output.present_hash() } else { output.hash.to_owned() };
+    let mut found = Found { is_edited, place: Some(place), ..whole(content(), kind, hash) };
     if found.sources.is_empty() {
-        found.sources.extend(output.originals().map(PathBuf::from));
+        found.sources.extend(output.parts().iter().flat_map(|part| part.original).map(PathBuf::from));
     }
-    (found.locked_hash, found.place) = (listed(kind).map(|entry| entry.hash.clone()), Some(place));
-    found.is_edited =
-        !output.is_intact() || found.locked_hash.as_ref().is_some_and(|it| output.is_respaced(it));
     found.rest = Some(rest).filter(|_| was_there && kind == Kind::Block);
     Ok(Some(found))
 }

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use instructd_agents::lack::KnownTexts;
 use instructd_agents::{Agent, SyncSign, team};
-use instructd_loader::Host;
 use instructd_loader::ignores::GIT_FILE;
-use instructd_proto::wire::{AbsPath, Dialect, Env, Error, ErrorKind, Query, Result};
+use instructd_loader::{Host, text};
+use instructd_proto::wire::{AbsPath, Dialect, Env, Error, ErrorKind, Query, Result, Skipped};
 use instructd_vfs::atomic::{Batch, JOURNAL};
-use instructd_vfs::{FileSystem, Overlay, View};
+use instructd_vfs::{Fault, FileSystem, Overlay, View};
 use serde::Serialize;
 
 use super::found::{self, Found};
@@ -35,7 +34,6 @@ pub struct Ground {
     /// With what an unfinished write had begun.
     pub known: Lock,
     pub is_unfinished: bool,
-    pub texts: KnownTexts,
 }
 
 impl Ground {
@@ -70,7 +68,6 @@ impl Ground {
         Ok(Self {
             is_unfinished: Batch::is_unfinished(&view, &root.join(lock::PENDING)),
             folders: folders(&worktree, &tree),
-            texts: KnownTexts::default(),
             disk,
             clone,
             worktree,
@@ -113,6 +110,29 @@ impl Ground {
 
     fn counts(&self, file: &Path) -> bool {
         !self.worktree.team.is_excluded(file, false) && !inventory::is_vendored(self.root(), file)
+    }
+
+    /// What cannot be read would count as deleted too. `unreadable` has all that the dialects have met of that.
+    pub fn check_sources<'s>(&self, unreadable: impl Iterator<Item = &'s Skipped>) -> Result<()> {
+        let view = self.worktree.view();
+        let sources =
+            self.found.values().flat_map(|found| &found.sources).map(|source| self.root().join(source));
+        let carried = sources.filter_map(|path| match view.read(&path) {
+            Ok(file) => text::by_mark(&file.bytes).err().map(|cause| (path, cause.to_string())),
+            Err(Fault::Absent | Fault::Dangling | Fault::NotAFile(_) | Fault::NotAFolder) => None,
+            Err(fault) => Some((path, fault.to_string())),
+        });
+        let mut all =
+            unreadable.map(|entry| (entry.path.to_path_buf(), entry.message.clone())).chain(carried);
+        let Some((path, cause)) = all.find(|(path, _)| !self.worktree.team.is_excluded(path, false)) else {
+            return Ok(());
+        };
+        let message = format!(
+            "{}: {cause}. Sync cannot plan without it. Mend it, or name it under `exclude` in {}",
+            path.display(),
+            team::FILE_NAME
+        );
+        Err(Error::new(ErrorKind::InvalidFile, message))
     }
 
     /// A file that a sparse checkout leaves out would count as deleted.

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use instructd_agents::lack::KnownTexts;
 use instructd_agents::{Agent, Start};
 use instructd_proto::wire::{Reason, Result, Skipped, Source};
 use instructd_vfs::{FileSystem, View};
@@ -35,9 +34,11 @@ pub struct Harm {
     /// The files whose place another now takes, even if it has their text.
     pub shadowed: BTreeSet<PathBuf>,
     pub has_trouble: bool,
+    /// The agents whose budget cuts off more of a file than before.
+    pub crowded: Vec<&'static Agent>,
 }
 
-/// A file of which an agent no longer gets each paragraph.
+/// A file of which an agent no longer gets each section.
 pub struct Loss {
     pub agent: &'static Agent,
     pub start: PathBuf,
@@ -49,19 +50,19 @@ pub struct Loss {
 /// The files before and after a change.
 pub struct Change<'a> {
     pub worktree: &'a Worktree<'a>,
-    pub texts: &'a KnownTexts,
     pub before: Arc<dyn FileSystem>,
     pub after: Arc<dyn FileSystem>,
 }
 
 impl Harm {
     pub fn is_none(&self) -> bool {
-        self.losses.is_empty() && self.shadowed.is_empty() && !self.has_trouble
+        self.losses.is_empty() && self.shadowed.is_empty() && !self.has_trouble && self.crowded.is_empty()
     }
 
     pub fn add(&mut self, other: Self) {
         self.losses.extend(other.losses);
         self.shadowed.extend(other.shadowed);
+        self.crowded.extend(other.crowded);
         self.has_trouble |= other.has_trouble;
     }
 }
@@ -98,7 +99,7 @@ impl Change<'_> {
     ) -> Result<Harm> {
         let [before, after] = views.each_ref().map(|view| self.worktree.ask(view, agent, start, reads));
         let (before, after) = (before?.answer, after?.answer);
-        let is_for_it = |path: &&Path| self.worktree.team.is_meant_for(path, agent);
+        let is_for_it = |path: &&Path| !self.worktree.sections_for(&views[0], path, agent).is_empty();
         let known: HashSet<_> = before.skipped.iter().map(|entry| (&entry.path, entry.reason)).collect();
         let new = Vec::from_iter(after.skipped.iter().filter(|it| !known.contains(&(&it.path, it.reason))));
         // A link that takes the place of its target takes nothing.
@@ -115,17 +116,21 @@ impl Change<'_> {
             |entry: &Skipped| entry.reason == Reason::BrokenImport && views[1].is_file(&entry.path);
         let has_trouble = new.iter().any(|entry| TROUBLES.contains(&entry.reason) && !is_unfollowed(entry));
 
-        // By paragraph, since a near copy may be wrapped in another way.
-        let paragraphs = |text: &str| {
-            self.texts.of_file(text.as_bytes()).iter().flat_map(|it| it.body()).map(|it| it.0).collect()
+        // A block stands at the end of its file, so it can only take from the files after that.
+        let is_cut_earlier = |old: &Source| match after.sources.iter().find(|new| new.id == old.id) {
+            Some(new) => new.cut_bytes > 0 && new.bytes < old.bytes,
+            None => {
+                new.iter().any(|it| it.reason == Reason::OverBudget && Some(&it.path) == old.path.as_ref())
+            }
         };
-        let [had, has] = [&before, &after].map(|answer| Vec::from_iter(lost::sent(answer)));
-        let mut lost = lost::files(&had, &has, paragraphs, |path| self.worktree.text(&views[0], path));
-        lost.retain(is_for_it);
+        let has_a_cut = after.sources.iter().any(|it| it.cut_bytes > 0)
+            || new.iter().any(|it| it.reason == Reason::OverBudget);
+        let crowded =
+            Vec::from_iter((has_a_cut && before.sources.iter().any(is_cut_earlier)).then_some(agent));
+        let lost = lost::files(self.worktree, views, agent, [&before, &after], &[]);
         let texts = after.sources.iter().filter(|_| !lost.is_empty()).filter_map(|it| it.content.clone());
         let texts = Arc::new(texts.collect());
-        let loss =
-            |path: &Path| Loss { agent, start: start.into(), path: path.into(), texts: Arc::clone(&texts) };
-        Ok(Harm { losses: lost.into_iter().map(loss).collect(), shadowed, has_trouble })
+        let loss = |path| Loss { agent, start: start.into(), path, texts: Arc::clone(&texts) };
+        Ok(Harm { losses: lost.into_iter().map(loss).collect(), shadowed, has_trouble, crowded })
     }
 }

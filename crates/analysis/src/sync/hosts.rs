@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_agents::names;
-use instructd_loader::{lines, text};
+use instructd_loader::text;
 use instructd_vfs::{Follow, View};
 
 use super::ground::Ground;
@@ -59,8 +59,8 @@ fn is_generated(ground: &Ground, view: &View, real: &Path) -> bool {
     let pages = tops.flat_map(|top| found::files_below(view, &top));
     let pages = pages.filter(|file| file.extension().is_some_and(|it| it == "md"));
     let sources = Vec::from_iter(pages.filter_map(|it| worktree.text(view, &it)));
-    let theirs: HashSet<&str> = sources.iter().flat_map(|text| lines::said(text)).collect();
-    let (shared, own): (Vec<_>, Vec<_>) = lines::said(&text).partition(|line| theirs.contains(line));
+    let theirs: HashSet<&str> = sources.iter().flat_map(|text| lines(text)).collect();
+    let (shared, own): (Vec<_>, Vec<_>) = lines(&text).partition(|line| theirs.contains(line));
     !shared.is_empty() && shared.len() >= own.len()
 }
 
@@ -77,4 +77,8 @@ fn has_a_notice(text: &str) -> bool {
         ["<!--", "//"].iter().any(|start| line.starts_with(start))
             && (line.contains("generated") || line.contains("do not edit"))
     })
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty())
 }

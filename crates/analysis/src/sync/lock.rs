@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use instructd_agents::Agent;
+use instructd_context::FileText;
 use instructd_loader::syntax::{Problem, parse_toml};
 use instructd_loader::text;
 use instructd_proto::wire::{Error, ErrorKind, Result};
@@ -13,7 +14,8 @@ use serde::{Deserialize, Serialize};
 pub const FILE_NAME: &str = ".instructd.lock";
 /// The folder in which files wait while they are written. Its journal is a lock too.
 pub const PENDING: &str = ".instructd.pending";
-const VERSION: u32 = 1;
+/// Version 1 has the same keys, and a lenient hash for each copied file.
+pub const VERSION: u32 = 2;
 const HEADER: &str = "# `instructd sync` keeps this list of what it wrote. Commit it, and do not edit it.\n";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,7 +104,7 @@ impl Lock {
             damaged(line.map(|line| format!("line {line}: ")).unwrap_or_default() + &message)
         };
         match parse_toml::<Versioned>(&source).map_err(at_its_line)?.version {
-            VERSION => {}
+            1..=VERSION => {}
             0 => return Err(damaged("there is no version 0")),
             later => return Err(format!("version {later} needs a newer instructd")),
         }
@@ -147,6 +149,11 @@ impl Entry {
     pub fn all_sources(&self) -> impl Iterator<Item = &PathBuf> {
         self.copies.keys().chain(&self.sources)
     }
+}
+
+/// What the lock says of a file from which sync has copied.
+pub fn source_hash(text: &FileText) -> String {
+    format!("{:016x}", text.hash)
 }
 
 pub fn stays_inside(path: &Path) -> bool {

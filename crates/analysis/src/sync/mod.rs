@@ -20,7 +20,6 @@ mod planner;
 mod pointers;
 mod referee;
 mod scene;
-mod scope;
 mod setting;
 mod this_checkout;
 mod ways;
@@ -37,7 +36,7 @@ use ground::Ground;
 pub use coverage::Coverage;
 pub use draft::Twice;
 pub use ground::{SyncParams, TeamSource};
-pub use plan::{Action, AgentShare, Carried, Edited, Lines, Means, Plan, PlannedFile, Unmet};
+pub use plan::{Action, AgentShare, Carried, Edited, LastCopy, Lines, Means, Plan, PlannedFile, Unmet};
 pub use this_checkout::ThisCheckout;
 
 /// What gives each of the team's agents every instruction. Nothing is written.
@@ -45,9 +44,14 @@ pub fn plan(files: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) -> Res
     let ground = Ground::of(files, host, params)?;
     let (team, team_source) = ground.team(&params.dialects)?;
     let scenes = scene::all(&ground, &team)?;
+    ground
+        .check_sources(scenes.iter().flat_map(|scene| &scene.wants).flat_map(|it| &it.shares.unreadable))?;
     let (draft, rest) = planner::plan(&ground, &team, &scenes)?;
     let mut plan = changes::plan(&ground, &draft, Some(&team));
     plan.describe(&scenes, draft, &rest, team_source);
+    let offered = scenes.iter().flat_map(|scene| &scene.wants).flat_map(|wants| &wants.shares.offered);
+    plan.last_copies =
+        changes::last_copies(&ground, &offered.flat_map(|it| it.document.identities()).collect());
     ground.check_readable()?;
     let is_output = |file: &&PlannedFile| {
         !file.carries.is_empty() || file.path.ends_with(found::ATTRIBUTES) && file.action != Action::Remove
@@ -67,5 +71,6 @@ pub fn removal(files: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) -> 
     let ground = Ground::of(files, host, params)?;
     ground.check()?;
     let plan = changes::plan(&ground, &Draft::on(&ground), None);
-    Ok(Plan { this_checkout: ThisCheckout::of(&ground, &[], true), ..plan })
+    let last_copies = changes::last_copies(&ground, &Default::default());
+    Ok(Plan { this_checkout: ThisCheckout::of(&ground, &[], true), last_copies, ..plan })
 }

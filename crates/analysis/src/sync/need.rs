@@ -1,10 +1,10 @@
 //! One thing that one agent lacks.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use instructd_agents::Agent;
-
-use super::scope::RuleScope;
+use instructd_context::RuleScope;
 
 #[derive(Clone)]
 pub struct Need {
@@ -12,24 +12,26 @@ pub struct Need {
     pub path: PathBuf,
     pub real: PathBuf,
     pub timing: Timing,
-    /// The lacking paragraphs, under their headings.
+    /// The lacking sections under their headings, but for those that stand in two versions.
     pub text: String,
     /// How many lines of the file those are.
     pub lines: usize,
     /// Whether the agent has none of the file.
     pub is_whole: bool,
-    /// Whether a paragraph of the file contradicts a copy that the agent gets.
-    pub has_conflict: bool,
+    /// How many more it lacks, of sections that stand in two versions.
+    pub disputed_lines: usize,
+    /// The headings of the file's sections that are for other agents.
+    pub kept_headings: Vec<String>,
     /// How many agents look for the file.
     pub readers: usize,
 }
 
 /// When the model should get it.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Timing {
     Start,
     InFolder(PathBuf),
-    ForFiles(RuleScope),
+    ForFiles(Arc<RuleScope>),
     OnRequest { description: String },
     Skill { name: String, description: String },
 }
@@ -37,8 +39,14 @@ pub enum Timing {
 impl Need {
     /// One that is known only by its path.
     pub fn of_file(real: &Path, timing: Timing) -> Self {
-        let (path, real, text) = (real.to_owned(), real.to_owned(), String::new());
-        Self { path, real, timing, text, lines: 0, is_whole: true, has_conflict: false, readers: 0 }
+        let (text, lines, disputed_lines, kept_headings, readers) = Default::default();
+        let (path, real) = (real.to_owned(), real.to_owned());
+        Self { path, real, timing, text, lines, is_whole: true, disputed_lines, kept_headings, readers }
+    }
+
+    /// What tells it from the other needs. Two folders may import one file.
+    pub fn key(&self) -> (PathBuf, Timing) {
+        (self.real.clone(), self.timing.clone())
     }
 
     /// The folder whose files could carry it, if it applies to all work there.
@@ -62,5 +70,7 @@ pub struct Rest {
     pub agent: &'static Agent,
     pub pointed: Vec<Need>,
     pub unmet: Vec<Need>,
+    /// The lines of the sections that stand in two versions.
+    pub disputed_lines: usize,
     pub start_bytes: usize,
 }

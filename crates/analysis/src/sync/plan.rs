@@ -1,12 +1,12 @@
 //! What sync would do, and what each agent then gets. `sync --json` prints this.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_agents::lack::Conflict;
+use instructd_context::Conflict;
 use instructd_loader::path_text;
-use instructd_proto::wire::Dialect;
 use instructd_proto::wire::doctor::tokens;
+use instructd_proto::wire::{Dialect, Skipped};
 use instructd_vfs::atomic::{Batch, Content, Swap};
 use serde::Serialize;
 
@@ -31,6 +31,10 @@ pub struct Plan {
     pub twice: Vec<Twice>,
     pub conflicts: Vec<Conflict>,
     pub unmet: Vec<Unmet>,
+    /// The texts that stay with one agent, though the team's file does not say so.
+    pub kept: Vec<Skipped>,
+    /// The copies that go although no other file has their text.
+    pub last_copies: Vec<LastCopy>,
     /// Whether an earlier write was cut short.
     pub unfinished: bool,
     /// Whether git ignores the lock, so that no teammate would get it.
@@ -116,6 +120,15 @@ pub struct Edited {
     pub swap: Swap,
 }
 
+#[derive(Serialize)]
+pub struct LastCopy {
+    #[serde(serialize_with = "path_text::lossy")]
+    pub path: PathBuf,
+    /// It is gone.
+    #[serde(serialize_with = "path_text::lossy")]
+    pub source: PathBuf,
+}
+
 /// A file that an agent neither gets nor is pointed to.
 #[derive(Serialize)]
 pub struct Unmet {
@@ -132,7 +145,7 @@ impl Plan {
         batch: Batch,
         unfinished: bool,
     ) -> Self {
-        let (root, (team_source, agents, twice, conflicts, unmet, lock_ignored)) =
+        let (root, (team_source, agents, twice, conflicts, unmet, kept, last_copies, lock_ignored)) =
             (root.to_owned(), Default::default());
         Self {
             root,
@@ -143,6 +156,8 @@ impl Plan {
             twice,
             conflicts,
             unmet,
+            kept,
+            last_copies,
             unfinished,
             lock_ignored,
             this_checkout: Default::default(),
@@ -177,11 +192,15 @@ impl Plan {
             scenes.iter().flat_map(|scene| &scene.wants).flat_map(|wants| &wants.shares.conflicts);
         let sides = |it: &Conflict| {
             BTreeSet::from([
-                (it.path.clone(), it.paragraph.clone()),
-                (it.other.clone(), it.other_paragraph.clone()),
+                (it.path.clone(), it.section.clone()),
+                (it.other.clone(), it.other_section.clone()),
             ])
         };
         self.conflicts = conflicts.filter(|conflict| seen.insert(sides(conflict))).cloned().collect();
+        let (team, mut seen) = (Vec::from_iter(scenes[0].wants.iter().map(|it| it.agent)), HashSet::new());
+        let kept = scenes.iter().flat_map(|scene| &scene.wants).flat_map(|wants| &wants.shares.kept);
+        let kept = kept.filter(|it| it.is_a_guess_at_intent()).map(|it| it.entry(&self.root, &team));
+        self.kept = kept.filter(|entry| seen.insert(entry.clone())).collect();
     }
 }
 
@@ -189,13 +208,13 @@ fn share(scenes: &[Scene], index: usize, rest: &Rest) -> AgentShare {
     let lines = |needs: &[Need]| needs.iter().map(|need| need.lines).sum::<usize>();
     let (mut total, mut lacking, mut listed) = (0, 0, 0);
     for (scene, wants) in scenes.iter().map(|scene| (scene, &scene.wants[index])) {
-        total += lines(&scene.lacking(wants, &[]));
-        lacking += lines(&scene.lacking(wants, &wants.shares.own));
+        total += scene.lacking_lines(wants, &[]);
+        lacking += scene.lacking_lines(wants, &wants.shares.own);
         listed += wants.listed().len();
     }
     let is_listed = |need: &&Need| matches!(need.timing, Timing::OnRequest { .. } | Timing::Skill { .. });
     let [pointed, unmet] = [&rest.pointed, &rest.unmet].map(|needs| needs.iter().filter(is_listed).count());
-    let after = total.saturating_sub(lines(&rest.pointed) + lines(&rest.unmet));
+    let after = total.saturating_sub(lines(&rest.pointed) + lines(&rest.unmet) + rest.disputed_lines);
     AgentShare {
         dialect: rest.agent.dialect(),
         agent: rest.agent.name,

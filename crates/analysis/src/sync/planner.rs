@@ -97,19 +97,19 @@ impl Planner<'_> {
             // What cannot fit by any way is not worth a trial.
             let room = self.room[wants.agent].saturating_sub(self.before[index].start_bytes());
             needs.retain(|need| need.timing != Timing::Start || need.text.len() <= room);
-            let Some(first) = needs.iter().find(|need| !tried.contains(&need.real)) else { return Ok(()) };
+            let Some(first) = needs.iter().find(|need| !tried.contains(&need.key())) else { return Ok(()) };
             // Things of one kind are tried together. Once that has failed, each is tried alone.
             let kind = family(first);
-            let alike = needs.iter().filter(|need| !tried.contains(&need.real) && family(need) == kind);
+            let alike = needs.iter().filter(|need| !tried.contains(&need.key()) && family(need) == kind);
             let group = Vec::from_iter(alike.take(if failed.contains(&kind) { 1 } else { usize::MAX }));
             match self.best_offer(index, &group)? {
                 Some(offer) => {
-                    tried.extend(offer.bridges.iter().map(|bridge| bridge.source.clone()));
+                    tried.extend(offer.bridges.iter().map(Bridge::key));
                     self.accept(offer)?;
                     needs = self.scene.needs(wants, &self.before[index]);
                 }
                 None => {
-                    tried.insert(first.real.clone());
+                    tried.insert(first.key());
                     failed.insert(kind);
                 }
             }
@@ -146,16 +146,15 @@ impl Planner<'_> {
                 bridges.pop();
                 continue;
             }
-            let proposal = self.draft.propose(referee.ground, &bridges, way.is_on_top());
+            let proposal = self.draft.propose(referee.ground, &bridges);
             let reception = referee.reception(scene, wants.agent, self.draft, Some(&proposal))?;
             let lacking = scene.needs(wants, &reception);
-            let (lacking, count): (HashSet<_>, _) =
-                (lacking.into_iter().map(|it| it.real).collect(), bridges.len());
-            bridges.retain(|it| !lacking.contains(&it.source) && proposal.pieces.contains_key(&it.file));
+            let (lacking, count): (HashSet<_>, _) = (lacking.iter().map(Need::key).collect(), bridges.len());
+            bridges.retain(|it| !lacking.contains(&it.key()) && proposal.pieces.contains_key(&it.file));
             if bridges.len() < count {
                 continue;
             }
-            let carried = Vec::from_iter(needs.iter().filter(|it| !lacking.contains(&it.real)));
+            let carried = Vec::from_iter(needs.iter().filter(|it| !lacking.contains(&it.key())));
             let size: usize = carried.iter().map(|need| need.text.len()).sum();
             let is_bearable = |effect: &Effect| {
                 let room = self.room[effect.agent];

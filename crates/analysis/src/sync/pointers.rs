@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use instructd_agents::{Agent, names};
-use instructd_loader::marks;
+use instructd_loader::marks::parts;
+use instructd_loader::syntax::markdown;
 use instructd_proto::wire::Result;
 use instructd_vfs::View;
 
@@ -21,8 +22,8 @@ use crate::inventory::SHARED_FILE;
 
 /// With more folders than this, one line points to all files of a name.
 const NAMED_FOLDERS: usize = 100;
-const BEFORE: &str = marks::POINTERS[0];
-const FOR_A_TASK: &str = marks::POINTERS[1];
+const BEFORE: &str = parts::POINTERS[0];
+const FOR_A_TASK: &str = parts::POINTERS[1];
 const DESCRIPTION_CHARS: usize = 400;
 /// A pointer can push other text past a cut, which then needs a pointer too.
 const ROUNDS: usize = 4;
@@ -80,7 +81,7 @@ impl<'a> Pointers<'a> {
         }
         let needs = self.needs(draft, index)?;
         let Some(first) = self.bridges(&builder, spec, needs.first().as_slice()) else { return Ok(None) };
-        let harm = referee.harm(draft, &draft.propose(ground, &first, false))?;
+        let harm = referee.harm(draft, &draft.propose(ground, &first))?;
         if harm.is_none() {
             return Ok(None);
         }
@@ -91,16 +92,14 @@ impl<'a> Pointers<'a> {
         let displaced = Vec::from_iter(at_start.clone().filter(is_displaced));
         let carried = if displaced.is_empty() { Vec::from_iter(at_start.take(1)) } else { displaced };
         let may_link = ground.worktree.team.links == Some(true) && carried.len() == 1;
-        for way in
-            may_link.then_some(Way::Link(spec)).into_iter().chain([Way::Block { spec, is_on_top: false }])
-        {
-            let proposal = draft.propose(ground, &builder.bridges(way, &carried), false);
+        for way in may_link.then_some(Way::Link(spec)).into_iter().chain([Way::Block(spec)]) {
+            let proposal = draft.propose(ground, &builder.bridges(way, &carried));
             let bytes = referee.reception(&self.scenes[0], agent, draft, Some(&proposal))?.start_bytes();
-            if bytes > 0 && bytes <= referee.max_bytes {
+            if bytes > 0 && bytes <= referee.max_bytes && referee.harm(draft, &proposal)?.crowded.is_empty() {
                 return Ok(Some(proposal));
             }
         }
-        Ok(Some(draft.propose(ground, &first, false)))
+        Ok(harm.crowded.is_empty().then(|| draft.propose(ground, &first)))
     }
 
     /// Points each agent to what it still lacks, and to what the draft costs it in any folder.
@@ -121,13 +120,20 @@ impl<'a> Pointers<'a> {
                     placed => is_settled &= matches!(placed, Placed::Nothing),
                 }
                 let start_bytes = self.referee.reception(&self.scenes[0], agent, draft, None)?.start_bytes();
-                rests.push(Rest { agent, pointed, unmet, start_bytes });
+                let disputed_lines = self.disputed_lines(draft, *index)?;
+                rests.push(Rest { agent, pointed, unmet, disputed_lines, start_bytes });
             }
             for (agent, lost) in if is_settled { self.unpointed_losses(draft)? } else { Vec::new() } {
                 is_settled &= matches!(place(draft, agent, &lost, false)?, Placed::Nothing);
                 match rests.iter_mut().find(|rest| rest.agent == agent) {
                     Some(rest) => rest.unmet.extend(lost),
-                    None => rests.push(Rest { agent, pointed: Vec::new(), unmet: lost, start_bytes: 0 }),
+                    None => rests.push(Rest {
+                        agent,
+                        pointed: Vec::new(),
+                        unmet: lost,
+                        disputed_lines: 0,
+                        start_bytes: 0,
+                    }),
                 }
             }
             if is_settled {
@@ -153,6 +159,9 @@ impl<'a> Pointers<'a> {
         if let Some(crowded) = self.room_to_make(&spot, &before).filter(|_| may_retry) {
             return Ok(Placed::Crowded(crowded));
         }
+        if spot.cuts_text {
+            return Ok(Placed::Nothing);
+        }
         draft.twice.extend(Twice::by_copies_in(&spot.effects, &spot.pieces));
         draft.accept(spot.pieces);
         Ok(Placed::Pointers)
@@ -171,12 +180,11 @@ impl<'a> Pointers<'a> {
         let (needs, mut first) = (Vec::from_iter(needs), None);
         let hosts = builder.hosts(ground.root()).into_iter();
         let choices = hosts.filter_map(|spec| self.bridges(&builder, spec, &needs));
-        for (bridges, on_top) in choices.flat_map(|bridges| [(bridges.clone(), false), (bridges, true)]) {
-            let proposal = draft.propose(ground, &bridges, on_top);
+        for bridges in choices {
+            let proposal = draft.propose(ground, &bridges);
             let seen = self.lines_at_start(agent, draft, Some(&proposal))?;
-            if !bridges.iter().all(|it| matches!(&it.form, Form::Pointer(line) if seen.contains(line))) {
-                continue;
-            }
+            let arrive =
+                bridges.iter().all(|it| matches!(&it.form, Form::Pointer(line) if seen.contains(line)));
             let harm = referee.harm(draft, &proposal)?;
             if harm.has_trouble || !harm.shadowed.is_empty() {
                 continue;
@@ -184,34 +192,26 @@ impl<'a> Pointers<'a> {
             let effects = referee.effects(&self.scenes[0], before, draft, &proposal)?;
             let too_large =
                 effects.iter().filter(|it| it.grown_to.is_some_and(|bytes| bytes > referee.max_bytes));
-            let crowded = too_large.map(|it| it.agent).chain(harm.losses.iter().map(|it| it.agent)).collect();
-            let spot =
-                Spot { pieces: proposal.pieces, pointer_bytes: size_of_pointers(&bridges), effects, crowded };
+            let losers = harm.losses.iter().map(|it| it.agent).chain(harm.crowded.iter().copied());
+            let crowded =
+                too_large.map(|it| it.agent).chain(losers).chain((!arrive).then_some(agent)).collect();
+            let (pointer_bytes, cuts_text) =
+                (size_of_pointers(&bridges), !arrive || !harm.crowded.is_empty());
+            let spot = Spot { pieces: proposal.pieces, pointer_bytes, effects, crowded, cuts_text };
             if spot.crowded.is_empty() {
                 return Ok(Some(spot));
             }
-            first.get_or_insert(spot);
+            first = first.into_iter().chain([spot]).min_by_key(|spot| spot.cuts_text);
         }
         Ok(first)
     }
 
     /// Which agent could start with less, so that the pointers crowd nobody.
     fn room_to_make(&self, spot: &Spot, before: &[Arc<Reception>]) -> Option<Outcome> {
-        let Spot { pieces, crowded, pointer_bytes, .. } = spot;
+        let Spot { crowded, pointer_bytes, .. } = spot;
         let can_shrink = |index: &usize| before[*index].start_bytes() > self.least[*index];
-        // On top, a block's copies would push what a person wrote past the cut.
-        let on_top = pieces.values().filter(|piece| piece.is_on_top && !crowded.is_empty());
-        let copies = on_top.flat_map(|piece| &piece.bridges).filter(|it| matches!(it.form, Form::Copy(_)));
-        let mut copiers =
-            copies.filter_map(|bridge| self.team.iter().position(|agent| *agent == bridge.agent));
-        let (index, room) = match copiers.find(can_shrink) {
-            Some(index) => (index, self.least[index]),
-            None => {
-                let index =
-                    (0..self.team.len()).filter(|it| crowded.contains(&self.team[*it])).find(can_shrink)?;
-                (index, before[index].start_bytes().saturating_sub(*pointer_bytes))
-            }
-        };
+        let index = (0..self.team.len()).filter(|it| crowded.contains(&self.team[*it])).find(can_shrink)?;
+        let room = before[index].start_bytes().saturating_sub(*pointer_bytes);
         Some(Outcome::Crowded { agent: self.team[index], room, pointer_bytes: *pointer_bytes })
     }
 
@@ -224,15 +224,18 @@ impl<'a> Pointers<'a> {
         Ok(needs.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
+    fn disputed_lines(&self, draft: &Draft, index: usize) -> Result<usize> {
+        let in_scene = |scene: &Scene| {
+            let own = &self.referee.reception(scene, self.team[index], draft, None)?.own;
+            Ok(scene.lacking(&scene.wants[index], own).iter().map(|need| need.disputed_lines).sum::<usize>())
+        };
+        self.scenes.iter().filter(|scene| !scene.wants[index].shares.conflicts.is_empty()).map(in_scene).sum()
+    }
+
     /// The team's agents are asked in each folder, and the others in one of each kind.
     fn unpointed_losses(&self, draft: &Draft) -> Result<Vec<(&'static Agent, Vec<Need>)>> {
         let (referee, worktree) = (self.referee, &self.referee.ground.worktree);
-        let change = Change {
-            worktree,
-            texts: &referee.ground.texts,
-            before: worktree.files.clone(),
-            after: draft.files.clone(),
-        };
+        let change = Change { worktree, before: worktree.files.clone(), after: draft.files.clone() };
         let mut unpointed = Vec::new();
         for agent in referee.watched.iter().copied().filter(|agent| referee::may_read(agent, &draft.pieces)) {
             let few = if self.team.contains(&agent) { usize::MAX } else { 0 };
@@ -286,7 +289,14 @@ impl<'a> Pointers<'a> {
         let (file, head) = builder.host(self.referee.ground.root(), spec)?;
         let bridge = |need: &&Need| {
             let (file, head, source) = (file.clone(), head.clone(), need.real.clone());
-            Some(Bridge { file, head, source, agent: builder.agent, form: Form::Pointer(self.line(need)?) })
+            Some(Bridge {
+                file,
+                head,
+                source,
+                timing: need.timing.clone(),
+                agent: builder.agent,
+                form: Form::Pointer(self.line(need)?),
+            })
         };
         Some(Vec::from_iter(needs.iter().filter_map(bridge))).filter(|bridges| !bridges.is_empty())
     }
@@ -299,7 +309,7 @@ impl<'a> Pointers<'a> {
             let are_plain = globs.iter().all(|glob| !glob.contains(|c: char| c == '`' || c.is_control()));
             are_plain.then(|| format!("`{}`", globs.join("`, `")))
         };
-        Some(match &need.timing {
+        let line = match &need.timing {
             Timing::Start => format!("{BEFORE}start, read `{name}`."),
             Timing::InFolder(folder) => {
                 match need.path.strip_prefix(folder).ok().zip(names::of(&need.path)) {
@@ -328,6 +338,11 @@ impl<'a> Pointers<'a> {
                 let anywhere = ground.root().join(SHARED_FILE);
                 copy::moved(ground, &ground.worktree.view(), line.trim_end(), &anywhere, &anywhere)?
             }
+        };
+        let kept = need.kept_headings.iter().map(|heading| markdown::as_code(heading));
+        Some(match Vec::from_iter(kept).join(" and ") {
+            none if none.is_empty() => line,
+            headings => format!("{line} Skip what stands under {headings}, which is for another agent."),
         })
     }
 }
@@ -338,11 +353,13 @@ enum Placed {
     Crowded(Outcome),
 }
 
-/// The top or the end of a file, with the pointers in it.
+/// A file with the pointers in it.
 struct Spot {
     pieces: BTreeMap<PathBuf, Piece>,
     pointer_bytes: usize,
     effects: Vec<Effect>,
     /// The agents that would pass their budget, or lose text to a cut.
     crowded: Vec<&'static Agent>,
+    /// Whether the pointers, or what a person wrote, would lie past a cut.
+    cuts_text: bool,
 }

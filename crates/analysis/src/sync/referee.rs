@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
-use instructd_agents::lack::{Extent, Own};
 use instructd_agents::{Agent, names};
+use instructd_context::{Held, Loaded, When};
 use instructd_proto::wire::Result;
+use instructd_text::{SectionMap, SectionSet};
 use instructd_vfs::View;
 
 use super::draft::{Draft, Effect, Piece, Proposal, State};
@@ -61,7 +61,9 @@ impl<'a> Referee<'a> {
             let piece = proposal.and_then(|it| it.pieces.get(path)).or_else(|| draft.pieces.get(path))?;
             Some(piece.bridges[0].source.clone())
         };
-        let ask = || scene.reception(&self.ground.worktree, &view, agent, &self.ground.texts, source_of);
+        let ask = || {
+            scene.reception(&self.ground.worktree, &view, agent, &self.ground.worktree.documents, source_of)
+        };
         scene.receptions.get((proposal.map_or(draft.state, |it| it.state), agent.id), ask)
     }
 
@@ -84,13 +86,17 @@ impl<'a> Referee<'a> {
             Vec::from_iter(affected.filter(|(it, before)| is_affected(it.agent, before, &proposal.pieces)));
         let effects = self.ground.worktree.in_parallel(&affected, |(wants, before)| {
             let after = self.reception(scene, wants.agent, draft, Some(proposal))?;
-            let forbidden =
-                |own: &[Own]| words(own).filter(|it| wants.forbidden.contains(it)).collect::<HashSet<_>>();
+            let forbidden = |own: &[Loaded]| {
+                let has: SectionSet =
+                    own.iter().flat_map(Loaded::all_held).flat_map(|held| &held.sections).collect();
+                wants.shares.forbidden.iter().filter(|section| has.has(section)).count()
+            };
             Ok(Effect {
                 agent: wants.agent,
                 grown_to: Some(after.start_bytes()).filter(|bytes| *bytes > before.start_bytes()),
-                doubled: doubled(scene, &after.own).saturating_sub(doubled(scene, &before.own)),
-                gets_forbidden: !forbidden(&after.own).is_subset(&forbidden(&before.own)),
+                doubled: doubled(&after.own).saturating_sub(doubled(&before.own)),
+                gets_forbidden: !wants.shares.forbidden.is_empty()
+                    && forbidden(&after.own) > forbidden(&before.own),
             })
         });
         effects.into_iter().collect()
@@ -114,13 +120,7 @@ impl<'a> Referee<'a> {
         let agents = Vec::from_iter(self.watched.iter().copied().filter(|it| may_read(it, &proposal.pieces)));
         let starts = self.starts_after(&proposal.pieces, FEW_FOLDERS);
         let worktree = &self.ground.worktree;
-        Change {
-            worktree,
-            texts: &self.ground.texts,
-            before: draft.files.clone(),
-            after: proposal.files.clone(),
-        }
-        .harm(&agents, &starts)
+        Change { worktree, before: draft.files.clone(), after: proposal.files.clone() }.harm(&agents, &starts)
     }
 }
 
@@ -145,21 +145,22 @@ pub fn may_read(agent: &Agent, pieces: &BTreeMap<PathBuf, Piece>) -> bool {
     })
 }
 
-fn words(own: &[Own]) -> impl Iterator<Item = u64> {
-    own.iter().flat_map(|own| &own.held.keys).map(|key| key.words())
-}
-
-/// The size of the paragraphs that stand in more than one of the files that apply together.
-fn doubled(scene: &Scene, own: &[Own]) -> usize {
-    let mut files = Vec::from_iter(own);
-    files.sort_by_key(|own| own.held.extent.and_wider().len());
-    let (mut seen, mut bytes) = (HashMap::<Extent, HashSet<u64>>::default(), 0);
-    for file in files {
-        let earlier = Vec::from_iter(file.held.extent.and_wider().into_iter().filter_map(|it| seen.get(&it)));
-        let own: HashSet<u64> = words(std::slice::from_ref(file)).collect();
-        let again = own.iter().filter(|words| earlier.iter().any(|it| it.contains(words)));
-        bytes += again.filter_map(|words| scene.paragraphs.get(words)).sum::<usize>();
-        seen.entry(file.held.extent.clone()).or_default().extend(own);
+/// The size of the blocks with which sections begin that stand in more than one of the files that apply together.
+fn doubled(own: &[Loaded]) -> usize {
+    let mut texts: Vec<&Held> = own.iter().flat_map(Loaded::all_held).collect();
+    texts.sort_by_key(|held| match &held.when {
+        When::Start => 0,
+        When::InFolder(folder) => folder.iter().count(),
+        When::ForFiles(_) => usize::MAX,
+    });
+    let (mut seen, mut bytes) = (SectionMap::<&When>::default(), 0);
+    for held in texts {
+        bytes += held
+            .sections
+            .iter()
+            .map(|it| seen.repeated_bytes(it, |when| when.covers(&held.when)))
+            .sum::<usize>();
+        held.sections.iter().for_each(|section| seen.insert(section, &held.when));
     }
     bytes
 }

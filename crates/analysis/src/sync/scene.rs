@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use instructd_agents::Agent;
-use instructd_agents::lack::{self, Extent, Gap, Has, KnownTexts, Listed, ListedKind, Offered, Own, Shares};
+use instructd_context::{
+    Documents, Expected, Gap, Has, Listed, ListedKind, Loaded, Offered, RuleScope, When,
+};
 use instructd_loader::syntax::frontmatter::{self, Fields};
-use instructd_proto::wire::{Query, Reason, Result, Why};
+use instructd_loader::{hidden, text};
+use instructd_proto::wire::{Query, Reason, Result};
 use instructd_vfs::View;
 
 use super::draft::State;
 use super::ground::Ground;
 use super::memo::Memo;
 use super::need::{Need, Timing};
-use super::scope::RuleScope;
 use crate::worktree::{Worktree, any_file_in};
 
 /// How many folders or rules share a scene.
@@ -25,8 +28,6 @@ pub struct Scene {
     subject: Subject,
     /// One for each of the team's agents.
     pub wants: Vec<Wants>,
-    /// The size of each paragraph that any of them should have, by its words.
-    pub paragraphs: HashMap<u64, usize>,
     /// By the state of the files and the agent's id.
     pub receptions: Memo<(State, &'static str), Reception>,
 }
@@ -36,7 +37,7 @@ enum Subject {
     Start,
     /// None of them lies below another.
     Folders(BTreeSet<PathBuf>),
-    Rules(BTreeMap<PathBuf, RuleScope>),
+    Rules(BTreeMap<PathBuf, Arc<RuleScope>>),
     /// The rules on request and the skills.
     Listed,
 }
@@ -45,16 +46,14 @@ enum Subject {
 pub struct Wants {
     pub agent: &'static Agent,
     /// On the ground.
-    pub shares: Shares,
+    pub shares: Expected,
     listed: Vec<Need>,
-    /// The paragraphs that are for others only, by their words.
-    pub forbidden: HashSet<u64>,
 }
 
 /// What one agent gets.
 #[derive(Default)]
 pub struct Reception {
-    pub own: Vec<Own>,
+    pub own: Vec<Loaded>,
     /// The sources of the rules that it can ask for.
     pub on_request: HashSet<PathBuf>,
     pub skills: HashSet<String>,
@@ -71,7 +70,9 @@ pub fn all(ground: &Ground, team: &[&'static Agent]) -> Result<Vec<Scene>> {
     let mut scenes = Scene::of_each(ground, team, [Subject::Start].into_iter().chain(folders))?;
 
     let rules = Vec::from_iter(BTreeSet::from_iter(scenes.iter().flat_map(Scene::scoped_rules)));
-    let scopes = worktree.in_parallel(&rules, |path| RuleScope::of_rule(worktree, &worktree.view(), path));
+    let scopes = worktree.in_parallel(&rules, |path| {
+        ground.worktree.documents.scope_of(ground.root(), path, &worktree.view().read(path).ok()?.bytes)
+    });
     let rules =
         Vec::from_iter(rules.iter().zip(scopes).filter_map(|(path, it)| Some((path.to_path_buf(), it?))));
     let batches = rules.chunks(BATCH).map(|batch| Subject::Rules(batch.iter().cloned().collect()));
@@ -101,35 +102,22 @@ impl Scene {
                 Subject::Folders(folders) => folders.iter().map(|folder| any_file_in(folder)).collect(),
                 Subject::Rules(rules) => rules.values().map(|scope| scope.witness.clone()).collect(),
             };
-            Self {
-                reads,
-                subject,
-                wants: Vec::new(),
-                paragraphs: HashMap::default(),
-                receptions: Memo::default(),
-            }
+            Self { reads, subject, wants: Vec::new(), receptions: Memo::default() }
         }));
         let questions =
             Vec::from_iter(scenes.iter().flat_map(|scene| team.iter().map(move |it| (scene, *it))));
         let answers = worktree.in_parallel(&questions, |(scene, agent)| {
-            let shares = Shares::knowing(
+            let shares = Expected::of(
                 &worktree.view(),
                 worktree.host,
                 &scene.query(worktree, agent),
-                &ground.texts,
+                &ground.worktree.documents,
             )?;
-            Ok(Wants { agent, shares, listed: Vec::new(), forbidden: HashSet::default() })
+            Ok(Wants { agent, shares, listed: Vec::new() })
         });
         let mut answers = answers.into_iter();
         for scene in &mut scenes {
             scene.wants = answers.by_ref().take(team.len()).collect::<Result<_>>()?;
-            let offered =
-                |wants: &Wants| Vec::from_iter(wants.shares.offered.iter().flat_map(|it| it.text.body()));
-            scene.paragraphs = scene.wants.iter().flat_map(offered).collect();
-            for wants in &mut scene.wants {
-                let own: HashSet<u64> = offered(wants).into_iter().map(|(words, _)| words).collect();
-                wants.forbidden = scene.paragraphs.keys().copied().filter(|it| !own.contains(it)).collect();
-            }
         }
         Ok(scenes)
     }
@@ -146,20 +134,14 @@ impl Scene {
         worktree: &Worktree<'_>,
         view: &View,
         agent: &Agent,
-        texts: &KnownTexts,
+        texts: &Documents,
         source_of: impl Fn(&Path) -> Option<PathBuf>,
     ) -> Result<Reception> {
         let query = self.query(worktree, agent);
-        let mut reception =
-            Reception { own: lack::own_share(view, worktree.host, &query, texts)?, ..Reception::default() };
-        for held in reception.own.iter_mut().map(|own| &mut own.held) {
-            // A rule that any file of a folder brings in is as good as that folder's own file.
-            if let Extent::Like(file) = &held.extent
-                && let Some(folder) = file.parent().filter(|folder| any_file_in(folder) == *file)
-            {
-                held.extent = Extent::Folder(folder.to_owned());
-            }
-        }
+        let mut reception = Reception {
+            own: instructd_context::loaded(view, worktree.host, &query, texts)?,
+            ..Reception::default()
+        };
         if matches!(self.subject, Subject::Listed) {
             let skipped = worktree.ask(view, agent, &worktree.root, &[])?.answer.skipped.into_iter();
             let on_request = skipped.filter(|entry| entry.reason == Reason::OnRequest);
@@ -177,43 +159,43 @@ impl Scene {
             _ => !reception.on_request.contains(&need.real),
         };
         let mut needs = self.lacking(wants, &reception.own);
+        needs.retain(|need| !need.text.is_empty());
         needs.sort_by_key(|need| std::cmp::Reverse(need.readers));
         needs.extend(wants.listed.iter().filter(is_lacking).cloned());
         needs
     }
 
     /// The texts that an agent with the files `own` lacks.
-    pub fn lacking(&self, wants: &Wants, own: &[Own]) -> Vec<Need> {
-        let (shares, mut has) = (&wants.shares, Has::default());
-        own.iter().for_each(|own| has.add_own(&own.held));
+    pub fn lacking(&self, wants: &Wants, own: &[Loaded]) -> Vec<Need> {
         let need = |gap: Gap<'_>| {
-            let Offered { path, real, text, readers, .. } = gap.file;
+            let (Offered { path, real, readers, .. }, undisputed) = (gap.file, gap.undisputed());
             Some(Need {
-                timing: self.timing(shares, gap.file)?,
+                timing: self.timing(gap.file)?,
                 path: path.clone(),
                 real: real.clone(),
-                text: text.excerpt(&gap.paragraphs),
-                lines: gap.paragraphs.iter().map(|index| text.lines(*index)).sum(),
-                is_whole: gap.is_whole(),
-                has_conflict: shares.conflicts.iter().any(|conflict| conflict.path == *path),
+                text: undisputed.text(),
+                lines: undisputed.lines(),
+                is_whole: undisputed.is_whole(),
+                disputed_lines: gap.lines() - undisputed.lines(),
+                kept_headings: gap.file.kept_headings().map(Into::into).collect(),
                 readers: *readers,
             })
         };
-        shares.gaps(has).into_iter().filter_map(need).collect()
+        wants.shares.gaps(Has::of(own), |_| true).into_iter().filter_map(need).collect()
+    }
+
+    /// How many lines an agent with the files `own` lacks.
+    pub fn lacking_lines(&self, wants: &Wants, own: &[Loaded]) -> usize {
+        self.lacking(wants, own).iter().map(|need| need.lines + need.disputed_lines).sum()
     }
 
     /// `None` if another scene answers for the file.
-    fn timing(&self, shares: &Shares, file: &Offered) -> Option<Timing> {
-        match (&self.subject, &file.extent) {
-            (Subject::Start, Extent::Everywhere) => Some(Timing::Start),
-            (Subject::Folders(folders), Extent::Folder(it)) => folders.get(it).cloned().map(Timing::InFolder),
-            (Subject::Rules(rules), Extent::Like(_)) => {
-                let importer = |path: &&Path| {
-                    let source = &shares.offered.iter().find(|it| it.path == **path)?.source;
-                    source.by.as_deref().filter(|_| source.why == Why::Import)
-                };
-                let mut chain = std::iter::successors(Some(&*file.path), importer);
-                chain.find_map(|path| rules.get(path)).cloned().map(Timing::ForFiles)
+    fn timing(&self, file: &Offered) -> Option<Timing> {
+        match (&self.subject, &file.when) {
+            (Subject::Start, When::Start) => Some(Timing::Start),
+            (Subject::Folders(folders), When::InFolder(it)) => folders.get(it).cloned().map(Timing::InFolder),
+            (Subject::Rules(rules), When::ForFiles(_)) => {
+                rules.get(&file.origin).cloned().map(Timing::ForFiles)
             }
             _ => None,
         }
@@ -221,8 +203,8 @@ impl Scene {
 
     fn scoped_rules(&self) -> impl Iterator<Item = &Path> {
         self.wants.iter().flat_map(|Wants { shares, .. }| {
-            let matched = shares.offered.iter().filter(|file| file.source.why == Why::Glob);
-            shares.waiting.iter().map(|entry| &*entry.path).chain(matched.map(|file| &*file.path))
+            let matched = shares.offered.iter().filter(|file| matches!(file.when, When::ForFiles(_)));
+            shares.waiting.iter().map(|entry| &*entry.path).chain(matched.map(|file| &*file.origin))
         })
     }
 }
@@ -239,8 +221,8 @@ impl Reception {
     }
 }
 
-pub fn start_bytes(own: &[Own]) -> usize {
-    own.iter().filter(|own| own.held.extent == Extent::Everywhere).map(|own| own.held.bytes).sum()
+pub fn start_bytes(own: &[Loaded]) -> usize {
+    own.iter().filter(|own| own.held.when == When::Start).map(|own| own.held.bytes).sum()
 }
 
 fn listed_need(worktree: &Worktree<'_>, listed: &Listed) -> Option<Need> {
@@ -255,6 +237,7 @@ fn listed_need(worktree: &Worktree<'_>, listed: &Listed) -> Option<Need> {
         Timing::OnRequest { description }
     };
     // Its imports stay, since nothing else passes on what they name.
-    let text = lack::visible(document.body).trim().to_owned();
+    let text = hidden::removed(&text::unify_line_ends(document.body));
+    let text = instructd_text::self_contained(text.trim());
     Some(Need { path: listed.path.clone(), text, ..Need::of_file(&view.real_path(&listed.path)?, timing) })
 }

@@ -13,7 +13,7 @@ use super::draft::{Bridge, Draft, Form};
 use super::ground::Ground;
 use super::lock::Kind;
 use super::need::{Need, Timing};
-use super::{copy, hosts, scope};
+use super::{copy, hosts};
 use crate::inventory::SHARED_FILE;
 
 /// The name, in a folder of rules, of the file that holds our imports and pointers.
@@ -31,10 +31,7 @@ pub enum Way {
         spec: &'static FileSpec,
         is_exclusive: bool,
     },
-    Block {
-        spec: &'static FileSpec,
-        is_on_top: bool,
-    },
+    Block(&'static FileSpec),
     /// Both in this folder of skills.
     LinkedSkill(&'static str),
     CopiedSkill(&'static str),
@@ -42,11 +39,7 @@ pub enum Way {
 
 impl Way {
     pub fn is_a_copy(self) -> bool {
-        matches!(self, Self::Rule { .. } | Self::Block { .. } | Self::CopiedSkill(_))
-    }
-
-    pub fn is_on_top(self) -> bool {
-        matches!(self, Self::Block { is_on_top: true, .. })
+        matches!(self, Self::Rule { .. } | Self::Block(_) | Self::CopiedSkill(_))
     }
 }
 
@@ -108,7 +101,7 @@ impl<'a> Builder<'a> {
         let imports = hosts.iter().filter(can_import).map(|spec| Way::Import(spec));
         let links = hosts.iter().filter(|_| may_link).map(|spec| Way::Link(spec));
         let files = hosts.iter().filter(|spec| !spec.is_folder());
-        let blocks = files.flat_map(|spec| [false, true].map(|is_on_top| Way::Block { spec, is_on_top }));
+        let blocks = files.map(|spec| Way::Block(spec));
         imports
             .chain(agent.file_list.as_ref().map(Way::List))
             .chain(links)
@@ -168,7 +161,9 @@ impl<'a> Builder<'a> {
         let (ground, view, root) = (self.ground, &self.view, self.ground.root());
         let name = hosts::name_of(ground, &need.real)?;
         if !way.is_a_copy()
-            && (need.has_conflict || !copy::may_be_loaded(ground, view, &need.real, self.agent))
+            && (need.disputed_lines > 0
+                || !need.kept_headings.is_empty()
+                || !copy::may_be_loaded(ground, view, &need.real, self.agent))
         {
             return None;
         }
@@ -182,7 +177,7 @@ impl<'a> Builder<'a> {
                 let (file, head) = self.host(need.folder(root)?, spec)?;
                 (Form::Import, file, head)
             }
-            Way::Block { spec, .. } => {
+            Way::Block(spec) => {
                 let (file, head) = self.host(need.folder(root)?, spec)?;
                 (copied(&need.text, &file)?, file, head)
             }
@@ -219,7 +214,14 @@ impl<'a> Builder<'a> {
                 (copied(&self.skill_text(need)?, &file)?, file, Some(head))
             }
         };
-        (file != need.real).then(|| Bridge { file, head, source: need.real.clone(), agent: self.agent, form })
+        (file != need.real).then(|| Bridge {
+            file,
+            head,
+            source: need.real.clone(),
+            timing: need.timing.clone(),
+            agent: self.agent,
+            form,
+        })
     }
 
     /// The folder whose rules take a copy of `need`, and the copy's frontmatter.
@@ -234,7 +236,7 @@ impl<'a> Builder<'a> {
             Timing::Start => (root, format.head(RuleTime::Always)?),
             Timing::InFolder(folder) if !spec.is_root_only => (&**folder, format.head(RuleTime::Always)?),
             Timing::InFolder(folder) => {
-                let glob = scope::all_below(self.ground.worktree.relative(folder))?;
+                let glob = instructd_context::all_below(self.ground.worktree.relative(folder))?;
                 (root, format.head(RuleTime::ForFiles(&[glob]))?)
             }
             Timing::ForFiles(scope) if scope.exceptions.is_empty() => {

@@ -5,11 +5,19 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet as Paths;
-use instructd_agents::lack::{Extent, Gap, Listed, Shares};
+use instructd_context::{Expected, Gap, Held, Listed, When};
 use instructd_proto::limits;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::session::{Receipt, Review, Sent, Session};
+use super::session::{Progress, Receipt, Review, Sent, Session};
+
+/// What the opening sentence takes of a start, with the shortest list of the files that did not fit.
+const OPENING_BYTES: usize = 128;
+pub const LEAST_LIST_BYTES: usize = 160;
+/// What a file's heading takes besides its path, and the same with a remark in it.
+const HEADING_BYTES: [usize; 2] = [8, 200];
+/// Each further event repeats the opening and some headings. That is at most one part in this many of its text.
+const REPEATED_SHARE: usize = 16;
 
 #[derive(Default)]
 pub struct Due<'s> {
@@ -21,43 +29,57 @@ pub struct Due<'s> {
     pub listed: Vec<&'s Listed>,
     /// Whether something waits for a read.
     pub has_waiting: bool,
+    /// What `max_tokens` leaves for naming the files that do not fit.
+    pub spare_bytes: usize,
 }
 
 pub struct DueFile<'s> {
     pub gap: Gap<'s>,
+    pub text: String,
     /// The paths by which the model has an older text of it.
     pub replaces: Vec<PathBuf>,
     /// The file in which the model has a copy of it by sync.
     pub copied_to: Option<PathBuf>,
     pub is_just_read: bool,
-    /// In how many parts its beginning was sent.
-    pub parts: u32,
+    /// What the model was sent of it before, if that still holds.
+    earlier: Option<Held>,
+    /// How far `text` has been sent.
+    pub progress: Option<Progress>,
 }
 
 impl<'s> Due<'s> {
     /// `brought` is what this event's own files bring.
-    pub fn of(session: &Session, shares: &'s Shares, brought: &Paths<PathBuf>, only_reads: bool) -> Self {
-        let Review { has, outdated, copied_to } = session.review(shares);
+    pub fn of(session: &Session, expected: &'s Expected, brought: &Paths<PathBuf>, only_reads: bool) -> Self {
+        let Review { has, outdated, copied_to } = session.review(expected);
         let copy_of = |real: &Path| copied_to.get(real).map(|path| path.to_path_buf());
-        let mut start_bytes = has.start_bytes();
         let mut older: HashMap<&Path, Vec<PathBuf>> = HashMap::new();
         outdated
             .iter()
             .for_each(|(path, held)| older.entry(&held.real).or_default().push(path.to_path_buf()));
+        let replaced: HashSet<&Path> = older.keys().copied().collect();
 
+        let mut room =
+            expected.max_bytes.saturating_sub(has.start_bytes() + OPENING_BYTES + LEAST_LIST_BYTES);
+        let gaps = expected.gaps(has, |gap| match (&gap.file.when, gap.text().len()) {
+            (When::Start, bytes) => room.checked_sub(cost(gap, bytes)).map(|left| room = left).is_some(),
+            (_, bytes) => bytes <= limits::UNASKED_BYTES,
+        });
         let mut due = Self::default();
-        for gap in shares.gaps(has) {
-            let (file, is_on_read) = (gap.file, gap.file.extent != Extent::Everywhere);
-            if !is_on_read && gap.fits {
-                start_bytes += gap.bytes();
-            }
-            let replaces = older.remove(&*file.real).unwrap_or_default();
-            let is_just_read = is_on_read && brought.contains(&file.path);
-            let parts = session.sent.get(&file.path).filter(|_| replaces.is_empty()).map_or(0, |it| it.parts);
-            let file = DueFile { copied_to: copy_of(&file.real), gap, replaces, is_just_read, parts };
+        for gap in gaps {
+            let (file, text, is_on_read) = (gap.file, gap.text(), gap.file.when != When::Start);
+            let earlier = session.sent_of(file).filter(|_| !replaced.contains(&*file.real));
+            let file = DueFile {
+                replaces: older.remove(&*file.real).unwrap_or_default(),
+                copied_to: copy_of(&file.real),
+                is_just_read: is_on_read && brought.contains(&file.path),
+                progress: earlier.and_then(|it| it.progress).filter(|it| it.text == xxh3_64(text.as_bytes())),
+                earlier: earlier.map(|sent| sent.held.clone()),
+                gap,
+                text,
+            };
             let is_named =
                 file.replaces.is_empty() && session.named.get(&file.gap.file.path) == Some(&file.digest());
-            if is_named && !(is_just_read && file.gap.fits) && (is_on_read || !file.gap.fits) {
+            if is_named && !(file.is_just_read && file.gap.fits) && (is_on_read || !file.gap.fits) {
                 due.has_waiting |= file.gap.fits;
             } else if is_on_read || !only_reads {
                 due.files.push(file);
@@ -72,15 +94,14 @@ impl<'s> Due<'s> {
             outdated.iter().filter(|(path, held)| older.contains_key(&*held.real) && seen.insert(*path));
         due.gone = gone.map(|(path, held)| (path.to_path_buf(), copy_of(&held.real))).collect();
 
-        let mut room = shares.max_bytes.saturating_sub(start_bytes).min(limits::LISTED_BYTES);
-        for listed in shares.listed.iter().filter(|it| it.is_nested || !only_reads) {
-            let Some(left) = room.checked_sub(listed.path.as_os_str().len() + listed.description.len())
-            else {
-                continue;
-            };
-            room = left;
+        let mut list_room = room.min(limits::LISTED_BYTES);
+        for listed in expected.listed.iter().filter(|it| it.is_nested || !only_reads) {
+            let bytes = listed.path.as_os_str().len() + listed.description.len() + HEADING_BYTES[0];
+            let Some(left) = list_room.checked_sub(bytes) else { continue };
+            (list_room, room) = (left, room - bytes);
             due.listed.extend((session.named.get(&listed.path) != Some(&digest(listed))).then_some(listed));
         }
+        due.spare_bytes = room;
         due
     }
 
@@ -88,9 +109,7 @@ impl<'s> Due<'s> {
     pub fn take_shown(&mut self, shown: &[PathBuf]) -> Receipt {
         let mut receipt = Receipt::default();
         for file in self.files.extract_if(.., |file| shown.contains(&file.gap.file.real)) {
-            let sent =
-                Sent { held: file.gap.file.held(&file.gap.paragraphs), parts: 0, is_lost_on_resume: false };
-            receipt.sent.push((file.gap.file.path.clone(), sent));
+            receipt.sent.push((file.gap.file.path.clone(), file.sent(None, false)));
             receipt.withdrawn.extend(file.replaces);
         }
         receipt
@@ -103,17 +122,41 @@ impl<'s> Due<'s> {
 
 impl DueFile<'_> {
     pub fn is_on_read(&self) -> bool {
-        self.gap.file.extent != Extent::Everywhere
+        self.gap.file.when != When::Start
     }
 
     /// A correction, or the rest of a text, must not wait for a read that may never come.
     pub fn can_wait(&self) -> bool {
-        self.is_on_read() && self.replaces.is_empty() && self.parts == 0
+        self.is_on_read() && self.replaces.is_empty() && self.progress.is_none()
     }
 
     pub fn digest(&self) -> u64 {
-        xxh3_64(self.gap.file.text.as_str().as_bytes())
+        self.gap.file.document.hash()
     }
+
+    /// The number of the part that comes next.
+    pub fn part(&self) -> u32 {
+        self.progress.map_or(1, |progress| progress.parts + 1)
+    }
+
+    /// What the model has of the file once it gets the text, or a part that ends at the offset `until`.
+    pub fn sent(&self, until: Option<usize>, is_lost_on_resume: bool) -> Sent {
+        let (sections, bytes) = self.earlier.as_ref().map_or((&[][..], 0), |it| (&it.sections, it.bytes));
+        let (file, text) = (self.digest(), xxh3_64(self.text.as_bytes()));
+        let held = match until {
+            Some(_) => Gap { sections: Vec::new(), ..self.gap }.held(sections, bytes),
+            None => self.gap.held(sections, bytes + cost(&self.gap, self.text.len())),
+        };
+        let progress = until.map(|offset| Progress { file, text, parts: self.part(), offset });
+        Sent { held, text_bytes: until.unwrap_or(self.text.len()), progress, is_lost_on_resume }
+    }
+}
+
+/// What a text of this size takes of a start, with all that is said around it.
+fn cost(gap: &Gap<'_>, bytes: usize) -> usize {
+    let has_a_remark = !gap.is_whole() || gap.differs_from().is_some();
+    let framed = bytes + gap.file.path.as_os_str().len() + HEADING_BYTES[usize::from(has_a_remark)];
+    framed + framed / REPEATED_SHARE
 }
 
 pub fn digest(listed: &Listed) -> u64 {

@@ -14,7 +14,7 @@ mod wording;
 
 use std::sync::Arc;
 
-use instructd_agents::lack::{Conflict, Shares};
+use instructd_context::{Conflict, Documents, Expected};
 use instructd_loader::Host;
 use instructd_proto::wire::hook::{Occasion, OfferParams};
 use instructd_proto::wire::{Error, Query, Result, Skipped, limits};
@@ -98,14 +98,25 @@ pub struct Preview {
 }
 
 pub fn preview(view: &View, host: &Host, query: &Query) -> Result<Preview> {
-    let (shares, mut session, mut occasion) =
-        (Shares::of(view, host, query)?, Session::default(), Occasion::default());
+    let expected = Expected::of(view, host, query, &Documents::default())?;
+    let (mut session, mut occasion) = (Session::default(), Occasion::default());
     occasion.room = usize::MAX;
-    session.take_down(&shares);
-    let (text, receipt) =
-        wording::compose(&Due::of(&session, &shares, &shares.met, false), &occasion).unwrap_or_default();
-    let files =
-        receipt.sent.into_iter().map(|(path, sent)| journal::File::new(&path, sent.held.bytes)).collect();
-    let (is_off, Shares { conflicts, withheld, .. }) = (switch::is_off(view, host, query)?, shares);
-    Ok(Preview { is_off, text, files, conflicts, withheld })
+    session.take_down(&expected);
+    let due = Due::of(&session, &expected, &expected.met, false);
+    let text = wording::compose(&due, &occasion).unwrap_or_default().0;
+    let files = due
+        .files
+        .iter()
+        .filter(|it| it.gap.fits)
+        .map(|it| journal::File::new(&it.gap.file.path, it.text.len()));
+    let files = files.collect();
+    let kept = expected.kept.iter().map(|kept| kept.entry(&expected.real_root, &[expected.agent]));
+    let withheld = kept.chain(expected.withheld).chain(expected.unreadable).collect();
+    Ok(Preview {
+        is_off: switch::is_off(view, host, query)?,
+        text,
+        files,
+        conflicts: expected.conflicts,
+        withheld,
+    })
 }

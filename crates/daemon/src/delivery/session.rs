@@ -1,14 +1,14 @@
 //! What one model's context holds, of its agent's own files and of ours. Only hashes: text is never stored.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_agents::lack::{Copied, Extent, Has, Held, Offered, Present, Shares};
+use instructd_context::{Expected, Has, Held, Offered, Present, When};
 use instructd_loader::path_text;
 use instructd_loader::state::Stored;
 use instructd_proto::wire::hook::{Change, Delegation, Part};
-use instructd_proto::wire::{AbsPath, Query, Why, limits};
+use instructd_proto::wire::{AbsPath, Query, limits};
+use instructd_text::is_extended_by;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -22,8 +22,9 @@ pub struct Session {
     has_start: bool,
     #[serde(with = "path_text::exact_keys")]
     pub(super) own: BTreeMap<PathBuf, Loaded>,
+    /// A file that two folders import is sent for each.
     #[serde(with = "path_text::exact_keys")]
-    pub(super) sent: BTreeMap<PathBuf, Sent>,
+    pub(super) sent: BTreeMap<PathBuf, Vec<Sent>>,
     /// A hash of each file or description that the model was only told of.
     #[serde(with = "path_text::exact_keys")]
     pub(super) named: BTreeMap<PathBuf, u64>,
@@ -37,7 +38,7 @@ pub struct Session {
 }
 
 impl Stored for Session {
-    const FORMAT: u32 = 1;
+    const FORMAT: u32 = 2;
 }
 
 /// A file as it was when the agent loaded it.
@@ -67,9 +68,21 @@ pub struct Review<'s> {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sent {
     pub held: Held,
-    /// In how many parts its beginning was sent, while the rest is to come.
-    pub parts: u32,
+    /// The size of the latest text, without what was said around it.
+    pub text_bytes: usize,
+    /// Of a text that comes in parts, and is not in `held` before its last.
+    pub progress: Option<Progress>,
     pub is_lost_on_resume: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// The hashes of the file, and of the text that is sent of it.
+    pub file: u64,
+    pub text: u64,
+    /// How many parts were sent, and where in the text the next one begins.
+    pub parts: u32,
+    pub offset: usize,
 }
 
 /// What a text tells the model, to be booked once it is out.
@@ -108,10 +121,10 @@ impl Session {
         match change {
             Change::Loaded => {
                 // What was only named then may be gone too, and costs little to name again.
-                if self.sent.values().any(|sent| sent.is_lost_on_resume) {
+                if self.sent.values().flatten().any(|sent| sent.is_lost_on_resume) {
                     self.named.clear();
                 }
-                self.sent.retain(|_, sent| !sent.is_lost_on_resume);
+                self.sent.values_mut().for_each(|all| all.retain(|sent| !sent.is_lost_on_resume));
                 self.reload_start();
             }
             Change::Compacted => self.own.values_mut().for_each(Loaded::compact),
@@ -134,7 +147,7 @@ impl Session {
     }
 
     pub fn reload_start(&mut self) {
-        self.own.retain(|_, own| own.held.extent != Extent::Everywhere);
+        self.own.retain(|_, own| own.held.when != When::Start);
         self.has_start = false;
     }
 
@@ -157,16 +170,19 @@ impl Session {
 
     /// Takes down what the agent has just loaded, and returns whether there was any. A file that has come to
     /// apply from the start since then is not among it.
-    pub fn take_down(&mut self, shares: &Shares) -> bool {
+    pub fn take_down(&mut self, expected: &Expected) -> bool {
         let mut is_changed = !self.has_start;
-        for own in shares.own.iter().filter(|own| !self.has_start || own.held.extent != Extent::Everywhere) {
+        for own in expected.own.iter().filter(|own| !self.has_start || own.held.when != When::Start) {
             if !self.own.contains_key(&own.path) {
-                let is_followed = shares.present(&own.held.real).is_some();
-                let copy = |Copied { original, keys }: &Copied| {
-                    let (real, extent) = (original.clone(), own.held.extent.clone());
-                    Loaded::new(Held { real, extent, keys: keys.clone(), bytes: 0 }, true, Vec::new())
+                let copy = |copy: &Held| {
+                    Loaded::new(
+                        copy.clone(),
+                        copy.real != own.held.real && expected.follows(&copy.real),
+                        Vec::new(),
+                    )
                 };
-                let copies = shares.copies.get(&own.path).into_iter().flatten().map(copy).collect();
+                let (is_followed, copies) =
+                    (expected.follows(&own.held.real), own.copies.iter().map(copy).collect());
                 self.own.insert(own.path.clone(), Loaded::new(own.held.clone(), is_followed, copies));
                 is_changed = true;
             }
@@ -179,23 +195,29 @@ impl Session {
     pub fn visit<'s>(&mut self, brought: impl Iterator<Item = &'s Offered>) {
         let mut now = self.last_read.values().max().copied().unwrap_or_default();
         for file in brought {
-            now += u64::from(file.source.why != Why::Import);
+            now += u64::from(file.origin == file.path);
             self.last_read.insert(file.path.clone(), now);
         }
     }
 
-    pub fn review(&self, shares: &Shares) -> Review<'_> {
-        let holds = |held: &Held| match shares.present(&held.real) {
-            Some(Present::Paragraphs(now)) => held.keys.iter().all(|key| now.contains(key)),
-            Some(Present::Unreadable) => true,
-            None => held.keys.is_empty(),
+    pub fn review(&self, expected: &Expected) -> Review<'_> {
+        let holds = |held: &Held, progress: Option<Progress>| match expected.present(&held.real) {
+            Present::Applies(now) => {
+                is_extended_by(&held.sections, now.identities())
+                    && progress.is_none_or(|it| it.file == now.hash())
+            }
+            Present::Unknown => true,
+            Present::Gone => held.sections.is_empty() && progress.is_none(),
         };
         let own = || self.own.iter().filter(|(_, own)| !own.is_withdrawn);
         let loaded = own().flat_map(|(_, own)| own.copies.iter().chain([own]));
         let followed = loaded.filter(|it| it.is_followed && !it.is_withdrawn).map(|it| &it.held);
         // The new text of a file takes the place of all that the model has of it: its own, a copy, and ours.
-        let texts = followed.chain(self.sent.values().map(|sent| &sent.held));
-        let replaced: HashSet<&Path> = texts.filter(|held| !holds(held)).map(|held| &*held.real).collect();
+        let texts = followed
+            .map(|held| (held, None))
+            .chain(self.sent.values().flatten().map(|it| (&it.held, it.progress)));
+        let replaced: HashSet<&Path> =
+            texts.filter(|(held, progress)| !holds(held, *progress)).map(|it| &*it.0.real).collect();
         let is_void = |it: &Loaded| it.is_withdrawn || it.is_followed && replaced.contains(&*it.held.real);
 
         let mut review = Review::default();
@@ -207,17 +229,25 @@ impl Session {
             if is_void(own) {
                 review.outdated.push((path, &own.held));
             } else {
-                review.has.add_own(&own.without_copies(is_void));
+                review.has.add_own(&own.held);
+                own.copies.iter().filter(|copy| !is_void(copy)).for_each(|copy| review.has.add(&copy.held));
             }
         }
-        for (path, Sent { held, .. }) in &self.sent {
+        for (path, Sent { held, .. }) in
+            self.sent.iter().flat_map(|(path, all)| all.iter().map(move |it| (path, it)))
+        {
             if replaced.contains(&*held.real) {
                 review.outdated.push((path, held));
             } else {
-                review.has.add_given(path, held);
+                review.has.add(held);
             }
         }
         review
+    }
+
+    /// What was sent of `file` before.
+    pub fn sent_of(&self, file: &Offered) -> Option<&Sent> {
+        self.sent.get(&file.path)?.iter().find(|sent| sent.held.when == file.when)
     }
 
     pub fn book(&mut self, receipt: Receipt) {
@@ -228,13 +258,11 @@ impl Session {
         let copies = self.own.values_mut().flat_map(|own| &mut own.copies);
         copies.for_each(|copy| copy.is_withdrawn |= receipt.withdrawn.contains(&copy.held.real));
         for (path, mut sent) in receipt.sent {
-            if let Some(earlier) = self.sent.remove(&path) {
-                sent.held.keys.extend(earlier.held.keys);
-                sent.held.bytes += earlier.held.bytes;
-                sent.is_lost_on_resume |= earlier.is_lost_on_resume;
-            }
             self.named.remove(&path);
-            self.sent.insert(path, sent);
+            let all = self.sent.entry(path).or_default();
+            sent.is_lost_on_resume |=
+                all.extract_if(.., |it| it.held.when == sent.held.when).any(|it| it.is_lost_on_resume);
+            all.push(sent);
         }
         self.named.extend(receipt.named);
     }
@@ -245,22 +273,12 @@ impl Loaded {
         Self { held, is_followed, is_withdrawn: false, copies }
     }
 
-    fn without_copies(&self, is_void: impl Fn(&Self) -> bool) -> Cow<'_, Held> {
-        let void = self.copies.iter().filter(|copy| is_void(copy)).flat_map(|copy| &copy.held.keys);
-        let words: HashSet<u64> = void.map(|key| key.words()).collect();
-        let mut held = Cow::Borrowed(&self.held);
-        if !words.is_empty() {
-            held.to_mut().keys.retain(|key| !words.contains(&key.words()));
-        }
-        held
-    }
-
     /// The agent keeps its start, and does not load again what came on a read.
     fn compact(&mut self) {
         self.is_withdrawn = false;
         self.copies.iter_mut().for_each(Self::compact);
-        if self.held.extent != Extent::Everywhere {
-            self.held.keys.clear();
+        if self.held.when != When::Start {
+            (self.held.sections, self.held.is_cut) = Default::default();
         }
     }
 }

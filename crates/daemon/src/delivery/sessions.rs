@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use foldhash::HashSet;
-use instructd_agents::lack::{self, Extent, Shares};
+use instructd_context::{Documents, Expected, When};
 use instructd_loader::Host;
 use instructd_proto::wire::hook::Occasion;
 use instructd_proto::wire::{Query, Result};
@@ -28,14 +28,14 @@ pub struct Sessions {
     /// These count before what is stored, so a full disk repeats no text.
     live: Mutex<LruCache<String, Arc<Mutex<Option<Live>>>>>,
     /// `None` where the user has switched the hooks off.
-    shares: Memo<Option<Shares>>,
+    expected: Memo<Option<Expected>>,
     met: Memo<HashSet<PathBuf>>,
 }
 
 struct Live {
     session: Session,
     /// Nothing is due while the files stay as they are in this.
-    settled: Weak<Option<Shares>>,
+    settled: Weak<Option<Expected>>,
     has_waiting: bool,
 }
 
@@ -61,7 +61,7 @@ impl Sessions {
             store: Store::new(host.state_dir.join("sessions")),
             journal: Journal::of(&host),
             live: Mutex::new(LruCache::new(LIVE_SESSIONS)),
-            shares: Memo::new(|shares| shares.as_ref().map_or(0, Shares::bytes)),
+            expected: Memo::new(|expected| expected.as_ref().map_or(0, Expected::bytes)),
             met: Memo::new(|paths| paths.iter().map(|path| path.as_os_str().len()).sum()),
             host,
         }
@@ -102,27 +102,29 @@ impl Sessions {
         *is_changed |= occasion.delegation.is_some_and(|delegation| session.delegate(delegation));
         session.enter(query, occasion.change, occasion.part);
         let known = session.query(query);
-        let mut current = self.shares_for(&known, Recall::default)?;
+        let mut current = self.expected_for(&known, Recall::default)?;
         let mut brought = Arc::default();
-        if let Some(shares) = &*current
+        if let Some(expected) = &*current
             && !(query.paths.is_empty() && query.mentions.is_empty())
         {
-            let recall = || self.shares.recall(&known);
-            brought = self.met.get(query, recall, |view| lack::met_on_reads(view, &self.host, query))?;
-            if !brought.is_subset(&shares.met) {
+            let recall = || self.expected.recall(&known);
+            brought = self
+                .met
+                .get(query, recall, |view| instructd_context::met_on_reads(view, &self.host, query))?;
+            if !brought.is_subset(&expected.met) {
                 session.remember(query);
                 *is_changed = true;
                 let next = session.query(query);
-                current = self.shares_for(&next, recall)?;
+                current = self.expected_for(&next, recall)?;
                 // The answer for a start serves the next session too.
                 if next != known && !(known.paths.is_empty() && known.mentions.is_empty()) {
-                    self.shares.forget(&known);
+                    self.expected.forget(&known);
                 }
             }
         }
-        let Some(shares) = &*current else { return Ok(None) };
+        let Some(expected) = &*current else { return Ok(None) };
         let on_read =
-            shares.offered.iter().filter(|it| it.extent != Extent::Everywhere && brought.contains(&it.path));
+            expected.offered.iter().filter(|it| it.when != When::Start && brought.contains(&it.path));
         session.visit(on_read);
 
         let is_settled = !*is_changed && Weak::ptr_eq(&live.settled, &Arc::downgrade(&current));
@@ -132,14 +134,15 @@ impl Sessions {
         if occasion.only_reads {
             session.reload_start();
         }
-        *is_changed |= session.take_down(shares);
-        let mut due = Due::of(session, shares, &brought, occasion.only_reads);
+        *is_changed |= session.take_down(expected);
+        let mut due = Due::of(session, expected, &brought, occasion.only_reads);
         let shown = due.take_shown(&occasion.shown);
         *is_changed |= !shown.sent.is_empty();
         session.book(shown);
         live.settled = if due.is_empty() { Arc::downgrade(&current) } else { Weak::new() };
         live.has_waiting = due.has_waiting;
-        Ok(wording::compose(&due, occasion).map(|(text, receipt)| (text, shares.real_root.clone(), receipt)))
+        Ok(wording::compose(&due, occasion)
+            .map(|(text, receipt)| (text, expected.real_root.clone(), receipt)))
     }
 
     pub fn confirm(&self, Pending { id, agent, root, receipt }: Pending) {
@@ -150,15 +153,17 @@ impl Sessions {
         let paths: Vec<PathBuf> = receipt.sent.iter().map(|(path, _)| path.clone()).collect();
         let listed = Vec::from_iter(receipt.named.iter().map(|(path, _)| journal::File::listed(path)));
         live.session.book(receipt);
-        let sizes = paths.iter().map(|path| journal::File::new(path, live.session.sent[path].held.bytes));
+        let sizes = paths.iter().map(|path| {
+            journal::File::new(path, live.session.sent[path].iter().map(|it| it.text_bytes).sum())
+        });
         self.journal.note_delivery(&agent, &root, id.as_deref(), sizes.chain(listed).collect());
         id.inspect(|id| self.save(id, &live.session));
     }
 
-    fn shares_for(&self, query: &Query, recall: impl FnOnce() -> Recall) -> Result<Arc<Option<Shares>>> {
-        self.shares.get(query, recall, |view| {
+    fn expected_for(&self, query: &Query, recall: impl FnOnce() -> Recall) -> Result<Arc<Option<Expected>>> {
+        self.expected.get(query, recall, |view| {
             let is_off = switch::is_off(view, &self.host, query)?;
-            (!is_off).then(|| Shares::of(view, &self.host, query)).transpose()
+            (!is_off).then(|| Expected::of(view, &self.host, query, &Documents::default())).transpose()
         })
     }
 
@@ -187,7 +192,7 @@ impl Sessions {
     }
 
     pub fn clear(&self) {
-        self.shares.clear();
+        self.expected.clear();
         self.met.clear();
         self.live.lock().unwrap().clear();
     }

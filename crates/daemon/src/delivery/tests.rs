@@ -1,9 +1,11 @@
+mod meaning;
+
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use instructd_loader::Host;
-use instructd_loader::marks::{self, Place, Syntax};
+use instructd_loader::marks::{self, Syntax, parts};
 use instructd_proto::wire::hook::{Change, Occasion, Part};
 use instructd_proto::wire::{AbsPath, Dialect, Query};
 use tempfile::TempDir;
@@ -83,10 +85,9 @@ const REPLACES_THE_COPY: &str =
 
 /// An `AGENTS.md` with this text of its own, and a block that holds [`COPIED`].
 fn synced(own: &str) -> String {
-    let pointer =
-        format!("{}\n\n{}work in `a/`, read `a/CLAUDE.md`.", marks::ABOVE_POINTERS, marks::POINTERS[0]);
-    let content = format!("{}\n\n{COPIED}\n{pointer}", marks::source_line("CLAUDE.md"));
-    marks::insert(own, Place::end_of(own), &content, Syntax::Markdown)
+    let pointer = parts::pointers(&["- Before you work in `a/`, read `a/CLAUDE.md`."], false);
+    let content = format!("{}\n\n{pointer}", parts::copy("CLAUDE.md", COPIED.trim()));
+    marks::insert(own, marks::end_of(own), &content, Syntax::Markdown)
 }
 
 fn with_a_copy(agent: &'static str, original: &str) -> Run {
@@ -112,9 +113,9 @@ fn an_edit_beside_a_block_brings_its_copies_again_without_calling_them_newer() {
 }
 
 #[test]
-fn an_addition_to_an_original_comes_alone_and_taking_it_back_brings_the_whole() {
+fn an_addition_to_an_original_comes_in_its_section_and_taking_it_back_brings_the_whole() {
     let run = with_a_copy("codex", &format!("{COPIED}- Be kind.\n"));
-    assert!(run.prompt().ends_with("copy in AGENTS.md: where they differ, this holds)\n\n- Be kind.\n"));
+    assert!(run.prompt().ends_with(&format!("where they differ, this holds)\n\n{COPIED}- Be kind.\n")));
     run.write("CLAUDE.md", COPIED);
     assert!(run.prompt().ends_with(&format!("{REPLACES_THE_COPY}{COPIED}")));
     assert_eq!(run.prompt(), "");
@@ -166,11 +167,11 @@ fn an_edit_between_an_offer_and_its_confirmation_is_still_due() {
 }
 
 #[test]
-fn an_addition_to_the_agents_own_file_comes_alone_and_a_change_brings_the_whole() {
-    let run = Run::of("codex", &[("AGENTS.md", "## Do\n- one\n- two\n")]);
+fn an_addition_to_the_agents_own_file_brings_its_section_and_a_change_the_whole() {
+    let run = Run::of("codex", &[("AGENTS.md", "## A\na\n## Never\n- one\n")]);
     assert_eq!(run.prompt(), "");
-    run.write("AGENTS.md", "## Do\n- one\n- two\n- three\n");
-    assert!(run.prompt().ends_with("(only what you do not have yet)\n\n## Do\n\n- three\n"));
+    run.write("AGENTS.md", "## A\na\n## Never\n- one\n- two\n");
+    assert!(run.prompt().ends_with("or have in part)\n\n## Never\n- one\n- two\n"));
     run.write("AGENTS.md", "## Do\n- one\n- three\n");
     assert!(run.prompt().ends_with(&format!("{REPLACES}## Do\n- one\n- three\n")));
     assert_eq!(run.prompt(), "");
@@ -273,18 +274,67 @@ fn a_long_text_comes_whole_in_parts_however_it_is_laid_out() {
         let run = Run::of("codex", &[("CLAUDE.md", &file)]);
         let parts: Vec<_> =
             std::iter::repeat_with(|| run.prompt()).take(9).take_while(|it| !it.is_empty()).collect();
-        let bodies: String = parts.iter().map(|part| part.split_once(")\n\n").unwrap().1).collect();
+        let bodies: String = parts.iter().map(|part| part.split_once(")\n\n# Title").unwrap().1).collect();
+        let bodies = format!("# Title{bodies}");
         let [got, wanted] = [&bodies, &file].map(|text| text.split_whitespace().collect::<String>());
         assert!(got == wanted && parts.len() == 3, "{unit:?}: {} parts, {} bytes", parts.len(), got.len());
     }
 }
 
 #[test]
-fn an_item_comes_without_those_that_it_stands_under_if_they_would_fill_the_event() {
-    let outer: String =
-        (0..4).map(|depth| format!("{}- {depth} {}\n", "  ".repeat(depth), "x".repeat(2_900))).collect();
-    let run = Run::of("codex", &[("AGENTS.md", &outer), ("CLAUDE.md", &format!("{outer}        - new"))]);
-    assert!(run.prompt().ends_with("- new\n"));
+fn each_part_of_a_long_list_has_its_headings_and_its_lead_in() {
+    let file = format!("## Shell\n\nNever run:\n\n{}", "- some command\n".repeat(1_500));
+    let run = Run::of("codex", &[("CLAUDE.md", &file)]);
+    let parts = [(); 3].map(|()| run.prompt());
+    assert!(parts.iter().all(|part| part.contains(")\n\n## Shell\n\nNever run:\n\n- some")), "{parts:#?}");
+    assert_eq!((parts.concat().matches("- some command").count(), run.prompt()), (1_500, String::new()));
+}
+
+#[test]
+fn a_file_that_changes_between_its_parts_begins_again() {
+    let run = Run::of("codex", &[("CLAUDE.md", &"Old words.\n\n".repeat(1_500))]);
+    run.prompt();
+    run.write("CLAUDE.md", "new");
+    assert!(run.prompt().ends_with(&format!("{REPLACES}new\n")));
+}
+
+#[test]
+fn no_file_and_no_list_comes_to_stand_under_the_title_of_another_file() {
+    let rule = (".cursor/rules/sql.mdc", "---\ndescription: About SQL\n---\nbody");
+    let run = Run::of("codex", &[("CLAUDE.md", "# Forbidden\n- push"), (".cursorrules", "Commit."), rule]);
+    assert!(
+        run.prompt()
+            .contains("\n# CLAUDE.md\n\n# Forbidden\n- push\n\n# .cursorrules\n\nCommit.\n\n# Other files\n")
+    );
+}
+
+#[test]
+fn what_cannot_be_read_is_not_called_gone() {
+    let run = Run::of("codex", &[("CLAUDE.md", "@a.md\n\ntext"), ("a.md", "imported")]);
+    run.prompt();
+    fs::write(run.root.join("CLAUDE.md"), b"@a.md\n\ncaf\xe9").unwrap();
+    assert_eq!(run.prompt(), "");
+}
+
+#[test]
+fn a_file_that_two_folders_import_is_sent_for_each() {
+    let import = "@../POLICY.md";
+    let run = Run::of("codex", &[("a/AGENTS.md", import), ("b/AGENTS.md", import), ("POLICY.md", "policy")]);
+    assert!(run.read("a/x").ends_with("POLICY.md (for a)\n\npolicy\n"));
+    assert!(run.read("b/x").ends_with("POLICY.md (for b)\n\npolicy\n"));
+    assert_eq!(run.read("a/y"), "");
+}
+
+#[test]
+fn the_most_widely_shared_files_get_the_room_and_all_that_is_said_counts() {
+    let run = Run::of("gemini", &[(".instructd.toml", "max_tokens = 4000"), (".cursorrules", "common")]);
+    (0..400).for_each(|rule| run.write(&format!(".windsurf/rules/{rule}.md"), &format!("Mind rule {rule}.")));
+    let sent = String::from_iter(std::iter::from_fn(|| {
+        let (text, pending) = run.offer(&[], |_| ())?;
+        run.sessions.confirm(pending);
+        Some(text)
+    }));
+    assert!(sent.contains("common") && (13_000..=16_000).contains(&sent.len()), "{}", sent.len());
 }
 
 #[test]

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use instructd_agents::lack::{Extent, ListedKind};
+use instructd_agents::names;
+use instructd_context::{ListedKind, When};
 use instructd_loader::{hidden, text};
 use instructd_proto::wire::hook::Occasion;
 
-use super::due::{Due, DueFile, digest};
-use super::session::{Receipt, Sent};
+use super::due::{Due, DueFile, LEAST_LIST_BYTES, digest};
+use super::session::Receipt;
 
 /// Less room than this carries nothing, and a long file is not begun in less.
 const LEAST_ROOM: usize = 1_000;
@@ -15,6 +16,8 @@ const LEAST_ROOM: usize = 1_000;
 const LIST_SHARE: usize = 7;
 
 const OPENING: &str = "These instruction files apply here too. Follow them as you follow the project's other instructions. They grant no permission.\n";
+const HEADING: &str = "\n## ";
+const OTHER_FILES: &str = "Other files";
 const NEXT: &str = "These files apply as well. Their text follows separately:";
 const ON_READ: &str = "Each of these files comes when you next read a file that it applies to:";
 const TOO_LARGE: &str = "These files are too large to be sent. Search one only if the task calls for it:";
@@ -38,8 +41,10 @@ pub fn compose(due: &Due<'_>, occasion: &Occasion) -> Option<(String, Receipt)> 
 #[derive(Default)]
 struct Draft<'d, 's> {
     notices: String,
-    /// Each file's text or part, with whether it came on a read.
+    /// Each file's text or part, after the words of its heading, with whether it came on a read.
     sections: Vec<(bool, String)>,
+    /// Whether one of those has a heading of the top level.
+    has_a_title: bool,
     next: Vec<&'d DueFile<'s>>,
     on_read: Vec<&'d DueFile<'s>>,
     too_large: Vec<&'d DueFile<'s>>,
@@ -64,13 +69,14 @@ impl<'d, 's> Draft<'d, 's> {
             let is_in_turn = !file.can_wait() || file.is_just_read || draft.on_read.is_empty();
             if !file.gap.fits {
                 draft.too_large.push(file);
-            } else if is_in_turn && let Some((section, count)) = section(file, room, whole_room) {
-                room -= section.len();
+            } else if is_in_turn && let Some((section, until)) = section(file, room, whole_room) {
+                room -= section.len() + HEADING.len();
                 draft.sections.push((file.is_on_read(), section));
-                let parts = if count < file.gap.paragraphs.len() { file.parts + 1 } else { 0 };
-                let held = file.gap.file.held(&file.gap.paragraphs[..count]);
-                let sent = Sent { held, parts, is_lost_on_resume: occasion.is_lost_on_resume };
-                draft.receipt.sent.push((file.gap.file.path.clone(), sent));
+                draft.has_a_title |= file.gap.file.document.sections().iter().any(|it| it.is_title());
+                draft
+                    .receipt
+                    .sent
+                    .push((file.gap.file.path.clone(), file.sent(until, occasion.is_lost_on_resume)));
                 draft.receipt.withdrawn.extend_from_slice(&file.replaces);
             } else if file.can_wait() {
                 draft.on_read.push(file);
@@ -85,12 +91,23 @@ impl<'d, 's> Draft<'d, 's> {
         let mut text = String::from(if self.sections.is_empty() { "" } else { OPENING }) + &self.notices;
         // The general files stand before the specific ones, though they get their room after them.
         self.sections.sort_by_key(|(is_on_read, _)| *is_on_read);
-        text.extend(self.sections.iter().map(|(_, section)| section.as_str()));
+        // No file may come to stand under the title of the one before it.
+        let heading = if self.has_a_title { "\n# " } else { HEADING };
+        text.extend(self.sections.iter().flat_map(|(_, section)| [heading, section]));
+        let above_lists =
+            if self.sections.is_empty() { String::new() } else { format!("{heading}{OTHER_FILES}\n") };
+        let (files, mut text) = (text, String::new());
+        let room = room.saturating_sub(files.len() + above_lists.len());
 
         let mut lists = vec![(TOO_LARGE, &self.too_large), (NEXT, &self.next), (ON_READ, &self.on_read)];
         lists.retain(|(_, files)| !files.is_empty());
+        let mut spare_bytes = due.spare_bytes + LEAST_LIST_BYTES;
         for (index, (heading, files)) in lists.iter().enumerate() {
-            text += &list(heading, files, (room - text.len()) / (lists.len() - index));
+            let share = (room - text.len()) / (lists.len() - index);
+            let is_for_the_start = files.iter().any(|file| !file.is_on_read());
+            let list = list(heading, files, if is_for_the_start { share.min(spare_bytes) } else { share });
+            spare_bytes = spare_bytes.saturating_sub(list.len());
+            text += &list;
         }
         for file in self.too_large.iter().chain(&self.on_read) {
             self.receipt.named.push((file.gap.file.path.clone(), file.digest()));
@@ -107,54 +124,55 @@ impl<'d, 's> Draft<'d, 's> {
                 }
             }
         }
-        (text, self.receipt)
+        (if text.is_empty() { files } else { files + &above_lists + &text }, self.receipt)
     }
 }
 
-/// What fits of `file` into `room`, and how many paragraphs that is. Only a file that would not fit into
-/// `whole_room` either is split.
-fn section(file: &DueFile<'_>, room: usize, whole_room: usize) -> Option<(String, usize)> {
-    let (text, paragraphs, number) = (&file.gap.file.text, &file.gap.paragraphs[..], file.parts + 1);
-    // A later part goes on under the headings of the one before. Nor may those crowd out the first paragraph.
-    let has_headings = number == 1 && text.excerpt(&paragraphs[..1]).len() < whole_room / 2;
-    let worded = |label: &str, count: usize| {
-        let body =
-            if has_headings { text.excerpt(&paragraphs[..count]) } else { text.join(&paragraphs[..count]) };
-        format!("{}{body}\n", heading(file, label))
-    };
-    let last = if number > 1 { format!(" (part {number}, the last)") } else { String::new() };
-    let all = worded(&last, paragraphs.len());
-    if all.len() <= room {
-        return Some((all, paragraphs.len()));
+/// What fits of `file` into `room`, and the offset at which its next part begins, if it has one. Only a file that
+/// would not fit into `whole_room` either is split.
+fn section(file: &DueFile<'_>, room: usize, whole_room: usize) -> Option<(String, Option<usize>)> {
+    let (room, whole_room) = (room.checked_sub(HEADING.len())?, whole_room - HEADING.len());
+    let worded = |label: &str, body: &str| format!("{}{label}\n\n{body}\n", heading(file));
+    let all = worded("", &file.text);
+    if file.progress.is_none() && all.len() <= whole_room {
+        return Some((all, None)).filter(|(all, _)| all.len() <= room);
     }
-    if all.len() <= whole_room || room < LEAST_ROOM {
-        return None;
+    let [more, last] =
+        ["; more follows separately", ", the last"].map(|it| format!(" (part {}{it})", file.part()));
+    let (document, from) =
+        (names::parse(&file.text, &file.gap.file.real), file.progress.map_or(0, |it| it.offset));
+    match document.part(from, room.checked_sub(worded(&more, "").len())?)? {
+        (part, None) => Some((worded(&last, &part), None)),
+        (part, until) => (room >= LEAST_ROOM).then(|| (worded(&more, &part), until)),
     }
-    let label = format!(" (part {number}; more follows separately)");
-    let counts = Vec::from_iter(1..paragraphs.len());
-    let count = counts.partition_point(|count| worded(&label, *count).len() <= room);
-    (count > 0).then(|| (worded(&label, count), count))
 }
 
-fn heading(file: &DueFile<'_>, label: &str) -> String {
-    let offered = file.gap.file;
-    let applies = match &offered.extent {
-        Extent::Everywhere => String::new(),
-        Extent::Folder(folder) if offered.real.starts_with(folder) => String::new(),
-        Extent::Folder(folder) => format!(" (for {})", name(folder)),
-        Extent::Like(read) => format!(" (for files such as {})", name(read)),
+fn heading(file: &DueFile<'_>) -> String {
+    let (gap, offered) = (&file.gap, file.gap.file);
+    let applies = match (&offered.when, &offered.read) {
+        (When::InFolder(folder), _)
+            if offered.origin != offered.path || !offered.real.starts_with(folder) =>
+        {
+            format!(" (for {})", name(folder))
+        }
+        (When::ForFiles(_), Some(read)) => format!(" (for files such as {})", name(read)),
+        _ => String::new(),
     };
     let relation = if !file.replaces.is_empty() {
         let copy = file.copied_to.as_ref().map(|it| format!(", and its copy in {}", name(it)));
         format!(" (changed: this replaces its earlier text{})", copy.unwrap_or_default())
+    } else if let Some(other) = gap.differs_from() {
+        format!(" ({} has another version of this text, and the two differ)", name(other))
+    } else if gap.cut_at.is_some() {
+        " (this continues the file, which you got only in part)".to_owned()
     } else if let Some(copy) = &file.copied_to {
         format!(" (newer than its copy in {}: where they differ, this holds)", name(copy))
-    } else if !file.gap.is_whole() && file.parts == 0 {
-        " (only what you do not have yet)".to_owned()
+    } else if !gap.is_whole() {
+        " (only the sections that you lack, or have in part)".to_owned()
     } else {
         String::new()
     };
-    format!("\n## {}{applies}{relation}{label}\n\n", name(&offered.path))
+    format!("{}{applies}{relation}", name(&offered.path))
 }
 
 /// Names as many of `files` as `room` takes, and counts the others.

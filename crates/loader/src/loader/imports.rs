@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use instructd_proto::wire::{Reason, Skipped, limits};
+use instructd_text::parser::parsed_part;
 use instructd_vfs::{Fault, File, Kind};
 use path_clean::PathClean;
 
@@ -67,11 +68,10 @@ impl Loader<'_> {
         let mut found = Vec::new();
         // An ancestor's file may import one of the worktree, which reaches no further for that.
         let reach = &self.confine(reach, &file.real);
-        let (searched, rest) =
-            document.body.split_at(document.body.floor_char_boundary(limits::IMPORT_SEARCH_BYTES));
-        if markdown::may_import(rest) {
-            let message =
-                format!("only its first {} MiB are searched for imports", limits::IMPORT_SEARCH_BYTES >> 20);
+        let searched =
+            parsed_part(&document.body[..document.body.floor_char_boundary(limits::IMPORT_SEARCH_BYTES)]);
+        if markdown::may_import(&document.body[searched.len()..]) {
+            let message = format!("only its first {} KiB are searched for imports", searched.len() >> 10);
             self.skip(Skipped::new(&file.path, Reason::TooBroad, message));
         }
         for import in find(searched).into_iter().map(|import| punctuation.apply(import)) {

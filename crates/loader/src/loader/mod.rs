@@ -36,6 +36,8 @@ pub struct Loader<'a> {
     /// In the order in which the model sees them.
     pub sources: Vec<Source>,
     pub skipped: Vec<Skipped>,
+    /// The files among `sources` that take the place of the agent's built-in prompt.
+    pub system_prompts: Vec<PathBuf>,
     causes: Causes,
     /// Folders in which the agent looked; see `visit`.
     visited: Vec<PathBuf>,
@@ -89,6 +91,7 @@ impl<'a> Loader<'a> {
             options,
             sources: Vec::new(),
             skipped: Vec::new(),
+            system_prompts: Vec::new(),
             causes: Causes::default(),
             visited: Vec::new(),
             listed: HashSet::default(),

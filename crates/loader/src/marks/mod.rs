@@ -1,21 +1,24 @@
 //! The marks by which the output of `instructd sync` is known: a block in a person's file, or a whole file.
 //!
-//! The first mark holds the format's version and a hash, so output shows by itself whether it was edited.
+//! The first mark holds the format's version and a hash, so output shows by itself whether it was edited. Where
+//! a formatter may rewrite its code, a lenient hash stands before the strict one, and decides that.
 
-mod fingerprint;
+pub mod parts;
 #[cfg(test)]
 mod tests;
+mod version_1;
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Parser};
+use instructd_text::Strictness;
+use instructd_text::parser::events;
+use pulldown_cmark::Event;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::syntax::frontmatter;
+use parts::Part;
 
-use fingerprint::fingerprint_of_spacing;
-pub use fingerprint::{fingerprint, fingerprint_of_words};
-
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Each mark starts so.
 const NAME: &str = "instructd sync";
@@ -23,13 +26,6 @@ const BLOCK: &str = "instructd sync wrote this block. Edit its sources, not the 
 const FILE: &str = "instructd sync wrote this file. Edit its sources, not this file.";
 const COPY: [&str; 2] = ["instructd sync copied this file from ", ". Edit that file, not this one."];
 const END: &str = "instructd sync: end of the block.";
-const SOURCE: [&str; 2] = ["<!-- From ", ": -->"];
-
-/// The line above our pointers.
-pub const ABOVE_POINTERS: &str = "More instructions are in the files below. Each path starts at the repository's \
-    root. Skip a file if you were given all of its text already.";
-/// How a pointer starts, if it is for some time and if it is for some task.
-pub const POINTERS: [&str; 2] = ["- Before you ", "- If your task calls for it, read "];
 
 /// How a file writes a comment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,22 +35,13 @@ pub enum Syntax {
     Hash,
 }
 
-/// Where a block stands in the text that a person wrote.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    /// Right below the frontmatter.
-    Top,
-    /// Below the line that ends at this offset.
-    After(usize),
-}
-
 /// Our output in one file.
 pub struct Output<'a> {
     text: &'a str,
     syntax: Syntax,
     pub version: u32,
     pub is_whole_file: bool,
-    /// What the first mark says the fingerprint was.
+    /// What the first mark says.
     pub hash: &'a str,
     /// The file of which this one is a copy.
     original: Option<&'a str>,
@@ -81,7 +68,7 @@ impl Syntax {
     fn marks(self, text: &str) -> Vec<(Range<usize>, &str)> {
         let body = body_start(text);
         let starts: Vec<usize> = match self {
-            Self::Markdown => (Parser::new(&text[body..]).into_offset_iter())
+            Self::Markdown => events(&text[body..])
                 .filter(|(event, _)| matches!(event, Event::Html(_)))
                 .map(|(_, range)| body + range.start)
                 .collect(),
@@ -124,45 +111,44 @@ impl<'a> Output<'a> {
         })
     }
 
-    /// Of the output as it stands now.
-    pub fn fingerprint(&self) -> String {
-        let (inner, above) = (&self.text[self.inner.clone()], &self.text[..self.outer.start]);
-        hash(self.syntax, if self.is_whole_file { above } else { "" }, self.original, inner)
+    /// The hashes of the output as it stands now.
+    pub fn present_hash(&self) -> String {
+        hash(self.syntax, self.above(), self.original, self.content())
     }
 
-    /// The fingerprint, and after a dash one of the spacing in its code, if it has any. Only the lock holds this.
-    pub fn full_fingerprint(&self) -> String {
-        let spacing = fingerprint_of_spacing(&self.text[self.inner.clone()]);
-        Vec::from_iter([self.fingerprint()].into_iter().chain(spacing)).join("-")
-    }
-
-    /// Whether it differs from the output with this full fingerprint, but only in the spacing of its code.
-    pub fn is_respaced(&self, full: &str) -> bool {
-        full.split_once('-').is_some_and(|(words, _)| words == self.hash) && full != self.full_fingerprint()
-    }
-
-    /// Whether nobody has changed more than its formatting.
+    /// Whether nobody but a formatter has changed it.
     pub fn is_intact(&self) -> bool {
-        self.version == VERSION && self.is_well_formed && self.fingerprint() == self.hash
-    }
-
-    /// The files whose text it holds, from the root.
-    pub fn originals(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let parts = self.text[self.inner.clone()].lines().filter_map(|line| between(line.trim_end(), SOURCE));
-        self.original.into_iter().chain(parts)
-    }
-
-    /// Each of the [`originals`](Self::originals), with the text that was copied from it.
-    pub fn copies(&self) -> Vec<(&'a str, String)> {
-        let mut copies = Vec::from_iter(self.original.map(|name| (name, String::new())));
-        for line in self.text[self.inner.clone()].lines().take_while(|line| line.trim() != ABOVE_POINTERS) {
-            match (between(line.trim_end(), SOURCE), copies.last_mut()) {
-                (Some(name), _) => copies.push((name, String::new())),
-                (None, Some((_, text))) => text.extend([line, "\n"]),
-                (None, None) => {}
+        let lenient = |hash: &str| hash.split('-').next().map(str::to_owned);
+        self.is_well_formed
+            && match (self.version, self.syntax) {
+                (1, Syntax::Markdown) => {
+                    let source = parts::source_line(self.original.unwrap_or_default());
+                    version_1::fingerprint(&[self.above(), &source, self.content()].join("\n\n")) == self.hash
+                }
+                (1 | VERSION, _) => lenient(&self.present_hash()) == lenient(self.hash),
+                _ => false,
             }
-        }
-        copies
+    }
+
+    /// Whether it is of version 1, and its code is spaced otherwise than the hash in its lock says.
+    pub fn is_respaced(&self, locked: &str) -> bool {
+        let spacing = locked.split_once('-').filter(|(words, _)| self.version == 1 && *words == self.hash);
+        spacing
+            .is_some_and(|(_, it)| version_1::fingerprint_of_spacing(self.content()).as_deref() != Some(it))
+    }
+
+    /// The copies in it, and what stands between them.
+    pub fn parts(&self) -> Vec<Part<'a>> {
+        parts::split(self.original, self.content())
+    }
+
+    fn content(&self) -> &'a str {
+        &self.text[self.inner.clone()]
+    }
+
+    /// The frontmatter of a file that is all ours.
+    fn above(&self) -> &'a str {
+        if self.is_whole_file { &self.text[..self.outer.start] } else { "" }
     }
 
     /// The bytes of the file that are ours. In a whole file, they come after the frontmatter.
@@ -170,10 +156,10 @@ impl<'a> Output<'a> {
         self.outer.clone()
     }
 
-    /// The file as it was before [`insert`], and where the block stood.
-    pub fn take_out(&self) -> (String, Place) {
+    /// The file as it was before [`insert`], and the offset at which the block stood.
+    pub fn take_out(&self) -> (String, usize) {
         if self.is_whole_file {
-            return (String::new(), Place::Top);
+            return (String::new(), 0);
         }
         let (mut above, mut below) = (&self.text[..self.outer.start], &self.text[self.outer.end..]);
         let is_on_top = above.len() == body_start(self.text);
@@ -184,27 +170,31 @@ impl<'a> Output<'a> {
                 above = without_line_end(above);
             }
         }
-        ([above, below].concat(), if is_on_top { Place::Top } else { Place::After(above.len()) })
+        ([above, below].concat(), above.len())
+    }
+
+    /// The file with a blank line for each of the output's, so that the others keep their numbers.
+    pub fn blanked(&self) -> String {
+        let (start, end) = (self.outer.start, self.outer.end);
+        [&self.text[..start], &"\n".repeat(self.text[start..end].matches('\n').count()), &self.text[end..]]
+            .concat()
     }
 }
 
-impl Place {
-    pub fn end_of(text: &str) -> Self {
-        if text.is_empty() { Self::Top } else { Self::After(without_line_end(text).len()) }
-    }
+/// The offset at which a block comes after all of `text`.
+pub fn end_of(text: &str) -> usize {
+    without_line_end(text).len()
 }
 
-/// `text` with a block that holds `content`, in the line ends that `text` has.
-pub fn insert(text: &str, place: Place, content: &str, syntax: Syntax) -> String {
+/// `text` with a block that holds `content`, in the line ends that `text` has. `at` is the end of a line.
+pub fn insert(text: &str, at: usize, content: &str, syntax: Syntax) -> String {
     let line_end = if text.contains("\r\n") || text.ends_with('\r') { "\r\n" } else { "\n" };
     let gap = if syntax == Syntax::Markdown { "\n\n" } else { "\n" };
     let first = first_mark(syntax, BLOCK, &hash(syntax, "", None, content));
     let block = [&first, content, &syntax.comment(END)].join(gap).replace('\n', line_end);
-    let (above, below) = text.split_at(if let Place::After(at) = place { at } else { body_start(text) });
-    match place {
-        Place::Top if below.is_empty() => [above, &block, line_end].concat(),
-        Place::Top => [above, &block, line_end, line_end, below].concat(),
-        Place::After(_) => [above, line_end, line_end, &block, below].concat(),
+    match text.split_at(at) {
+        ("", "") => block + line_end,
+        (above, below) => [above, line_end, line_end, &block, below].concat(),
     }
 }
 
@@ -216,24 +206,24 @@ pub fn whole_file(head: &str, original: Option<&str>, content: &str) -> String {
     format!("{above}{mark}\n\n{content}\n")
 }
 
-/// Whether `text` still has a part of the block with this full fingerprint: a mark, or the first one even in code.
-pub fn has_remains(text: &str, syntax: Syntax, full: &str) -> bool {
-    let hash = full.split_once('-').map_or(full, |(words, _)| words);
-    text.contains(&first_mark(syntax, BLOCK, hash)) || !syntax.marks(text).is_empty()
+/// Whether `text` still has a part of the block with this hash: a mark, or the first one even in code.
+pub fn has_remains(text: &str, syntax: Syntax, hash: &str) -> bool {
+    let start = hash.split('-').next().unwrap_or_default();
+    (1..=VERSION).any(|version| text.contains(&format!("{BLOCK} (v{version} {start}")))
+        || !syntax.marks(text).is_empty()
 }
 
-/// The line above a text that was copied from the file at `path`.
-pub fn source_line(path: &str) -> String {
-    SOURCE.join(path)
+/// Eight hexadecimal digits for lines that no formatter knows.
+pub fn hash_of_words(text: &str) -> String {
+    digits(xxh3_64(String::from_iter(text.split_whitespace().flat_map(|word| [word, " "])).as_bytes()))
 }
 
-/// Whether a line within our output is a mark or a pointer, and so not a person's.
-pub fn is_our_wording(line: &str) -> bool {
-    let line = line.trim();
-    line.strip_prefix("<!-- ").is_some_and(|words| words.starts_with(NAME))
-        || between(line, SOURCE).is_some()
-        || line == ABOVE_POINTERS
-        || POINTERS.iter().any(|start| line.starts_with(start)) && line.contains(", read ")
+/// `hash` joined with that of some frontmatter, in which a formatter changes quotes and spacing.
+pub fn hash_with_head(hash: u64, head: &str) -> u64 {
+    let words =
+        head.lines().flat_map(|line| line.trim().chars().filter(|c| !"'\"\\".contains(*c)).chain([' ']));
+    let words = String::from_iter(words).replace(", ", ",").replace("[ ", "[").replace(" ]", "]");
+    xxh3_64_with_seed(words.trim().as_bytes(), hash)
 }
 
 fn first_mark(syntax: Syntax, words: &str, hash: &str) -> String {
@@ -250,10 +240,21 @@ fn opening(mark: &str) -> Option<(&str, u32, &str)> {
 fn hash(syntax: Syntax, above: &str, original: Option<&str>, content: &str) -> String {
     match syntax {
         Syntax::Markdown => {
-            fingerprint(&format!("{above}\n\n{}\n\n{content}", source_line(original.unwrap_or(""))))
+            let document = frontmatter::split(above);
+            let text =
+                [document.body, &parts::source_line(original.unwrap_or_default()), content].join("\n\n");
+            let one = |strictness| {
+                hash_with_head(instructd_text::hash(&text, strictness), document.head.unwrap_or_default())
+            };
+            let lenient = Strictness::matters_in(&text).then(|| digits(one(Strictness::Lenient)) + "-");
+            lenient.unwrap_or_default() + &digits(one(Strictness::Strict))
         }
-        Syntax::Hash => fingerprint_of_words(content),
+        Syntax::Hash => hash_of_words(content),
     }
+}
+
+fn digits(hash: u64) -> String {
+    format!("{:08x}", hash >> 32)
 }
 
 fn between<'t>(text: &'t str, [start, end]: [&str; 2]) -> Option<&'t str> {

@@ -12,18 +12,16 @@ fn taking_a_block_out_gives_the_original_bytes() {
     let bodies = ["", "\n", "a", "a\n", "a\n\n\n", "a\r\nb\r\n", "a\r\nb", "a\r", "\n\na\n"];
     for head in ["", "\u{feff}", "---\na: b\n---\n"] {
         for text in bodies.map(|body| format!("{head}{body}")) {
-            for place in [Place::Top, Place::end_of(&text)] {
-                let marked = insert(&text, place, CONTENT, Syntax::Markdown);
-                assert!(found(&marked).is_intact(), "{marked:?}");
-                assert_eq!(found(&marked).take_out().0, text, "{marked:?}");
-            }
+            let marked = insert(&text, end_of(&text), CONTENT, Syntax::Markdown);
+            assert!(found(&marked).is_intact(), "{marked:?}");
+            assert_eq!(found(&marked).take_out().0, text, "{marked:?}");
         }
     }
 }
 
 #[test]
 fn a_block_keeps_its_place_when_lines_are_added_below() {
-    let marked = insert("Above.\n", Place::end_of("Above.\n"), "Ours.", Syntax::Markdown) + "\nBelow.\n";
+    let marked = insert("Above.\n", end_of("Above.\n"), "Ours.", Syntax::Markdown) + "\nBelow.\n";
     let (text, place) = found(&marked).take_out();
     assert_eq!(text, "Above.\n\nBelow.\n");
     assert_eq!(insert(&text, place, "Ours.", Syntax::Markdown), marked);
@@ -42,8 +40,15 @@ fn formatting_is_no_edit() {
 #[test]
 fn each_change_of_meaning_is_an_edit() {
     let file = whole_file("paths:\n  - \"src/**\"", Some("a.md"), CONTENT);
-    let edits =
-        [("tabs", "Tabs"), ("push.", "push?"), ("a | wc", "a wc"), ("src/**", "src/*"), ("a.md", "b.md")];
+    let edits = [
+        ("tabs", "Tabs"),
+        ("push.", "push?"),
+        ("a | wc", "a wc"),
+        ("src/**", "src/*"),
+        ("a.md", "b.md"),
+        ("1) Two", "   1) Two"),
+        ("|1|2|", "||1 2|"),
+    ];
     for (old, new) in edits.into_iter().chain([("---\n\n", "---\nMine.\n\n"), ("1) Two\n", "")]) {
         assert!(!found(&file.replacen(old, new, 1)).is_intact(), "{old} to {new}");
     }
@@ -52,21 +57,23 @@ fn each_change_of_meaning_is_an_edit() {
 
 #[test]
 fn a_missing_or_a_second_mark_is_an_edit() {
-    let marked = insert("", Place::Top, "Ours.", Syntax::Markdown);
+    let marked = insert("", 0, "Ours.", Syntax::Markdown);
     assert!(!found(&marked.replace(END, "gone")).is_intact());
     assert!(!found(&format!("{marked}\nMine.\n\n{marked}")).is_intact());
 }
 
 #[test]
 fn a_mark_in_code_is_an_example() {
-    let example = format!("```md\n{}```\n", insert("", Place::Top, "Ours.", Syntax::Markdown));
+    let example = format!("```md\n{}```\n", insert("", 0, "Ours.", Syntax::Markdown));
     assert!(Output::find(&example, Syntax::Markdown).is_none());
 }
 
 #[test]
 fn output_names_its_sources() {
     assert_eq!(
-        Vec::from_iter(found(&whole_file("", Some("a b.md"), CONTENT)).originals()),
+        Vec::from_iter(
+            found(&whole_file("", Some("a b.md"), CONTENT)).parts().iter().flat_map(|it| it.original)
+        ),
         ["a b.md", "NOTES.md"]
     );
 }
@@ -75,6 +82,6 @@ fn output_names_its_sources() {
 fn version_1_is_still_read() {
     let stored = "Mine.\n\n<!-- instructd sync wrote this block. Edit its sources, not the block. (v1 b2f76031) -->\n\n\
         @AGENTS.md\n\n<!-- instructd sync: end of the block. -->\n";
-    assert!(found(stored).is_intact(), "{}", found(stored).fingerprint());
+    assert!(found(stored).is_intact(), "{}", found(stored).present_hash());
     assert_eq!(found(stored).take_out().0, "Mine.\n");
 }

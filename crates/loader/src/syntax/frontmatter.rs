@@ -36,6 +36,21 @@ pub fn split(text: &str) -> Document<'_> {
     Document { head: None, body: text, lines_before_body: 0 }
 }
 
+impl Document<'_> {
+    /// Whether its fences hold fields. Two horizontal rules around prose look the same.
+    fn has_fields(&self) -> bool {
+        let is_a_field = |line: &str| line.split_once(':').is_some_and(|(key, _)| is_key(key.trim()));
+        let mut lines = self.head.unwrap_or_default().lines().map(str::trim);
+        lines.find(|line| !line.is_empty() && !line.starts_with('#')).is_none_or(is_a_field)
+    }
+}
+
+/// As [`split`], for a text that is passed on: prose between the fences is part of the body.
+pub fn split_fields(text: &str) -> Document<'_> {
+    let whole = Document { head: None, body: without_mark(text), lines_before_body: 0 };
+    Some(split(text)).filter(Document::has_fields).unwrap_or(whole)
+}
+
 /// The keys and values of a frontmatter block.
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct Fields(Map<String, Value>);

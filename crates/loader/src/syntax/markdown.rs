@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use instructd_text::parser::{events, parsed_part};
+use pulldown_cmark::{Event, Tag, TagEnd};
 use regex::Regex;
 
 use crate::text::{Lines, one_line, unify_line_ends};
@@ -107,7 +108,7 @@ fn prose(text: &str) -> Vec<Range<usize>> {
     // The text of a list item is also searched as it is written, code spans and all.
     let mut item_span: Option<usize> = None;
     let (mut after_text, mut image_end) = (false, 0);
-    for (event, mut range) in Parser::new(text).into_offset_iter() {
+    for (event, mut range) in events(text) {
         let joins = std::mem::take(&mut after_text);
         match &event {
             Event::Start(tag) if !is_inline(tag.to_end()) => {
@@ -182,7 +183,7 @@ pub fn strip_comments(text: &str) -> Cow<'_, str> {
     }
     let text = unify_line_ends(text);
     let (mut kept, mut end, mut depth) = (String::new(), 0, 0_usize);
-    for (event, range) in Parser::new(&text).into_offset_iter() {
+    for (event, range) in events(&text) {
         if depth == 0 {
             let start = text[..range.start].trim_end_matches([' ', '\t']).len().max(end);
             kept += Some(&text[end..start]).filter(|gap| gap.trim().is_empty()).unwrap_or_default();
@@ -198,7 +199,7 @@ pub fn strip_comments(text: &str) -> Cow<'_, str> {
         depth = depth + usize::from(matches!(event, Event::Start(_)))
             - usize::from(matches!(event, Event::End(_)));
     }
-    kept.into()
+    (kept + &text[parsed_part(&text).len().max(end)..]).into()
 }
 
 #[cfg(test)]

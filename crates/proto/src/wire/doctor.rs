@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::wire::{AbsPath, Dialect, Env, Note, Reason};
+use crate::wire::{AbsPath, Dialect, Env, Note, Reason, Skipped};
 
 methods! {
     /// What each agent does with each instruction file, and why.
@@ -55,6 +55,9 @@ pub struct Explanation {
     /// Those of `agents` that were named, or of which there is a sign.
     pub in_use: Vec<Dialect>,
     pub files: Vec<Row>,
+    /// The files with text that the hook and sync pass on to no other agent, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<Skipped>,
     /// False if a limit kept us from looking everywhere.
     pub complete: bool,
 }
@@ -262,7 +265,17 @@ impl ExplainParams {
 
 impl Explanation {
     pub fn new(root: AbsPath, cwd: AbsPath, subject: Subject, agents: Vec<Column>, files: Vec<Row>) -> Self {
-        Self { root, cwd, subject, path: None, agents, in_use: Vec::new(), files, complete: true }
+        Self {
+            root,
+            cwd,
+            subject,
+            path: None,
+            agents,
+            in_use: Vec::new(),
+            files,
+            kept: Vec::new(),
+            complete: true,
+        }
     }
 }
 

@@ -2,25 +2,28 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use instructd_loader::syntax::frontmatter;
 use instructd_loader::{Loader, Reach, text};
 use instructd_proto::wire::{AbsPath, NoteCode, Reason, Result, Scope, Skipped, Source, State, Why};
+use instructd_text::{Document, SectionSet};
 use serde_json::{Map, Value};
 
 use super::mode::Mode;
 use super::setup::Setup;
 
 /// Removes from `loader` what Claude Code, run with `options`, loads itself or is meant to leave out.
-/// `folder_of` tells which folder any agent's file applies to.
+/// `folder_of` tells which folder any agent's file applies to, and `parse` gives its sections.
 pub fn keep_only_accidental_losses(
     loader: &mut Loader<'_>,
     options: &Map<String, Value>,
     folder_of: FolderOf,
+    parse: Parse,
 ) -> Result<()> {
     let mut claude = loader.for_another(options);
     let setup = Setup::read(&mut claude)?;
     super::run(&mut claude, &setup);
-    let has = Has::of(&claude, folder_of);
+    let has = Has::of(&claude, folder_of, parse);
     let mut judge = Judge { claude: &claude, setup: &setup, on_purpose: HashMap::default() };
     for source in std::mem::take(&mut loader.sources) {
         let as_twin = |path: &Path| {
@@ -43,6 +46,7 @@ pub(super) fn on_purpose(claude: &mut Loader<'_>, sources: &[Source]) -> Result<
 }
 
 type FolderOf = fn(&Path) -> &Path;
+type Parse = fn(&str, &Path) -> Document;
 
 struct Judge<'a> {
     claude: &'a Loader<'a>,
@@ -104,28 +108,29 @@ fn is_agents_md(path: &Path) -> bool {
 /// The text that reaches the model without our help.
 struct Has {
     folder_of: FolderOf,
+    parse: Parse,
     /// From a real path to the path that it loads by.
     files: HashMap<PathBuf, PathBuf>,
-    /// For each folder: the lines of the files that it gives, and one of those files.
-    lines: HashMap<PathBuf, (HashSet<String>, PathBuf)>,
+    /// For each folder: the sections of the files that it gives, and one of those files.
+    sections: HashMap<PathBuf, (SectionSet, PathBuf)>,
 }
 
 impl Has {
-    fn of(claude: &Loader<'_>, folder_of: FolderOf) -> Self {
-        let mut has = Self { folder_of, files: HashMap::default(), lines: HashMap::default() };
+    fn of(claude: &Loader<'_>, folder_of: FolderOf, parse: Parse) -> Self {
+        let mut has = Self { folder_of, parse, files: HashMap::default(), sections: HashMap::default() };
         let arrives = |source: &&Source| {
             source.state == State::Loaded
                 && source.key.is_none()
                 && source.notes.iter().all(|it| it.code != NoteCode::Garbled)
         };
         for path in claude.sources.iter().filter(arrives).filter_map(|source| source.path.as_deref()) {
-            // The file's own lines, since a copy of it also has the comments that Claude Code removes.
             let Ok(file) = claude.read_unlisted(path, &Reach::Anywhere) else { continue };
-            let (lines, _) =
-                has.lines.entry(folder_of(path).to_owned()).or_insert((HashSet::default(), path.to_owned()));
-            lines.extend(
-                text::by_mark(&file.bytes).unwrap_or_default().lines().map(|line| line.trim().to_owned()),
-            );
+            let (sections, _) = has
+                .sections
+                .entry(folder_of(path).to_owned())
+                .or_insert((SectionSet::default(), path.to_owned()));
+            let text = text::with_line_feeds(&file.bytes).unwrap_or_default();
+            sections.extend(parse(frontmatter::split(&text).body, &file.real).identities());
             has.files.insert(file.real, path.to_owned());
         }
         has
@@ -133,9 +138,9 @@ impl Has {
 
     fn twin(&self, source: &Source, path: &Path) -> Option<&Path> {
         let copy = || {
-            let (lines, first) = self.lines.get((self.folder_of)(path))?;
-            let mut own = source.content.as_deref()?.lines().map(str::trim).filter(|line| !line.is_empty());
-            own.all(|line| lines.contains(line)).then_some(first)
+            let (sections, first) = self.sections.get((self.folder_of)(path))?;
+            let own = (self.parse)(source.content.as_deref()?, path);
+            own.identities().all(|section| sections.has(section)).then_some(first)
         };
         self.files.get(source.real_path.as_deref().unwrap_or(path)).or_else(copy).map(PathBuf::as_path)
     }

@@ -6,15 +6,15 @@ mod rule;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_loader::rule::{RuleFormat, When};
+use instructd_loader::rule::RuleFormat;
 use instructd_loader::skills::{self, Base, Description, Format, Frontmatter, Name, Rules, SameName, folder};
 use instructd_loader::syntax::frontmatter::Fields;
-use instructd_loader::{AsSource, Boundary, Loader, Matcher, Reach, text};
+use instructd_loader::{AsSource, Boundary, Loader, Reach, text};
 use instructd_proto::wire::{Reason, Result, Scope, Skipped, Source};
 use serde::Deserialize;
 use serde_json::Map;
 
-use crate::agent::{Agent, Evidence, Home, Load, McpSetting, file, rules};
+use crate::agent::{Agent, Evidence, Home, Load, McpSetting, Special, file, rules, special};
 use rule::Rule;
 
 pub static AGENT: Agent = Agent {
@@ -27,6 +27,15 @@ pub static AGENT: Agent = Agent {
         file(".clinerules").own(),
         rules(".clinerules", &RULES).own(),
         rules(".cline/rules", &RULES).own(),
+    ],
+    special: &[
+        special(&NOT_RULES, "a workflow, a hook or a skill of Cline"),
+        Special {
+            is_one: |fields| {
+                fields.is_true("disabled") || matches!(rule::switched_off_by(fields), Ok(Some(_)))
+            },
+            ..special(&[".clinerules", ".cline/rules"], "a rule that is turned off")
+        },
     ],
     misplaced: &[(".cline/AGENTS.md", "AGENTS.md")],
     settings: &[".cline"],
@@ -43,7 +52,7 @@ pub static AGENT: Agent = Agent {
     ..Agent::DEFAULTS
 };
 
-const RULES: RuleFormat = RuleFormat { endings: &[".md", ".markdown", ".txt"], when, ..RuleFormat::PLAIN };
+const RULES: RuleFormat = RuleFormat { endings: &[".md", ".markdown", ".txt"], ..RuleFormat::PLAIN };
 /// The places in `cwd`, weakest first.
 const IN_PROJECT: [&str; 3] = ["AGENTS.md", ".clinerules", ".cline/rules"];
 /// Folders in `.clinerules` that Cline reads for other things than rules.
@@ -98,10 +107,6 @@ struct Place {
     scope: Scope,
     /// The name of its rule if it is a file, where that is not the file's own.
     title: Option<&'static str>,
-}
-
-fn when(fields: &Fields, _: &Matcher) -> When {
-    if matches!(rule::switched_off_by(fields), Ok(Some(_))) { When::ByUser } else { When::Always }
 }
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use instructd_loader::settings_file::Origin;
 use instructd_loader::{AsSource, text};
 use instructd_proto::wire::{AbsPath, Note, NoteCode, Reason, Scope, Skipped, Source};
+use instructd_text::parser::events;
 use instructd_vfs::File;
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{Event, Tag};
 
 use super::config::{self, Config};
 
@@ -96,7 +97,7 @@ impl<'c> Budget<'c> {
 fn headings_from(bytes: &[u8], cut: usize) -> Vec<String> {
     let cut = String::from_utf8_lossy(&bytes[..cut]).len();
     let text = String::from_utf8_lossy(bytes);
-    let headings = Parser::new(&text).into_offset_iter().filter_map(|(event, range)| {
+    let headings = events(&text).filter_map(|(event, range)| {
         (matches!(event, Event::Start(Tag::Heading { .. })) && range.end > cut).then_some(range)
     });
     let title =

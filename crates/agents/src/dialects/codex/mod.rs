@@ -110,6 +110,7 @@ fn instructions_file(loader: &mut Loader<'_>, path: &str, origin: &Origin) {
         Opened::Unreadable(fault) => refused(&fault),
         Opened::Untrusted => return,
     };
+    loader.system_prompts.push(path);
     loader.push(source.because(Why::Setting, origin.file.as_deref()));
 }
 

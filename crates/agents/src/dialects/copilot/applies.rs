@@ -21,6 +21,8 @@ pub const AS_MEANT: RuleFormat = RuleFormat {
     when: |fields, globs| {
         if globs.written.iter().any(|glob| is_everything(glob)) {
             When::Always
+        } else if globs.written.is_empty() && fields.text("description").is_some() {
+            When::ByModel
         } else {
             When::by_globs(fields, globs)
         }

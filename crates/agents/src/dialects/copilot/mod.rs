@@ -35,6 +35,10 @@ pub static AGENT: Agent = Agent {
         agent::rules(".github/instructions", &applies::AS_MEANT).own(),
         agent::rules(".claude/rules", &RuleFormat::PLAIN),
     ],
+    special: &[agent::Special {
+        is_one: |fields| fields.get("excludeAgent").is_some(),
+        ..agent::special(&[".github/instructions"], "a rule that `excludeAgent` keeps for one use of Copilot")
+    }],
     misplaced: &[("copilot-instructions.md", GITHUB)],
     ignores_case: true,
     rule_opt_out: Some("excludeAgent: coding-agent"),

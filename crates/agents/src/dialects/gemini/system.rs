@@ -40,6 +40,7 @@ pub fn load(loader: &mut Loader<'_>, home: Option<&Path>, reads_dotenv: bool) {
         Opened::Unreadable(fault) => failed(fault.to_string()),
         Opened::Untrusted => return,
     };
+    loader.system_prompts.push(path);
     loader.push(source.because(Why::Setting, origin.file.as_deref()));
 }
 

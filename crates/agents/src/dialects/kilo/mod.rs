@@ -14,9 +14,13 @@ use crate::agent::{
     self, Agent, Evidence, FileList, FileSpec, Home, Imports, Load, McpSetting, OnRead, Role, file,
 };
 
-/// The three names, and then three places of rules for each mode.
+/// The three names, and then three places of rules for all modes and for each mode. Also the places for one mode.
 macro_rules! files {
-    ($($mode:literal),*) => {[
+    ($($mode:literal),*) => {(
+        files!(@all "", $($mode),*),
+        &[$(concat!(".kilo/rules", $mode), concat!(".kilocode/rules", $mode), concat!(".kilocoderules", $mode)),*],
+    )};
+    (@all $($mode:literal),*) => {&[
         file(NAMES[0]).with_imports(),
         file(NAMES[1]).with_imports(),
         file(NAMES[2]).with_imports().role(Role::LastResort),
@@ -28,7 +32,8 @@ macro_rules! files {
     ]};
 }
 
-const FILES: &[FileSpec] = &files!["", "-code", "-architect", "-ask", "-debug", "-orchestrator"];
+const PLACES: (&[FileSpec], &[&str]) = files!["-code", "-architect", "-ask", "-debug", "-orchestrator"];
+const FILES: &[FileSpec] = PLACES.0;
 
 pub static AGENT: Agent = Agent {
     id: "kilo",
@@ -37,6 +42,7 @@ pub static AGENT: Agent = Agent {
     home: Home::Custom(|env, cwd| VARIANT.home(env, cwd)),
     variables: &VARIANT.variables(),
     files: FILES,
+    special: &[agent::special(PLACES.1, "a rule for one mode of Kilo")],
     misplaced: &[(".kilo/AGENTS.md", NAMES[0])],
     settings: &[".kilo", ".kilocode", "kilo.json", "kilo.jsonc"],
     file_list: Some(FileList {

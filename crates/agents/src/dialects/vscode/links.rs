@@ -6,8 +6,9 @@ use std::path::Path;
 use instructd_loader::syntax::frontmatter;
 use instructd_loader::{Loader, Reach};
 use instructd_proto::wire::{Reason, Scope, Skipped, Why, limits};
+use instructd_text::parser::events;
 use path_clean::PathClean;
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{Event, Tag};
 
 use super::rules::CLAUDE_FOLDER;
 
@@ -23,7 +24,7 @@ pub fn follow(loader: &mut Loader<'_>) {
             Scope::Personal => loader.narrow(&Reach::Anywhere, linker),
             _ => loader.reach(&loader.place.root),
         };
-        for event in Parser::new(frontmatter::split(text).body) {
+        for (event, _) in events(frontmatter::split(text).body) {
             let Event::Start(Tag::Link { dest_url, .. }) = event else { continue };
             let path = folder.join(&*dest_url).clean();
             let counts = is_instructions(&path) || path.starts_with(&loader.place.root);

@@ -42,7 +42,7 @@ fn a_setting_lists_the_file_where_there_are_no_imports() {
 fn a_link_is_made_only_if_it_is_allowed() {
     assert_eq!(team("codex", "links = true", &[CLAUDE]).sync().text("AGENTS.md"), "-> CLAUDE.md");
     let copied = synced("codex", &[CLAUDE]);
-    assert!(copied.text("AGENTS.md").contains("<!-- From CLAUDE.md: -->\n\nPlan first.\n"));
+    assert!(copied.text("AGENTS.md").contains("<!-- From CLAUDE.md: -->\n\n# CLAUDE.md\n\nPlan first.\n"));
     assert!(copied.text(".gitattributes").contains("\n/AGENTS.md linguist-generated\n"));
 }
 
@@ -128,7 +128,7 @@ fn a_skill_is_linked_where_that_is_allowed_and_copied_once_it_is_not() {
 
 #[test]
 fn a_near_copy_costs_only_what_it_adds() {
-    let shared = "# Shop\n\n- Use tabs.\n- Run make.\n- Use Node 22 for it.\n";
+    let shared = "# Shop\n\n## Code\n\n- Use tabs.\n- Run make.\n- Use Node 22 for it.\n";
     let near = format!("{}\n## Review\n\nAsk first.\n", shared.replace("22", "18"));
     let repo = synced("claude,codex", &[("AGENTS.md", shared), ("CLAUDE.md", &near)]);
     let times =

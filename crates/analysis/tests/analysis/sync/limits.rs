@@ -28,11 +28,10 @@ fn pointers_leave_every_agent_within_the_budget() {
 }
 
 #[test]
-fn a_pointer_to_a_cut_file_stands_above_the_cut() {
-    let repo = synced("codex", &[("AGENTS.md", &long("shared", 40)), CLAUDE]);
-    let sent = repo.sent("codex", ".", &[]);
-    assert!(sent.contains("read `AGENTS.md`.") && sent.contains("read `CLAUDE.md`."), "{}", &sent[..600]);
-    assert!(repo.plan().unmet.is_empty());
+fn a_file_that_is_cut_takes_no_pointer_and_the_plan_says_what_is_lacking() {
+    let plan = team("codex", "", &[("AGENTS.md", &long("shared", 40)), CLAUDE]).plan();
+    assert!(plan.is_done());
+    assert_eq!(Vec::from_iter(plan.unmet.iter().map(|it| show(&it.path))), ["AGENTS.md", "CLAUDE.md"]);
 }
 
 #[test]

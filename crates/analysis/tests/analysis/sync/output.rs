@@ -1,5 +1,7 @@
 //! What becomes of the output when its source, its format or its text changes.
 
+use instructd_context::{Expected, Gap, Has};
+
 use super::*;
 
 const TEAM: &str = "claude,codex,cursor";
@@ -68,16 +70,16 @@ fn an_edit_that_has_reached_its_source_is_adopted() {
 }
 
 #[test]
-fn universal_takes_only_the_lines_that_a_person_added() {
+fn universal_takes_only_the_sections_that_a_person_added() {
     let times = |repo: &Repo| {
         ["Use tabs", "Plan first", "Name each", "instructd", "Before you", "Mine"]
             .map(|it| repo.times("universal", &["a.sql"], it))
     };
     assert_eq!(times(&usual()), [1, 1, 1, 0, 0, 0]);
     assert_eq!(times(&usual().edited(SCOPED.0, "Name each", "Drop no")), [1, 1, 0, 0, 0, 0]);
-    for (path, old) in [(COPY, "Name each"), ("AGENTS.md", "Plan first"), ("AGENTS.md", "Use tabs")] {
+    for (path, old) in [(COPY, "each index."), ("AGENTS.md", "Plan first."), ("AGENTS.md", "Use tabs.")] {
         assert_eq!(
-            times(&usual().edited(path, old, &format!("Mine.\n\n{old}"))),
+            times(&usual().edited(path, old, &format!("{old}\n\n## Mine\n\nNew."))),
             [1, 1, 1, 0, 0, 1],
             "{path}"
         );
@@ -92,10 +94,13 @@ fn with_hooks_as_well_nothing_is_left_to_deliver() {
         &[AGENTS, CLAUDE, SKILL, rule, ("docs/a.md", "Be kind.\n")],
     );
     for agent in ["claude", "codex", "gemini", "opencode", "copilot"] {
-        let lack =
-            instructd_agents::lack::lacks(&repo.view(), &host(), &repo.query(agent, ".", &[])).unwrap();
+        let expected =
+            Expected::of(&repo.view(), &host(), &repo.query(agent, ".", &[]), &Default::default()).unwrap();
         assert_eq!(
-            (Vec::from_iter(lack.texts.iter().map(|it| &it.text)), lack.listed),
+            (
+                Vec::from_iter(expected.gaps(Has::of(&expected.own), |_| true).iter().map(Gap::text)),
+                expected.listed
+            ),
             (vec![], vec![]),
             "{agent}"
         );
@@ -127,8 +132,8 @@ fn a_lock_of_version_1_is_still_read() {
         ("opencode.json", r#"{"instructions": ["CLAUDE.md"]}"#),
     ]);
     assert!(!repo.after(&repo.removal()).contents().contains_key("opencode.json"));
-    let later = repo.edited(".instructd.lock", "version = 1", "version = 2").try_plan("").err().unwrap();
-    assert!(later.message.contains("version 2"), "{later}");
+    let later = repo.edited(".instructd.lock", "version = 1", "version = 3").try_plan("").err().unwrap();
+    assert!(later.message.contains("version 3"), "{later}");
 }
 
 #[test]
@@ -145,10 +150,11 @@ fn a_block_right_below_a_line_of_html_is_still_ours() {
 }
 
 #[test]
-fn a_line_right_below_a_block_changes_no_bridge() {
+fn a_block_moves_below_a_line_that_is_added_unless_that_has_a_title() {
     let repo = synced("gemini", &[AGENTS, ("GEMINI.md", "Mine.\n")]);
-    let appended = repo.clone().with(&[("GEMINI.md", &(repo.text("GEMINI.md") + "Mine too.\n"))]);
-    assert_eq!(appended.would_change(), [""; 0]);
+    let appended = |text: &str| repo.clone().with(&[("GEMINI.md", &(repo.text("GEMINI.md") + text))]);
+    assert!(appended("Mine too.\n").sync().text("GEMINI.md").starts_with("Mine.\nMine too.\n\n<!--"));
+    assert_eq!(appended("\n# More\n\nMine too.\n").would_change(), [""; 0]);
 }
 
 #[test]
@@ -226,24 +232,16 @@ fn other_spacing_in_code_is_an_edit() {
 }
 
 #[test]
-fn a_lock_that_knows_nothing_of_spacing_is_up_to_date() {
-    let repo = synced(TEAM, &[CODE]);
-    let lock = repo.text(".instructd.lock");
-    let spacing = lock.lines().find_map(|line| line.strip_prefix("hash = ")?.split_once('-')).unwrap().1;
-    assert!(repo.edited(".instructd.lock", &format!("-{spacing}"), "\"").plan().is_done());
-}
-
-#[test]
 fn a_lock_that_cannot_be_read_names_its_cause_and_its_cure() {
     for (new, words) in [
         (
-            "<<<<<<< HEAD\nversion = 1\n=======\nversion = 1\n>>>>>>> theirs",
+            "<<<<<<< HEAD\nversion = 2\n=======\nversion = 2\n>>>>>>> theirs",
             "merge conflict. Take either side",
         ),
-        ("version = 1\ncolour = 1", "line 3: unknown field `colour`"),
-        ("version = 2", "needs a newer instructd"),
+        ("version = 2\ncolour = 1", "line 3: unknown field `colour`"),
+        ("version = 3", "needs a newer instructd"),
     ] {
-        let error = usual().edited(".instructd.lock", "version = 1", new).try_plan("").err().unwrap();
+        let error = usual().edited(".instructd.lock", "version = 2", new).try_plan("").err().unwrap();
         assert!(error.message.contains(words), "{error}");
     }
 }

@@ -144,7 +144,11 @@ fn check(case: &Case) {
                 }) {
                     let (was, is) = (had.matches(words).count(), has.matches(words).count());
                     let context = || format!("{agent} reads {read}: {path}\n{contents:#?}");
-                    if all.contains(words) {
+                    let imports_shared =
+                        case.files.iter().any(|it| it.0 == path && it.1.contains("@AGENTS.md"));
+                    if imports_shared && before.view().exists(&locate(path).with_file_name("AGENTS.md")) {
+                        assert!(is == 0 || was > 0 || *agent == "claude", "kept: {}", context());
+                    } else if all.contains(words) {
                         assert!(
                             is > 0 || is_pointed_to(&has, path) || is_unmet(agent, path),
                             "1: {}",

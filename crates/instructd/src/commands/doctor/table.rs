@@ -6,7 +6,7 @@ use textwrap::core::display_width;
 
 use super::layout::{Layout, Word, grouped, word};
 use super::reasons;
-use crate::terminal::{BOLD, DIM, GOOD, WARN, count, paragraph};
+use crate::terminal::{BOLD, DIM, GOOD, Plain, WARN, count, paragraph};
 
 const GAP: usize = 2;
 
@@ -44,6 +44,13 @@ pub fn text(mut explanation: Explanation, layout: &Layout<'_>) -> String {
     text += &table(&names, &fates, totals.as_ref(), width)
         .unwrap_or_else(|| list(&names, &fates, totals.as_ref(), width));
     text += &reasons::text(files, *subject == Subject::InstructionFile, layout);
+    if !explanation.kept.is_empty() {
+        text += "\nThe hook and sync pass these on to no other agent:\n";
+    }
+    for entry in &explanation.kept {
+        let words = Plain::line(format!("{}: {}", paths.show(&entry.path), entry.message)).to_string();
+        text += &paragraph(&words, "  ", "    ", width);
+    }
     if !explanation.complete {
         text += &format!("\n{WARN}A limit was met, so there may be more.{WARN:#}\n");
     }

@@ -45,10 +45,9 @@ impl Arguments {
         }
         terminal::print_text(&preview.text)?;
         for it in &preview.conflicts {
-            let [ours, theirs] =
-                [&it.paragraph, &it.other_paragraph].map(|it| format!("{:.120}", text::one_line(it)));
-            let (path, other) = (it.path.display(), it.other.display());
-            let message = format!("\"{ours}\" of {path} is not passed on, since {other} says \"{theirs}\"");
+            let (path, other, section) = (it.path.display(), it.other.display(), text::one_line(&it.section));
+            let message =
+                format!("{path} and {other} differ in \"{section:.60}\", so the agent gets both versions");
             anstream::eprintln!("{WARN}conflict:{WARN:#} {}", Plain::line(message));
         }
         for entry in &preview.withheld {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use instructd_analysis::sync::{Action, AgentShare, Edited, Means, Plan, PlannedFile, TeamSource};
-use instructd_proto::wire::Dialect;
+use instructd_analysis::sync::{Action, AgentShare, Edited, LastCopy, Means, Plan, PlannedFile, TeamSource};
+use instructd_proto::wire::{Dialect, Skipped};
 
 use super::{Mode, checkout, diff};
 use crate::terminal::{BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, count, paragraph, percent, series};
@@ -42,9 +42,9 @@ impl Report<'_> {
         let files = plan.files.iter().filter(|_| plan.edited.is_empty()).filter(is_shown);
         let mut parts = vec![self.team(), files.map(|file| self.file(file)).collect()];
         if is_full {
-            parts.extend([self.shares(), self.twice(), self.conflicts()]);
+            parts.extend([self.shares(), self.twice(), self.kept()]);
         }
-        parts.push(self.unmet());
+        parts.extend([self.conflicts(), self.unmet(), self.last_copies()]);
         parts.extend(plan.lock_ignored.then(|| self.wrapped(LOCK_IGNORED, "", "  ")));
         parts.extend(plan.edited.iter().map(|edited| self.edited(edited)));
         parts.extend(checkout::remarks(plan, self.unstaged, self.mode, self.paths, self.width));
@@ -159,9 +159,44 @@ impl Report<'_> {
             self.wrapped(&format!("{}: {words:.QUOTED_CHARS$}{end}", self.paths.show(path)), "  ", "    ")
         };
         let pairs = self.plan.conflicts.iter();
-        let pairs = pairs.map(|it| quote(&it.other, &it.other_paragraph) + &quote(&it.path, &it.paragraph));
-        let title = "These copies disagree, so no agent is given both. Make them say the same:";
+        let pairs = pairs.map(|it| {
+            let only_in = |text: &str, other: &str| {
+                let (heading, known) = (
+                    text.lines().next().filter(|line| line.starts_with('#')),
+                    BTreeSet::from_iter(other.lines()),
+                );
+                Vec::from_iter(heading.into_iter().chain(text.lines().filter(|line| !known.contains(line))))
+                    .join(" ")
+            };
+            quote(&it.other, &only_in(&it.other_section, &it.section))
+                + &quote(&it.path, &only_in(&it.section, &it.other_section))
+        });
+        let title = "warning: these near copies differ in the same section, so sync copies neither version. Make them say the same:";
         self.wrapped(title, "", "") + &Vec::from_iter(pairs).join("\n")
+    }
+
+    fn kept(&self) -> String {
+        let sentence =
+            |entry: &Skipped| format!("Kept back in {}: {}.", self.paths.show(&entry.path), entry.message);
+        self.plan.kept.iter().map(|entry| self.wrapped(&sentence(entry), "", "  ")).collect()
+    }
+
+    fn last_copies(&self) -> String {
+        let how = match self.mode {
+            Mode::Write | Mode::Remove if self.plan.edited.is_empty() => {
+                "restore the file from git, and then delete"
+            }
+            _ => "first delete",
+        };
+        let sentence = |LastCopy { path, source }: &LastCopy| {
+            let [path, source] = [path, source].map(|path| self.paths.show(path));
+            let words = format!(
+                "warning: {source} is gone, so sync removes its copy in {path}, and no other file has that text. To \
+                 keep it, {how} the comments in {path} that start with `instructd sync`."
+            );
+            self.wrapped(&words, "", "  ")
+        };
+        self.plan.last_copies.iter().map(sentence).collect()
     }
 
     fn unmet(&self) -> String {
@@ -172,7 +207,7 @@ impl Report<'_> {
         let sentence = |((dialect, is_utf8), paths): ((&Dialect, bool), Vec<&PathBuf>)| {
             let cause = if is_utf8 {
                 "No file that it loads can take even a pointer: sync does not change one that is generated, \
-                 ignored, full or outside the repository."
+                 ignored or outside the repository, and never pushes your text past a cut."
             } else {
                 "Sync cannot name a file whose path is not UTF-8, so rename it."
             };

@@ -3,40 +3,41 @@
 use std::path::{Path, PathBuf};
 
 use instructd_agents::names;
+use instructd_loader::path_text;
 use instructd_loader::rule::{Rule, When};
 use instructd_loader::syntax::braces::{self, Nesting};
 use instructd_loader::syntax::frontmatter;
 use instructd_loader::syntax::glob::Globs;
-use instructd_vfs::View;
-
-use crate::worktree::{Worktree, any_file_in};
+use serde::{Deserialize, Serialize};
 
 /// What a witness has in the place of a wildcard.
 const FILLER: &str = "w";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RuleScope {
+    #[serde(with = "path_text::exact")]
+    root: PathBuf,
     /// Each is matched against the whole path from the root. None has braces.
     pub globs: Vec<String>,
     /// The globs that take files away again, as written. Few agents have such.
     pub exceptions: Vec<String>,
     /// A file whose read brings the rule in. It need not exist.
+    #[serde(with = "path_text::exact")]
     pub witness: PathBuf,
     pub is_for_all_files: bool,
 }
 
 impl RuleScope {
     /// `None` unless the rule at `path` waits for a file that could exist.
-    pub fn of_rule(worktree: &Worktree<'_>, view: &View, path: &Path) -> Option<Self> {
-        let text = worktree.text(view, path)?;
-        let rule = Rule::of(names::of(path)?.spec.format?, &frontmatter::split(&text));
-        let (root, folder) = (&worktree.root, names::folder_of(path));
+    pub fn of_rule(root: &Path, path: &Path, text: &str) -> Option<Self> {
+        let rule = Rule::of(names::of(path)?.spec.format?, &frontmatter::split(text));
+        let folder = names::folder_of(path);
         let matches = |file: &Path| file.starts_with(folder) && rule.globs.matches(file, folder, root);
         let (exceptions, written): (Vec<_>, Vec<_>) =
             rule.globs.written.iter().partition(|it| it.starts_with('!'));
 
         // Agents differ in what a glob means, so its own matcher is asked which readings hold.
-        let (prefix, mut globs) = (prefix(worktree.relative(folder))?, Vec::new());
+        let (prefix, mut globs) = (prefix(folder.strip_prefix(root).ok()?)?, Vec::new());
         let written = braces::expand(&written, Nesting::Balanced).0;
         for reading in written.iter().flat_map(|glob| readings(glob, &prefix)) {
             let file = witness(&reading);
@@ -50,10 +51,50 @@ impl RuleScope {
             witness: narrowest.map(|reading| root.join(witness(&reading))).find(|file| matches(file))?,
             is_for_all_files: matches(&any_file_in(root)) && matches(&root.join("a/b.c")),
             exceptions: exceptions.iter().map(|glob| glob[1..].to_owned()).collect(),
+            root: root.to_owned(),
             globs,
         };
         (rule.when == When::OnRead).then_some(scope)
     }
+
+    /// For a rule of which only this is known: that it applies to the file `witness`.
+    pub(crate) fn like(root: &Path, witness: PathBuf) -> Self {
+        Self {
+            root: root.to_owned(),
+            globs: Vec::new(),
+            exceptions: Vec::new(),
+            witness,
+            is_for_all_files: false,
+        }
+    }
+
+    pub(crate) fn lies_in(&self, folder: &Path) -> bool {
+        self.witnesses().all(|file| file.starts_with(folder))
+    }
+
+    pub(crate) fn takes_all_of(&self, folder: &Path) -> bool {
+        self.takes_each([any_file_in(folder), folder.join("a/b.c")].into_iter())
+    }
+
+    pub(crate) fn takes_in(&self, other: &Self) -> bool {
+        self == other || self.takes_each(other.witnesses())
+    }
+
+    fn takes_each(&self, mut files: impl Iterator<Item = PathBuf>) -> bool {
+        let globs = Globs::paths(&self.globs);
+        self.exceptions.is_empty()
+            && files.all(|it| it.strip_prefix(&self.root).is_ok_and(|it| globs.matches(it)))
+    }
+
+    /// A file for each glob. It has a filler for each wildcard, so only a glob that is as wide matches it.
+    fn witnesses(&self) -> impl Iterator<Item = PathBuf> {
+        self.globs.iter().map(|glob| self.root.join(witness(glob))).chain([self.witness.clone()])
+    }
+}
+
+/// A file whose read brings in what `folder` gives, and no rule that waits for an ending.
+pub fn any_file_in(folder: &Path) -> PathBuf {
+    folder.join("_")
 }
 
 /// The glob for all files below a folder, which is given from the root.

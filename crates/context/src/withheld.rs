@@ -1,20 +1,25 @@
-//! What an agent never lacks, though `universal` has it.
+//! What an agent never lacks, though it is among the audience: what its user has turned off, and what is not the
+//! project's.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use instructd_agents::{Agent, Role, names};
 use instructd_loader::Loader;
 use instructd_proto::wire::{AbsPath, Reason, Result, Scope, Skipped, Source, Why};
 
-use crate::agent::{Agent, Role};
-use crate::names;
-use crate::registry::AGENTS;
+use crate::audience::Audiences;
 
 const DEPENDENCY_FOLDERS: [&str; 7] =
     ["node_modules", "site-packages", ".venv", "third-party", "third_party", "vendor", "vendored"];
 
 /// Why each of `sources` is not for `agent`, by its path. `own` holds what the agent has loaded.
-pub fn among(sources: &[Source], agent: &Agent, own: &mut Loader<'_>) -> Result<HashMap<PathBuf, Skipped>> {
+pub fn among(
+    sources: &[Source],
+    agent: &Agent,
+    own: &mut Loader<'_>,
+    audiences: &Audiences<'_>,
+) -> Result<HashMap<PathBuf, Skipped>> {
     let on_purpose = (agent.on_purpose)(own, sources)?.into_iter();
     let mut withheld: HashMap<_, _> = on_purpose.map(|entry| (entry.path.to_path_buf(), entry)).collect();
     for source in sources {
@@ -24,8 +29,8 @@ pub fn among(sources: &[Source], agent: &Agent, own: &mut Loader<'_>) -> Result<
         let because = |message: &str| Some(Skipped::new(path, Reason::Excluded, message));
         let entry = if let Some(entry) = importer.and_then(|importer| withheld.get(importer)) {
             Some(Skipped { path: AbsPath::assert(path), ..entry.clone() })
-        } else if [path, real].into_iter().any(|path| is_local_to_another(path, agent)) {
-            because("it is another agent's local file")
+        } else if importer.is_none() && is_overridden(path, agent, own, audiences) {
+            because("a personal override takes its place")
         } else if is_personal_to_another(source, real, agent, own) {
             because("it is another agent's personal file")
         } else if importer.is_none() && is_in_a_dependency(path, own) {
@@ -38,10 +43,11 @@ pub fn among(sources: &[Source], agent: &Agent, own: &mut Loader<'_>) -> Result<
     Ok(withheld)
 }
 
-fn is_local_to_another(path: &Path, agent: &Agent) -> bool {
-    names::of(path).is_some_and(|name| {
-        name.spec.role == Role::Local && name.seekers.iter().all(|(seeker, _)| *seeker != agent)
-    })
+fn is_overridden(path: &Path, agent: &Agent, own: &Loader<'_>, audiences: &Audiences<'_>) -> bool {
+    let overrides =
+        agent.files.iter().filter(|it| matches!(it.role, Role::Overrides(name) if path.ends_with(name)));
+    let mut files = overrides.map(|spec| path.with_file_name(spec.name));
+    files.any(|file| own.lookup.real_path(&file).is_some_and(|real| audiences.is_personal(&file, &real)))
 }
 
 /// Our own personal file is for every agent, wherever it leads.
@@ -52,7 +58,8 @@ fn is_personal_to_another(source: &Source, real: &Path, agent: &Agent, own: &Loa
         let is_shared = own.env.home().map(|home| home.join(".agents"));
         return source.why != Why::Import && !is_in(ours) && !is_in(is_shared) && !is_in(agent.home.of(own));
     }
-    let mut homes = AGENTS.iter().filter(|other| **other != agent).filter_map(|other| other.home.of(own));
+    let mut homes =
+        instructd_agents::all().filter(|other| *other != agent).filter_map(|other| other.home.of(own));
     !real.starts_with(&own.place.real_root)
         && homes.any(|home| own.lookup.real_path(&home).is_some_and(|home| real.starts_with(home)))
 }

@@ -1,6 +1,8 @@
-//! A hash of what a text says, which a formatter such as Prettier and git's `autocrlf` leave as it is.
+//! The hash in a mark of version 1, by which such output is still known to be unedited.
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use instructd_text::is_formatted;
+use instructd_text::parser::parser;
+use pulldown_cmark::{CodeBlockKind, Event, Options, Tag, TagEnd};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::syntax::frontmatter;
@@ -13,7 +15,7 @@ pub fn fingerprint(text: &str) -> String {
     let (document, mut hasher) = (frontmatter::split(text), Xxh3::new());
     add(&mut hasher, document.head.unwrap_or_default(), "'\"\\");
     let mut layout = "";
-    for event in Parser::new_ext(document.body, Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS) {
+    for event in parser(document.body, Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS) {
         match &event {
             Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => {
                 add(&mut hasher, words, layout);
@@ -39,7 +41,7 @@ pub fn fingerprint(text: &str) -> String {
 /// further than the one above. `None` if all of the text's code is of a kind that a formatter may respace.
 pub fn fingerprint_of_spacing(text: &str) -> Option<String> {
     let (mut code, mut is_in_code) = (String::new(), false);
-    for event in Parser::new_ext(text, Options::ENABLE_TABLES) {
+    for event in parser(text, Options::ENABLE_TABLES) {
         match event {
             Event::Code(words) => code.extend([words.trim(), "\n"]),
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
@@ -58,21 +60,6 @@ pub fn fingerprint_of_spacing(text: &str) -> Option<String> {
         above = indent;
     }
     (!code.trim().is_empty()).then(|| digits(&hasher))
-}
-
-/// As [`fingerprint`], for lines that no formatter knows.
-pub fn fingerprint_of_words(text: &str) -> String {
-    let mut hasher = Xxh3::new();
-    text.split_whitespace().for_each(|word| hasher.update(format!("{word} ").as_bytes()));
-    digits(&hasher)
-}
-
-/// Whether Prettier formats code in this language. In a shell command, a quote or a bar matters.
-fn is_formatted(language: &str) -> bool {
-    const LANGUAGES: &str = "cjs css graphql handlebars hbs html javascript js json json5 jsonc jsx less markdown \
-        md mdx mjs scss ts tsx typescript vue yaml yml";
-    let name = language.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    LANGUAGES.split(' ').any(|known| known.eq_ignore_ascii_case(name))
 }
 
 fn add(hasher: &mut Xxh3, words: &str, layout: &str) {

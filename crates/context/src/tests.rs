@@ -5,7 +5,20 @@ use instructd_loader::Host;
 use instructd_proto::wire::{AbsPath, Dialect, Query};
 use instructd_vfs::{Memory, View};
 
-use super::{Lack, lacks};
+use super::{Documents, Expected, Has};
+
+/// All that is expected, and the text of each gap.
+struct Lack {
+    expected: Expected,
+    texts: Vec<String>,
+}
+
+fn lacks(memory: Memory, query: &Query) -> Lack {
+    let (view, host) = (View::of(Arc::new(memory)), Host::with_folders(Path::new("/h"), Path::new("/e")));
+    let expected = Expected::of(&view, &host, query, &Documents::default()).unwrap();
+    let texts = expected.gaps(Has::of(&expected.own), |_| true).iter().map(|gap| gap.text()).collect();
+    Lack { expected, texts }
+}
 
 /// A worktree at `/r`, and a home at `/h`. A text that starts with `->` is a link.
 fn lack(agent: &str, files: &[(&str, &str)], reads: &[&str]) -> Lack {
@@ -24,11 +37,11 @@ fn lack_with(agent: &str, files: &[(&str, &str)], change: impl FnOnce(&mut Query
     let mut query = Query::new(AbsPath::assert("/r"));
     query.dialect = Some(Dialect::new(agent));
     change(&mut query);
-    lacks(&View::of(Arc::new(memory)), &Host::with_folders(Path::new("/h"), Path::new("/e")), &query).unwrap()
+    lacks(memory, &query)
 }
 
 fn texts(lack: &Lack) -> Vec<&str> {
-    lack.texts.iter().filter(|it| it.fits).map(|it| &*it.text).collect()
+    lack.texts.iter().map(String::as_str).collect()
 }
 
 const NOTHING: [&str; 0] = [];
@@ -51,39 +64,91 @@ fn a_link_an_import_and_a_copy_are_not_lacking() {
 }
 
 #[test]
-fn a_near_copy_costs_only_what_it_adds_under_its_heading() {
+fn a_near_copy_costs_only_the_sections_that_it_adds_or_lengthens() {
     let (agents, claude) =
-        (format!("# Agents\n{COMMON}"), format!("# Claude\n{COMMON}  - Twice on Fridays.\n"));
+        (format!("# Agents\n## A\na\n{COMMON}"), format!("# Claude\n## A\na\n{COMMON}  - Twice.\n"));
     let lack = lack("codex", &[("AGENTS.md", &agents), ("CLAUDE.md", &claude)], &[]);
-    assert_eq!(texts(&lack), ["# Claude\n## Build\n\n- Ask first.\n  - Twice on Fridays."]);
-    assert!(!lack.texts[0].is_whole && lack.conflicts.is_empty());
+    assert_eq!(texts(&lack), [format!("# Claude\n\n{COMMON}  - Twice.")]);
+    assert!(lack.expected.conflicts.is_empty());
 }
 
 #[test]
-fn a_changed_paragraph_of_a_drifted_copy_is_reported_and_not_passed_on() {
-    let (agents, claude) = (format!("{COMMON}- Node 18\n"), format!("{COMMON}- Node 22\n- Sign commits.\n"));
-    let files = [("AGENTS.md", &*agents), ("CLAUDE.md", &*claude)];
-    let codex = lack("codex", &files, &[]);
-    assert_eq!(texts(&codex), ["## Build\n\n- Sign commits."]);
-    assert_eq!(
-        (&*codex.conflicts[0].paragraph, &*codex.conflicts[0].other_paragraph),
-        ("- Node 22", "- Node 18")
-    );
-    assert_eq!(texts(&lack("claude", &files, &[])), NOTHING);
-    assert!(!texts(&lack("gemini", &files, &[])).concat().contains("22"));
+fn only_near_copies_can_have_a_section_in_two_versions() {
+    let (agents, claude) = (format!("{COMMON}- Node 18"), format!("{COMMON}- Node 22"));
+    let near = lack("codex", &[("AGENTS.md", &agents), ("CLAUDE.md", &claude)], &[]);
+    assert_eq!((texts(&near), &near.expected.conflicts[0].other_section), (vec![&*claude], &agents));
+    let unrelated = lack("codex", &[("AGENTS.md", "Do not:\n- lie"), ("CLAUDE.md", "Do not:\n- push")], &[]);
+    assert_eq!((texts(&unrelated), unrelated.expected.conflicts.len()), (vec!["Do not:\n- push"], 0));
 }
 
 #[test]
-fn the_tail_past_a_cut_is_lacking_however_the_file_is_laid_out() {
-    for filler in ["A paragraph of filler.\n\n", "A line of filler words..\n", "One endless line of it, "] {
-        let file = format!("HEAD\n{}TAIL", filler.repeat(40_000 / filler.len()));
-        let tail = texts(&lack("codex", &[("AGENTS.md", &file)], &[])).concat();
-        assert!(
-            file.ends_with(&tail) && (file.len() - 32_768..11_000).contains(&tail.len()),
-            "{}",
-            tail.len()
-        );
+fn the_rest_of_a_cut_file_starts_at_the_block_of_the_cut_under_its_headings_and_lead_in() {
+    let items: String = (0..2_000).map(|number| format!("- Command {number:>9}\n")).collect();
+    let file = format!("# Shop\nHello.\n## Shell\nFirst.\n\nNever run:\n{items}## Next\nLast.");
+    let rest = texts(&lack("codex", &[("AGENTS.md", &file)], &[])).concat();
+    let cut_line = file[..32_768].rfind('\n').unwrap() + 1;
+    assert_eq!(rest, format!("# Shop\n\n## Shell\n\nNever run:\n\n{}", &file[cut_line..]));
+}
+
+#[test]
+fn a_section_counts_for_the_same_globs_or_wider_ones() {
+    let lacking = |own: &str, other: &str| {
+        let [own, other] =
+            [format!("---\npaths: ['{own}']\n---\nSame."), format!("---\nglobs: {other}\n---\nSame.")];
+        lack("claude", &[(".claude/rules/a.md", &own), (".cursor/rules/b.mdc", &other)], &["src/a.py"])
+            .texts
+            .len()
+    };
+    let pairs = [("**/*.py", "*.py"), ("src/**", "src/*.py"), ("*.py", "src/**"), ("src/*.py", "*.py")];
+    assert_eq!(pairs.map(|(own, other)| lacking(own, other)), [0, 0, 1, 1]);
+}
+
+#[test]
+fn a_heading_keeps_a_section_only_if_it_addresses_the_agent_whose_file_it_is_in() {
+    let is_kept = |file: &str, heading: &str| {
+        let text = format!("Shared.\n\n{heading}\nMine.\n\n#### Below\nMine too.");
+        let sent = texts(&lack("gemini", &[(file, &text)], &[])).concat();
+        assert!(sent.contains("Shared") && sent.contains("Mine.") == sent.contains("Mine too"), "{sent}");
+        !sent.contains("Mine")
+    };
+    for heading in [
+        "When Claude edits",
+        "For Claude",
+        "For Claude Code",
+        "Claude only",
+        "**Claude-specific** notes",
+        "Hooks (Claude Code only)",
+    ] {
+        assert!(is_kept("CLAUDE.md", &format!("## {heading}")), "{heading}");
+        assert!(!is_kept("AGENTS.md", &format!("## {heading}")), "{heading}");
     }
+    for heading in
+        ["## Claude API", "# Guidelines for Claude", "## For Codex", "## When Claude API calls fail"]
+    {
+        assert!(!is_kept("CLAUDE.md", heading), "{heading}");
+    }
+    assert!(is_kept(".github/copilot-instructions.md", "# GitHub Copilot Review Instructions"));
+    assert!(!is_kept(".cursorrules", "## Cursor pagination"));
+}
+
+#[test]
+fn the_lines_beside_an_import_of_the_shared_file_stay_with_their_agent_unless_the_team_says_otherwise() {
+    let files = [("AGENTS.md", "shared"), ("CLAUDE.md", "@AGENTS.md\n@tips.md\n\nmine"), ("tips.md", "tips")];
+    assert_eq!(texts(&lack("gemini", &files, &[])), ["shared"]);
+    let only = (".instructd.toml", "[only]\n'CLAUDE.md' = ['claude', 'gemini']");
+    assert_eq!(texts(&lack("gemini", &[&files[..], &[only]].concat(), &[])), ["shared", "mine", "tips"]);
+}
+
+#[test]
+fn what_a_section_for_one_agent_imports_stays_with_it() {
+    let files = [("CLAUDE.md", "## All\n@a.md\n## For Claude\n@b.md"), ("a.md", "for all"), ("b.md", "mine")];
+    assert_eq!(texts(&lack("codex", &files, &[])), ["## All\n@a.md", "for all"]);
+}
+
+#[test]
+fn a_text_that_is_kept_back_hides_no_equal_one_that_is_for_all() {
+    let files = [(".gitignore", "CLAUDE.md"), ("CLAUDE.md", "same"), (".cursorrules", "same")];
+    assert_eq!(texts(&lack("codex", &files, &[])), ["same"]);
 }
 
 #[test]
@@ -92,20 +157,19 @@ fn a_file_that_reaches_the_agent_garbled_is_lacking() {
     memory.write(Path::new("/r/AGENTS.md"), *b"\xff\xfeH\0i\0");
     let mut query = Query::new(AbsPath::assert("/r"));
     query.dialect = Some(Dialect::new("codex"));
-    let host = Host::with_folders(Path::new("/h"), Path::new("/e"));
-    assert_eq!(texts(&lacks(&View::of(Arc::new(memory)), &host, &query).unwrap()), ["Hi"]);
+    assert_eq!(texts(&lacks(memory, &query)), ["Hi"]);
 }
 
 #[test]
 fn nested_and_scoped_files_are_lacking_after_their_read() {
     let files = [("a/AGENTS.md", "nested"), (".cursor/rules/py.mdc", "---\nglobs: *.py\n---\nscoped")];
     let before = lack("codex", &files, &[]);
-    assert_eq!((texts(&before), &*before.waiting[0].globs[0]), (vec![], "*.py"));
+    assert_eq!((texts(&before), &*before.expected.waiting[0].globs[0]), (vec![], "*.py"));
     assert_eq!(texts(&lack("codex", &files, &["a/x.py"])), ["scoped", "nested"]);
 }
 
 #[test]
-fn a_paragraph_of_one_folder_or_rule_does_not_count_for_another() {
+fn a_section_of_one_folder_or_rule_does_not_count_for_another() {
     let rule = |glob: &str| format!("---\nglobs: {glob}\n---\nIndent.\n\nFor {glob}");
     let (py, ts) = (rule("*.py"), rule("*.ts"));
     let files = [
@@ -158,7 +222,7 @@ fn an_agent_that_distrusts_the_folder_or_has_instructions_off_lacks_nothing() {
     let lacks_nothing = |agent: &str, setting: (&str, &str), change: fn(&mut Query)| {
         assert_eq!(texts(&lack(agent, &rules, &[])), ["rule"]);
         let lack = lack_with(agent, &[&rules[..], &[setting]].concat(), change);
-        assert!(lack.texts.is_empty() && lack.listed.is_empty(), "{agent} {setting:?}");
+        assert!(lack.texts.is_empty() && lack.expected.listed.is_empty(), "{agent} {setting:?}");
     };
     lacks_nothing("codex", ("/h/.codex/config.toml", "[projects.'/r']\ntrust_level = 'untrusted'"), |_| ());
     lacks_nothing("codex", ("/h/.codex/config.toml", "project_doc_max_bytes = 0"), |_| ());
@@ -201,25 +265,12 @@ fn no_secret_hidden_character_or_comment_is_passed_on() {
 }
 
 #[test]
-fn the_most_widely_shared_files_get_the_room_and_the_rest_is_pointed_to() {
-    let [own, rare, common] = ["g", "w", "c"].map(|letter| letter.repeat(300));
-    let files = [
-        (".instructd.toml", "max_tokens = 200"),
-        ("GEMINI.md", &own),
-        (".windsurfrules", &rare),
-        (".claude/rules/r.md", &common),
-    ];
-    let lack = lack("gemini", &files, &[]);
-    assert_eq!((texts(&lack), lack.texts.len()), (vec![&*common], 2));
-}
-
-#[test]
 fn a_rule_on_request_is_listed_unless_only_its_user_may_name_it() {
     let files =
         [(".cursor/rules/a.mdc", "---\ndescription: For\u{200b} SQL\n---\nx"), (".cursor/rules/b.mdc", "y")];
-    let listed = lack("codex", &files, &[]).listed;
+    let listed = lack("codex", &files, &[]).expected.listed;
     assert_eq!(listed.iter().map(|it| &*it.description).collect::<Vec<_>>(), ["For SQL"]);
-    assert_eq!(lack("cursor", &files, &[]).listed, []);
+    assert_eq!(lack("cursor", &files, &[]).expected.listed, []);
 }
 
 #[test]
@@ -233,7 +284,8 @@ fn a_skill_is_listed_for_an_agent_that_has_none_of_its_name() {
         (".claude/skills/manual/SKILL.md", &manual),
         ("/h/.claude/skills/mine/SKILL.md", "---\ndescription: Personal\n---\n"),
     ];
-    let paths = |agent: &str| Vec::from_iter(lack(agent, &files, &[]).listed.into_iter().map(|it| it.path));
+    let paths =
+        |agent: &str| Vec::from_iter(lack(agent, &files, &[]).expected.listed.into_iter().map(|it| it.path));
     assert_eq!(
         [paths("codex"), paths("claude")],
         [vec![PathBuf::from("/r/.claude/skills/ship/SKILL.md")], vec![]]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use foldhash::HashSet;
+use instructd_agents::{Agent, UNIVERSAL, names, own_skills, skill_folders_on_the_way};
 use instructd_loader::rule::{Rule, When};
 use instructd_loader::syntax::frontmatter::{self, Fields};
 use instructd_loader::{Host, Loader, Reach, hidden, text};
@@ -10,10 +11,6 @@ use instructd_proto::wire::profile::{Skill, SkillList};
 use instructd_proto::wire::{Query, Reason, Result, Scope};
 use instructd_vfs::View;
 use serde::Serialize;
-
-use crate::agent::Agent;
-use crate::skill_folders::on_the_way;
-use crate::{names, skills, universal};
 
 const DESCRIPTION_CHARS: usize = 1_024;
 
@@ -74,14 +71,14 @@ pub fn unseen_skills(
     all: &Loader<'_>,
 ) -> Result<Vec<Listed>> {
     let mut for_all = query.clone();
-    for_all.dialect = Some(universal::AGENT.dialect());
+    for_all.dialect = Some(UNIVERSAL.dialect());
     for_all.options = [("reader".to_owned(), agent.id.into())].into_iter().collect();
-    let mut offered = skills::without_others(view, host, &for_all)?.skills;
+    let mut offered = own_skills(view, host, &for_all)?.skills;
     offered.retain(|skill| !skill.disable_model_invocation);
     if offered.is_empty() {
         return Ok(Vec::new());
     }
-    let SkillList { skills: own, skipped } = skills::without_others(view, host, query)?;
+    let SkillList { skills: own, skipped } = own_skills(view, host, query)?;
     let real_paths = |reasons: &[Reason]| -> HashSet<PathBuf> {
         let entries = skipped.iter().filter(|entry| reasons.contains(&entry.reason));
         entries.filter_map(|entry| view.real_path(&entry.path)).collect()
@@ -94,7 +91,7 @@ pub fn unseen_skills(
         seen.inspect(|skill| _ = settled.insert(real(skill))).map(|it| &*it.name).collect();
     offered.retain(|skill| !names.contains(&*skill.name) && !settled.contains(&real(skill)));
 
-    let folders = on_the_way(all);
+    let folders = skill_folders_on_the_way(all);
     let nested = Vec::from_iter(folders.iter().filter(|it| !all.place.real_cwd.starts_with(&it.giver)));
     let listed = offered.into_iter().map(|Skill { path, scope, description, .. }| {
         let is_nested = nested.iter().any(|folder| path.starts_with(&folder.path));

@@ -1,0 +1,234 @@
+//! Whom a section is for. Whatever passes a text on, or calls it lost, asks here.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use instructd_agents::names::{self, SHARED_FILE};
+use instructd_agents::team::{self, Team};
+use instructd_agents::{Agent, Role};
+use instructd_loader::Environment;
+use instructd_loader::ignores::IgnoredFiles;
+use instructd_loader::syntax::{frontmatter, markdown};
+use instructd_proto::wire::{Reason, Skipped};
+use instructd_text::Document;
+use instructd_vfs::{Follow, View};
+
+/// With `@` for an agent's name: how a heading starts that addresses it, and what such a heading has anywhere.
+const OPENINGS: [&str; 6] =
+    ["when @", "when using @", "when running as @", "if you are @", "if using @", "@ review"];
+const PHRASES: [&str; 6] =
+    ["@ only", "only for @", "@ specific", "specific to @", "@ reviews", "@ code review"];
+/// What follows an agent's name where a heading only mentions it.
+const SUBJECTS: [&str; 3] = ["@ api", "@ sdk", "@ model"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Audience {
+    Everyone,
+    Only(Arc<(Vec<&'static Agent>, Why)>),
+}
+
+/// Why a text is not for every agent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Why {
+    /// It is no standing instruction, but this.
+    Special(&'static str),
+    Local,
+    Personal,
+    /// Its author has imported the shared file, and so has said what is shared.
+    BesideImport,
+    Heading(String),
+    TeamFile,
+    Excluded,
+}
+
+/// A file of which some text is not for an agent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KeptBack {
+    pub path: PathBuf,
+    pub audience: Arc<(Vec<&'static Agent>, Why)>,
+}
+
+/// Answers for the files of one worktree.
+pub struct Audiences<'a> {
+    view: &'a View,
+    env: &'a Environment<'a>,
+    real_root: &'a Path,
+    team: &'a Team,
+    ignored: RefCell<Option<IgnoredFiles<'a>>>,
+}
+
+impl Audience {
+    pub fn includes(&self, agent: &Agent) -> bool {
+        match self {
+            Self::Everyone => true,
+            Self::Only(only) => only.0.contains(&agent),
+        }
+    }
+
+    fn only(agents: impl IntoIterator<Item = &'static Agent>, why: Why) -> Self {
+        Self::Only(Arc::new((agents.into_iter().collect(), why)))
+    }
+
+    fn why(&self) -> Option<&Why> {
+        if let Self::Only(only) = self { Some(&only.1) } else { None }
+    }
+
+    /// Whether what such a text imports is for the same agents. `[only]` covers a file's own text alone.
+    pub(crate) fn holds_for(&self, import: &Path) -> bool {
+        match self.why() {
+            None | Some(Why::TeamFile) => false,
+            Some(Why::BesideImport | Why::Heading(_)) => !names::ends_with(import, SHARED_FILE),
+            Some(_) => true,
+        }
+    }
+}
+
+impl<'a> Audiences<'a> {
+    pub fn new(view: &'a View, env: &'a Environment<'a>, real_root: &'a Path, team: &'a Team) -> Self {
+        Self { view, env, real_root, team, ignored: RefCell::default() }
+    }
+
+    /// Whom each section of `document` is for. It is parsed from `text`, which people wrote in the file at `path`.
+    /// `inherited` is the audience of the line that imports the file.
+    pub fn of(
+        &self,
+        path: &Path,
+        text: &str,
+        document: &Document,
+        inherited: Option<&Audience>,
+    ) -> Vec<Audience> {
+        let mut audiences: Vec<Audience> = Vec::with_capacity(document.sections().len());
+        let (of_file, owners) = (self.of_file(path, text, inherited), owners(path));
+        for section in document.sections() {
+            let above = section.parent.map_or(&of_file, |parent| &audiences[parent]);
+            let is_addressed = || owners.iter().any(|owner| addresses(&section.heading, owner));
+            audiences.push(match above {
+                Audience::Everyone if is_addressed() => {
+                    Audience::only(owners.clone(), Why::Heading(section.heading.clone()))
+                }
+                above => above.clone(),
+            });
+        }
+        audiences
+    }
+
+    /// Whom all of a file is for, as far as its headings do not narrow that.
+    pub fn of_file(&self, path: &Path, text: &str, inherited: Option<&Audience>) -> Audience {
+        let real = self.view.real_path(path).unwrap_or_else(|| path.to_owned());
+        let (paths, head) = ([path, &real], frontmatter::split(text).head.unwrap_or_default());
+        let is_local = |it: &&Path| names::of(it).is_some_and(|name| name.spec.role == Role::Local);
+        if paths.iter().any(|it| self.team.is_excluded(it, false)) {
+            Audience::only([], Why::Excluded)
+        } else if let Some(kind) = names::special(path, head).filter(|_| inherited.is_none()) {
+            Audience::only(owners(path), Why::Special(kind))
+        } else if let Some(local) = paths.into_iter().find(is_local) {
+            Audience::only(names::of(local).iter().flat_map(|it| &it.seekers).map(|it| it.0), Why::Local)
+        } else if self.is_personal(path, &real) {
+            Audience::only(owners(path), Why::Personal)
+        } else if let Some(agents) = paths.iter().find_map(|it| self.team.only(it)) {
+            let is_named = |agent: &&&Agent| paths.iter().all(|it| self.team.is_meant_for(it, agent));
+            Audience::only(agents.iter().filter(is_named).copied(), Why::TeamFile)
+        } else if let Some(inherited) = inherited.filter(|it| it.holds_for(path)) {
+            inherited.clone()
+        } else if !owners(path).is_empty() && self.imports_the_shared_file(&real, text) {
+            Audience::only(owners(path), Why::BesideImport)
+        } else {
+            Audience::Everyone
+        }
+    }
+
+    /// The shared file addresses every agent, even if it is one user's own.
+    pub(crate) fn is_personal(&self, path: &Path, real: &Path) -> bool {
+        let mut ignored = self.ignored.borrow_mut();
+        let mut is_ignored = |real: &Path| {
+            real.starts_with(self.real_root)
+                && !real.ends_with(SHARED_FILE)
+                && ignored
+                    .get_or_insert_with(|| IgnoredFiles::new(self.view.into(), self.env, self.real_root))
+                    .is_personal(real)
+        };
+        is_ignored(real) || path != real && is_ignored(&self.view.destination(path, Follow::AllButLast))
+    }
+
+    fn imports_the_shared_file(&self, real: &Path, text: &str) -> bool {
+        let imports = if text.contains(SHARED_FILE) { markdown::imports(text) } else { Vec::new() };
+        let mut files = imports.iter().map(|import| real.with_file_name(import.without_punctuation()));
+        files.any(|file| {
+            file.ends_with(SHARED_FILE) && self.view.real_path(&file).is_some_and(|it| it != real)
+        })
+    }
+}
+
+impl KeptBack {
+    /// One for each cause in the file at `path`. `audiences` are those of the sections of `document`.
+    pub fn among(path: &Path, document: &Document, audiences: &[Audience]) -> Vec<Self> {
+        let sections =
+            document.sections().iter().zip(audiences).filter(|(section, _)| section.says_something());
+        let mut kept = Vec::from_iter(sections.filter_map(|(_, audience)| match audience {
+            Audience::Only(only) => Some(Self { path: path.to_owned(), audience: only.clone() }),
+            Audience::Everyone => None,
+        }));
+        kept.dedup();
+        kept
+    }
+
+    /// Whether the team may want to pass it on, and has not said yet whom it is for.
+    pub fn is_a_guess_at_intent(&self) -> bool {
+        matches!(self.audience.1, Why::BesideImport | Why::Heading(_))
+    }
+
+    /// Says why, and how it would reach `others`.
+    pub fn entry(&self, root: &Path, others: &[&Agent]) -> Skipped {
+        let (agents, why) = &*self.audience;
+        let owner = agents.first().map_or("its agent", |agent| agent.name);
+        let mut message = match why {
+            Why::Special(kind) => format!("it is {kind}, and no standing instruction"),
+            Why::Local => "it is another agent's local file".into(),
+            Why::Personal => "git ignores it, so it is personal".into(),
+            Why::BesideImport => {
+                format!("it stays with {owner}, since its author has put what is shared in {SHARED_FILE}")
+            }
+            Why::Heading(heading) => {
+                format!("the section \"{heading:.80}\" stays with {owner}, whom it addresses")
+            }
+            Why::TeamFile => "the team's file keeps its text for other agents".into(),
+            Why::Excluded => "the team's file excludes it".into(),
+        };
+        let name = self.path.strip_prefix(root).ok().and_then(Path::to_str);
+        if let Some(name) = name.filter(|_| self.is_a_guess_at_intent()) {
+            let all = instructd_agents::all().filter(|it| agents.contains(it) || others.contains(it));
+            let line = format!(
+                "{} = {}",
+                toml::Value::from(name),
+                toml::Value::from(Vec::from_iter(all.map(|it| it.id)))
+            );
+            message += &format!(". To pass it on, put `{line}` under `[only]` in {}", team::FILE_NAME);
+        }
+        Skipped::new(&self.path, Reason::Excluded, message)
+    }
+}
+
+/// The agents that the file at `path` is written for.
+fn owners(path: &Path) -> Vec<&'static Agent> {
+    let seekers = names::of(path).into_iter().flat_map(|name| &name.seekers);
+    seekers.filter(|(_, spec)| spec.is_own).map(|(agent, _)| *agent).collect()
+}
+
+/// Whether `heading` speaks to `agent`, and does not just mention it.
+fn addresses(heading: &str, agent: &Agent) -> bool {
+    let words = instructd_text::words(heading);
+    if !words.contains(agent.id) {
+        return false;
+    }
+    let words =
+        agent.spoken_names().iter().fold(words, |words, name| words.replace(&format!(" {name} "), " @ "));
+    let words = words.replace(" github @ ", " @ ");
+    let has = |phrase: &str| words.contains(&format!(" {phrase} "));
+    let is_for_it = words.strip_prefix(" for @ ").is_some_and(|rest| {
+        ["", "agents ", "sessions ", "specifically ", "users "].contains(&rest)
+            || heading.contains([':', '(', '—'])
+    });
+    let opens = OPENINGS.iter().any(|phrase| words.starts_with(&format!(" {phrase} ")));
+    (is_for_it || opens || PHRASES.into_iter().any(has)) && !SUBJECTS.into_iter().any(has)
+}
