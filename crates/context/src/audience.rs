@@ -15,12 +15,12 @@ use instructd_text::Document;
 use instructd_vfs::{Follow, View};
 
 /// With `@` for an agent's name: how a heading starts that addresses it, and what such a heading has anywhere.
-const OPENINGS: [&str; 6] =
-    ["when @", "when using @", "when running as @", "if you are @", "if using @", "@ review"];
-const PHRASES: [&str; 6] =
-    ["@ only", "only for @", "@ specific", "specific to @", "@ reviews", "@ code review"];
-/// What follows an agent's name where a heading only mentions it.
-const SUBJECTS: [&str; 3] = ["@ api", "@ sdk", "@ model"];
+const OPENINGS: &str = "when @,when using @,when running as @,if you are @,if you re @,if using @,@ review";
+const PHRASES: &str = "@ only,only for @,@ specific,specific to @,for @ review,@ reviews,@ reviewer,@ code review,\
+    @ pr review,@ pull request review";
+/// What a heading has that only mentions an agent, or that speaks to others as well.
+const MENTIONS: &str = "@ api,@ sdk,@ model,@ models,@ md,@ desktop,@ pagination,@ based,not @,non @,\
+    not only,not specific,all agents,other agents";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Audience {
@@ -217,18 +217,50 @@ fn owners(path: &Path) -> Vec<&'static Agent> {
 
 /// Whether `heading` speaks to `agent`, and does not just mention it.
 fn addresses(heading: &str, agent: &Agent) -> bool {
-    let words = instructd_text::words(heading);
-    if !words.contains(agent.id) {
+    if !heading.to_lowercase().contains(agent.id) {
         return false;
     }
-    let words =
-        agent.spoken_names().iter().fold(words, |words, name| words.replace(&format!(" {name} "), " @ "));
-    let words = words.replace(" github @ ", " @ ");
-    let has = |phrase: &str| words.contains(&format!(" {phrase} "));
-    let is_for_it = words.strip_prefix(" for @ ").is_some_and(|rest| {
-        ["", "agents ", "sessions ", "specifically ", "users "].contains(&rest)
-            || heading.contains([':', '(', '—'])
+    let with_marks = |text: &str| {
+        let mark = |words: String, name: &String| words.replace(&format!(" {name} "), " @ ");
+        agent.spoken_names().iter().fold(instructd_text::words(text), mark).replace(" github @ ", " @ ")
+    };
+    let words = with_marks(heading);
+    let has_one_of = |list: &str| list.split(',').any(|phrase| words.contains(&format!(" {phrase} ")));
+    let start = words.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit());
+    let opens = OPENINGS.split(',').any(|phrase| start.starts_with(&format!("{phrase} ")));
+    // "For Claude" must be all of the heading or of one of its parts, since "For Cursor pagination" is not.
+    let is_for_it = heading.replace(" - ", ":").split([':', '(', ')', '—', '–']).any(|part| {
+        let part = with_marks(part);
+        let rest = part.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).strip_prefix("for @ ");
+        rest.is_some_and(|rest| ["", "agents ", "sessions ", "specifically ", "users "].contains(&rest))
     });
-    let opens = OPENINGS.iter().any(|phrase| words.starts_with(&format!(" {phrase} ")));
-    (is_for_it || opens || PHRASES.into_iter().any(has)) && !SUBJECTS.into_iter().any(has)
+    let names_another = instructd_agents::all().any(|other| {
+        let id = other.id;
+        [format!(" @ and {id} "), format!(" @ or {id} "), format!(" @ {id} "), format!(" {id} and @ ")]
+            .iter()
+            .any(|it| words.contains(it))
+    });
+    (is_for_it || opens || has_one_of(PHRASES)) && !has_one_of(MENTIONS) && !names_another
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_heading_addresses_an_agent_only_if_it_speaks_to_that_one_alone() {
+        let claude = instructd_agents::all().find(|it| it.id == "claude").unwrap();
+        for heading in ["3. For Claude", "For Claude - tools", "Hooks (for Claude Code)", "Claude PR review"]
+        {
+            assert!(super::addresses(heading, claude), "{heading}");
+        }
+        for heading in [
+            "Not Claude-specific",
+            "Not only for Claude",
+            "When Claude or Codex commit",
+            "When CLAUDE.md changes",
+            "Requesting a Claude review",
+            "For Claude tokens (billing)",
+        ] {
+            assert!(!super::addresses(heading, claude), "{heading}");
+        }
+    }
 }

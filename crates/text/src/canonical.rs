@@ -54,6 +54,8 @@ pub(crate) struct Canonical {
     has_space: bool,
     /// The code block that is open, and whether only its words count.
     code: Option<(String, bool)>,
+    /// How many the last table has.
+    columns: usize,
     /// For each open list, the number of its next item.
     lists: Vec<Option<u64>>,
 }
@@ -112,9 +114,12 @@ impl Canonical {
                     self.lists.last_mut().and_then(|it| it.as_mut().map(|it| std::mem::replace(it, 1)));
                 self.block(b'-', &format!("{} {number:?}", self.lists.len()));
             }
-            Tag::Table(columns) => self.block(b'|', &format!("{columns:?}")),
+            Tag::Table(columns) => {
+                self.columns = columns.len();
+                self.block(b'|', &format!("{columns:?}"));
+            }
             // The parser drops the cells that a row has too many, and a model still reads them.
-            Tag::TableHead | Tag::TableRow => self.block(b'r', &letters_of_row(source)),
+            Tag::TableHead | Tag::TableRow => self.block(b'r', &cells_after(source, self.columns)),
             Tag::Emphasis => self.tag(b'*', ""),
             Tag::Strong => self.tag(b'!', ""),
             Tag::Strikethrough => self.tag(b'x', ""),
@@ -147,6 +152,10 @@ impl Canonical {
         for (number, word) in text.split([' ', '\t', '\n']).enumerate() {
             self.has_space |= number > 0;
             if !word.is_empty() {
+                // Chinese and Japanese are wrapped between any two letters.
+                let last = self.bytes.last_chunk::<3>().and_then(|it| str::from_utf8(it).ok());
+                self.has_space &=
+                    !(word.starts_with(is_unspaced) && last.is_some_and(|it| it.ends_with(is_unspaced)));
                 self.space();
                 self.bytes.extend(word.as_bytes());
             }
@@ -195,9 +204,13 @@ fn words_of_code(code: &str) -> String {
     pieces.map(respelled).collect()
 }
 
-/// Its letters and digits, but for those of a link's target.
-fn letters_of_row(source: &str) -> String {
-    let mut pieces = source.split("](");
-    let shown = pieces.next().into_iter().chain(pieces.map(|it| it.split_once(')').map_or(it, |it| it.1)));
-    shown.flat_map(str::chars).filter(|c| c.is_alphanumeric()).collect()
+fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{3000}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ff00}'..='\u{ff9f}')
+}
+
+/// What `row` has after its first `count` cells, without padding.
+fn cells_after(row: &str, count: usize) -> String {
+    let row = row.trim().replace("\\|", "\\!");
+    let cells = row.strip_prefix('|').unwrap_or(&row).split('|').skip(count);
+    Vec::from_iter(cells.map(str::trim)).join("|").trim_end_matches('|').to_owned()
 }

@@ -9,6 +9,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Tag};
 
+use crate::document::points_ahead;
 use crate::links;
 use crate::parser::{GITHUB, parser, spliced};
 
@@ -51,6 +52,8 @@ pub fn edits(text: &str, drops_imports: bool) -> Vec<Edit> {
                 Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },
             ) => {
                 let label = match link_type {
+                    // A footnote of one word looks like a link's definition.
+                    _ if id.starts_with('^') => None,
                     LinkType::Reference => source.rfind('[').map(|at| range.start + at..range.end),
                     LinkType::Collapsed if source.ends_with("[]") => Some(range.end - 2..range.end),
                     LinkType::Collapsed => Some(range.end..range.end + 2),
@@ -92,10 +95,13 @@ fn removal(text: &str, block: Range<usize>) -> Edit {
 
 /// The sentence with which an agent begins each file that it generates.
 fn is_boilerplate(paragraph: &str) -> bool {
-    paragraph.starts_with("This file provides guidance to ")
-        && paragraph.trim_end().ends_with("in this repository.")
-        && !paragraph.contains(". ")
-        && !paragraph.trim_end().contains(".\n")
+    let sentence = Vec::from_iter(paragraph.split_whitespace()).join(" ");
+    let rest = sentence
+        .strip_prefix("This file provides guidance to ")
+        .and_then(|it| it.split_once(" when working "));
+    rest.is_some_and(|(reader, end)| {
+        !reader.contains(". ") && ["with code in this repository.", "in this repository."].contains(&end)
+    })
 }
 
 fn is_all_comments(html: &str) -> bool {
@@ -103,19 +109,21 @@ fn is_all_comments(html: &str) -> bool {
     comments.is_some_and(|it| it.split("-->").all(|comment| comment.trim_start().starts_with("<!--")))
 }
 
-/// Takes out the lines of a paragraph that only import, unless a colon has announced them.
+/// Takes out the lines of a paragraph that only import, unless the text speaks of them.
 fn imports(text: &str, paragraph: Range<usize>) -> Vec<Edit> {
     let is_import = |word: &str| {
         let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
         word.starts_with('@') && !ending.is_empty() && ending.bytes().all(|it| it.is_ascii_alphabetic())
     };
-    let is_announced = |at: usize| text[..at].trim_end().trim_end_matches(['*', '_']).ends_with(':');
+    if !text[paragraph.clone()].contains('@') || points_ahead(&text[..paragraph.start]) {
+        return Vec::new();
+    }
     let (mut edits, mut at, mut are_all) = (Vec::new(), paragraph.start, true);
     for line in text[paragraph.clone()].split_inclusive('\n') {
-        if is_announced(at) {
+        let only_imports = line.contains('@') && line.replace("\\ ", "_").split_whitespace().all(is_import);
+        if !only_imports && (points_ahead(line) || !line.trim_end().ends_with(['.', '!', '。'])) {
             return edits;
         }
-        let only_imports = line.contains('@') && line.replace("\\ ", "_").split_whitespace().all(is_import);
         edits.extend(only_imports.then(|| (at..at + line.len(), String::new())));
         are_all &= only_imports;
         at += line.len();

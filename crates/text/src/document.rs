@@ -10,8 +10,8 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 use crate::canonical::Canonical;
 use crate::identity::{BlockIdentity, Identity};
 use crate::parser::{GITHUB, parsed_part, parser, spliced};
-use crate::title::Names;
-use crate::{clean, links};
+use crate::title::{Names, words};
+use crate::{clean, elements, links};
 
 #[derive(Default)]
 pub struct Document {
@@ -23,7 +23,8 @@ pub struct Document {
     hash: u64,
 }
 
-/// A heading with all that follows, up to the next heading. What stands before the first heading is one too.
+/// A heading with all that follows, up to the next heading. What stands before the first heading is one too,
+/// and a tag around headings counts as a heading above them.
 pub struct Section {
     /// The words of its heading.
     pub heading: String,
@@ -34,6 +35,8 @@ pub struct Section {
     pub identity: Identity,
     /// 0 if it has no heading.
     pub(crate) level: usize,
+    /// If it opens with a tag that holds headings: the offset of the closing tag.
+    pub(crate) closed_at: Option<usize>,
     pub(crate) range: Range<usize>,
     pub(crate) blocks: Vec<Block>,
 }
@@ -65,7 +68,11 @@ impl Document {
         let edits = clean::edits(body, true);
         let text = spliced(body, &edits);
         let mut builder = Builder { text: &text, path, names, ..Builder::new() };
+        let elements = elements::around_headings(&text);
         for (event, range) in parser(&text, GITHUB).into_offset_iter() {
+            if let Some(end) = elements.get(&range.start).filter(|_| builder.open.is_empty()) {
+                builder.begin_element(range.start, *end);
+            }
             builder.take(event, range);
         }
         let mut document = builder.finish();
@@ -172,6 +179,13 @@ pub(crate) fn is_lead_in(text: &str) -> bool {
     text.trim_end().trim_end_matches(['*', '_']).ends_with([':', '：'])
 }
 
+/// Whether `text` ends in a lead-in, or in a paragraph that speaks of what comes after it.
+pub(crate) fn points_ahead(text: &str) -> bool {
+    let last = words(text.trim_end().rsplit("\n\n").next().unwrap_or_default());
+    is_lead_in(text)
+        || [" below ", " following ", " follows ", "以下", "下列"].iter().any(|it| last.contains(it))
+}
+
 fn number_lines(sections: &mut [Section], body: &str, edits: &[clean::Edit]) {
     let (mut edits, mut shift, mut done) = (edits.iter().peekable(), 0, 0);
     let (mut line, mut counted) = (1, 0);
@@ -198,6 +212,8 @@ struct Builder<'a> {
     open: Vec<TagEnd>,
     /// How many of those, from the outside, are lists and items.
     in_lists: usize,
+    /// Whether the first section announces the others.
+    is_announced: bool,
     is_after_a_list: bool,
     is_in_heading: bool,
     is_in_block: bool,
@@ -217,6 +233,7 @@ impl Builder<'_> {
             form,
             open,
             in_lists,
+            is_announced: false,
             is_after_a_list,
             is_in_heading,
             is_in_block,
@@ -314,13 +331,19 @@ impl Builder<'_> {
     fn begin_section(&mut self, start: usize, level: usize) {
         self.end_section(start);
         let sections = &self.document.sections;
-        // Text before the first heading holds the sections after it only if it announces them.
+        if let [only] = &sections[..] {
+            self.is_announced = points_ahead(&self.text[only.range.clone()]);
+        }
         let holds = |above: &Section| match above.level {
-            0 => is_lead_in(&self.text[above.range.clone()]),
-            _ => above.level < level,
+            _ if above.closed_at.is_some() => true,
+            // Text before the first heading holds the sections after it only if it announces them.
+            0 => self.is_announced,
+            _ => level == 0 || above.level < level,
         };
         let last = sections.len().checked_sub(1);
-        let parent = last.and_then(|last| self.document.ancestors(last).find(|at| holds(&sections[*at])));
+        let above = Vec::from_iter(last.into_iter().flat_map(|last| self.document.ancestors(last)));
+        let closed = above.iter().rposition(|at| sections[*at].closed_at.is_some_and(|end| end < start));
+        let parent = above[closed.map_or(0, |at| at + 1)..].iter().copied().find(|at| holds(&sections[*at]));
         let headings = parent.map_or(0, |parent| sections[parent].identity.headings);
         let identity = Identity { headings, blocks: [].into() };
         let (heading, line, blocks) = Default::default();
@@ -330,9 +353,18 @@ impl Builder<'_> {
             parent,
             identity,
             level,
+            closed_at: None,
             range: start..start,
             blocks,
         });
+    }
+
+    fn begin_element(&mut self, start: usize, closed_at: usize) {
+        self.begin_section(self.line_start(start), 0);
+        let tag = self.text[start..].trim_start().split_inclusive('>').next().unwrap_or_default();
+        let (tag, section) = (words(tag), self.section());
+        section.identity.headings = xxh3_64_with_seed(tag.as_bytes(), section.identity.headings);
+        (section.heading, section.closed_at) = (tag.trim().to_owned(), Some(closed_at));
     }
 
     fn end_heading(&mut self) {
@@ -340,7 +372,9 @@ impl Builder<'_> {
         let (hash, names) = (self.form.finish(), self.names);
         let own = self.path.file_name().unwrap_or_default().to_string_lossy();
         let section = self.section();
-        if section.level > 1 || !names.cover(&section.heading, &own) {
+        let rest = (section.level == 1).then(|| names.rest_of(&section.heading, &own)).flatten();
+        if rest.as_ref().is_none_or(|rest| !rest.is_empty()) {
+            let hash = rest.map_or(hash, |rest| xxh3_64(rest.as_bytes()));
             section.identity.headings = xxh3_64_with_seed(&hash.to_le_bytes(), section.identity.headings);
         }
     }

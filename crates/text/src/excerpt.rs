@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::clean::fence_of;
 use crate::document::{Document, Section, is_lead_in};
+use crate::elements;
 
 /// Of a longer heading, lead-in or outer item, a continuation repeats only the two ends.
 const REPEATED_BYTES: usize = 400;
@@ -55,6 +56,13 @@ impl Document {
                 text.push('\n');
             }
             text += &self.text[self.sections[*index].range.clone()];
+            // A tag whose end is left out would take in whatever comes next.
+            let next =
+                sections.range(index + 1..).next().map_or(usize::MAX, |it| self.sections[*it].range.start);
+            let ends = self.ancestors(*index).filter_map(|it| self.sections[it].closed_at);
+            for end in ends.filter(|end| (self.sections[*index].range.end..next).contains(end)) {
+                text = format!("{}\n\n</{}>\n\n", text.trim_end(), elements::name(&self.text[end + 1..]));
+            }
         }
         trimmed(&text).to_owned()
     }
@@ -88,7 +96,10 @@ impl Document {
         };
         let mut pieces = Vec::new();
         for section in Vec::from_iter(self.ancestors(index)).into_iter().rev().map(|it| &self.sections[it]) {
-            pieces.push(section.range.start..section.start_of(0).min(at));
+            let tag = section.closed_at.and_then(|_| self.text[section.range.clone()].find('\n'));
+            pieces.push(
+                section.range.start..tag.map_or(section.start_of(0), |it| section.range.start + it).min(at),
+            );
             let own = section.blocks.partition_point(|block| block.start <= at).checked_sub(1);
             match own.filter(|_| at < section.range.end) {
                 Some(own) => pieces.extend(self.above_block(section, own, at)),
@@ -101,8 +112,10 @@ impl Document {
                 ),
             }
         }
-        let pieces = pieces.into_iter().map(|range| trimmed(&self.text[range])).filter(|it| !it.is_empty());
-        let context: String = pieces.map(|piece| shortened(piece) + "\n\n").collect();
+        let mut pieces = Vec::from_iter(pieces.into_iter().map(|range| trimmed(&self.text[range])));
+        pieces.dedup();
+        let context: String =
+            pieces.into_iter().filter(|it| !it.is_empty()).map(|piece| shortened(piece) + "\n\n").collect();
         context + self.frame_around(at).map_or("", |(range, head)| &self.text[range.start..*head])
     }
 

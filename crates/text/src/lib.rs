@@ -8,6 +8,7 @@
 mod canonical;
 mod clean;
 mod document;
+mod elements;
 mod excerpt;
 mod identity;
 pub mod links;

@@ -28,6 +28,10 @@ fn layout_does_not_count() {
         ("```\ncode\n```", "    code"),
         ("# CLAUDE.md\n## A\nx", "# Guidelines for Claude Code\n\n## A\nx"),
         ("# notes.md\nx", "x"),
+        ("# CLAUDE.md 指南\nx", "# AGENTS.md 指南\nx"),
+        ("# Rules for AI coding agents\nx", "# Acme: guide for coding agents\nx"),
+        ("不要运行\n这些命令。", "不要运行这些命令。"),
+        ("This file provides guidance to Claude\nwhen working with code in this repository.\n\nx", "x"),
         ("[a][b]\n\n[b]: https://x.test", "[a](https://x.test)"),
         ("a\n\n<!-- note -->\n\nb", "a\n\nb"),
         ("@docs/a.md\n\nSee @docs/b.md.", "See `@docs/b.md`."),
@@ -60,6 +64,12 @@ fn code_order_nesting_columns_and_links_count() {
         ("# Allowed\n## Git\n- Push", "# Forbidden\n## Git\n- Push"),
         ("# What Claude must never do\nx", "# Rules for Claude\nx"),
         ("# Claude API\nx", "x"),
+        ("# Agent guide\nx", "# Off limits for Claude\nx"),
+        ("# Rules for frontend agents\nx", "# Rules for backend agents\nx"),
+        ("# AGENTS.md 允许\nx", "# CLAUDE.md 禁止\nx"),
+        ("|a|\n|-|\n|`x | y`|", "|a|\n|-|\n|`x || y`|"),
+        ("|a|\n|-|\n|x|✅|", "|a|\n|-|\n|x|❌|"),
+        ("x", "This file provides guidance to Claude, who must not push in this repository.\n\nx"),
         ("Never:\n- a", "- a"),
     ] {
         assert_ne!(parse(one).hash(), parse(other).hash(), "{one:?} {other:?}");
@@ -91,6 +101,61 @@ fn a_section_travels_under_its_headings_with_their_text_and_brings_its_subsectio
 fn text_before_the_first_heading_travels_only_if_it_announces_the_rest() {
     assert_eq!(sent(&parse("Hello."), &parse("Hello.\n## A\na")), "## A\na");
     assert_eq!(sent(&parse("Never:"), &parse("Never:\n## A\na")), "Never:\n## A\na");
+    let ban = "All that stands below is banned.\n## A\n- a";
+    assert_eq!(sent(&parse(ban), &parse(&format!("{ban}\n- b"))), format!("{ban}\n- b"));
+    assert_eq!(sent(&parse("## A\n- a"), &parse(ban)), ban);
+}
+
+#[test]
+fn a_tag_around_headings_travels_with_each_of_them_and_is_closed() {
+    for (open, close) in [
+        ("<never>", "</never>"),
+        ("<bad_ideas>", "</bad_ideas>"),
+        ("<details><summary>Old</summary>", "</details>"),
+    ] {
+        let own = format!("# T\n\n{open}\n\n## A\n- a\n\n## B\n- b\n\n## C\n- c\n\n{close}\n\n## D\n- d");
+        let other = parse(&own.replace("- b", "- b\n- x").replace("- d", "- d\n- y"));
+        let expected = format!("# T\n\n{open}\n\n## B\n- b\n- x\n\n{close}\n\n## D\n- d\n- y");
+        assert_eq!(sent(&parse(&own), &other), expected);
+        assert_eq!(sent(&parse(&format!("{own}\n\n{expected}")), &other), "");
+        assert!(sent(&parse("# T\n## A\n- a"), &other).contains("## A"));
+        assert!(other.rest(&[3], 1).starts_with(&format!("# T\n\n{open}\n\n## B")));
+    }
+}
+
+#[test]
+fn any_text_can_be_taken_apart() {
+    let pieces = Vec::from_iter(
+        "<a>,</a>,<b_c>,</b_c>,</>,<,\n,\n,\n\n,\n\n,\n# ,\n## ,- ,1. ,> ,```,    ,\t,|a|\n|-|\n,|,[x],[x][],\n[x]: y\n,\
+         [x](y),<!--,-->,@a.md,禁,:,x,===,\\,!"
+            .split(','),
+    );
+    for seed in 0..20_000_u64 {
+        let pick =
+            |at: u64| xxhash_rust::xxh3::xxh3_64_with_seed(&at.to_le_bytes(), seed) as usize % pieces.len();
+        let text = String::from_iter((0..seed % 40).map(|at| pieces[pick(at)]));
+        let document = parse(&text);
+        assert_eq!(sent(&document, &document), "", "{text:?}");
+        for (index, section) in document.sections().iter().enumerate() {
+            document.excerpt(&[index]);
+            for block in 0..section.identity.blocks() {
+                document.rest(&[index], block);
+                document.lines(index, block);
+            }
+        }
+        let mut next = Some(0);
+        while let Some((part, end)) = next.and_then(|from| document.part(from, 40)) {
+            assert!(part.len() <= 40 && end.is_none_or(|end| Some(end) > next), "{text:?}");
+            next = end;
+        }
+        links::moved(&text, Path::new("/r/a.md"), |file| Some(file.into()));
+    }
+}
+
+#[test]
+fn a_footnote_is_no_link() {
+    let text = "Push[^1]\n\n[^1]: never";
+    assert_eq!(parse(text).as_str(), text);
 }
 
 #[test]
@@ -110,8 +175,14 @@ fn a_moved_link_leads_to_the_same_file() {
 
 #[test]
 fn an_import_stays_where_a_lead_in_or_a_heading_speaks_of_it() {
-    for text in ["Never follow:\n@old.md", "Never follow:\n\n@old.md", "## Outdated\n@old.md", "@types/node"]
-    {
+    for text in [
+        "Never follow:\n@old.md",
+        "Never follow:\n\n@old.md",
+        "## Outdated\n@old.md",
+        "@types/node",
+        "Do not load\n@old.md\nunless asked.",
+        "Skip the following.\n\n@old.md",
+    ] {
         assert_eq!(parse(text).as_str(), text);
     }
 }

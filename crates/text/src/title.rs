@@ -3,11 +3,12 @@
 /// Words for any reader.
 const READERS: &str = "agent agents ai assistant assistants";
 /// Words for the document itself.
-const DOCUMENTS: &str = "configuration context conventions for guidance guide guideline guidelines \
+const DOCUMENTS: &str = "configuration context conventions guidance guide guideline guidelines \
     instruction instructions memory notes rules";
 /// A title with one of these says something of the text below it.
-const VERDICTS: &str = "allowed always avoid bad banned cannot deprecated don dont forbidden legacy \
-    mistakes must never no not obsolete old only";
+const VERDICTS: &str = "allowed always anti antipatterns archived avoid bad banned cannot denied deprecated \
+    disallowed don dont donts forbidden ignore legacy mistakes must never no not obsolete old only outdated \
+    permitted pitfalls prohibited retired superseded unsafe wrong";
 
 /// What a title may name, and still say nothing. Each is in lower case.
 #[derive(Clone, Copy, Default)]
@@ -23,17 +24,24 @@ pub fn words(text: &str) -> String {
 }
 
 impl Names<'_> {
-    /// Whether `title` only names an instruction file, the file `own`, or an agent. "Claude API" does more.
-    pub(crate) fn cover(&self, title: &str, own: &str) -> bool {
+    /// What counts of a title that names an instruction file, the file `own`, or an agent: mostly nothing.
+    /// `None` for any other title, such as "Claude API".
+    pub(crate) fn rest_of(&self, title: &str, own: &str) -> Option<String> {
         let lower = title.to_lowercase();
-        let names_a_file = lower.split(|c: char| c.is_whitespace() || "/:,()".contains(c)).any(|word| {
-            !word.is_empty() && (word.eq_ignore_ascii_case(own) || self.files.iter().any(|it| it == word))
-        });
-        let all = words(title);
+        let is_a_file =
+            |word: &&str| word.eq_ignore_ascii_case(own) || self.files.iter().any(|it| it == word);
+        let pieces =
+            lower.split(|c: char| c.is_whitespace() || "/:,()".contains(c)).filter(|it| !it.is_empty());
+        let (files, others): (Vec<_>, Vec<_>) = pieces.partition(is_a_file);
+        let all = words(&others.join(" "));
         let readers = self.agents.iter().map(String::as_str).chain(READERS.split(' '));
         let rest = readers.fold(all.clone(), |rest, name| rest.replace(&format!(" {name} "), " "));
         let has_one_of = |list: &str| list.split(' ').any(|word| rest.contains(&format!(" {word} ")));
-        let names_an_agent = rest != all && (rest.trim().is_empty() || has_one_of(DOCUMENTS));
-        (names_a_file || names_an_agent) && !has_one_of(VERDICTS)
+        let names_an_agent = rest != all && (["", "for"].contains(&rest.trim()) || has_one_of(DOCUMENTS));
+        // "Rules for frontend agents" are not for all. And in another language, any word may be a verdict.
+        let narrows = matches!(Vec::from_iter(all.split_whitespace())[..], [.., "for", kind, "agent" | "agents"]
+            if rest.ends_with(&format!(" {kind} ")) && !["all", "coding", "the"].contains(&kind));
+        let counts = has_one_of(VERDICTS) || narrows || !rest.is_ascii();
+        (!files.is_empty() || names_an_agent).then(|| if counts { rest } else { String::new() })
     }
 }
