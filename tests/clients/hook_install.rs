@@ -19,7 +19,7 @@ fn install_and_uninstall_leave_the_rest_as_it_was() {
 
     sandbox.run(&["hook", "install", "claude"]).ok();
     let installed = sandbox.read(SETTINGS);
-    assert_eq!(installed.matches(" hook claude\"").count(), 4);
+    assert_eq!(installed.matches(" hook claude\"").count(), 5);
     assert_eq!(installed.matches('\n').count(), installed.matches("\r\n").count());
     assert!(sandbox.run(&["hook", "install", "claude"]).ok().contains("already"));
     assert_eq!(sandbox.read(SETTINGS), installed);
@@ -40,7 +40,7 @@ fn a_new_file_is_plain_json_and_other_flags_replace_the_command() {
     let settings: Value = serde_json::from_str(&sandbox.read(SETTINGS)).unwrap();
     let command = shlex::try_join([BINARY, "hook", "claude", "--checkpoints"]).unwrap();
     let group = &settings["hooks"]["PostToolUse"][0];
-    assert_eq!(group["matcher"], "Read");
+    assert_eq!(group["matcher"], "Read|Write|Edit|Bash");
     assert_eq!(group["hooks"][0], json!({"type": "command", "command": command, "timeout": 10}));
     assert!(group["hooks"][2]["command"].as_str().unwrap().ends_with(" hook claude --part=3"));
     sandbox.run(&["hook", "uninstall", "claude"]).ok();
@@ -123,7 +123,8 @@ fn the_single_entries_of_an_earlier_release_are_completed_in_their_place() {
 fn status_says_whether_codex_trusts_the_entries_as_they_are() {
     let (sandbox, file) = (Sandbox::new(), AGENTS[1].1);
     sandbox.run(&["hook", "install", "codex"]).ok();
-    sandbox.write(file, sandbox.read(file).replace(BINARY, "instructd"));
+    let recorded = sandbox.read(file).replace(BINARY, "instructd").replace("|apply_patch", "");
+    sandbox.write(file, recorded.replace("PreToolUse", "Stop"));
     let approved = || sandbox.run(&["hook", "status", "--json"]).json()["agents"][1]["approved"].take();
     assert_eq!(approved(), false);
     let records = [

@@ -8,9 +8,9 @@ use instructd_loader::settings_file::locate;
 use instructd_proto::wire::hook::Occasion;
 use instructd_proto::wire::{AbsPath, limits};
 use instructd_vfs::View;
-use path_clean::PathClean;
-use serde::de::{Error, Visitor};
+use serde::de::{DeserializeOwned, Error, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::{Event, Moment};
@@ -41,6 +41,8 @@ pub struct Fields {
     pub tool_name: Option<String>,
     #[serde(default)]
     pub tool_input: Value,
+    /// It can be large, and few hooks look into it.
+    pub tool_response: Option<Box<RawValue>>,
 }
 
 /// JavaScript can cut a text in the middle of an emoji. serde_json takes such a string only as bytes.
@@ -122,15 +124,9 @@ impl Incoming<'_> {
         self.fields.tool_name.as_deref() == Some(name)
     }
 
-    /// Adds the file that the tool's input names in `field`. The tool shows all of a file of up to `shown_bytes`,
-    /// unless its input has more to say.
-    pub(crate) fn add_read(&self, event: &mut Event, field: &str, shown_bytes: usize) {
-        let input = &self.fields.tool_input;
-        let Some(path) = input[field].as_str().map(|path| self.fields.cwd.join(path).clean()) else { return };
-        let is_from_the_top =
-            input.as_object().is_some_and(|it| it.values().filter(|it| !it.is_null()).count() == 1);
-        self.add_if_shown(event, &path, if is_from_the_top { shown_bytes } else { 0 });
-        event.paths.push(path);
+    /// What the tool has answered, if it has this form.
+    pub(crate) fn response<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.fields.tool_response.as_ref()?.get()).ok()
     }
 
     /// Adds the files that `prompt` names as `@path`, `@path#L5` or `@"a path"`.

@@ -4,7 +4,9 @@
 //! elsewhere, in the same way for all.
 
 mod incoming;
+pub(crate) mod patch;
 pub(crate) mod shell;
+mod tool;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +17,7 @@ use serde_json::{Map, Value, json};
 
 pub(crate) use incoming::key;
 pub use incoming::{Fields, Incoming};
+pub use tool::Tool;
 
 /// Seconds after which an agent ends our hook. The hook gives up sooner by itself.
 pub const TIMEOUT: u32 = 10;
@@ -23,9 +26,11 @@ pub(crate) const AMPLE_ROOM: usize = 100_000;
 
 pub struct HookPoint {
     pub triggers: &'static [Trigger],
+    /// Those of the agent's tools that touch files, each with what the agent then loads by itself.
+    pub tools: &'static [Tool],
     /// The variables that `read` needs, besides those of the dialect.
     pub variables: &'static [&'static str],
-    /// `None` for an event that is none of our business.
+    /// `None` for an event that is none of our business, such as a tool's call that touches no file.
     pub read: fn(&Incoming<'_>) -> Option<Event>,
     /// What the hook prints.
     pub write: fn(&Output<'_>) -> Value,
@@ -65,6 +70,7 @@ pub struct Event {
     pub cwd: AbsPath,
     /// Where its session started, if it can have left that folder.
     pub start: Option<AbsPath>,
+    /// The files that it has touched.
     pub paths: Vec<PathBuf>,
     pub mentions: Vec<PathBuf>,
     /// Those of the agent's dialect.

@@ -1,6 +1,6 @@
 //! Words what is due for the model, within the room that one event has.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use instructd_agents::names;
 use instructd_context::{ListedKind, When};
@@ -19,14 +19,27 @@ const OPENING: &str = "These instruction files apply here too. Follow them as yo
 const HEADING: &str = "\n## ";
 const OTHER_FILES: &str = "Other files";
 const NEXT: &str = "These files apply as well. Their text follows separately:";
-const ON_READ: &str = "Each of these files comes when you next read a file that it applies to:";
+const ON_READ: &str = "Each of these files comes when you next read or write a file that it applies to:";
 const TOO_LARGE: &str = "These files are too large to be sent. Search one only if the task calls for it:";
 const RULES: &str = "Read one of these rules only when your task matches its description:";
 const SKILLS: &str = "Read one of these skills only when your task matches its description:";
 
 /// `None` if there is nothing to say, or no room for it.
 pub fn compose(due: &Due<'_>, occasion: &Occasion) -> Option<(String, Receipt)> {
-    let room = Some(occasion.room).filter(|room| *room >= LEAST_ROOM)?;
+    let mut room = occasion.room;
+    loop {
+        let (text, receipt) = within(room, due, occasion)?;
+        let brackets = if occasion.escapes_brackets { text.matches(['<', '>']).count() } else { 0 };
+        let bytes = text.len() + brackets * ("&lt;".len() - 1);
+        if brackets == 0 || bytes <= occasion.room {
+            return Some((text, receipt));
+        }
+        room = text.len().min(room) * occasion.room / bytes;
+    }
+}
+
+fn within(room: usize, due: &Due<'_>, occasion: &Occasion) -> Option<(String, Receipt)> {
+    let room = Some(room).filter(|room| *room >= LEAST_ROOM)?;
     let mut draft = Draft::of(due, room, occasion);
     if draft.sections.len() < due.files.len() {
         draft = Draft::of(due, room - room / LIST_SHARE, occasion);
@@ -69,7 +82,7 @@ impl<'d, 's> Draft<'d, 's> {
             let is_in_turn = !file.can_wait() || file.is_just_read || draft.on_read.is_empty();
             if !file.gap.fits {
                 draft.too_large.push(file);
-            } else if is_in_turn && let Some((section, until)) = section(file, room, whole_room) {
+            } else if is_in_turn && let Some((section, until)) = section(file, occasion, room, whole_room) {
                 room -= section.len() + HEADING.len();
                 draft.sections.push((file.is_on_read(), section));
                 draft.has_a_title |= file.gap.file.document.sections().iter().any(|it| it.is_title());
@@ -130,9 +143,15 @@ impl<'d, 's> Draft<'d, 's> {
 
 /// What fits of `file` into `room`, and the offset at which its next part begins, if it has one. Only a file that
 /// would not fit into `whole_room` either is split.
-fn section(file: &DueFile<'_>, room: usize, whole_room: usize) -> Option<(String, Option<usize>)> {
+fn section(
+    file: &DueFile<'_>,
+    occasion: &Occasion,
+    room: usize,
+    whole_room: usize,
+) -> Option<(String, Option<usize>)> {
     let (room, whole_room) = (room.checked_sub(HEADING.len())?, whole_room - HEADING.len());
-    let worded = |label: &str, body: &str| format!("{}{label}\n\n{body}\n", heading(file));
+    let heading = heading(file, &occasion.written);
+    let worded = |label: &str, body: &str| format!("{heading}{label}\n\n{body}\n");
     let all = worded("", &file.text);
     if file.progress.is_none() && all.len() <= whole_room {
         return Some((all, None)).filter(|(all, _)| all.len() <= room);
@@ -147,15 +166,20 @@ fn section(file: &DueFile<'_>, room: usize, whole_room: usize) -> Option<(String
     }
 }
 
-fn heading(file: &DueFile<'_>) -> String {
+fn heading(file: &DueFile<'_>, written: &[PathBuf]) -> String {
     let (gap, offered) = (&file.gap, file.gap.file);
+    let written = written.iter().find(|path| match &offered.when {
+        When::InFolder(folder) => path.starts_with(folder),
+        _ => offered.read.as_ref() == Some(path),
+    });
+    let check = written.map(|path| format!(" (applies to {}: check what you just wrote there)", name(path)));
     let applies = match (&offered.when, &offered.read) {
         (When::InFolder(folder), _)
             if offered.origin != offered.path || !offered.real.starts_with(folder) =>
         {
             format!(" (for {})", name(folder))
         }
-        (When::ForFiles(_), Some(read)) => format!(" (for files such as {})", name(read)),
+        (When::ForFiles(_), Some(read)) if check.is_none() => format!(" (for files such as {})", name(read)),
         _ => String::new(),
     };
     let relation = if !file.replaces.is_empty() {
@@ -172,7 +196,7 @@ fn heading(file: &DueFile<'_>) -> String {
     } else {
         String::new()
     };
-    format!("{}{applies}{relation}", name(&offered.path))
+    format!("{}{applies}{}{relation}", name(&offered.path), check.unwrap_or_default())
 }
 
 /// Names as many of `files` as `room` takes, and counts the others.

@@ -33,6 +33,8 @@ query_params! {
 pub struct Occasion {
     /// How many bytes of text the event can carry. With too few for a paragraph, it carries none.
     pub room: usize,
+    /// Whether the agent turns `<` and `>` into `&lt;` and `&gt;`, which then take that much of the room.
+    pub escapes_brackets: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,6 +42,12 @@ pub struct Occasion {
     /// Files of which the event itself shows the model all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub shown: Vec<PathBuf>,
+    /// Those of the query's `paths` that were edited or created.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub written: Vec<PathBuf>,
+    /// Those of the query's `paths` that were touched in a way on which the agent loads nothing by itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unnoticed: Vec<PathBuf>,
     /// Whether this event's text is gone once the session is resumed.
     pub is_lost_on_resume: bool,
     /// Whether this context takes only what reads bring, and nothing that applies from the start.

@@ -25,7 +25,7 @@ pub struct Script {
     pub commands: Vec<String>,
     /// Each simple command from its program on, without the variables that are set for it.
     pub calls: Vec<String>,
-    /// The same as words, with `<` and its file for each redirection from one.
+    /// The same as words, with `<` or `>` and its file for each redirection.
     pub words: Vec<Vec<String>>,
     /// Text that may run commands which `commands` lacks: substitutions, and what does not parse.
     pub unread: Vec<String>,
@@ -151,14 +151,15 @@ impl Script {
             self.calls.push(words[assignments..].join(" "));
             self.words.push(words[assignments..].to_vec());
         }
-        let inputs = files.iter().filter_map(|file| file.strip_prefix("< "));
-        self.words.extend(inputs.map(|file| vec!["<".to_owned(), file.to_owned()]));
         self.add_files(files, !words.is_empty());
     }
 
     fn add_files(&mut self, files: Vec<String>, has_command: bool) {
         if !has_command && !files.is_empty() {
             self.flaw = self.flaw.max(Some(Flaw::BareRedirect));
+        }
+        for (operator, file) in files.iter().filter_map(|it| it.split_once(' ')) {
+            self.words.push(vec![if operator.contains('>') { ">" } else { "<" }.into(), file.into()]);
         }
         self.commands.extend(files);
     }

@@ -9,9 +9,9 @@ use instructd_proto::wire::hook::Change;
 use instructd_vfs::View;
 use serde_json::{Value, json};
 
-use super::AGENT;
+use super::{AGENT, shell_reads};
 use crate::hook::{
-    Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Setup, TIMEOUT, Trigger,
+    Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Setup, TIMEOUT, Tool, Trigger,
     specific_output,
 };
 
@@ -21,6 +21,7 @@ const ROOM: usize = 10_000;
 const AT_START: u8 = 10;
 const LATER: u8 = 3;
 const SHOWN_BYTES: usize = 60_000;
+const SHOWN_IN_THE_SHELL: usize = 25_000;
 /// The built-in subagents that start without `CLAUDE.md`.
 const BARE: [&str; 2] = ["Explore", "Plan"];
 /// How many levels of an `agents` folder are searched.
@@ -31,7 +32,15 @@ pub static POINT: HookPoint = HookPoint {
         Trigger::on("SessionStart").times(AT_START),
         Trigger::on("SubagentStart").times(AT_START),
         Trigger::on("UserPromptSubmit").times(LATER),
-        Trigger::on("PostToolUse").matching("Read").times(LATER),
+        Trigger::on("PostToolUse").matching("Read|Write|Edit|Bash").times(LATER),
+        // A command that fails in the end may have shown or written a file before.
+        Trigger::on("PostToolUseFailure").matching("Bash"),
+    ],
+    tools: &[
+        Tool::reads("Read", "file_path").showing(SHOWN_BYTES).loading(),
+        Tool::writes("Write", "file_path").showing(SHOWN_BYTES).loading(),
+        Tool::writes("Edit", "file_path").loading(),
+        Tool::runs("Bash", "command").showing(SHOWN_IN_THE_SHELL).loading_if(was_a_read),
     ],
     variables: &["AI_AGENT", "CLAUDE_PROJECT_DIR", "COPILOT_CLI"],
     read,
@@ -53,6 +62,9 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
         return None;
     }
     let mut event = incoming.event(AGENT.id, ROOM);
+    if fields.name.starts_with("PostToolUse") {
+        incoming.add_touches(&mut event, POINT.tools)?;
+    }
     event.start = incoming.env.path("CLAUDE_PROJECT_DIR").and_then(|folder| folder.try_into().ok());
     event.options.extend(version(incoming).map(|version| ("version".to_owned(), version.into())));
     if let Some(list) = incoming.flag("--setting-sources") {
@@ -68,9 +80,6 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
             (event.occasion.change, event.moment) = (Some(Change::Loaded), Moment::Beginning);
             event.is_inherited = source == Some("fork");
         }
-        ("PostToolUse", _) if incoming.is_tool("Read") => {
-            incoming.add_read(&mut event, "file_path", SHOWN_BYTES)
-        }
         _ => match fields.prompt.as_deref().unwrap_or_default() {
             // The report of a background task begins no turn, and its `@path` brings no file.
             report if report.starts_with("<task-notification>") => event.moment = Moment::Other,
@@ -83,6 +92,12 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
         event.occasion.only_reads = starts_bare(incoming, kind, event.start.as_ref().unwrap_or(&event.cwd));
     }
     Some(event)
+}
+
+fn was_a_read(incoming: &Incoming<'_>) -> bool {
+    let command = incoming.fields.tool_input["command"].as_str().unwrap_or_default();
+    let has_shown_nothing = incoming.response::<Value>().is_some_and(|it| it["stdout"] == "");
+    incoming.fields.name == "PostToolUse" && !has_shown_nothing && shell_reads::is_a_read(command)
 }
 
 /// Claude Code tells its hooks, as in `AI_AGENT=claude-code_2-1-328_harness`.

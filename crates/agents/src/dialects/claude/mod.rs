@@ -11,6 +11,7 @@ mod reads;
 mod report;
 mod settings;
 mod setup;
+mod shell_reads;
 mod skills;
 mod text;
 mod veto;

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::AGENT;
 use crate::hook::{
     AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Placed, Setup,
-    TIMEOUT, Trigger, key, shell, specific_output,
+    TIMEOUT, Tool, Trigger, key, patch, specific_output,
 };
 
 /// It cuts the middle out of a command's longer output.
@@ -20,8 +20,11 @@ pub static POINT: HookPoint = HookPoint {
         Trigger::on("SessionStart"),
         Trigger::on("SubagentStart"),
         Trigger::on("UserPromptSubmit"),
-        Trigger::on("PostToolUse").matching("Bash"),
+        // Codex applies a patch in a command by itself, and no event follows that.
+        Trigger::on("PreToolUse").matching("Bash"),
+        Trigger::on("PostToolUse").matching("Bash|apply_patch"),
     ],
+    tools: &[Tool::runs("Bash", "command").showing(SHOWN_BYTES), Tool::patches("apply_patch", "command")],
     variables: &[],
     read,
     write: specific_output,
@@ -46,14 +49,9 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
         ("SessionStart", _) => {
             (event.occasion.change, event.moment) = (Some(Change::Loaded), Moment::Beginning)
         }
-        ("PostToolUse", _) => {
-            let command = fields.tool_input["command"].as_str().filter(|_| incoming.is_tool("Bash"));
-            for path in shell::files_read(incoming.view, command.unwrap_or_default(), &fields.cwd) {
-                if command.is_some_and(shell::is_plain_cat) {
-                    incoming.add_if_shown(&mut event, &path, SHOWN_BYTES);
-                }
-                event.paths.push(path);
-            }
+        ("PreToolUse", _) if !fields.tool_input["command"].as_str()?.contains(patch::OPENING) => return None,
+        ("PreToolUse" | "PostToolUse", _) => {
+            incoming.add_touches(&mut event, POINT.tools)?;
             // Here `cwd` is the command's, while the hook runs in the session's folder.
             event.cwd = incoming.process_folder.clone().unwrap_or(event.cwd);
             event.occasion.keeps_folder = true;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::AGENT;
 use crate::hook::{
-    AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Trigger,
+    AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Tool, Trigger,
 };
 
 /// After a tool it cuts the text of all hooks together at 10,240 characters, without a word.
@@ -28,8 +28,15 @@ pub static POINT: HookPoint = HookPoint {
     triggers: &[
         Trigger::on("SessionStart"),
         Trigger::on("UserPromptSubmit"),
-        Trigger::on("PostToolUse").matching("Read"),
+        Trigger::on("PostToolUse").matching("Read|Write|Edit|Bash"),
         Trigger::on("PreCompact"),
+    ],
+    tools: &[
+        Tool::reads("Read", "path").showing(SHOWN_BYTES).loading(),
+        Tool::writes("Write", "path").showing(SHOWN_BYTES),
+        Tool::writes("Edit", "path"),
+        Tool::patches("Edit", ""),
+        Tool::runs("Bash", "command").showing(SHOWN_BYTES),
     ],
     variables: &[],
     read,
@@ -48,6 +55,9 @@ pub static POINT: HookPoint = HookPoint {
 
 fn read(incoming: &Incoming<'_>) -> Option<Event> {
     let mut event = incoming.event(AGENT.id, AMPLE_ROOM);
+    if incoming.fields.name == "PostToolUse" {
+        incoming.add_touches(&mut event, POINT.tools)?;
+    }
     if incoming.flag("--no-custom-instructions").is_some() {
         event.options.insert("no_custom_instructions".into(), true.into());
     }
@@ -58,16 +68,13 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
             event.moment = Moment::Beginning;
         }
         "PreCompact" => (occasion.change, occasion.room) = (Some(Change::Compacted), 0),
-        // Of the texts for one prompt only the last survives, so ours waits for a read.
+        // Of the texts for one prompt only the last survives, so ours waits for a touch.
         "UserPromptSubmit" if has_other_hook(incoming, ["UserPromptSubmit", "userPromptSubmitted"]) => {
             occasion.room = 0
         }
         "PostToolUse" => {
             occasion.room =
                 TOOL_ROOM / if has_other_hook(incoming, ["PostToolUse", "postToolUse"]) { 2 } else { 1 };
-            if incoming.is_tool("Read") {
-                incoming.add_read(&mut event, "path", SHOWN_BYTES);
-            }
         }
         _ => {}
     }

@@ -1,15 +1,21 @@
 //! Gemini CLI's hooks.
 
+use instructd_proto::limits;
 use instructd_proto::wire::hook::{Change, Delegation};
 use serde_json::{Value, json};
 
 use super::AGENT;
 use crate::hook::{
-    AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Setup, TIMEOUT,
+    AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Setup, TIMEOUT, Tool,
     Trigger, specific_output,
 };
 
 const SHOWN_BYTES: usize = 30_000;
+const SHELL: &str = "run_shell_command";
+/// It cuts a tool's result at these sizes, with our text and the tags around that.
+const RESULT_BYTES: usize = 64 * 1024;
+const SHELL_RESULT_BYTES: usize = 40_000;
+const TAGS: &str = "\n\n<hook_context></hook_context>";
 /// The tool that runs a subagent. Nothing else tells its events from those of its caller.
 const SUBAGENT: &str = "invoke_agent";
 /// The files that a prompt names follow it, after this line.
@@ -20,9 +26,16 @@ pub static POINT: HookPoint = HookPoint {
         Trigger::on("SessionStart"),
         Trigger::on("BeforeAgent"),
         Trigger::on("BeforeTool").matching(SUBAGENT),
-        Trigger::on("AfterTool").matching("read_file|invoke_agent"),
+        Trigger::on("AfterTool")
+            .matching("read_file|write_file|replace|run_shell_command|list_directory|invoke_agent"),
         // With `auto` it fires before every request, whether or not anything is compressed.
         Trigger::on("PreCompress").matching("manual"),
+    ],
+    tools: &[
+        Tool::reads("read_file", "file_path").showing(SHOWN_BYTES).loading(),
+        Tool::writes("write_file", "file_path").showing(SHOWN_BYTES).loading(),
+        Tool::writes("replace", "file_path").loading(),
+        Tool::runs(SHELL, "command").in_folder("dir_path").showing(SHOWN_BYTES),
     ],
     variables: &[],
     read,
@@ -52,14 +65,11 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
         }
         ("PreCompress", _) if fields.trigger.as_deref() != Some("manual") => return None,
         ("PreCompress", _) => (event.occasion.change, event.occasion.room) = (Some(Change::Compacted), 0),
-        ("AfterTool", _) if incoming.is_tool("read_file") => {
-            incoming.add_read(&mut event, "file_path", SHOWN_BYTES)
-        }
         ("BeforeTool", _) if incoming.is_tool(SUBAGENT) => {
             (event.occasion.delegation, event.occasion.room) = (Some(Delegation::Begins), 0);
         }
-        ("AfterTool", _) if incoming.is_tool(SUBAGENT) => event.occasion.delegation = Some(Delegation::Ends),
-        ("BeforeTool" | "AfterTool", _) => return None,
+        ("BeforeTool", _) => return None,
+        ("AfterTool", _) => after_a_tool(incoming, &mut event)?,
         _ => {
             event.occasion.delegation = Some(Delegation::Over);
             let typed = fields.prompt.as_deref().and_then(|prompt| prompt.split_once(REFERENCED));
@@ -67,6 +77,32 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
         }
     }
     Some(event)
+}
+
+fn after_a_tool(incoming: &Incoming<'_>, event: &mut Event) -> Option<()> {
+    let response: Value = incoming.response().unwrap_or_default();
+    let text = response["llmContent"].as_str();
+    if incoming.is_tool(SUBAGENT) {
+        event.occasion.delegation = Some(Delegation::Ends);
+    } else if incoming.is_tool("list_directory") {
+        // A listing is no touch, but what Gemini CLI loads on it must not be sent again.
+        let loaded =
+            text?.lines().filter_map(|it| it.strip_prefix("--- Context from: ")?.strip_suffix(" ---"));
+        event.paths = loaded.map(|path| event.cwd.join(path)).take(limits::QUERY_PATHS).collect();
+        event.paths.first()?;
+    } else if response["error"].is_null() || incoming.is_tool(SHELL) {
+        incoming.add_touches(event, POINT.tools)?;
+    } else {
+        return None;
+    }
+    // The JSON is longer than the text in it, whatever form that has. An image takes none of the room.
+    let whole = || incoming.fields.tool_response.as_ref().map_or(0, |it| it.get().len());
+    let is_an_image = response["llmContent"]["inlineData"].is_object();
+    let taken = if is_an_image { 0 } else { text.map_or_else(whole, str::len) };
+    let cap = if incoming.is_tool(SHELL) { SHELL_RESULT_BYTES } else { RESULT_BYTES };
+    event.occasion.room = cap.saturating_sub(taken + TAGS.len());
+    event.occasion.escapes_brackets = true;
+    Some(())
 }
 
 fn approval(installed: &Installed<'_>) -> Approval {

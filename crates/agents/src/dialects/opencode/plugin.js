@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 
 const [program, ...words] = $COMMAND;
+const tools = $TOOLS;
 
 // An exception would end opencode's run, and opencode would wait for ever.
 const safely = (work) => async (input, output) => {
@@ -12,7 +13,7 @@ const safely = (work) => async (input, output) => {
 
 const run = (event) =>
   new Promise((resolve, reject) => {
-    const limits = { timeout: $TIMEOUT, killSignal: "SIGKILL" };
+    const limits = { timeout: $TIMEOUT, killSignal: "SIGKILL", maxBuffer: Infinity };
     const hook = execFile(program, words, limits, (error, printed) => (error ? reject(error) : resolve(printed)));
     hook.stdin.on("error", reject);
     hook.stdin.end(JSON.stringify(event));
@@ -48,9 +49,9 @@ export const Instructd = async ({ client, directory }) => {
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text });
     }),
     "tool.execute.after": safely(async ({ tool, sessionID, args }, output) => {
-      if (tool !== "read") return;
+      if (!tools.includes(tool)) return;
       await compaction;
-      const text = await ask("PostToolUse", sessionID, { tool_input: args });
+      const text = await ask("PostToolUse", sessionID, { tool_name: tool, tool_input: args });
       if (text) output.output += `\n\n${text}`;
     }),
   };

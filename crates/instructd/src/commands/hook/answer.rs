@@ -11,7 +11,7 @@ use instructd_agents::Agent;
 use instructd_agents::hook::{Event, Fields, HookPoint, Incoming, Moment, Output};
 use instructd_client::{BlockingClient, Endpoint, Error};
 use instructd_loader::{Environment, Host};
-use instructd_proto::wire::hook::{Change, Confirm, MakeOffer, Offer, OfferParams, Part};
+use instructd_proto::wire::hook::{Change, Confirm, MakeOffer, Occasion, Offer, OfferParams, Part};
 use instructd_proto::wire::server::Shutdown;
 use instructd_proto::wire::{ErrorKind, NoParams, Query};
 use instructd_vfs::View;
@@ -91,7 +91,8 @@ fn answer(agent: &'static Agent, point: &HookPoint, flags: &Flags, part: u8) -> 
 
 fn params(mut query: Query, mut event: Event) -> OfferParams {
     // JSON holds only text. With a stand-in for a stray byte, a file still has its folder and its ending.
-    for path in event.paths.iter_mut().chain(&mut event.mentions).chain(&mut event.occasion.shown) {
+    let Occasion { shown, written, unnoticed, .. } = &mut event.occasion;
+    for path in [&mut event.paths, &mut event.mentions, shown, written, unnoticed].into_iter().flatten() {
         *path = path.to_string_lossy().into_owned().into();
     }
     (query.paths, query.mentions, query.options) = (event.paths, event.mentions, event.options);
