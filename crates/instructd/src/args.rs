@@ -7,7 +7,9 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use instructd_agents::Agent;
 use instructd_client::Endpoint;
+pub use instructd_loader::whole_env;
 use instructd_proto::wire::{AbsPath, Answer, Dialect, Env, PromptOptions, Query};
+use instructd_setup::hook::Hooked;
 use serde_json::Value;
 
 /// A folder from the command line; the current one if none is given.
@@ -18,6 +20,11 @@ pub fn folder(given: Option<&Path>) -> Result<AbsPath> {
 
 pub fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
     PossibleValuesParser::new(instructd_agents::all().map(|agent| agent.id)).map(Dialect::new)
+}
+
+pub fn hooked_parser() -> impl TypedValueParser<Value = Hooked> {
+    PossibleValuesParser::new(Hooked::all().map(|it| it.agent.id))
+        .map(|name| Hooked::called(&name).expect("a possible value"))
 }
 
 pub fn all_dialects() -> Vec<Dialect> {
@@ -35,13 +42,6 @@ pub fn env_of(agents: impl Iterator<Item = &'static Agent>) -> Env {
     // Any number of these can set git's config, which says what is personal.
     let of_git = whole_env().into_iter().filter(|(name, _)| name.starts_with("GIT_CONFIG_"));
     names.map(|name| (name.to_owned(), std::env::var(name).ok())).chain(of_git).collect()
-}
-
-/// A setting may name any variable, and nothing leaves this process.
-pub fn whole_env() -> Env {
-    let set = std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok())));
-    set.collect()
 }
 
 /// Adds the variables that an answer has read and `env` lacks. Returns whether to ask again.

@@ -7,7 +7,6 @@ mod args;
 mod commands;
 mod patch;
 mod progress;
-mod setup;
 mod terminal;
 
 use std::process::ExitCode;

@@ -119,6 +119,11 @@ pub fn warn(message: impl Display) {
     anstream::eprintln!("{WARN}warning:{WARN:#} {message}");
 }
 
+/// Passes on what another program has written to its standard error.
+pub fn relay(text: &str) {
+    anstream::eprint!("{}", Plain::lines(text));
+}
+
 /// Prints a file's text: exactly for a program, and harmless for a terminal.
 pub fn print_text(text: &str) -> io::Result<()> {
     let mut out = Patient(io::stdout().lock());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use directories::BaseDirs;
-use instructd_proto::wire::{Error, ErrorKind, Result};
+use instructd_proto::wire::{Env, Error, ErrorKind, Result};
 use instructd_vfs::View;
 
 #[derive(Clone, Debug)]
@@ -53,4 +53,11 @@ impl Host {
     pub(crate) fn fallback(&self, name: &str) -> Option<&str> {
         self.fallbacks.get(name).map(String::as_str)
     }
+}
+
+/// All variables of this process, for work that does not leave it. A setting may name any of them.
+pub fn whole_env() -> Env {
+    let set = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok())));
+    set.collect()
 }

@@ -29,7 +29,7 @@ pub mod workspace;
 
 pub use cause::{Boundary, Cause, Causes};
 pub use environment::Environment;
-pub use host::Host;
+pub use host::{Host, whole_env};
 pub use loader::{
     AsSource, Imported, Loader, NoOptions, Opened, Prediction, Punctuation, Reach, digest, glob_search,
     inline, seal, settings_file,

@@ -1,8 +1,5 @@
 //! `connect`: the service, the hooks and the MCP server, for all the agents on this machine at once.
 
-mod editors;
-mod mcp_entry;
-mod part;
 mod report;
 
 use std::io::{self, IsTerminal, Write};
@@ -10,12 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use instructd_agents::Agent;
 use instructd_loader::Host;
+use instructd_setup::connect::{Direction, Need, Part, editors};
+use instructd_setup::{is_on_this_machine, program};
 
-use crate::setup::{self, placed, program};
 use crate::terminal::{self, count};
-use part::{Direction, Need, Part};
 use report::Report;
 
 #[derive(Args)]
@@ -33,14 +29,14 @@ impl Connect {
         let (host, direction) =
             (Host::from_process()?, if self.remove { Direction::Out } else { Direction::In });
         let report = Report { home: &host.home, direction };
-        let agents = Vec::from_iter(instructd_agents::all().filter(|agent| setup::is_on_this_machine(agent)));
+        let agents = Vec::from_iter(instructd_agents::all().filter(|agent| is_on_this_machine(agent)));
         if !self.remove {
             report.found(&agents);
         }
         // One part that cannot be done does not hold up the others.
         let (mut plan, mut failures) = (Vec::new(), Vec::new());
-        for part in self.parts(&agents, &host)? {
-            match part.need(direction, |path| report.show(path)) {
+        for part in Part::all(&agents, direction, &host)? {
+            match part.need(direction) {
                 Ok(need) => plan.push((part, need)),
                 Err(error) => failures.push((part, error)),
             }
@@ -64,31 +60,18 @@ impl Connect {
             if !self.is_agreed(due.len(), &report)? {
                 return Ok(exit_code(failed));
             }
-            let errors = due.iter().filter_map(|part| Some((part, part.change(direction).err()?)));
+            let errors =
+                due.iter().filter_map(|part| Some((part, part.change(direction, terminal::relay).err()?)));
             let errors = errors.inspect(|(part, error)| report.failure(part, error)).count();
             failed += errors;
             report.say(&self.verdict(due.len() - errors, failed));
         }
         if !self.remove {
-            let tasks = plan.iter().flat_map(|(part, _)| part.tasks(|path| report.show(path)));
+            let tasks = plan.iter().flat_map(|(part, _)| part.tasks());
             tasks.for_each(|task| report.task(&task));
             report.editors(&editors::found(&agents, &host));
         }
         Ok(exit_code(failed))
-    }
-
-    fn parts(&self, agents: &[&'static Agent], host: &Host) -> Result<Vec<Part>> {
-        let parts = agents.iter().filter_map(|agent| Part::of(agent).transpose());
-        let mut parts = parts.collect::<Result<Vec<_>>>()?;
-        if self.remove {
-            let mut elsewhere = placed::all(host)?;
-            elsewhere.retain(|(_, path)| !parts.iter().any(|part| part.files().contains(path)));
-            parts.extend(elsewhere.into_iter().filter_map(|(agent, path)| Part::at(agent, path)));
-        }
-        if self.remove || !parts.is_empty() {
-            parts.insert(0, Part::Service);
-        }
-        Ok(parts)
     }
 
     fn is_agreed(&self, changes: usize, report: &Report<'_>) -> Result<bool> {

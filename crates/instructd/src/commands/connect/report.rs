@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use instructd_agents::Agent;
+use instructd_setup::connect::{Direction, Need, Obstacle, Part, Task};
+use instructd_setup::program;
 
-use super::part::{Direction, Need, Part};
-use crate::setup::program;
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, paragraph, series, tell};
 
 /// Room for the longest of the words "add", "keep", "skip" and "remove".
@@ -17,7 +17,7 @@ pub struct Report<'a> {
 }
 
 impl Report<'_> {
-    pub fn show(&self, path: &Path) -> String {
+    fn show(&self, path: &Path) -> String {
         Paths { root: path, home: self.home }.show(path)
     }
 
@@ -36,7 +36,7 @@ impl Report<'_> {
         // What was never set up is of no interest in a removal.
         let is_shown =
             |(_, need): &&(Part, Need)| self.direction == Direction::In || !matches!(need, Need::None);
-        let names = plan.iter().filter(is_shown).map(|(part, _)| part.name().len()).max();
+        let names = plan.iter().filter(is_shown).map(|(part, _)| name(part).len()).max();
         let Some(names) = names else { return };
         tell(if self.direction == Direction::In { "\n" } else { "" });
         for (part, need) in plan.iter().filter(is_shown) {
@@ -46,10 +46,10 @@ impl Report<'_> {
                 (Need::None, _) => ("keep", DIM),
                 (Need::Skip(_), _) => ("skip", WARN),
             };
-            let head = format!("{style}{verb:VERB_COLUMN$}{style:#}{BOLD}{:names$}{BOLD:#}  ", part.name());
+            let head = format!("{style}{verb:VERB_COLUMN$}{style:#}{BOLD}{:names$}{BOLD:#}  ", name(part));
             let indent = " ".repeat(VERB_COLUMN + names + 2);
             tell(match need {
-                Need::Skip(reason) => paragraph(reason, &head, &indent, terminal::width()),
+                Need::Skip(obstacle) => paragraph(&self.reason(obstacle), &head, &indent, terminal::width()),
                 _ => {
                     head + &Vec::from_iter(part.files().iter().map(|it| self.show(it)))
                         .join(&format!("\n{indent}"))
@@ -60,9 +60,27 @@ impl Report<'_> {
         tell("\n");
     }
 
+    fn reason(&self, obstacle: &Obstacle) -> String {
+        match obstacle {
+            Obstacle::UsersEntry(path) => format!("{} has your own entry for instructd.", self.show(path)),
+            Obstacle::ForeignService(path) => {
+                let (verb, effect) = match self.direction {
+                    Direction::In => ("install", "replaces"),
+                    Direction::Out => ("uninstall", "removes"),
+                };
+                let path = self.show(path);
+                format!("{path} is not as instructd writes it. `instructd service {verb}` {effect} it.")
+            }
+            Obstacle::NoManager => {
+                "No service manager runs for your user. Nothing is lost: commands start the daemon themselves."
+                    .into()
+            }
+        }
+    }
+
     /// What the new parts are for, and which program they will run.
     pub fn additions(&self, parts: &[&Part], program: &Path) {
-        let purposes = indexmap::IndexSet::<_>::from_iter(parts.iter().map(|part| part.purpose()));
+        let purposes = indexmap::IndexSet::<_>::from_iter(parts.iter().map(|part| purpose(part)));
         purposes.into_iter().for_each(|purpose| self.say(purpose));
         self.say(&format!("The program that they run is {}.", self.show(program)));
         tell("\n");
@@ -80,11 +98,21 @@ impl Report<'_> {
     }
 
     pub fn failure(&self, part: &Part, error: &anyhow::Error) {
-        anstream::eprintln!("{BAD}error:{BAD:#} {}: {}", part.name(), Plain::lines(format!("{error:#}")));
+        anstream::eprintln!("{BAD}error:{BAD:#} {}: {}", name(part), Plain::lines(format!("{error:#}")));
     }
 
-    pub fn task(&self, task: &str) {
-        tell(paragraph(task, &format!("{WARN}still to do:{WARN:#} "), "  ", terminal::width()));
+    pub fn task(&self, task: &Task) {
+        let task = match task {
+            Task::Approve(path, how) => format!("for the hook in {}, {how}", self.show(path)),
+            Task::Tidy(path, agent) => {
+                format!(
+                    "take the comments and trailing commas out of {}, or {} ignores it",
+                    self.show(path),
+                    agent.name
+                )
+            }
+        };
+        tell(paragraph(&task, &format!("{WARN}still to do:{WARN:#} "), "  ", terminal::width()));
     }
 
     pub fn editors(&self, editors: &[(&str, &str)]) {
@@ -95,5 +123,22 @@ impl Report<'_> {
         for (name, how) in editors {
             tell(paragraph(&format!("{BOLD}{name}:{BOLD:#} {how}"), "  ", "    ", terminal::width()));
         }
+    }
+}
+
+fn name(part: &Part) -> String {
+    match part {
+        Part::Service => "the service".to_owned(),
+        Part::Hook(it) => format!("hook for {}", it.hooked.agent.name),
+        Part::Mcp(agent, _) => format!("MCP for {}", agent.name),
+    }
+}
+
+/// What a part of this kind is good for.
+fn purpose(part: &Part) -> &'static str {
+    match part {
+        Part::Service => "The service starts the daemon when it is needed.",
+        Part::Hook(_) => "A hook adds the instructions that an agent would miss to its context.",
+        Part::Mcp(..) => "Over MCP, an agent that has no hook can ask for those that it would miss.",
     }
 }

@@ -7,9 +7,9 @@ use std::fmt::Write;
 use anstyle::Style;
 use clap::error::ErrorKind;
 use clap::{Command, CommandFactory};
+use instructd_setup::hook::Hooked;
 
 use super::Cli;
-use super::hook::Hooked;
 use crate::terminal::{self, BOLD, DIM, paragraph};
 use examples::{EXAMPLES, JOBS};
 

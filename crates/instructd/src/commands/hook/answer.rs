@@ -14,12 +14,12 @@ use instructd_loader::{Environment, Host};
 use instructd_proto::wire::hook::{Change, Confirm, MakeOffer, Occasion, Offer, OfferParams, Part};
 use instructd_proto::wire::server::Shutdown;
 use instructd_proto::wire::{ErrorKind, NoParams, Query};
+use instructd_setup::program::PROGRAM;
 use instructd_vfs::View;
 
 use super::checkout::Whereabouts;
 use super::{Flags, PATIENCE, ancestors, checkpoint, log};
 use crate::args;
-use crate::setup::program::PROGRAM;
 use crate::terminal::Plain;
 
 /// For all that one event takes, whatever hangs. The agent would end the hook later, and call that a fault.

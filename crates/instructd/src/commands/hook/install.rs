@@ -6,14 +6,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use instructd_loader::Host;
 use instructd_proto::wire::Error;
+use instructd_setup::addition::{self, Change};
+use instructd_setup::hook::{Hooked, Installation};
+use instructd_setup::is_on_this_machine;
+use instructd_setup::program::{self, PROGRAM};
 use similar::TextDiff;
 
-use super::installation::Installation;
-use super::target::Hooked;
-use crate::setup::addition::{self, Change};
-use crate::setup::{self, program::PROGRAM};
+use crate::args;
 use crate::terminal::{self, BAD, Plain, WARN, warn};
 
 /// A wrong guess, such as `install --uninstall`, is answered with this, so it has both forms.
@@ -24,7 +24,7 @@ const USAGE: &str = "instructd hook install [OPTIONS] [AGENT]...
 #[command(override_usage = USAGE)]
 pub struct Choice {
     /// Whose settings to change [default: each agent that has a folder in your home]
-    #[arg(value_name = "AGENT", value_parser = Hooked::parser())]
+    #[arg(value_name = "AGENT", value_parser = args::hooked_parser())]
     agents: Vec<Hooked>,
     /// For one agent, the file to change [default: its personal one]
     #[arg(long, value_name = "FILE")]
@@ -55,7 +55,7 @@ impl Choice {
         if self.settings.is_some() && self.agents.len() != 1 {
             return Err(Error::param("--settings", "it needs the name of one agent").into());
         }
-        let found = || Hooked::all().filter(|it| setup::is_on_this_machine(it.agent)).collect();
+        let found = || Hooked::all().filter(|it| is_on_this_machine(it.agent)).collect();
         Ok(if self.agents.is_empty() { found() } else { self.agents.clone() })
     }
 
@@ -85,7 +85,7 @@ impl Choice {
     fn put_in(&self, it: &Installation) -> Result<()> {
         let change = addition::put_in(it, self.dry_run)?;
         self.report(it, change, ["is already installed in", "is installed in", "would be installed in"]);
-        if it.is_shared() && setup::program::on_path().next().is_none() {
+        if it.is_shared() && program::on_path().next().is_none() {
             warn(format_args!(
                 "a team shares this file, so the hook is run as plain `{PROGRAM}`, which is not on your PATH: \
                  the hook runs once it is"
@@ -111,12 +111,9 @@ impl Choice {
         if self.settings.is_some() {
             return Ok(());
         }
-        let placed = setup::placed::all(&Host::from_process()?)?.into_iter();
-        for (_, path) in placed.filter(|(agent, path)| *agent == it.hooked.agent && *path != it.path) {
-            if matches!(it.hooked.standing(&path), Ok(Some(_))) {
-                let path = Plain::line(path.display());
-                warn(format_args!("it is still in {path}; name that file with `--settings` to remove it"));
-            }
+        for path in it.elsewhere()? {
+            let path = Plain::line(path.display());
+            warn(format_args!("it is still in {path}; name that file with `--settings` to remove it"));
         }
         Ok(())
     }

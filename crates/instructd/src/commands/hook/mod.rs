@@ -4,13 +4,9 @@ mod ancestors;
 mod answer;
 mod checkout;
 mod checkpoint;
-mod entries;
 mod install;
-mod installation;
 mod preview;
-mod standing;
 mod status;
-mod target;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -22,12 +18,11 @@ use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
 use instructd_daemon::delivery::switch;
 use instructd_loader::Host;
 use instructd_proto::wire::Query;
+use instructd_setup::hook::Hooked;
 use instructd_vfs::View;
 
 use crate::args;
 use crate::terminal::{self, Plain};
-pub(super) use installation::Installation;
-pub(super) use target::Hooked;
 
 /// The agent waits for us, so we wait only this long for each answer of the daemon.
 const PATIENCE: Duration = Duration::from_secs(2);

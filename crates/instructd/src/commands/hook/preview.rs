@@ -7,16 +7,16 @@ use clap::Args;
 use instructd_daemon::delivery;
 use instructd_loader::{Host, text};
 use instructd_proto::wire::Query;
+use instructd_setup::hook::Hooked;
 use instructd_vfs::View;
 
-use super::target::Hooked;
 use crate::args;
 use crate::terminal::{self, DIM, Plain, WARN};
 
 #[derive(Args)]
 pub struct Arguments {
     /// The agent, started in the current folder
-    #[arg(value_parser = Hooked::parser())]
+    #[arg(value_parser = args::hooked_parser())]
     agent: Hooked,
     /// Files that it has read
     #[arg(value_name = "PATH")]

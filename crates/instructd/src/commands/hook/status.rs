@@ -10,13 +10,12 @@ use instructd_daemon::delivery::journal::{Entry, File, Journal};
 use instructd_daemon::delivery::switch;
 use instructd_loader::{Host, path_text, place};
 use instructd_proto::wire::Query;
+use instructd_setup::hook::{Hooked, Standing};
 use instructd_vfs::View;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::standing::Standing;
-use super::target::Hooked;
 use crate::args;
 use crate::terminal::{self, BOLD, Paths, Plain, WARN};
 

@@ -9,11 +9,11 @@ use instructd_daemon::delivery::switch;
 use instructd_loader::Host;
 use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams, Finding, Severity};
 use instructd_proto::wire::{self, AbsPath, Query};
+use instructd_setup::hook::Hooked;
 use instructd_vfs::{Disk, View};
 
+use crate::args;
 use crate::commands::doctor;
-use crate::commands::hook::Hooked;
-use crate::{args, setup};
 
 pub struct Facts {
     pub diagnosis: Diagnosis,
@@ -91,7 +91,7 @@ impl Hook {
         match hooked.standing_in(root).filter(|it| !it.has_lost_its_program()) {
             Some(standing) if standing.is_held_up() => Self::HeldUp,
             Some(_) => Self::Delivers,
-            None if setup::is_on_this_machine(hooked.agent) => Self::Missing,
+            None if instructd_setup::is_on_this_machine(hooked.agent) => Self::Missing,
             None => Self::OutOfTheQuestion,
         }
     }

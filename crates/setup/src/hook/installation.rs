@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use instructd_agents::Agent;
 use instructd_agents::hook::{Approval, Form};
+use instructd_loader::Host;
 use instructd_proto::wire;
 use instructd_vfs::{Follow, View, atomic};
 
+use super::Hooked;
 use super::entries;
 use super::standing::command_in_plugin;
-use super::target::Hooked;
-use crate::setup::addition::Addition;
-use crate::setup::json;
-use crate::setup::program::PROGRAM;
+use crate::addition::Addition;
+use crate::program::PROGRAM;
+use crate::{json, placed};
 
 pub struct Installation {
     pub hooked: Hooked,
@@ -39,6 +40,13 @@ impl Installation {
             Some(Approval::Missing(task)) => Some(task),
             _ => None,
         })
+    }
+
+    /// The agent's other personal files that still have the hook, as after a variable has moved its folder.
+    pub fn elsewhere(&self) -> Result<Vec<PathBuf>> {
+        let placed = placed::all(&Host::from_process()?)?.into_iter();
+        let others = placed.filter(|(agent, path)| *agent == self.hooked.agent && *path != self.path);
+        Ok(others.map(|it| it.1).filter(|path| matches!(self.hooked.standing(path), Ok(Some(_)))).collect())
     }
 
     pub fn is_ignored_for_its_syntax(&self) -> bool {

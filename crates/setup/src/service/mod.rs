@@ -1,4 +1,4 @@
-//! `service install` and `service uninstall`.
+//! The steps that make the daemon a service of the user's manager, and those that undo it.
 
 mod launchd;
 mod standing;
@@ -10,42 +10,20 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use clap::{Args, Subcommand};
 use directories::BaseDirs;
 use instructd_client::{BlockingClient, Endpoint};
 use instructd_proto::wire::NoParams;
 use instructd_proto::wire::server::Shutdown;
 use instructd_vfs::atomic;
 
-use crate::setup::program;
-use crate::terminal::{self, BOLD, Plain};
-pub use standing::{Standing, files, has_a_manager, standing};
-
-#[derive(Subcommand)]
-pub enum Service {
-    /// Write the systemd user units (on macOS, a launchd agent) and start them
-    Install(Flags),
-    /// Stop the service and remove its files
-    Uninstall(Flags),
-}
-
-/// A wrong guess, such as `install --uninstall`, is answered with this, so it has both forms.
-const USAGE: &str = "instructd service install [--dry-run]
-       instructd service uninstall [--dry-run]";
-
-#[derive(Args)]
-#[command(override_usage = USAGE)]
-pub struct Flags {
-    /// Show what would be done, and do nothing
-    #[arg(long)]
-    dry_run: bool,
-}
+use crate::program;
+pub(crate) use standing::{Standing, files, has_a_manager, standing};
 
 /// launchd gives a job 20 s to end before it kills it.
 const BUSY_TIME: Duration = Duration::from_secs(25);
 const BUSY_PAUSE: Duration = Duration::from_millis(250);
 
-enum Step {
+pub enum Step {
     Write(PathBuf, String),
     Remove(PathBuf),
     /// A daemon that a command started holds the socket that the service needs.
@@ -70,61 +48,19 @@ fn folders() -> Result<BaseDirs> {
     BaseDirs::new().context("no home folder: set HOME")
 }
 
-fn steps_to_install() -> Result<Vec<Step>> {
+pub fn steps_to_install() -> Result<Vec<Step>> {
     let steps = if cfg!(target_os = "macos") { launchd::install } else { systemd::install };
     steps(&folders()?, &program::lasting_path()?)
 }
 
-fn steps_to_uninstall() -> Result<Vec<Step>> {
+pub fn steps_to_uninstall() -> Result<Vec<Step>> {
     let steps = if cfg!(target_os = "macos") { launchd::uninstall } else { systemd::uninstall };
     Ok(steps(&folders()?))
 }
 
-/// As `service install` does, but without a word.
-pub fn install() -> Result<()> {
-    steps_to_install()?.into_iter().try_for_each(Step::take)
-}
-
-/// As `service uninstall` does, but without a word.
-pub fn uninstall() -> Result<()> {
-    steps_to_uninstall()?.into_iter().try_for_each(Step::take)
-}
-
-impl Service {
-    pub fn run(self) -> Result<()> {
-        let (steps, Flags { dry_run }) = match self {
-            Self::Install(flags) => (steps_to_install()?, flags),
-            Self::Uninstall(flags) => (steps_to_uninstall()?, flags),
-        };
-        for step in steps {
-            step.show(dry_run);
-            if !dry_run {
-                step.take()?;
-            }
-        }
-        Ok(())
-    }
-}
-
 impl Step {
-    fn show(&self, dry_run: bool) {
-        let (verb, object) = match self {
-            Self::Write(path, _) => ("write", path.display().to_string()),
-            Self::Remove(path) => ("remove", path.display().to_string()),
-            Self::StopDaemon => ("stop", "any running daemon".to_owned()),
-            Self::Run(words)
-            | Self::RunWhenFree { words, .. }
-            | Self::Try(words)
-            | Self::StopService(words) => ("run", words.join(" ")),
-        };
-        let would = if dry_run { "would " } else { "" };
-        terminal::tell(format_args!("{BOLD}{would}{verb}{BOLD:#} {}\n", Plain::line(object)));
-        if let (Self::Write(_, text), true) = (self, dry_run) {
-            terminal::tell(format_args!("{}\n", Plain::lines(text)));
-        }
-    }
-
-    fn take(self) -> Result<()> {
+    /// `relay` gets what a command has written to its standard error.
+    pub fn take(self, relay: fn(&str)) -> Result<()> {
         match self {
             Self::Write(path, text) => {
                 atomic::update(&path, |_| Ok(Some(text.clone().into_bytes())))?;
@@ -147,18 +83,18 @@ impl Step {
                     && !output.status.success()
                     && standing::is_started()
                 {
-                    anstream::eprint!("{}", Plain::lines(String::from_utf8_lossy(&output.stderr)));
+                    relay(&String::from_utf8_lossy(&output.stderr));
                     bail!("`{}` failed ({}), and the service still runs", words.join(" "), output.status);
                 }
             }
-            Self::Run(words) => run(&words, None)?,
-            Self::RunWhenFree { words, busy_code } => run(&words, Some(busy_code))?,
+            Self::Run(words) => run(&words, None, relay)?,
+            Self::RunWhenFree { words, busy_code } => run(&words, Some(busy_code), relay)?,
         }
         Ok(())
     }
 }
 
-fn run(words: &[String], busy_code: Option<i32>) -> Result<()> {
+fn run(words: &[String], busy_code: Option<i32>, relay: fn(&str)) -> Result<()> {
     let began = Instant::now();
     let cause = loop {
         let output = match command(words).stdin(Stdio::inherit()).stdout(Stdio::inherit()).output() {
@@ -169,7 +105,7 @@ fn run(words: &[String], busy_code: Option<i32>) -> Result<()> {
             std::thread::sleep(BUSY_PAUSE);
             continue;
         }
-        anstream::eprint!("{}", Plain::lines(String::from_utf8_lossy(&output.stderr)));
+        relay(&String::from_utf8_lossy(&output.stderr));
         if output.status.success() {
             return Ok(());
         }

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use instructd_agents::{Agent, McpSetting};
 use instructd_loader::jsonc::{self, CstObject};
-use instructd_loader::{Environment, Host};
+use instructd_loader::{Environment, Host, whole_env};
 use instructd_proto::wire;
 use instructd_vfs::atomic;
 use serde_json::Value;
 
-use crate::args;
-use crate::setup::addition::Addition;
-use crate::setup::program::{self, PROGRAM};
-use crate::setup::{self, json};
+use crate::addition::Addition;
+use crate::home::home_of;
+use crate::json;
+use crate::program::{self, PROGRAM};
 
 pub struct McpEntry {
     agent: &'static Agent,
@@ -31,8 +31,8 @@ pub enum Author {
 impl McpEntry {
     /// In the file that has it, else in one that exists, else in a new one.
     pub fn of(agent: &'static Agent, setting: &'static McpSetting) -> Result<Self> {
-        let (env, host) = (args::whole_env(), Host::from_process()?);
-        let files = (setting.files)(&Environment::new(&env, &host), &setup::home_of(agent)?);
+        let (env, host) = (whole_env(), Host::from_process()?);
+        let files = (setting.files)(&Environment::new(&env, &host), &home_of(agent)?);
         let choices = files.into_iter().map(|path| Self::at(agent, setting, path));
         Ok(choices.min_by_key(|it| (it.author().is_none(), !it.path.exists())).expect("a setting has a file"))
     }

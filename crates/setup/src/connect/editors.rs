@@ -1,9 +1,7 @@
 //! The editors on this machine whose extension the user has to install by hand.
 
 use instructd_agents::Agent;
-use instructd_loader::{Environment, Host};
-
-use crate::args;
+use instructd_loader::{Environment, Host, whole_env};
 
 /// Those that are no agent, each with its folder among the user's settings.
 const PLAIN_EDITORS: [(&str, &str, &str); 2] = [
@@ -13,7 +11,7 @@ const PLAIN_EDITORS: [(&str, &str, &str); 2] = [
 
 /// The name of each, and how to install.
 pub fn found(agents: &[&'static Agent], host: &Host) -> Vec<(&'static str, &'static str)> {
-    let config = Environment::new(&args::whole_env(), host).xdg_config();
+    let config = Environment::new(&whole_env(), host).xdg_config();
     let is_there = |folder: &str| config.as_ref().is_some_and(|config| config.join(folder).is_dir());
     let plain = PLAIN_EDITORS.into_iter().filter(|(_, folder, _)| is_there(folder));
     let agents = agents.iter().filter_map(|agent| Some((agent.name, agent.extension?)));

@@ -8,9 +8,9 @@ use instructd_proto::wire::Result;
 use instructd_vfs::atomic::unusable;
 use serde_json::json;
 
-use super::target::Hooked;
-use crate::setup::json::{check_single, is_bare, object_at};
-use crate::setup::program;
+use super::Hooked;
+use crate::json::{check_single, is_bare, object_at};
+use crate::program;
 
 /// The shell commands for one event, given how many the agent asks for.
 pub type Commands<'a> = &'a dyn Fn(u8) -> Vec<String>;

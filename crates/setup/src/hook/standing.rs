@@ -7,9 +7,9 @@ use instructd_agents::hook::{Approval, Form, Installed};
 use instructd_loader::jsonc;
 use instructd_vfs::{View, atomic};
 
+use super::Hooked;
 use super::entries;
-use super::target::Hooked;
-use crate::setup::json;
+use crate::json;
 
 /// How a hook stands in its file.
 pub struct Standing {

@@ -7,8 +7,8 @@ use directories::BaseDirs;
 
 use super::{Step, words};
 
-const SOCKET: &str = include_str!("../../../../../systemd/instructd.socket");
-const SERVICE: &str = include_str!("../../../../../systemd/instructd.service");
+const SOCKET: &str = include_str!("../../../../systemd/instructd.socket");
+const SERVICE: &str = include_str!("../../../../systemd/instructd.service");
 /// Where the shipped unit expects the program.
 const USUAL_START: &str = "ExecStart=%h/.cargo/bin/instructd";
 

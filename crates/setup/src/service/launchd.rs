@@ -73,7 +73,7 @@ mod tests {
         let (Step::Run(words) | Step::RunWhenFree { words, .. }) = &mut step else { panic!("no command") };
         assert_eq!(words[..2], ["launchctl", "bootstrap"]);
         *words = vec!["sh".into(), "-c".into(), script, calls.display().to_string()];
-        (step.take(), std::fs::read(calls).unwrap().len())
+        (step.take(|_| ()), std::fs::read(calls).unwrap().len())
     }
 
     #[test]

@@ -1,13 +1,18 @@
 //! An agent that has a hook, and the file in which that is set up.
 
+mod entries;
+mod installation;
+mod standing;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use instructd_agents::Agent;
 use instructd_agents::hook::HookPoint;
 
-use crate::setup;
+use crate::home::home_of;
+pub use installation::Installation;
+pub use standing::Standing;
 
 #[derive(Clone, Copy)]
 pub struct Hooked {
@@ -24,12 +29,7 @@ impl Hooked {
         Self::all().find(|it| it.agent.id == name)
     }
 
-    pub fn parser() -> impl TypedValueParser<Value = Self> {
-        PossibleValuesParser::new(Self::all().map(|it| it.agent.id))
-            .map(|name| Self::called(&name).expect("a possible value"))
-    }
-
     pub fn personal_file(self) -> Result<PathBuf> {
-        Ok(setup::home_of(self.agent)?.join(self.point.setup.file))
+        Ok(home_of(self.agent)?.join(self.point.setup.file))
     }
 }
