@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use instructd_agents::all;
 use regex::Regex;
 
@@ -15,12 +17,23 @@ fn detector() -> impl Fn(&str) -> bool {
     move |line| names.is_match(&hump.replace_all(line, "$1 $2").to_lowercase())
 }
 
+/// A comment may quote what people write.
+fn without_examples(line: &str) -> String {
+    if line.trim_start().starts_with("//") { line.split('"').step_by(2).collect() } else { line.to_owned() }
+}
+
 #[test]
-fn the_loader_and_the_analysis_name_no_agent() {
+fn what_serves_every_agent_names_none() {
     let (names_one, mut found) = (detector(), Vec::new());
-    for name in ["loader", "analysis"] {
-        for (path, text) in sources(name) {
-            let lines = text.lines().zip(1..).filter(|(line, _)| names_one(line));
+    for (name, folder) in
+        [("loader", ""), ("text", ""), ("agents", "universal"), ("context", ""), ("analysis", "")]
+    {
+        let is_held_to_it = |path: &Path| {
+            path.starts_with(folder) && !path.iter().any(|it| it == "tests" || it == "tests.rs")
+        };
+        for (path, text) in sources(name).into_iter().filter(|(path, _)| is_held_to_it(path)) {
+            let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap_or_default();
+            let lines = code.lines().zip(1..).filter(|(line, _)| names_one(&without_examples(line)));
             found.extend(
                 lines.map(|(line, number)| format!("{name}/src/{}:{number}: {line}", path.display())),
             );

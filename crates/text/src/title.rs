@@ -1,4 +1,4 @@
-//! Copies of one text differ in their titles: `# CLAUDE.md` here, `# Agent guide` there.
+//! Copies of one text differ in their titles: `# AGENTS.md` here, `# Agent guide` there.
 
 /// Words for any reader.
 const READERS: &str = "agent agents ai assistant assistants";
@@ -25,7 +25,7 @@ pub fn words(text: &str) -> String {
 
 impl Names<'_> {
     /// What counts of a title that names an instruction file, the file `own`, or an agent: mostly nothing.
-    /// `None` for any other title, such as "Claude API".
+    /// `None` for any other title, such as an agent's name followed by "API".
     pub(crate) fn rest_of(&self, title: &str, own: &str) -> Option<String> {
         let lower = title.to_lowercase();
         let is_a_file =

@@ -27,6 +27,8 @@ pub struct Agent {
     pub name: &'static str,
     pub evidence: Evidence,
     pub home: Home,
+    /// Whether the `AGENTS.md` in its home is the user's for every agent, as long as instructd has none.
+    pub lends_personal_file: bool,
     /// The variables that it usually reads, besides the one that moves its home.
     pub variables: &'static [&'static str],
     /// What it looks for in a folder of the project.
@@ -53,6 +55,8 @@ pub struct Agent {
     pub imports: Imports,
     /// Which files of other agents it must not be given.
     pub on_purpose: purpose::OnPurpose,
+    /// What `universal`'s option of this name does for it.
+    pub beyond: Option<purpose::Beyond>,
     pub hooks: Option<Hooks>,
     /// How our own hook gives it what it lacks.
     pub hook_point: Option<&'static HookPoint>,
@@ -173,6 +177,7 @@ impl Agent {
         name: "",
         evidence: Evidence::Source,
         home: Home::None,
+        lends_personal_file: false,
         variables: &[],
         files: &[],
         special: &[],
@@ -189,6 +194,7 @@ impl Agent {
         on_read: OnRead::Nothing,
         imports: Imports::None,
         on_purpose: purpose::turned_off,
+        beyond: None,
         hooks: None,
         hook_point: None,
         mcp: None,

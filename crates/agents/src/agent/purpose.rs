@@ -1,11 +1,22 @@
 //! What an agent leaves out because someone chose so. Nothing may give it that by another way.
 
+use std::path::Path;
+
 use foldhash::HashMap;
 use instructd_loader::Loader;
 use instructd_proto::wire::{AbsPath, Reason, Result, Skipped, Source};
+use instructd_text::Document;
+use serde_json::{Map, Value};
 
 /// Takes a loader that the agent has filled, and other agents' files. Gives the cause for each that must stay out.
 pub type OnPurpose = fn(&mut Loader<'_>, &[Source]) -> Result<Vec<Skipped>>;
+
+/// Removes from a loader what the agent, run with these options, loads itself or is meant to leave out.
+pub type Beyond = fn(&mut Loader<'_>, &Map<String, Value>, FolderOf, Parse) -> Result<()>;
+/// The folder that any agent's file applies to.
+pub type FolderOf = fn(&Path) -> &Path;
+/// The sections of a text of the file at a path.
+pub type Parse = fn(&str, &Path) -> Document;
 
 /// The files that the agent itself passes over for a switch, a pattern or a missing approval.
 pub fn turned_off(own: &mut Loader<'_>, sources: &[Source]) -> Result<Vec<Skipped>> {

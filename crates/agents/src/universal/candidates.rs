@@ -12,7 +12,6 @@ use serde_json::Map;
 
 use crate::agent::{Agent, Finder, Role};
 use crate::declared;
-use crate::dialects::zed;
 use crate::names::{self, Name};
 use crate::registry::AGENTS;
 
@@ -35,9 +34,11 @@ impl Candidate {
     }
 }
 
-/// Our own personal file, else Zed's.
+/// Our own personal file, else the one that an agent lends.
 pub fn personal(loader: &mut Loader<'_>) -> Vec<Candidate> {
-    let (lookup, folders) = (loader.lookup, [loader.env.own_config(), zed::AGENT.home.of(loader)]);
+    let homes = AGENTS.iter().filter(|agent| agent.lends_personal_file).map(|agent| agent.home.of(loader));
+    let (lookup, folders) =
+        (loader.lookup, Vec::from_iter([loader.env.own_config()].into_iter().chain(homes)));
     let mut paths = folders.iter().flatten().filter_map(|folder| spelled(lookup, folder, "AGENTS.md", true));
     let (Some(path), other) = (paths.next(), paths.next()) else { return Vec::new() };
     if let Some(other) = other {

@@ -5,6 +5,7 @@ mod gather;
 mod skills;
 mod synced;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
@@ -16,7 +17,6 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::agent::{Agent, Evidence, Load, OnRead, Start};
-use crate::dialects::claude;
 use crate::names;
 use crate::registry::AGENTS;
 use crate::team::Team;
@@ -46,18 +46,28 @@ struct Options {
     beyond: Option<Beyond>,
 }
 
-/// Each with that agent's options.
+/// An agent that declares [`Agent::beyond`], with its options.
 #[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Beyond {
-    Claude(Map<String, Value>),
+#[serde(try_from = "BTreeMap<String, Map<String, Value>>")]
+struct Beyond(&'static Agent, Map<String, Value>);
+
+impl TryFrom<BTreeMap<String, Map<String, Value>>> for Beyond {
+    type Error = String;
+
+    fn try_from(mut given: BTreeMap<String, Map<String, Value>>) -> Result<Self, String> {
+        let able = || AGENTS.iter().filter(|agent| agent.beyond.is_some());
+        let found = able().find_map(|agent| Some(Self(agent, given.remove(agent.id)?)));
+        found.filter(|_| given.is_empty()).ok_or_else(|| {
+            format!("expected exactly one key: {}", Vec::from_iter(able().map(|it| it.id)).join(" or "))
+        })
+    }
 }
 
 impl Options {
     fn reader(&self) -> Result<&'static Agent> {
         match (&self.reader, &self.beyond) {
             (Some(id), _) => agent_called(id),
-            (None, Some(Beyond::Claude(_))) => Ok(&claude::AGENT),
+            (None, Some(Beyond(agent, _))) => Ok(agent),
             (None, None) => Ok(&AGENT),
         }
     }
@@ -69,8 +79,8 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     if let Some(max_bytes) = options.max_bytes {
         fit(loader, &ranks, max_bytes);
     }
-    if let Some(Beyond::Claude(options)) = &options.beyond {
-        claude::keep_only_accidental_losses(loader, options, names::folder_of, names::parse)?;
+    if let Some(Beyond(Agent { beyond: Some(keep_only_losses), .. }, options)) = &options.beyond {
+        keep_only_losses(loader, options, names::folder_of, names::parse)?;
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use instructd_proto::wire::{Reason, Result, Scope, Skipped};
 
 use super::{AGENT, Options};
 use crate::agent::Agent;
-use crate::dialects::codex;
+use crate::registry::AGENTS;
 use crate::skill_folders::on_the_way;
 use crate::team::{self, Team};
 
@@ -56,9 +56,8 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
         }
     });
     search.choose();
-    // Its author has said so in Codex's form, and means it for every model.
-    let explicit = search.skills.iter_mut().filter(|it| codex::skills::is_only_explicit(search.loader, it));
-    explicit.for_each(Candidate::make_manual);
+    let rules = || AGENTS.iter().filter_map(|agent| agent.skills);
+    search.make_manual(|loader, it| rules().any(|rules| (rules.is_manual_for_all)(loader, it)));
     search.await_paths(GLOBS, |it| it.folder.giver.clone());
     Ok(())
 }

@@ -12,7 +12,7 @@ mod search;
 use instructd_proto::wire::Result;
 use serde::de::DeserializeOwned;
 
-use crate::NoOptions;
+use crate::{Loader, NoOptions};
 
 pub use crate::cause::Flaw;
 pub use folders::{Base, Folder, Layout, Located, Loose, folder, git_root_or_cwd, git_root_or_top};
@@ -33,6 +33,8 @@ pub struct Rules {
     pub same_name: SameName,
     /// Whether it takes a project's skills only once its user trusts the project.
     pub needs_trust: bool,
+    /// Whether an author has said, in a form that only this agent reads, that no model is to choose a skill.
+    pub is_manual_for_all: fn(&Loader<'_>, &Candidate) -> bool,
     /// Checks the options, and calls [`Search::read`] and [`Search::choose`], with its settings in between.
     pub run: fn(&mut Search<'_, '_>) -> Result<()>,
 }
@@ -55,6 +57,7 @@ impl Rules {
         format: Format::DEFAULTS,
         same_name: SameName::First,
         needs_trust: false,
+        is_manual_for_all: |_, _| false,
         run: plainly::<NoOptions>,
     };
 

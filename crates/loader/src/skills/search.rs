@@ -129,6 +129,11 @@ impl<'l, 'a> Search<'l, 'a> {
         self.skills.retain(|skill| cause(self.loader, skill).map(|entry| self.skipped.push(entry)).is_none());
     }
 
+    /// Leaves to the user each skill for which `is_manual` holds.
+    pub fn make_manual(&mut self, is_manual: impl Fn(&Loader<'_>, &Candidate) -> bool) {
+        self.skills.iter_mut().filter(|it| is_manual(self.loader, it)).for_each(Candidate::make_manual);
+    }
+
     /// Keeps one of each file, and of each name.
     pub fn choose(&mut self) {
         let same_name = self.rules.same_name;

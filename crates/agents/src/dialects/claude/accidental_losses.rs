@@ -6,15 +6,14 @@ use foldhash::HashMap;
 use instructd_loader::syntax::frontmatter;
 use instructd_loader::{Loader, Reach, text};
 use instructd_proto::wire::{AbsPath, NoteCode, Reason, Result, Scope, Skipped, Source, State, Why};
-use instructd_text::{Document, SectionSet};
+use instructd_text::SectionSet;
 use serde_json::{Map, Value};
 
 use super::mode::Mode;
 use super::setup::Setup;
+use crate::agent::purpose::{FolderOf, Parse};
 
-/// Removes from `loader` what Claude Code, run with `options`, loads itself or is meant to leave out.
-/// `folder_of` tells which folder any agent's file applies to, and `parse` gives its sections.
-pub fn keep_only_accidental_losses(
+pub(super) fn keep_only_accidental_losses(
     loader: &mut Loader<'_>,
     options: &Map<String, Value>,
     folder_of: FolderOf,
@@ -44,9 +43,6 @@ pub(super) fn on_purpose(claude: &mut Loader<'_>, sources: &[Source]) -> Result<
     let mut judge = Judge { claude, setup: &setup, on_purpose: HashMap::default() };
     Ok(sources.iter().filter_map(|source| judge.verdict(source, source.path.as_deref()?)).collect())
 }
-
-type FolderOf = fn(&Path) -> &Path;
-type Parse = fn(&str, &Path) -> Document;
 
 struct Judge<'a> {
     claude: &'a Loader<'a>,

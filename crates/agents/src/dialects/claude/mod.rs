@@ -31,8 +31,6 @@ use self::text::Text;
 use self::veto::Veto;
 use crate::agent::{Agent, Evidence, Home, Hooks, Imports, Load, OnRead, Role, file, rules};
 
-pub use accidental_losses::keep_only_accidental_losses;
-
 pub static AGENT: Agent = Agent {
     id: "claude",
     name: "Claude Code",
@@ -65,6 +63,7 @@ pub static AGENT: Agent = Agent {
     on_read: OnRead::CutFiles,
     imports: Imports::AtInMarkdown,
     on_purpose: accidental_losses::on_purpose,
+    beyond: Some(accidental_losses::keep_only_accidental_losses),
     hooks: Some(Hooks {
         project: &[".claude/settings.json", ".claude/settings.local.json"],
         personal: "settings.json",

@@ -39,6 +39,7 @@ pub static RULES: Rules = Rules {
         ..Format::DEFAULTS
     },
     same_name: SameName::Both,
+    is_manual_for_all: is_only_explicit,
     run,
     ..Rules::DEFAULTS
 };
@@ -59,11 +60,7 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
     search.read();
     search.turn_off(|loader, it| turned_off(loader, &config, it));
     search.choose();
-    for it in &mut search.skills {
-        if is_only_explicit(search.loader, it) {
-            it.make_manual();
-        }
-    }
+    search.make_manual(is_only_explicit);
     let rank = |scope: Scope| [Scope::Managed, Scope::Project].iter().take_while(|it| **it != scope).count();
     search
         .skills
@@ -90,7 +87,7 @@ fn turned_off(loader: &Loader<'_>, config: &Config, it: &Candidate) -> Option<Sk
     (entry["enabled"] == false).then(|| origin.causes(it.disabled("skills.config"), "skills.config"))
 }
 
-pub fn is_only_explicit(loader: &Loader<'_>, it: &Candidate) -> bool {
+fn is_only_explicit(loader: &Loader<'_>, it: &Candidate) -> bool {
     let file = loader.read_unlisted(&it.skill.path.with_file_name("agents/openai.yaml"), &it.folder.reach);
     let values = file.ok().and_then(|file| yaml::parse(&String::from_utf8_lossy(&file.bytes)).ok());
     values.is_some_and(|values| values["policy"]["allow_implicit_invocation"] == false)

@@ -22,6 +22,7 @@ pub static AGENT: Agent = Agent {
     name: "Zed",
     evidence: Evidence::Source,
     home: Home::Custom(|env, _| layers::config_dir(env)),
+    lends_personal_file: true,
     variables: &["FLATPAK_XDG_CONFIG_HOME", layers::CHANNEL_VARIABLE],
     // In Zed's order.
     files: &[
