@@ -37,7 +37,10 @@ fn after_a_compaction_the_latest_folders_come_first_and_each_other_on_the_next_r
         ["root".to_owned(), "0".to_owned()].into_iter().chain((1..120).rev().map(|it| it.to_string()));
     assert_eq!(sent, latest.take(sent.len()).collect::<Vec<_>>());
     assert!((20..120).contains(&sent.len()) && text.encode_utf16().count() <= 10_000, "{text}");
-    assert!(text.contains("when you next read or write a file") && !text.contains("instructd render"), "{text}");
+    assert!(
+        text.contains("when you next read or write a file") && !text.contains("instructd render"),
+        "{text}"
+    );
 
     assert_eq!(prompt(&sandbox), "");
     for folder in (0..120).step_by(7).map(|it| it.to_string()) {

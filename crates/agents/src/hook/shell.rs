@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use instructd_loader::syntax::glob::Globs;
 use instructd_proto::limits;
+pub use instructd_shell::calls;
 use instructd_vfs::View;
-pub use instructd_zed::permissions::shell_calls as calls;
 use path_clean::PathClean;
 
 use super::patch;

@@ -1,17 +1,15 @@
 //! Whether a tool call is allowed, denied or needs confirming. The first rule that applies decides.
 
-mod bounds;
 mod patterns;
 mod protected;
 mod removal;
-mod shell;
-mod word;
 
 use std::path::Path;
 
 use instructd_loader::{Environment, Host};
 use instructd_proto::wire::profile::{Decision, Permission, PermissionParams, PermissionRule, RuleKind};
 use instructd_proto::wire::{AbsPath, Result, limits};
+use instructd_shell::{Flaw, Script};
 use instructd_vfs::View;
 use path_clean::PathClean;
 
@@ -20,18 +18,8 @@ use super::settings::{Pattern, Settings, ToolRules};
 use crate::node::{Origin, Set};
 use patterns::Patterns;
 use protected::Project;
-use shell::{Flaw, Script};
 
 pub use super::built_in::takes_paths;
-
-/// The words of each simple command in `command`, without their quotes. None if it does not parse.
-pub fn shell_calls(command: &str) -> Vec<Vec<String>> {
-    if command.len() > limits::PERMISSION_BYTES {
-        Vec::new()
-    } else {
-        Script::read(&[command.to_owned()]).words
-    }
-}
 
 pub fn check(view: &View, host: &Host, params: PermissionParams) -> Result<Permission> {
     let env = Environment::new(&params.env, host);

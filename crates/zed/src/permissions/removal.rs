@@ -1,7 +1,7 @@
 //! The rule that no setting lifts: `rm` of `/`, the home folder, `.` or `..`, or of all in one of them.
 
 use super::collapse;
-use super::shell::Script;
+use instructd_shell::Script;
 
 /// Words that a command can follow: programs that run their arguments, and the shell's keywords.
 const RUNNERS: [&str; 28] = [

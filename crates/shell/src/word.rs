@@ -1,7 +1,7 @@
 //! One shell word, without its quotes.
 //!
 //! The shell parser's own reader of words takes exponential time on nested substitutions. What is
-//! inside one never matters to a pattern, so this only notes that there is one.
+//! inside one never matters here, so this only notes that there is one.
 
 pub struct Word {
     pub text: String,

@@ -1,4 +1,4 @@
-//! Splits shell commands into the parts that patterns are tried on.
+//! Splits shell commands into their simple commands and redirections.
 
 use brush_parser::ast::{
     AndOr, BinaryPredicate, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList,
@@ -9,7 +9,7 @@ use brush_parser::{ParserOptions, parse_tokens, uncached_tokenize_str};
 
 use super::{bounds, word};
 
-/// Why no pattern may allow a script.
+/// Why a script may do more than its commands show.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Flaw {
     /// A redirection that belongs to no command.
@@ -164,7 +164,7 @@ impl Script {
         self.commands.extend(files);
     }
 
-    /// The redirection as patterns see it, unless it touches no file but `/dev/null`.
+    /// The redirection as `> FILE`, unless it touches no file but `/dev/null`.
     fn redirect(&mut self, redirect: &IoRedirect) -> Option<String> {
         let (operator, target) = match redirect {
             IoRedirect::File(fd, kind, Target::Filename(target) | Target::Duplicate(target)) => {
