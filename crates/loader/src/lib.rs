@@ -7,6 +7,7 @@
 
 mod cause;
 mod environment;
+pub mod file_uri;
 pub mod git;
 pub mod hidden;
 mod host;

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use instructd_loader::file_uri;
 use instructd_vfs::{Follow, View};
 use lsp_types::{TextDocumentContentChangeEvent as Change, TextDocumentItem, Uri};
 
 use crate::positions::{Encoding, Positions};
-use crate::uris;
 
 #[derive(Clone)]
 pub struct Document {
@@ -30,7 +30,7 @@ pub struct Documents(BTreeMap<String, Arc<Document>>);
 
 impl Documents {
     pub fn open(&mut self, disk: &View, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
-        let Some(given) = uris::path(&uri) else { return };
+        let Some(given) = file_uri::path(&uri.0) else { return };
         let [path, real] =
             [Follow::AllButLast, Follow::Dangling].map(|follow| disk.destination(&given, follow));
         let document =

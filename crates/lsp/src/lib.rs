@@ -20,14 +20,12 @@ mod stdio;
 #[cfg(test)]
 mod tests;
 mod unsaved;
-mod uris;
 mod workspace;
 
 use instructd_proto::wire::Result;
 
 pub use decode::request_id;
 pub use settings::Settings;
-pub use uris::file_path;
 
 /// Serves one editor on standard input and output. Returns whether it asked for a shutdown before it left.
 pub fn serve(settings: Settings) -> Result<bool> {

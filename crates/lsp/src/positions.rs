@@ -4,6 +4,8 @@ use std::ops::Range as Span;
 
 use instructd_loader::text::without_mark;
 use instructd_proto::wire::doctor;
+use line_index::WideEncoding::Utf16;
+use line_index::{LineIndex, TextSize, WideLineCol};
 use lsp_types::{Position, Range};
 
 /// What a column counts.
@@ -16,37 +18,32 @@ pub enum Encoding {
 pub struct Positions<'t> {
     text: &'t str,
     encoding: Encoding,
-    line_starts: Vec<usize>,
-}
-
-impl Encoding {
-    fn width(self, c: char) -> usize {
-        if self == Self::Utf8 { c.len_utf8() } else { c.len_utf16() }
-    }
+    index: LineIndex,
 }
 
 impl<'t> Positions<'t> {
     pub fn of(text: &'t str, encoding: Encoding) -> Self {
-        let ends = text.match_indices(['\n', '\r']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
-        Self { text, encoding, line_starts: [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect() }
+        // In LSP a lone CR ends a line too. Each byte keeps its offset.
+        Self { text, encoding, index: LineIndex::new(&text.replace("\r\n", " \n").replace('\r', "\n")) }
     }
 
     /// As in LSP, a column past the end of its line means that end.
-    pub fn offset(&self, position: Position) -> usize {
-        let Some(&start) = self.line_starts.get(position.line as usize) else { return self.text.len() };
-        let mut column = 0;
-        let found = self.text[start..].find(|c| {
-            column += self.encoding.width(c);
-            column > position.character as usize || c == '\n' || c == '\r'
-        });
-        found.map_or(self.text.len(), |at| start + at)
+    pub fn offset(&self, Position { line, character }: Position) -> usize {
+        let Some(span) = self.index.line(line) else { return self.text.len() };
+        let bytes = match self.encoding {
+            Encoding::Utf8 => Some(character),
+            Encoding::Utf16 => {
+                self.index.to_utf8(Utf16, WideLineCol { line, col: character }).map(|it| it.col)
+            }
+        };
+        let text = self.text[span].trim_end_matches(['\n', '\r']);
+        usize::from(span.start()) + bytes.map_or(text.len(), |it| text.floor_char_boundary(it as usize))
     }
 
     pub fn position(&self, offset: usize) -> Position {
-        let line = self.line_starts.partition_point(|start| *start <= offset) - 1;
-        let column: usize =
-            self.text[self.line_starts[line]..offset].chars().map(|c| self.encoding.width(c)).sum();
-        Position { line: line as u32, character: column as u32 }
+        let place = self.index.line_col(TextSize::new(offset as u32));
+        let wide = self.index.to_wide(Utf16, place).filter(|_| self.encoding == Encoding::Utf16);
+        Position { line: place.line, character: wide.map_or(place.col, |it| it.col) }
     }
 
     pub fn range(&self, span: Span<usize>) -> Range {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crossbeam_channel::{Sender, at, never, select, unbounded};
+use instructd_loader::file_uri;
 use instructd_proto::wire::{Error, ErrorKind, Result};
 use instructd_vfs::Follow;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};
@@ -15,13 +16,13 @@ use lsp_types::{
 use serde_json::{Value, from_value, json};
 
 use crate::client::Client;
+use crate::jobs;
 use crate::project::{News, Project, Report};
 use crate::published::Published;
 use crate::requests::{self, Context, Pages, Reply};
 use crate::settings::Settings;
 use crate::snapshot::{Folder, Snapshot};
 use crate::workspace::Workspace;
-use crate::{jobs, uris};
 
 const REQUESTS_AT_ONCE: usize = 4;
 
@@ -177,14 +178,14 @@ impl Server {
 
     fn change_folders(&mut self, added: Vec<Uri>, removed: &[Uri]) {
         let disk = self.state.disk();
-        self.state
-            .folders
-            .retain(|folder| !removed.iter().filter_map(uris::path).any(|it| it == folder.spelled));
+        self.state.folders.retain(|folder| {
+            !removed.iter().filter_map(|uri| file_uri::path(&uri.0)).any(|it| it == folder.spelled)
+        });
         let folder = |spelled: std::path::PathBuf| Folder {
             real: disk.destination(&spelled, Follow::Existing),
             spelled,
         };
-        self.state.folders.extend(added.iter().filter_map(uris::path).map(folder));
+        self.state.folders.extend(added.iter().filter_map(|uri| file_uri::path(&uri.0)).map(folder));
         self.workspace.follow(&self.state);
     }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use instructd_loader::file_uri;
 use instructd_loader::text;
 use instructd_vfs::{FileSystem, View};
 use lsp_types::Uri;
@@ -13,7 +14,6 @@ use crate::documents::Documents;
 use crate::positions::Positions;
 use crate::settings::Settings;
 use crate::unsaved::Unsaved;
-use crate::uris;
 
 #[derive(Clone)]
 pub struct Snapshot {
@@ -50,7 +50,7 @@ impl Snapshot {
         }
         let spelled =
             self.folders.iter().find_map(|it| Some(it.spelled.join(path.strip_prefix(&it.real).ok()?)));
-        uris::of(spelled.as_deref().unwrap_or(path))
+        Uri(file_uri::of(spelled.as_deref().unwrap_or(path)))
     }
 
     /// What the editor shows of the file, or would show if it were open.

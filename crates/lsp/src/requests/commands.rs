@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use instructd_loader::file_uri;
 use instructd_loader::syntax::markdown::{as_code, as_text};
 use instructd_loader::text::{by_mark, one_line, unify_line_ends};
 use instructd_proto::wire::doctor::tokens;
@@ -18,7 +19,6 @@ use super::hover;
 use crate::client::{FIX, SHOW_INSTRUCTIONS, SHOW_READERS, SYNC};
 use crate::documents::Document;
 use crate::unsaved::as_saved;
-use crate::uris;
 
 #[derive(Default)]
 pub struct Reply {
@@ -127,7 +127,7 @@ fn show_readers(context: &Context, uri: &Uri) -> Result<Reply> {
 fn page(context: &Context, name: &str, text: String) -> Result<Reply> {
     let path = context.pages.add(name, &text)?;
     Ok(match context.snapshot.client.shows_documents {
-        true => Reply { result: text.into(), page: Some(uris::of(&path)), message: None },
+        true => Reply { result: text.into(), page: Some(Uri(file_uri::of(&path))), message: None },
         false => Reply {
             result: text.into(),
             page: None,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use instructd_analysis::live::{Checkup, Inspector};
+use instructd_loader::file_uri;
 use instructd_proto::wire::doctor::Finding;
 use instructd_proto::wire::{Error, Result};
 use instructd_vfs::Follow;
@@ -13,7 +14,7 @@ use super::pages::Pages;
 use crate::documents::Document;
 use crate::project::Project;
 use crate::snapshot::Snapshot;
-use crate::{uris, workspace};
+use crate::workspace;
 
 pub struct Context {
     pub snapshot: Snapshot,
@@ -49,7 +50,8 @@ impl Context {
     }
 
     pub fn path(&self, uri: &Uri) -> Result<PathBuf> {
-        let given = uris::path(uri).ok_or_else(|| Error::param("uri", "it names no file of this machine"))?;
+        let given =
+            file_uri::path(&uri.0).ok_or_else(|| Error::param("uri", "it names no file of this machine"))?;
         let disk = self.snapshot.disk();
         Ok(disk
             .destination(&given, if disk.is_folder(&given) { Follow::Existing } else { Follow::AllButLast }))

@@ -1,19 +1,16 @@
 //! A diagnosis in SARIF 2.1.0, for code scanning.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use instructd_loader::file_uri;
 use instructd_proto::wire::VERSION;
 use instructd_proto::wire::doctor::{Code, Diagnosis, Finding, Range};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use super::long_form;
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 const ROOT: &str = "SRCROOT";
-const RESERVED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub fn log(diagnosis: &Diagnosis) -> Value {
     let rules: Vec<_> = Code::ALL.iter().map(rule).collect();
@@ -23,7 +20,7 @@ pub fn log(diagnosis: &Diagnosis) -> Value {
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {"name": "instructd", "version": VERSION, "rules": rules}},
-            "originalUriBaseIds": {ROOT: {"uri": format!("file://{}", encode(&diagnosis.root.join("")))}},
+            "originalUriBaseIds": {ROOT: {"uri": file_uri::of(&diagnosis.root.join(""))}},
             "columnKind": "utf16CodeUnits",
             "results": results,
         }],
@@ -71,11 +68,7 @@ fn region(range: Option<Range>) -> Value {
 
 fn artifact(path: &Path, root: &Path) -> Value {
     match path.strip_prefix(root) {
-        Ok(inside) => json!({"uri": encode(inside), "uriBaseId": ROOT}),
-        Err(_) => json!({"uri": format!("file://{}", encode(path))}),
+        Ok(inside) => json!({"uri": file_uri::escaped(inside), "uriBaseId": ROOT}),
+        Err(_) => json!({"uri": file_uri::of(path)}),
     }
-}
-
-fn encode(path: &Path) -> String {
-    percent_encode(path.as_os_str().as_bytes(), RESERVED).to_string()
 }

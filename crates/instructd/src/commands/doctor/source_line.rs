@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use instructd_loader::{hidden, text};
 use instructd_proto::wire::doctor::Finding;
 use instructd_vfs::View;
+use line_index::{LineIndex, WideEncoding, WideLineCol};
 
 use crate::terminal::Plain;
 
@@ -55,12 +56,8 @@ impl<'a> SourceLines<'a> {
 
 /// The byte at which this many UTF-16 code units of `line` end.
 fn offset(line: &str, units: usize) -> usize {
-    let mut passed = 0;
-    let is_reached = |(_, c): &(usize, char)| {
-        passed += c.len_utf16();
-        passed > units
-    };
-    line.char_indices().find(is_reached).map_or(line.len(), |(at, _)| at)
+    let place = LineIndex::new(line).to_utf8(WideEncoding::Utf16, WideLineCol { line: 0, col: units as u32 });
+    place.map_or(line.len(), |it| line.floor_char_boundary(it.col as usize))
 }
 
 /// That part of `line`, with its hidden and its control characters spelled out.

@@ -54,7 +54,7 @@ impl Projects {
             && context.client_capabilities().is_some_and(|it| it.roots.is_some())
             && let Ok(Ok(listed)) = tokio::time::timeout(limits::ROOTS_WAIT, context.peer.list_roots()).await
         {
-            let folders = listed.roots.iter().filter_map(|root| instructd_lsp::file_path(&root.uri));
+            let folders = listed.roots.iter().filter_map(|root| instructd_loader::file_uri::path(&root.uri));
             let worktrees = folders.filter_map(|folder| self.start.at(&folder).ok());
             now.open = worktrees.filter(|it| !holds_home(&self.host, &it.root)).collect();
         }
