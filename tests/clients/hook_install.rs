@@ -217,6 +217,7 @@ fn a_file_that_the_team_commits_gets_the_bare_command() {
         let warning = install.env("PATH", sandbox.path("empty")).output().unwrap().stderr;
         let settings: Value = serde_json::from_str(&sandbox.read(format!("repo/{file}"))).unwrap();
         assert_eq!(settings["hooks"]["SessionStart"][0]["hooks"][0]["command"], wanted, "{file}");
+        assert_eq!(settings["hooks"]["SessionStart"][0]["hooks"][1]["command"], format!("{wanted} --part=2"));
         assert_eq!(String::from_utf8_lossy(&warning).contains("not on your PATH"), wanted != absolute);
     }
 }

@@ -75,8 +75,7 @@ impl Addition for Installation {
     }
 
     fn with_ours(&self, text: Option<&str>, program: &str) -> wire::Result<Option<String>> {
-        let is_shared = self.is_shared();
-        let plain = [if is_shared { PROGRAM } else { program }, "hook", self.hooked.agent.id];
+        let plain = [if self.is_shared() { PROGRAM } else { program }, "hook", self.hooked.agent.id];
         let first = Vec::from_iter(plain.into_iter().chain(self.checkpoints.then_some("--checkpoints")));
         match &self.hooked.point.setup.form {
             Form::Plugin(write) if text.is_some_and(|text| command_in_plugin(*write, text).is_none()) => {
@@ -86,10 +85,8 @@ impl Addition for Installation {
             Form::Entries(form) => {
                 let [plain, first] = [&plain[..], &first]
                     .map(|words| shlex::try_join(words.iter().copied()).expect("a path holds no NUL"));
-                // A teammate's older program would refuse `--part`, and with that block each prompt.
                 let commands = |count: u8| {
-                    let further =
-                        (2..=count).filter(|_| !is_shared).map(|part| format!("{plain} --part={part}"));
+                    let further = (2..=count).map(|part| format!("{plain} --part={part}"));
                     [first.clone()].into_iter().chain(further).collect()
                 };
                 json::edited(&self.path, text, |it| {

@@ -25,6 +25,9 @@ use crate::terminal::Plain;
 /// For all that one event takes, whatever hangs. The agent would end the hook later, and call that a fault.
 const DEADLINE: Duration = Duration::from_secs(5);
 
+/// Tells a team's further entries from the user's with the same `--part`.
+const TEAMS_OFFSET: u8 = 100;
+
 /// Never fails the agent's turn, even by a panic.
 pub fn run(agent: &'static Agent, point: &'static HookPoint, flags: Flags, part: u8) {
     let (done, wait) = mpsc::channel();
@@ -57,9 +60,14 @@ fn answer(agent: &'static Agent, point: &HookPoint, flags: &Flags, part: u8) -> 
         command_line: ancestors::words,
     };
     let Some(mut event) = (point.read)(&incoming) else { return Ok(()) };
-    // The entry in a team's settings names no path, and may run beside the first of the user's own.
-    let is_teams = part == 1 && std::env::args_os().next().is_some_and(|program| program == PROGRAM);
-    event.occasion.part = Some(Part { event: hash(&input) as u32, number: if is_teams { 0 } else { part } });
+    // The entries in a team's settings name no path, and may run beside the user's own.
+    let is_teams = std::env::args_os().next().is_some_and(|program| program == PROGRAM);
+    let number = match part {
+        1 if is_teams => 0,
+        _ if is_teams => part.saturating_add(TEAMS_OFFSET),
+        _ => part,
+    };
+    event.occasion.part = Some(Part { event: hash(&input) as u32, number });
 
     let endpoint = args::endpoint()?.giving_up_after(PATIENCE);
     let whereabouts = Whereabouts::of(&view, &host, &event);
