@@ -6,7 +6,7 @@ use crate::measure::{compare, race, time};
 use crate::support::Sandbox;
 use crate::tree;
 
-const TEAM: &str = "claude,codex,gemini,opencode,copilot,cursor,zed";
+pub const TEAM: &str = "claude,codex,gemini,opencode,copilot,cursor,zed";
 
 pub fn run() {
     let [few, many] = [500, 5_000].map(tree::with_instructions_in);

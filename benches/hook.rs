@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::measure::{compare, median, race, time, verdict, whole_process};
-use crate::support::{Sandbox, with};
+use crate::measure::{compare, race, time, verdict, whole_process};
+use crate::support::{Ran, Sandbox, with};
 use crate::tree;
 
 const READS: usize = 2_000;
@@ -74,7 +74,6 @@ pub fn run() {
     one_read(&hook);
     long_session(&hook);
     forks(&hook);
-    many_folders(&hook);
 }
 
 fn one_read(hook: &Hook) {
@@ -141,16 +140,33 @@ fn forks(hook: &Hook) {
 }
 
 /// Each read brings a file, and the session has to follow them all.
-fn many_folders(hook: &Hook) {
+pub fn bringing_reads() {
     const FOLDERS: usize = 200;
-    let file = |folder: usize| format!("{}/rich/{folder}/.cursorrules", tree::DEEP);
-    (0..FOLDERS)
-        .for_each(|folder| _ = hook.sandbox.write(file(folder), format!("The rule of folder {folder}.")));
+    let hook = Hook { sandbox: tree::project() };
+    // The folders past the long session's serve the short ones.
+    for folder in 0..FOLDERS + 3 * SAMPLES {
+        hook.sandbox
+            .write(format!("{}/{folder}/.cursorrules", tree::DEEP), format!("The rule of folder {folder}."));
+    }
+    tree::let_stamps_age();
+    let _daemon = hook.sandbox.daemon();
+    let bring = |session: &str, folder: usize| {
+        let mut read = hook.command(session, hook.reading(&format!("{folder}/main.rs")), 1);
+        time(|| assert!(Ran::from(read.output().unwrap()).ok().contains(&format!("of folder {folder}."))))
+    };
+    let passed = FOLDERS - SAMPLES / 2;
     hook.start("rich");
-    let times =
-        Vec::from_iter((0..FOLDERS).map(|folder| hook.read("rich", &format!("rich/{folder}/main.rs"))));
-    let [early, late] = [&times[..SAMPLES], &times[FOLDERS - SAMPLES..]].map(|times| median(times.to_vec()));
-    compare(&format!("a read that brings file number {FOLDERS}"), late, ("one of the first", early), None);
+    (0..passed).for_each(|folder| _ = bring("rich", folder));
+    let (mut early, mut late) = ((passed + SAMPLES..).step_by(2), passed..);
+    let mut second_read = || {
+        let folder = early.next().unwrap();
+        let session = format!("new {folder}");
+        hook.start(&session);
+        bring(&session, folder);
+        bring(&session, folder + 1)
+    };
+    let [early, late] = race(SAMPLES, 1, [&mut second_read, &mut || bring("rich", late.next().unwrap())]);
+    compare(&format!("a read that brings file number {FOLDERS}"), late, ("number 2", early), Some(1.5));
     let mut files = 0..;
     let mut floor = || whole_process(&mut hook.sandbox.program("/bin/true"));
     let mut read = || hook.read("rich", &format!("{}.rs", files.next().unwrap()));

@@ -1,15 +1,16 @@
 //! Measures the real binary, each figure beside its baseline in the same run.
 //!
 //! `cargo bench -- NAME…` runs only the named parts, and only that runs `soak`.
-//! docs/performance.md gives the method.
+//! `INSTRUCTD_MEASURED` names another binary to measure. docs/performance.md gives the method.
 
 mod folders;
 mod footprint;
+mod growth;
 mod hook;
 mod keystroke;
 mod measure;
-mod monorepo;
 mod process;
+mod public;
 #[cfg(target_os = "linux")]
 mod push;
 mod scale;
@@ -30,6 +31,7 @@ const PARTS: &[(&str, fn())] = &[
     ("rested", push::after_a_rest),
     ("process", process::run),
     ("hook", hook::run),
+    ("bringing", hook::bringing_reads),
     ("idle", footprint::idle),
     ("subscribers", scale::subscribers),
     ("scale", scale::tenfold),
@@ -37,7 +39,8 @@ const PARTS: &[(&str, fn())] = &[
     ("walks", walks::run),
     ("folders", folders::run),
     ("keystroke", keystroke::run),
-    ("monorepo", monorepo::run),
+    ("growth", growth::run),
+    ("public", public::run),
 ];
 
 fn main() {

@@ -5,13 +5,15 @@ use std::fs;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use wait4::{ResUse, Wait4};
+
 pub fn time(work: impl FnOnce()) -> Duration {
     let began = Instant::now();
     work();
     began.elapsed()
 }
 
-pub fn median(mut samples: Vec<Duration>) -> Duration {
+pub fn median<T: Ord + Copy>(mut samples: Vec<T>) -> T {
     samples.sort();
     samples[samples.len() / 2]
 }
@@ -34,6 +36,26 @@ pub fn race<const N: usize>(
 /// How long a command takes, from its start to its end.
 pub fn whole_process(command: &mut Command) -> Duration {
     time(|| assert!(command.stdout(Stdio::null()).status().unwrap().success(), "{command:?}"))
+}
+
+/// What a process has taken.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    pub time: Duration,
+    /// In the program and in the kernel, on all cores.
+    pub cpu: Duration,
+    pub peak_bytes: u64,
+}
+
+/// Runs a command that may exit with 1 for its findings. One that fails prints no report.
+pub fn usage(command: &mut Command) -> Usage {
+    let began = Instant::now();
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let printed = std::io::copy(&mut child.stdout.take().unwrap(), &mut std::io::sink()).unwrap();
+    let ResUse { status, rusage } = child.wait4().unwrap();
+    let time = began.elapsed();
+    assert!(matches!(status.code(), Some(0 | 1)) && printed > 0, "{command:?}: {status}");
+    Usage { time, cpu: rusage.utime + rusage.stime, peak_bytes: rusage.maxrss }
 }
 
 /// Prints a ratio, and whether it is within `target`.

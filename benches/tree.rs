@@ -48,6 +48,15 @@ pub fn with_instructions_in(folders: usize) -> Sandbox {
     sandbox
 }
 
+/// Makes `repo` a repository with one commit.
+pub fn commit_all(sandbox: &Sandbox) {
+    for args in
+        [&["init", "-q"][..], &["add", "."], &["-c", "gc.auto=0", "commit", "-qm", "start", "--allow-empty"]]
+    {
+        sandbox.git(args);
+    }
+}
+
 /// A file that changed a moment ago is read again on each request, which is not the usual state.
 pub fn let_stamps_age() {
     std::thread::sleep(Duration::from_millis(100));

@@ -6,9 +6,7 @@ use crate::{folders, tree};
 pub fn run() {
     let sandbox = tree::large(100_000);
     sandbox.write("repo/.gitignore", "target/\n*.log\n");
-    for args in [&["init", "-q"][..], &["add", "."], &["-c", "gc.auto=0", "commit", "-qm", "start"]] {
-        sandbox.git(args);
-    }
+    tree::commit_all(&sandbox);
     if is_installed("rg") {
         let mut doctor = || folders::doctor(&sandbox);
         let [ours, rg] =

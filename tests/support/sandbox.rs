@@ -79,8 +79,9 @@ impl Sandbox {
         command
     }
 
+    /// `instructd`, or the build of it that `INSTRUCTD_MEASURED` names for a benchmark.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(BINARY);
+        let mut command = self.program(std::env::var_os("INSTRUCTD_MEASURED").unwrap_or(BINARY.into()));
         command.args(args);
         command
     }
