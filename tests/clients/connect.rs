@@ -15,6 +15,7 @@ const ZED: &str = "home/.config/zed/settings.json";
 const CURSOR: &str = "home/.cursor/mcp.json";
 const CLAUDE: &str = "home/.claude/settings.json";
 const UNIT: &str = "home/.config/systemd/user/instructd.service";
+const ONCE_WITH_MCP: [&str; 4] = [".pi/agent", ".cline", ".qwen", ".config/kilo"];
 
 /// A machine with these folders in its home, and with no service manager.
 fn machine(folders: &[&str]) -> Sandbox {
@@ -82,20 +83,19 @@ fn at_a_terminal_only_a_yes_changes_anything() {
         script.args(["--quiet", "--return", "--command", &line, "/dev/null"]);
         let mut script = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         script.stdin.as_mut().unwrap().write_all(answer.as_bytes()).unwrap();
-        assert!(Ran::from(script.wait_with_output().unwrap()).ok().contains("Make 1 change? [y/N]"));
+        assert!(Ran::from(script.wait_with_output().unwrap()).ok().contains("Make 2 changes? [y/N]"));
         assert_eq!(sandbox.path(CURSOR).exists(), is_done, "{answer}");
     }
 }
 
 #[test]
-fn each_agent_gets_one_way_once_and_a_removal_leaves_no_trace() {
+fn each_agent_is_set_up_once_and_a_removal_leaves_no_trace() {
     let hooked = [".claude", ".codex", ".gemini", ".copilot", ".config/opencode"];
-    let others =
-        [".config/zed", ".cursor", ".pi/agent", ".cline", ".qwen", ".config/kilo", ".config/Code/User"];
-    let sandbox = machine(&[&hooked[..], &others, &[".config/helix"]].concat());
+    let others = [".config/zed", ".cursor", ".config/Code/User", ".config/helix"];
+    let sandbox = machine(&[&hooked[..], &ONCE_WITH_MCP, &others].concat());
     let before = tree(&sandbox.path("home"));
     let said = connect(&sandbox, &["--yes"]).ok();
-    for words in ["Made 12 changes.", "hooks.json, start Codex", "  Zed: run", "  Helix: add"] {
+    for words in ["Made 14 changes.", "hooks.json, start Codex", "  Zed: run", "  Helix: add"] {
         assert!(said.contains(words), "{words} in {said}");
     }
     let usual = |id: &str| json!({"command": BINARY, "args": ["mcp", "--for", id]});
@@ -103,29 +103,90 @@ fn each_agent_gets_one_way_once_and_a_removal_leaves_no_trace() {
     for (file, key, entry) in [
         (ZED, "context_servers", usual("zed")),
         (CURSOR, "mcpServers", usual("cursor")),
-        ("home/.pi/agent/mcp.json", "mcpServers", with("pi", json!({"exposure": "direct"}))),
-        ("home/.cline/data/settings/cline_mcp_settings.json", "mcpServers", usual("cline")),
-        ("home/.qwen/settings.json", "mcpServers", usual("qwen")),
-        (
-            "home/.config/kilo/kilo.jsonc",
-            "mcp",
-            json!({"type": "local", "command": [BINARY, "mcp", "--for", "kilo"]}),
-        ),
         ("home/.config/Code/User/mcp.json", "servers", with("vscode", json!({"type": "stdio"}))),
     ] {
         assert_eq!(parsed(&sandbox, file), json!({key: {"instructd": entry}}));
     }
     let status = sandbox.run(&["hook", "status", "--json"]).json();
     assert!(status["agents"].as_array().unwrap().iter().all(|it| it["installed"] == true), "{status}");
-    assert!(!sandbox.read("home/.gemini/settings.json").contains("mcp"));
+    assert_eq!(said.matches("MCP for").count(), 3, "{said}");
 
     let connected = tree(&sandbox.base);
     assert!(connect(&sandbox, &["--yes"]).ok().contains("There is nothing to change."));
     assert!(connect(&sandbox, &["--remove"]).ok().contains("`instructd connect --remove --yes` does it"));
     assert_eq!(tree(&sandbox.base), connected);
-    assert!(connect(&sandbox, &["--remove", "--yes"]).ok().ends_with("Made 12 changes.\n"));
+    assert!(connect(&sandbox, &["--remove", "--yes"]).ok().ends_with("Made 14 changes.\n"));
     assert_eq!(tree(&sandbox.path("home")), before);
     assert_eq!(connect(&sandbox, &["--remove", "--yes"]).ok(), "There is nothing to change.\n");
+}
+
+/// A machine as `connect` of an earlier version has left it, with an MCP entry for each of four agents.
+fn connected_over_mcp() -> Sandbox {
+    let sandbox = machine(&ONCE_WITH_MCP);
+    let text = include_str!("../stored/connected-over-mcp.json");
+    let text = text.replace("{root}", sandbox.root.to_str().unwrap()).replace("{program}", BINARY);
+    for (name, text) in serde_json::from_str::<BTreeMap<String, String>>(&text).unwrap() {
+        let folder = if name.starts_with("state/") { &sandbox.base } else { &sandbox.root };
+        sandbox.write(folder.join(name), text);
+    }
+    sandbox
+}
+
+#[test]
+fn a_proven_hook_replaces_the_server_of_an_earlier_version_and_the_diff_shows_both() {
+    let sandbox = connected_over_mcp();
+    let before = tree(&sandbox.base);
+    let shown = connect(&sandbox, &["--diff"]).ok();
+    for words in [
+        "remove  MCP for Pi  ",
+        "add     hook for Pi  ",
+        "--- ~/.pi/agent/mcp.json\n+++ /dev/null\n",
+        "--- /dev/null\n+++ ~/.pi/agent/extensions/instructd.js\n",
+        "+++ ~/.qwen/settings.json\n",
+        "-  \"mcpServers\": {\n",
+        "+  \"hooks\": {\n",
+    ] {
+        assert!(shown.contains(words), "{words} in {shown}");
+    }
+    assert_eq!(tree(&sandbox.base), before);
+
+    assert!(connect(&sandbox, &["--yes"]).ok().contains("Made 8 changes."));
+    let mut files = tree(&sandbox.path("home")).into_values().filter_map(|(_, bytes)| bytes);
+    assert!(files.all(|bytes| !String::from_utf8_lossy(&bytes).contains("--for")));
+    assert!(sandbox.read("home/.qwen/settings.json").contains("hook qwen"));
+    let again = connect(&sandbox, &["--diff"]).ok();
+    assert!(again.contains("There is nothing to change.") && !again.contains("MCP"), "{again}");
+}
+
+#[test]
+fn a_removal_leaves_no_trace_of_an_earlier_versions_servers_whether_or_not_they_were_replaced() {
+    for is_replaced in [false, true] {
+        let sandbox = connected_over_mcp();
+        if is_replaced {
+            connect(&sandbox, &["--yes"]).ok();
+        }
+        assert!(connect(&sandbox, &["--remove", "--yes"]).ok().contains("Made 4 changes."));
+        let left = ONCE_WITH_MCP.map(|folder| tree(&sandbox.path("home").join(folder)).len());
+        assert_eq!((left, &*sandbox.read("home/.config/kilo/kilo.json")), ([0, 0, 0, 1], "{} // mine\n"));
+    }
+}
+
+#[test]
+fn a_server_stays_if_the_hook_cannot_take_its_place() {
+    let sandbox = connected_over_mcp();
+    sandbox.write("home/.pi/agent/extensions/instructd.js", "// The user's.");
+    assert!(connect(&sandbox, &["--yes"]).failure(1).contains("error: hook for Pi"));
+    assert!(sandbox.read("home/.pi/agent/mcp.json").contains("--for"));
+}
+
+#[test]
+fn the_folder_that_is_made_for_vs_codes_hook_is_no_sign_of_copilot_cli() {
+    let sandbox = machine(&[".config/Code/User"]);
+    connect(&sandbox, &["--yes"]).ok();
+    assert!(connect(&sandbox, &[]).ok().starts_with("Found Copilot in VS Code on"));
+    assert!(
+        connect(sandbox.write("home/.copilot/config.json", "{}"), &[]).ok().contains("hook for Copilot CLI")
+    );
 }
 
 #[test]
@@ -346,7 +407,7 @@ fn what_a_program_of_another_name_has_set_up_is_ours() {
     let connect_renamed = || Ran::from(command(&sandbox, &renamed, &["--yes"]).output().unwrap()).ok();
     connect_renamed();
     assert!(sandbox.read(CLAUDE).contains("rules-1.0 hook") && sandbox.read(CURSOR).contains("rules-1.0"));
-    assert!(!sandbox.run(&["hook", "status"]).ok().contains("not installed"));
+    assert_eq!(sandbox.run(&["hook", "status"]).ok().matches(": installed in").count(), 6);
     connect(&sandbox, &["--remove", "--yes"]).ok();
     assert_eq!(tree(&home), untouched);
 

@@ -14,6 +14,7 @@ mod dialects;
 pub mod hook;
 pub mod loadable;
 pub mod names;
+mod presence;
 mod prompt;
 mod registry;
 mod resolve;

@@ -28,6 +28,7 @@ pub trait Addition {
 pub struct Change {
     /// `None` if there was no file.
     pub before: Option<String>,
+    /// Empty if the file goes.
     pub after: String,
 }
 
@@ -35,7 +36,10 @@ pub struct Change {
 pub fn put_in(addition: &dyn Addition, dry_run: bool) -> Result<Option<Change>> {
     let (path, program, host) = (addition.path(), program::lasting_path()?, Host::from_process()?);
     read_records(&host, path)?;
-    let folders = path.ancestors().skip(1).take_while(|it| !it.exists()).map(Path::to_owned).collect();
+    // A folder that was made for another file of ours goes with the last of them.
+    let made = originals::folders(&host)?;
+    let folders = path.ancestors().skip(1).map(Path::to_owned);
+    let folders = folders.take_while(|it| !it.exists() || made.contains(it)).collect();
     let change = edit(path, dry_run, |before| addition.with_ours(before, &program))?;
     if let Some(change) = change.as_ref().filter(|_| !dry_run) {
         keep_original(&host, addition, change, folders).with_context(|| {
@@ -98,7 +102,7 @@ pub fn take_out(addition: &dyn Addition, dry_run: bool) -> Result<Option<Change>
         originals::set(&host, path, None)?;
         placed::forget(&host, path)?;
     }
-    Ok(change)
+    Ok(change.map(|change| if is_to_go { Change { after: String::new(), ..change } } else { change }))
 }
 
 /// Stores what `change` makes of the file, unless this is a dry run.

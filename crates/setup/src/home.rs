@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use instructd_agents::Agent;
 use instructd_loader::{Environment, Host, whole_env};
+use instructd_vfs::View;
 
 /// The agent's own folder, which exists once it has run.
 pub fn home_of(agent: &Agent) -> Result<PathBuf> {
@@ -14,5 +15,6 @@ pub fn home_of(agent: &Agent) -> Result<PathBuf> {
 }
 
 pub fn is_on_this_machine(agent: &Agent) -> bool {
-    home_of(agent).is_ok_and(|home| home.is_dir())
+    let (Ok(host), Ok(cwd)) = (Host::from_process(), std::env::current_dir()) else { return false };
+    agent.has_run(&View::default(), &Environment::new(&whole_env(), &host), &cwd)
 }

@@ -47,6 +47,12 @@ pub fn get(host: &Host, file: &Path) -> Result<Option<Original>> {
     Ok(state::load::<Originals>(&View::default(), &path(host))?.files.remove(&*file.to_string_lossy()))
 }
 
+/// All that were made for our files.
+pub fn folders(host: &Host) -> Result<Vec<PathBuf>> {
+    let Originals { files } = state::load(&View::default(), &path(host))?;
+    Ok(files.into_values().flat_map(|it| it.folders).collect())
+}
+
 pub fn set(host: &Host, file: &Path, original: Option<Original>) -> Result<()> {
     if original.is_none() && get(host, file)?.is_none() {
         return Ok(());

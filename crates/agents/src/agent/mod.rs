@@ -60,7 +60,7 @@ pub struct Agent {
     pub hooks: Option<Hooks>,
     /// How our own hook gives it what it lacks.
     pub hook_point: Option<&'static HookPoint>,
-    /// For one without such a hook: where it can be given our MCP server.
+    /// Where it can be given our MCP server. With a hook that is proven, this only serves to take that out.
     pub mcp: Option<McpSetting>,
     /// For an editor: how its user installs our extension, as the rest of a sentence.
     pub extension: Option<&'static str>,
@@ -211,6 +211,11 @@ impl Agent {
     /// False for our own dialect.
     pub fn is_real(&self) -> bool {
         self.evidence != Evidence::Specified
+    }
+
+    /// Whether it has a hook, and that was tried on the real program.
+    pub fn has_a_proven_hook(&self) -> bool {
+        self.hook_point.is_some() && matches!(self.evidence, Evidence::Recorded(_))
     }
 
     /// What people call it in a heading, in lower case, the longest first.

@@ -36,6 +36,9 @@ pub struct Fields {
     pub trigger: Option<String>,
     #[serde(default, deserialize_with = "lossy")]
     pub prompt: Option<String>,
+    /// What the user typed, where `prompt` has more.
+    #[serde(default, deserialize_with = "lossy")]
+    pub submitted_prompt: Option<String>,
     pub transcript_path: Option<PathBuf>,
     pub timestamp: Option<Value>,
     pub tool_name: Option<String>,
@@ -43,10 +46,29 @@ pub struct Fields {
     pub tool_input: Value,
     /// It can be large, and few hooks look into it.
     pub tool_response: Option<Box<RawValue>>,
+    /// Cursor sets it, also for the hooks of other agents that it runs.
+    pub cursor_version: Option<String>,
+    /// Those of the agent's command line, if a plugin passes them on.
+    #[serde(default)]
+    pub flags: Vec<String>,
+}
+
+impl Fields {
+    pub fn parse(input: &[u8]) -> serde_json::Result<Self> {
+        serde_json::from_slice(input)
+    }
+
+    /// VS Code runs the hooks of other agents, and Copilot CLI runs those of VS Code. Nothing else tells the callers apart.
+    pub(crate) fn is_from_vs_code(&self) -> bool {
+        let folder = self.transcript_path.as_deref().and_then(Path::parent);
+        folder.is_some_and(|it| {
+            it.to_string_lossy().to_lowercase().ends_with("/github.copilot-chat/transcripts")
+        })
+    }
 }
 
 /// JavaScript can cut a text in the middle of an emoji. serde_json takes such a string only as bytes.
-fn lossy<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+pub(crate) fn lossy<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
     struct Text;
 
     impl<'de> Visitor<'de> for Text {

@@ -5,18 +5,20 @@
 
 mod incoming;
 pub(crate) mod patch;
+pub(crate) mod plugin;
 pub(crate) mod shell;
 mod tool;
 
 use std::path::{Path, PathBuf};
 
+use instructd_loader::settings_file::locate;
 use instructd_proto::wire::AbsPath;
 use instructd_proto::wire::hook::Occasion;
 use instructd_vfs::View;
 use serde_json::{Map, Value, json};
 
-pub(crate) use incoming::key;
 pub use incoming::{Fields, Incoming};
+pub(crate) use incoming::{key, lossy};
 pub use tool::Tool;
 
 /// Seconds after which an agent ends our hook. The hook gives up sooner by itself.
@@ -30,6 +32,8 @@ pub struct HookPoint {
     pub tools: &'static [Tool],
     /// The variables that `read` needs, besides those of the dialect.
     pub variables: &'static [&'static str],
+    /// From standard input.
+    pub parse: fn(&[u8]) -> serde_json::Result<Fields>,
     /// `None` for an event that is none of our business, such as a tool's call that touches no file.
     pub read: fn(&Incoming<'_>) -> Option<Event>,
     /// What the hook prints.
@@ -107,9 +111,15 @@ pub(crate) fn specific_output(&Output { event, text, warning }: &Output<'_>) -> 
 }
 
 pub struct Setup {
-    /// From the agent's home folder.
+    /// From the agent's home folder, or with `~/` from the user's.
     pub file: &'static str,
     pub form: Form,
+}
+
+impl Setup {
+    pub fn path(&self, agents_home: &Path, users_home: &Path) -> PathBuf {
+        locate(self.file, agents_home, Some(users_home))
+    }
 }
 
 pub enum Form {
@@ -159,4 +169,14 @@ pub enum Approval {
     Given,
     /// With what the user has to do.
     Missing(&'static str),
+}
+
+impl Approval {
+    /// For an agent that has the switch that Claude Code defined.
+    pub(crate) fn unless_all_are_disabled(installed: &Installed<'_>) -> Self {
+        match installed.settings["disableAllHooks"].as_bool() {
+            Some(true) => Self::Missing("remove `disableAllHooks` from that file"),
+            _ => Self::NotNeeded,
+        }
+    }
 }

@@ -3,13 +3,14 @@
 pub mod editors;
 mod mcp_entry;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use instructd_agents::Agent;
 use instructd_loader::Host;
+use instructd_vfs::atomic;
 
-use crate::addition::{self, Addition};
+use crate::addition::{self, Addition, Change};
 use crate::hook::{Hooked, Installation};
 use crate::placed;
 use crate::service::{self, Standing};
@@ -28,7 +29,8 @@ pub enum Part {
 }
 
 pub enum Need {
-    Change,
+    /// With each file that it alters.
+    Change(Vec<(PathBuf, Change)>),
     None,
     Skip(Obstacle),
 }
@@ -52,12 +54,14 @@ pub enum Task {
 impl Part {
     /// Those of `agents`, after the service. A removal also takes in each file that once was an agent's.
     pub fn all(agents: &[&'static Agent], direction: Direction, host: &Host) -> Result<Vec<Self>> {
-        let parts = agents.iter().filter_map(|agent| Self::of(agent).transpose());
-        let mut parts = parts.collect::<Result<Vec<_>>>()?;
+        let mut parts = Vec::new();
+        for agent in agents {
+            parts.extend(Self::of(agent, direction)?);
+        }
         if direction == Direction::Out {
             let mut elsewhere = placed::all(host)?;
             elsewhere.retain(|(_, path)| !parts.iter().any(|part| part.files().contains(path)));
-            parts.extend(elsewhere.into_iter().filter_map(|(agent, path)| Self::at(agent, path)));
+            parts.extend(elsewhere.into_iter().flat_map(|(agent, path)| Self::at(agent, path)));
         }
         if direction == Direction::Out || !parts.is_empty() {
             parts.insert(0, Self::Service);
@@ -65,23 +69,34 @@ impl Part {
         Ok(parts)
     }
 
-    /// An agent with a hook gets no server, which would give its model the same text again.
-    fn of(agent: &'static Agent) -> Result<Option<Self>> {
-        Ok(match (agent.hook_point, &agent.mcp) {
-            (Some(point), _) => Some(Self::Hook(Installation::personal(Hooked { agent, point })?)),
-            (None, Some(setting)) => Some(Self::Mcp(agent, McpEntry::of(agent, setting)?)),
-            (None, None) => None,
-        })
+    /// A server that a hook replaces goes first, since both may be in one file.
+    fn of(agent: &'static Agent, direction: Direction) -> Result<Vec<Self>> {
+        let hook =
+            agent.hook_point.map(|point| Installation::personal(Hooked { agent, point })).transpose()?;
+        let can_be_replaced =
+            || direction == Direction::Out || hook.iter().all(|it| addition::put_in(it, true).is_ok());
+        let entry = agent.mcp.as_ref().map(|setting| McpEntry::of(agent, setting)).transpose()?;
+        let entry =
+            entry.filter(|it| !agent.has_a_proven_hook() || it.author().is_some() && can_be_replaced());
+        Ok(entry.map(|entry| Self::Mcp(agent, entry)).into_iter().chain(hook.map(Self::Hook)).collect())
     }
 
     /// What was once put into the agent's file at `path`.
-    fn at(agent: &'static Agent, path: PathBuf) -> Option<Self> {
-        Some(match agent.hook_point {
-            Some(point) => {
-                Self::Hook(Installation { hooked: Hooked { agent, point }, path, checkpoints: false })
-            }
-            None => Self::Mcp(agent, McpEntry::at(agent, agent.mcp.as_ref()?, path)),
-        })
+    fn at(agent: &'static Agent, path: PathBuf) -> impl Iterator<Item = Self> {
+        let point = agent.hook_point.filter(|it| path.file_name() == Path::new(it.setup.file).file_name());
+        let entry = agent.mcp.as_ref().map(|setting| McpEntry::at(agent, setting, path.clone()));
+        let entry = entry.filter(|it| point.is_none() || it.author().is_some());
+        let hook =
+            point.map(|point| Installation { hooked: Hooked { agent, point }, path, checkpoints: false });
+        entry.map(|entry| Self::Mcp(agent, entry)).into_iter().chain(hook.map(Self::Hook))
+    }
+
+    /// Which way this part goes. Beside a hook that is proven, a server would only give the same text again.
+    pub fn direction(&self, of_all: Direction) -> Direction {
+        match self {
+            Self::Mcp(agent, _) if agent.has_a_proven_hook() => Direction::Out,
+            _ => of_all,
+        }
     }
 
     pub fn files(&self) -> Vec<PathBuf> {
@@ -93,14 +108,14 @@ impl Part {
 
     /// Nothing is changed.
     pub fn need(&self, direction: Direction) -> Result<Need> {
-        let change = match (self.addition(), direction) {
+        let change = match (self.addition(), self.direction(direction)) {
             (None, _) => return need_of_the_service(direction),
             (Some(addition), Direction::In) => addition::put_in(addition, true)?,
             (Some(addition), Direction::Out) => addition::take_out(addition, true)?,
         };
-        Ok(match self {
-            _ if change.is_some() => Need::Change,
-            Self::Mcp(_, entry) if entry.author() == Some(Author::User) => {
+        Ok(match (change, self) {
+            (Some(change), _) => Need::Change(self.files().into_iter().zip([change]).collect()),
+            (None, Self::Mcp(_, entry)) if entry.author() == Some(Author::User) => {
                 Need::Skip(Obstacle::UsersEntry(entry.path().to_owned()))
             }
             _ => Need::None,
@@ -110,7 +125,7 @@ impl Part {
     /// `relay` gets what the service manager has written to its standard error.
     pub fn change(&self, direction: Direction, relay: fn(&str)) -> Result<()> {
         let take = |steps: Vec<service::Step>| steps.into_iter().try_for_each(|step| step.take(relay));
-        match (self.addition(), direction) {
+        match (self.addition(), self.direction(direction)) {
             (None, Direction::In) => take(service::steps_to_install()?),
             (None, Direction::Out) => take(service::steps_to_uninstall()?),
             (Some(addition), Direction::In) => addition::put_in(addition, false).map(drop),
@@ -149,6 +164,14 @@ fn need_of_the_service(direction: Direction) -> Result<Need> {
         (Standing::Foreign(path), _) => Need::Skip(Obstacle::ForeignService(path)),
         (Standing::Absent, Direction::Out) | (Standing::Current, Direction::In) => Need::None,
         (_, Direction::In) if !service::has_a_manager() => Need::Skip(Obstacle::NoManager),
-        _ => Need::Change,
+        _ => Need::Change(changes_to_the_service(direction)?),
     })
+}
+
+fn changes_to_the_service(direction: Direction) -> Result<Vec<(PathBuf, Change)>> {
+    let change = |(path, text): (PathBuf, String)| {
+        let before = atomic::read(&path)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok((path, Change { before, after: if direction == Direction::In { text } else { String::new() } }))
+    };
+    service::files()?.into_iter().map(change).collect()
 }

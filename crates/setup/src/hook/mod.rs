@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use instructd_agents::Agent;
 use instructd_agents::hook::HookPoint;
+use instructd_loader::Host;
 
 use crate::home::home_of;
 pub use installation::Installation;
@@ -30,6 +31,6 @@ impl Hooked {
     }
 
     pub fn personal_file(self) -> Result<PathBuf> {
-        Ok(home_of(self.agent)?.join(self.point.setup.file))
+        Ok(self.point.setup.path(&home_of(self.agent)?, &Host::from_process()?.home))
     }
 }

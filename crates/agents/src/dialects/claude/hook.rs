@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{AGENT, shell_reads};
 use crate::hook::{
-    Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Setup, TIMEOUT, Tool, Trigger,
+    self, Approval, Entries, Event, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Tool, Trigger,
     specific_output,
 };
 
@@ -43,10 +43,11 @@ pub static POINT: HookPoint = HookPoint {
         Tool::runs("Bash", "command").showing(SHOWN_IN_THE_SHELL).loading_if(was_a_read),
     ],
     variables: &["AI_AGENT", "CLAUDE_PROJECT_DIR", "COPILOT_CLI"],
+    parse: hook::Fields::parse,
     read,
     write: specific_output,
     setup: Setup { file: "settings.json", form: Form::Entries(Entries::in_groups(entry)) },
-    approval,
+    approval: Approval::unless_all_are_disabled,
 };
 
 fn entry(command: &str) -> Value {
@@ -59,6 +60,10 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
     // which tells them from those of a Claude Code that was started in Copilot's shell.
     let is_claudes = incoming.env.get("AI_AGENT").is_some_and(|it| it.starts_with("claude-code"));
     if incoming.env.get("COPILOT_CLI").is_some() && (fields.timestamp.is_some() || !is_claudes) {
+        return None;
+    }
+    // They run these hooks too, but load other files than Claude Code does.
+    if fields.is_from_vs_code() || fields.cursor_version.is_some() {
         return None;
     }
     let mut event = incoming.event(AGENT.id, ROOM);
@@ -135,11 +140,4 @@ fn markdown_below(view: &View, path: PathBuf, depth: usize, entered: &mut HashSe
     }
     let entries = view.list(&path).unwrap_or_default();
     entries.iter().flat_map(|(name, _)| markdown_below(view, path.join(name), depth - 1, entered)).collect()
-}
-
-fn approval(installed: &Installed<'_>) -> Approval {
-    match installed.settings["disableAllHooks"].as_bool() {
-        Some(true) => Approval::Missing("remove `disableAllHooks` from that file"),
-        _ => Approval::NotNeeded,
-    }
 }

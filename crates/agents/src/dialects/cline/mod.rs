@@ -1,5 +1,6 @@
 //! The Cline CLI: rules from `cwd` and from the user's folders, one for each name, sorted by name.
 
+mod hook;
 mod order;
 mod rule;
 
@@ -39,6 +40,7 @@ pub static AGENT: Agent = Agent {
     ],
     misplaced: &[(".cline/AGENTS.md", "AGENTS.md")],
     settings: &[".cline"],
+    hook_point: Some(&hook::POINT),
     mcp: Some(McpSetting {
         files: |env, home| {
             let data = env.path("CLINE_DATA_DIR").unwrap_or_else(|| home.join("data"));

@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::AGENT;
 use crate::hook::{
-    AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Placed, Setup,
-    TIMEOUT, Tool, Trigger, key, patch, specific_output,
+    AMPLE_ROOM, Approval, Entries, Event, Fields, Form, HookPoint, Incoming, Installed, Moment, Placed,
+    Setup, TIMEOUT, Tool, Trigger, key, patch, specific_output,
 };
 
 /// It cuts the middle out of a command's longer output.
@@ -26,6 +26,7 @@ pub static POINT: HookPoint = HookPoint {
     ],
     tools: &[Tool::runs("Bash", "command").showing(SHOWN_BYTES), Tool::patches("apply_patch", "command")],
     variables: &[],
+    parse: Fields::parse,
     read,
     write: specific_output,
     setup: Setup { file: "hooks.json", form: Form::Entries(Entries::in_groups(entry)) },

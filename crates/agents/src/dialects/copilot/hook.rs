@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 
 use super::AGENT;
 use crate::hook::{
-    AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Tool, Trigger,
+    AMPLE_ROOM, Approval, Entries, Event, Fields, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Tool,
+    Trigger,
 };
 
 /// After a tool it cuts the text of all hooks together at 10,240 characters, without a word.
 const TOOL_ROOM: usize = 10_000;
 const SHOWN_BYTES: usize = 16_000;
-const OWN_FILE: &str = "hooks/instructd.json";
 /// Where hooks are set up, besides the folders of them.
 const PERSONAL_FILES: [&str; 2] = ["settings.json", "config.json"];
 const PROJECT_FILES: [&str; 4] = [
@@ -39,10 +39,11 @@ pub static POINT: HookPoint = HookPoint {
         Tool::runs("Bash", "command").showing(SHOWN_BYTES),
     ],
     variables: &[],
+    parse: Fields::parse,
     read,
     write: |output| output.text.map_or_else(|| json!({}), |text| json!({"additionalContext": text})),
     setup: Setup {
-        file: OWN_FILE,
+        file: "hooks/instructd.json",
         form: Form::Entries(Entries {
             entry: |command| json!({"type": "command", "command": command, "timeoutSec": TIMEOUT}),
             has_groups: false,
@@ -54,6 +55,10 @@ pub static POINT: HookPoint = HookPoint {
 };
 
 fn read(incoming: &Incoming<'_>) -> Option<Event> {
+    // It runs these hooks too, but loads other files and drops most of the text.
+    if incoming.fields.is_from_vs_code() {
+        return None;
+    }
     let mut event = incoming.event(AGENT.id, AMPLE_ROOM);
     if incoming.fields.name == "PostToolUse" {
         incoming.add_touches(&mut event, POINT.tools)?;
@@ -96,8 +101,9 @@ fn has_other_hook(incoming: &Incoming<'_>, names: [&str; 2]) -> bool {
         jsonc_parser::parse_to_serde_value(&text::by_mark(&file.bytes).ok()?, &jsonc::SYNTAX).ok()
     };
     let holds_another = |item: &Value, path: &Path| {
-        // In our own file, the program may have any name.
-        let sign = if path.ends_with(OWN_FILE) { " hook copilot" } else { "instructd" };
+        // In our own files, the program may have any name.
+        let is_ours = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("instructd"));
+        let sign = if is_ours { " hook " } else { "instructd" };
         let is_other = |entry: &Value| entry["command"].as_str().is_none_or(|it| !it.contains(sign));
         item["hooks"].as_array().map_or_else(|| is_other(item), |it| it.iter().any(is_other))
     };

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::AGENT;
 use crate::hook::{
-    AMPLE_ROOM, Approval, Entries, Event, Form, HookPoint, Incoming, Installed, Moment, Setup, TIMEOUT, Tool,
-    Trigger, specific_output,
+    AMPLE_ROOM, Approval, Entries, Event, Fields, Form, HookPoint, Incoming, Installed, Moment, Setup,
+    TIMEOUT, Tool, Trigger, specific_output,
 };
 
 const SHOWN_BYTES: usize = 30_000;
@@ -38,6 +38,7 @@ pub static POINT: HookPoint = HookPoint {
         Tool::runs(SHELL, "command").in_folder("dir_path").showing(SHOWN_BYTES),
     ],
     variables: &[],
+    parse: Fields::parse,
     read,
     write: specific_output,
     setup: Setup {

@@ -9,10 +9,11 @@ use instructd_loader::skills::{Base, Rules, folder};
 use instructd_proto::wire::{Reason, Result};
 
 use super::opencode::session::{NAMES, Session, Variant};
-use super::opencode::skills;
+use super::opencode::{hook, skills};
 use crate::agent::{
     self, Agent, Evidence, FileList, FileSpec, Home, Imports, Load, McpSetting, OnRead, Role, file,
 };
+use crate::hook::HookPoint;
 
 /// The three names, and then three places of rules for all modes and for each mode. Also the places for one mode.
 macro_rules! files {
@@ -67,6 +68,7 @@ pub static AGENT: Agent = Agent {
     on_read: OnRead::Files,
     imports: Imports::Other(references::find),
     on_purpose: |own, sources| Ok(Session::new(own, &VARIANT).turned_off(sources)),
+    hook_point: Some(&HookPoint { read: |incoming| hook::read(incoming, AGENT.id), ..hook::POINT }),
     mcp: Some(McpSetting {
         files: |_, home| vec![home.join("kilo.jsonc"), home.join("kilo.json")],
         key: "mcp",

@@ -1,16 +1,17 @@
-//! opencode takes a plugin. Ours turns what it sees into events, and runs the hook for each.
+//! opencode and its forks take a plugin. Ours turns what it sees into events, and runs the hook for each.
 
 use instructd_proto::wire::hook::Change;
-use serde_json::json;
 
 use super::AGENT;
+use crate::hook::plugin::{self, HOOK};
 use crate::hook::{
-    AMPLE_ROOM, Approval, Event, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Tool, Trigger,
+    AMPLE_ROOM, Approval, Event, Fields, Form, HookPoint, Incoming, Moment, Setup, Tool, Trigger,
 };
 
+const PLUGIN: &str = include_str!("../../../plugins/opencode.js");
 const SHOWN_BYTES: usize = 40_000;
 
-pub static POINT: HookPoint = HookPoint {
+pub const POINT: HookPoint = HookPoint {
     triggers: &[
         Trigger::on("SessionStart"),
         Trigger::on("Request"),
@@ -28,22 +29,18 @@ pub static POINT: HookPoint = HookPoint {
         Tool::runs("bash", "command").in_folder("workdir").showing(SHOWN_BYTES),
     ],
     variables: &[],
-    read,
-    write: |output| json!({"text": output.text, "warning": output.warning}),
-    setup: Setup { file: "plugins/instructd.js", form: Form::Plugin(plugin) },
+    parse: Fields::parse,
+    read: |incoming| read(incoming, AGENT.id),
+    write: plugin::output,
+    setup: Setup {
+        file: "plugins/instructd.js",
+        form: Form::Plugin(|command| plugin::joined(command, POINT.tools, &[HOOK], PLUGIN)),
+    },
     approval: |_| Approval::NotNeeded,
 };
 
-fn plugin(command: &[String]) -> String {
-    let tools = Vec::from_iter(POINT.tools.iter().map(|tool| tool.name).filter(|name| !name.is_empty()));
-    include_str!("plugin.js")
-        .replacen("$TIMEOUT", &(TIMEOUT * 1_000).to_string(), 1)
-        .replacen("$TOOLS", &json!(tools).to_string(), 1)
-        .replacen("$COMMAND", &json!(command).to_string(), 1)
-}
-
-fn read(incoming: &Incoming<'_>) -> Option<Event> {
-    let mut event = incoming.event(AGENT.id, AMPLE_ROOM);
+pub fn read(incoming: &Incoming<'_>, agent: &str) -> Option<Event> {
+    let mut event = incoming.event(agent, AMPLE_ROOM);
     // Each request gets the whole start anew, so a session has to keep track only of what reads bring.
     event.occasion.only_reads = true;
     match &*incoming.fields.name {

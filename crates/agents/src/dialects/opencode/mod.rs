@@ -2,7 +2,7 @@
 
 mod config;
 mod entries;
-mod hook;
+pub(super) mod hook;
 pub(super) mod session;
 pub(super) mod skills;
 pub(super) mod variables;

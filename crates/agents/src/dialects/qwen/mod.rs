@@ -1,6 +1,7 @@
 //! Qwen Code, a fork of Gemini CLI: name by name from above the git root down, then rules.
 
 mod code;
+mod hook;
 mod rules;
 mod settings;
 mod skills;
@@ -49,6 +50,7 @@ pub static AGENT: Agent = Agent {
     on_read: OnRead::Files,
     imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
     on_purpose,
+    hook_point: Some(&hook::POINT),
     mcp: Some(McpSetting {
         files: |_, home| vec![home.join("settings.json")],
         allows_comments: true,

@@ -1,5 +1,6 @@
 //! Copilot in VS Code, from its source and docs: the rules that apply, then the root's files.
 
+mod hook;
 mod links;
 mod rules;
 mod settings;
@@ -40,6 +41,7 @@ pub static AGENT: Agent = Agent {
     sync_sign: SyncSign::None,
     start: Start::Root,
     on_read: OnRead::Files,
+    hook_point: Some(&hook::POINT),
     mcp: Some(McpSetting {
         key: "servers",
         entry: |program, args| serde_json::json!({"type": "stdio", "command": program, "args": args}),

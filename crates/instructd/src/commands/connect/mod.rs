@@ -22,6 +22,9 @@ pub struct Connect {
     /// Take the service, the hooks and the MCP server out again
     #[arg(long)]
     remove: bool,
+    /// Also show the lines that change in each file
+    #[arg(long)]
+    diff: bool,
 }
 
 impl Connect {
@@ -42,10 +45,13 @@ impl Connect {
             }
         }
         report.plan(&plan);
+        if self.diff {
+            plan.iter().for_each(|(_, need)| report.diff(need));
+        }
         failures.iter().for_each(|(part, error)| report.failure(part, error));
 
         let due =
-            Vec::from_iter(plan.iter().filter(|(_, need)| matches!(need, Need::Change)).map(|it| &it.0));
+            Vec::from_iter(plan.iter().filter(|(_, need)| matches!(need, Need::Change(_))).map(|it| &it.0));
         let mut failed = failures.len();
         if due.is_empty() {
             report.say(if failed == 0 {
@@ -54,8 +60,10 @@ impl Connect {
                 "There is nothing else to change."
             });
         } else {
-            if !self.remove {
-                report.additions(&due, program::lasting_path()?.as_ref());
+            let added =
+                Vec::from_iter(due.iter().copied().filter(|it| it.direction(direction) == Direction::In));
+            if !added.is_empty() {
+                report.additions(&added, program::lasting_path()?.as_ref());
             }
             if !self.is_agreed(due.len(), &report)? {
                 return Ok(exit_code(failed));

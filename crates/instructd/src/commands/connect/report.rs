@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use instructd_agents::Agent;
+use instructd_setup::addition::Change;
 use instructd_setup::connect::{Direction, Need, Obstacle, Part, Task};
 use instructd_setup::program;
 
+use crate::patch;
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, paragraph, series, tell};
 
 /// Room for the longest of the words "add", "keep", "skip" and "remove".
@@ -40,9 +42,9 @@ impl Report<'_> {
         let Some(names) = names else { return };
         tell(if self.direction == Direction::In { "\n" } else { "" });
         for (part, need) in plan.iter().filter(is_shown) {
-            let (verb, style) = match (need, self.direction) {
-                (Need::Change, Direction::In) => ("add", GOOD),
-                (Need::Change, Direction::Out) => ("remove", BAD),
+            let (verb, style) = match (need, part.direction(self.direction)) {
+                (Need::Change(_), Direction::In) => ("add", GOOD),
+                (Need::Change(_), Direction::Out) => ("remove", BAD),
                 (Need::None, _) => ("keep", DIM),
                 (Need::Skip(_), _) => ("skip", WARN),
             };
@@ -58,6 +60,18 @@ impl Report<'_> {
             });
         }
         tell("\n");
+    }
+
+    pub fn diff(&self, need: &Need) {
+        let Need::Change(changes) = need else { return };
+        for (path, Change { before, after }) in changes {
+            let (path, before) = (self.show(path), before.as_deref());
+            let names = [before.is_some(), !after.is_empty()].map(|is| if is { &*path } else { "/dev/null" });
+            let diff = patch::unified(names, before.unwrap_or_default(), after);
+            if !diff.is_empty() {
+                tell(patch::coloured(diff.lines()) + "\n");
+            }
+        }
     }
 
     fn reason(&self, obstacle: &Obstacle) -> String {
@@ -139,6 +153,6 @@ fn purpose(part: &Part) -> &'static str {
     match part {
         Part::Service => "The service starts the daemon when it is needed.",
         Part::Hook(_) => "A hook adds the instructions that an agent would miss to its context.",
-        Part::Mcp(..) => "Over MCP, an agent that has no hook can ask for those that it would miss.",
+        Part::Mcp(..) => "Over MCP, an agent with no proven hook can ask for what it would miss.",
     }
 }

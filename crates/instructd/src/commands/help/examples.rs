@@ -26,6 +26,7 @@ pub static EXAMPLES: &[(&str, &str)] = &[
     ("instructd", "See how the instructions of this repository stand"),
     ("instructd explain src/main.rs", "See which instructions each agent has when it reads a file"),
     ("instructd connect", "See what would be set up, and say yes or no"),
+    ("instructd connect --diff", "Also see the lines that would change in each file"),
     ("instructd connect --yes", "Set it up without a question, as in a script"),
     ("instructd connect --remove", "Undo it"),
     ("instructd explain CLAUDE.md", "Find out why an agent ignores a file"),

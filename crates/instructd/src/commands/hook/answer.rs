@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use instructd_agents::Agent;
-use instructd_agents::hook::{Event, Fields, HookPoint, Incoming, Moment, Output};
+use instructd_agents::hook::{Event, HookPoint, Incoming, Moment, Output};
 use instructd_client::{BlockingClient, Endpoint, Error};
 use instructd_loader::{Environment, Host};
 use instructd_proto::wire::hook::{Change, Confirm, MakeOffer, Occasion, Offer, OfferParams, Part};
@@ -42,8 +42,7 @@ pub fn run(agent: &'static Agent, point: &'static HookPoint, flags: Flags, part:
 fn answer(agent: &'static Agent, point: &HookPoint, flags: &Flags, part: u8) -> Result<()> {
     let mut input = Vec::new();
     io::stdin().read_to_end(&mut input)?;
-    let fields: Fields =
-        serde_json::from_slice(&input).context("standard input holds no event of this agent")?;
+    let fields = (point.parse)(&input).context("standard input holds no event of this agent")?;
     if !point.triggers.iter().any(|trigger| trigger.event == fields.name) {
         return Ok(());
     }

@@ -44,6 +44,8 @@ struct AgentStatus {
     #[serde(serialize_with = "path_text::lossy")]
     file: PathBuf,
     installed: bool,
+    /// Whether the hook was tried on the real agent.
+    proven: bool,
     checkpoints: bool,
     /// `None` where the agent asks for no approval.
     approved: Option<bool>,
@@ -114,6 +116,7 @@ impl AgentStatus {
             name: hooked.agent.name,
             file,
             installed: standing.is_some(),
+            proven: hooked.agent.has_a_proven_hook(),
             checkpoints: standing.is_some_and(|it| it.has_checkpoints),
             approved,
             to_do,
@@ -136,6 +139,7 @@ impl AgentStatus {
             Some(time) => facts.push(format!("last fired for a session at {}", when(time))),
             None => facts.extend(self.installed.then(|| "has not fired yet".to_owned())),
         }
+        facts.extend((!self.proven).then(|| "not tried on the real agent".to_owned()));
         writeln!(out, "{BOLD}{}{BOLD:#}: {}", self.name, Plain::line(facts.join(", ")))?;
         for task in &self.to_do {
             writeln!(out, "  {WARN}still to do:{WARN:#} {}", Plain::line(task))?;

@@ -59,7 +59,8 @@ impl Facts {
         let dialects = instructd_agents::all().filter(is_shown).map(Agent::dialect).collect();
         let are_hooks_on = switch::is_off(&View::default(), host, &Query::new(cwd.clone())) == Ok(false);
         let share = |coverage: Coverage| {
-            let hooked = Hooked::called(coverage.agent.id).filter(|_| are_hooks_on);
+            let hooked =
+                Hooked::called(coverage.agent.id).filter(|it| are_hooks_on && it.agent.has_a_proven_hook());
             Share {
                 hook: hooked.map_or(Hook::OutOfTheQuestion, |it| Hook::of(it, &diagnosis.root)),
                 coverage,

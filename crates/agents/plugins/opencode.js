@@ -1,38 +1,42 @@
-// Written by `instructd hook install`, which overwrites it. `instructd hook uninstall` removes it.
-import { execFile } from "node:child_process";
+import { runHook } from "./hook.js";
+import { tools } from "./installed.js";
 
-const [program, ...words] = $COMMAND;
-const tools = $TOOLS;
+/**
+ * An exception would end the agent's run.
+ * @template {unknown[]} Arguments
+ * @param {(...all: Arguments) => Promise<unknown>} work
+ * @returns {(...all: Arguments) => Promise<void>}
+ */
+const safely =
+  (work) =>
+  async (...all) => {
+    try {
+      await work(...all);
+    } catch {}
+  };
 
-// An exception would end opencode's run, and opencode would wait for ever.
-const safely = (work) => async (input, output) => {
-  try {
-    await work(input, output);
-  } catch {}
-};
-
-const run = (event) =>
-  new Promise((resolve, reject) => {
-    const limits = { timeout: $TIMEOUT, killSignal: "SIGKILL", maxBuffer: Infinity };
-    const hook = execFile(program, words, limits, (error, printed) => (error ? reject(error) : resolve(printed)));
-    hook.stdin.on("error", reject);
-    hook.stdin.end(JSON.stringify(event));
-  });
-
+/** @type {import("@opencode-ai/plugin").Plugin} */
 export const Instructd = async ({ client, directory }) => {
+  /** @type {Set<string>} */
   const subagents = new Set();
+  /**
+   * @param {string} name
+   * @param {string} session
+   * @param {object} [fields]
+   */
   const ask = async (name, session, fields) => {
     const agent_id = subagents.has(session) ? session : undefined;
-    const printed = await run({ hook_event_name: name, session_id: session, agent_id, cwd: directory, ...fields });
-    const { text, warning } = JSON.parse(printed || "{}");
+    const event = { hook_event_name: name, session_id: session, agent_id, cwd: directory, ...fields };
+    const { text, warning } = await runHook(event);
     if (warning) safely(() => client.tui.showToast({ body: { message: warning, variant: "warning" } }))();
     return text;
   };
+  /** @type {Promise<unknown> | undefined} */
   let compaction;
 
   return {
     event: safely(async ({ event: { type, properties } }) => {
-      if (type === "session.compacted") compaction = safely(() => ask("PostCompact", properties.sessionID))();
+      if (type === "session.compacted") compaction = ask("PostCompact", properties.sessionID);
       if (type !== "session.created") return;
       if (properties.info.parentID) subagents.add(properties.info.id);
       else await ask("SessionStart", properties.info.id);
@@ -43,7 +47,7 @@ export const Instructd = async ({ client, directory }) => {
     }),
     "chat.message": safely(async ({ sessionID }, { message, parts }) => {
       await compaction;
-      const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;
+      const [prompt] = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : []));
       const text = await ask("UserPromptSubmit", sessionID, { prompt });
       const id = `${parts.at(-1)?.id ?? `prt_${message.id}`}i`;
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text });

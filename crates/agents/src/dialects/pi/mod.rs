@@ -1,5 +1,7 @@
 //! Pi: two system files, one personal file, then one file a folder from the file system's root down.
 
+mod hook;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +26,7 @@ pub static AGENT: Agent = Agent {
     misplaced: &[(".pi/AGENTS.md", "AGENTS.md")],
     settings: &[".pi"],
     on_purpose,
+    hook_point: Some(&hook::POINT),
     mcp: Some(McpSetting {
         // By default its model is not shown a server's tools.
         entry: |program, args| serde_json::json!({"command": program, "args": args, "exposure": "direct"}),

@@ -1,5 +1,7 @@
 //! Cursor, from its documentation alone: it cannot be run against a stand-in model.
 
+mod hook;
+
 use instructd_loader::Matcher;
 use instructd_loader::rule::{GlobSpelling, RuleFormat, When};
 use instructd_loader::skills::{Base, Format, Layout, Name, Rules, folder};
@@ -21,10 +23,11 @@ pub static AGENT: Agent = Agent {
     settings: &[".cursor"],
     start: Start::Root,
     on_read: OnRead::Files,
+    hook_point: Some(&hook::POINT),
     mcp: Some(McpSetting::USUAL),
     extension: Some("run `cursor --install-extension instructd.vsix`, packed in editors/vscode"),
     skills: Some(&SKILLS),
-    template: include_str!("../../templates/cursor.hbs"),
+    template: include_str!("../../../templates/cursor.hbs"),
     ..Agent::DEFAULTS
 };
 
