@@ -64,6 +64,13 @@ fn spellings_in(listing: &[(OsString, Kind)], name: &OsStr) -> Vec<OsString> {
     listing.iter().map(|(other, _)| other).filter(|other| other.eq_ignore_ascii_case(name)).cloned().collect()
 }
 
+fn union<N: Clone + Ord, T: Clone + PartialEq>(first: &[(N, T)], second: &[(N, T)]) -> Box<[(N, T)]> {
+    let mut all = [first, second].concat();
+    all.sort_by(|a, b| a.0.cmp(&b.0));
+    all.dedup();
+    all.into()
+}
+
 fn hash(listing: &[(OsString, Kind)]) -> u64 {
     let mut hasher = Xxh3Default::new();
     listing.hash(&mut hasher);
@@ -87,6 +94,22 @@ impl Names {
             listed,
             listing: listing.transpose().map(|listing| listing.filter(|_| listed).map(|it| hash(&it))),
         }
+    }
+
+    /// Those of both. If they disagree on a name, no folder matches the result. `None` if they disagree on the listing.
+    pub(crate) fn joined(self: &Arc<Self>, other: &Self) -> Option<Arc<Self>> {
+        if **self == *other {
+            return Some(self.clone());
+        }
+        ((self.listed, self.listing) == (other.listed, other.listing)).then(|| {
+            let missing = self.missing.iter().chain(other.missing.iter().filter(|name| !self.lacked(name)));
+            Arc::new(Self {
+                present: union(&self.present, &other.present),
+                missing: NameSet::new(missing.map(OsString::from).collect()),
+                any_case: union(&self.any_case, &other.any_case),
+                ..**self
+            })
+        })
     }
 
     /// Whether this name was asked for. Letter case is ignored, as some file systems do.

@@ -1,6 +1,7 @@
 //! All that an answer depends on: what the cache checks, and what the watcher watches.
 
 use std::ffi::OsString;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -205,6 +206,34 @@ impl Record {
                 .all(|folder| folder.check(&*self.system, now, true) == Freshness::Current)
     }
 
+    /// Makes this the record of `other`'s answer too. It is current only while both would be.
+    pub fn add(&mut self, other: &Self) {
+        let (mut folders, mut files) = (take(&mut self.folders).into_vec(), take(&mut self.files).into_vec());
+        for new in &other.folders {
+            let at = folders.partition_point(|it| it.path.as_os_str() < new.path.as_os_str());
+            let mut same = folders[at..].iter_mut().take_while(|it| it.path == new.path);
+            match same.find_map(|it| Some((it.names.joined(&new.names)?, it))) {
+                Some((names, known)) => {
+                    known.names = names;
+                    known.racy |= new.racy || known.stamp != new.stamp;
+                }
+                None => folders.insert(at, new.clone()),
+            }
+        }
+        for new in &other.files {
+            let at = files.partition_point(|it| it.path.as_os_str() < new.path.as_os_str());
+            match files
+                .get_mut(at)
+                .filter(|it| it.path == new.path && (it.stamp, it.hash) == (new.stamp, new.hash))
+            {
+                Some(known) => known.racy |= new.racy,
+                None => files.insert(at, new.clone()),
+            }
+        }
+        (self.folders, self.files) = (folders.into(), files.into());
+        self.fleeting |= other.fleeting;
+    }
+
     pub fn recall(&self) -> Recall {
         Recall(self.folders.clone())
     }
@@ -248,6 +277,25 @@ mod tests {
 
     use super::*;
     use crate::{Disk, View};
+
+    #[test]
+    fn a_record_that_another_is_added_to_follows_both() {
+        for changed in ["first", "second", "not first", "not second"] {
+            let top = tempfile::tempdir().unwrap();
+            let record_of = |name: &str| {
+                let view = View::default();
+                assert!(view.read(&top.path().join(name)).is_ok());
+                assert!(!view.exists(&top.path().join(format!("not {name}"))));
+                view.into_record()
+            };
+            ["first", "second"].iter().for_each(|name| fs::write(top.path().join(name), "old").unwrap());
+            let mut record = record_of("first");
+            record.add(&record_of("second"));
+            assert!(record.verify());
+            fs::write(top.path().join(changed), "new").unwrap();
+            assert!(!record.verify(), "{changed}");
+        }
+    }
 
     #[test]
     fn a_name_that_was_missed_while_a_folder_above_was_away_is_looked_for_again() {

@@ -49,8 +49,14 @@ pub struct DueFile<'s> {
 
 impl<'s> Due<'s> {
     /// `brought` is what this event's own files bring.
-    pub fn of(session: &Session, expected: &'s Expected, brought: &Paths<PathBuf>, only_reads: bool) -> Self {
-        let Review { has, outdated, copied_to } = session.review(expected);
+    pub fn of(
+        session: &Session,
+        expected: &'s Expected,
+        brought: &Paths<PathBuf>,
+        only_reads: bool,
+        has_all_reads: bool,
+    ) -> Self {
+        let Review { has, outdated, copied_to } = session.review(expected, has_all_reads);
         let copy_of = |real: &Path| copied_to.get(real).map(|path| path.to_path_buf());
         let mut older: HashMap<&Path, Vec<PathBuf>> = HashMap::new();
         outdated
@@ -113,6 +119,15 @@ impl<'s> Due<'s> {
             receipt.withdrawn.extend(file.replaces);
         }
         receipt
+    }
+
+    /// Whether the reads before this event have nothing more to give, now or on a later read.
+    pub fn is_done_with_earlier_reads(&self, expected: &Expected) -> bool {
+        let is_new =
+            |file: &DueFile<'_>| file.replaces.is_empty() && (file.is_just_read || !file.is_on_read());
+        // All lists of a session share one room.
+        let has_nested_list = expected.listed.iter().any(|it| it.is_nested);
+        self.gone.is_empty() && !self.has_waiting && !has_nested_list && self.files.iter().all(is_new)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -49,6 +49,13 @@ impl<T> Memo<T> {
         value
     }
 
+    /// The record of `value`, unless another has become the one for `query`.
+    pub fn record(&self, query: &Query, value: &Arc<T>) -> Option<Record> {
+        let entry = self.entries.lock().unwrap().peek(query)?.0.clone();
+        let known = entry.try_lock().ok()?;
+        known.as_ref().filter(|(_, it)| Arc::ptr_eq(it, value)).map(|(record, _)| record.clone())
+    }
+
     /// What the value for `query` knows of the files.
     pub fn recall(&self, query: &Query) -> Recall {
         let entry = self.entries.lock().unwrap().peek(query).map(|(entry, _)| entry.clone());
@@ -58,6 +65,11 @@ impl<T> Memo<T> {
     /// Drops a value that will not be asked for again.
     pub fn forget(&self, query: &Query) {
         self.entries.lock().unwrap().pop(query);
+    }
+
+    #[cfg(test)]
+    pub fn queries(&self) -> Vec<Query> {
+        self.entries.lock().unwrap().iter().map(|(query, _)| query.clone()).collect()
     }
 
     pub fn clear(&self) {

@@ -3,6 +3,7 @@
 //! A hook asks for an offer, prints it, and confirms it. Only then does its text count as delivered.
 
 mod due;
+mod earlier;
 pub mod journal;
 mod memo;
 mod session;
@@ -102,7 +103,7 @@ pub fn preview(view: &View, host: &Host, query: &Query) -> Result<Preview> {
     let (mut session, mut occasion) = (Session::default(), Occasion::default());
     occasion.room = usize::MAX;
     session.take_down(&expected);
-    let due = Due::of(&session, &expected, &expected.met, false);
+    let due = Due::of(&session, &expected, &expected.met, false, true);
     let text = wording::compose(&due, &occasion).unwrap_or_default().0;
     let files = due
         .files

@@ -85,6 +85,24 @@ pub struct Progress {
     pub offset: usize,
 }
 
+/// A file that comes with a read.
+pub struct Brought {
+    pub path: PathBuf,
+    pub real: PathBuf,
+    is_import: bool,
+}
+
+impl Brought {
+    pub fn among(expected: &Expected) -> impl Iterator<Item = Self> {
+        let on_read = expected.offered.iter().filter(|it| it.when != When::Start);
+        on_read.map(|it| Self {
+            path: it.path.clone(),
+            real: it.real.clone(),
+            is_import: it.origin != it.path,
+        })
+    }
+}
+
 /// What a text tells the model, to be booked once it is out.
 #[derive(Default)]
 pub struct Receipt {
@@ -158,14 +176,17 @@ impl Session {
         query
     }
 
-    /// Past the limit the oldest go, so that a long session can go on.
-    pub fn remember(&mut self, query: &Query) {
+    /// Past the limit the oldest go, so that a long session can go on. Returns whether all have stayed.
+    pub fn remember(&mut self, query: &Query) -> bool {
+        let mut has_all = true;
         for (known, paths) in [(&mut self.reads, &query.paths), (&mut self.mentions, &query.mentions)] {
-            let mut seen = HashSet::new();
-            known.extend(paths.iter().map(|path| query.cwd.join(path)));
-            known.retain(|path| seen.insert(path.clone()));
-            known.drain(..known.len().saturating_sub(limits::QUERY_PATHS));
+            let mut seen: HashSet<_> = known.iter().map(|path| path.as_os_str()).collect();
+            let paths = Vec::from_iter(paths.iter().map(|path| query.cwd.join(path)));
+            let new = Vec::from_iter(paths.iter().filter(|path| seen.insert(path.as_os_str())).cloned());
+            known.extend(new);
+            has_all &= known.drain(..known.len().saturating_sub(limits::QUERY_PATHS)).len() == 0;
         }
+        has_all
     }
 
     /// Takes down what the agent has just loaded, and returns whether there was any. A file that has come to
@@ -192,22 +213,23 @@ impl Session {
     }
 
     /// Takes note of the files that a read has just brought. An import goes with its importer.
-    pub fn visit<'s>(&mut self, brought: impl Iterator<Item = &'s Offered>) {
+    pub fn visit<'b>(&mut self, brought: impl Iterator<Item = &'b Brought>) {
         let mut now = self.last_read.values().max().copied().unwrap_or_default();
         for file in brought {
-            now += u64::from(file.origin == file.path);
+            now += u64::from(!file.is_import);
             self.last_read.insert(file.path.clone(), now);
         }
     }
 
-    pub fn review(&self, expected: &Expected) -> Review<'_> {
+    /// Unless `expected` is for all reads, a file that it lacks is taken to be as it was.
+    pub fn review(&self, expected: &Expected, has_all_reads: bool) -> Review<'_> {
         let holds = |held: &Held, progress: Option<Progress>| match expected.present(&held.real) {
             Present::Applies(now) => {
                 is_extended_by(&held.sections, now.identities())
                     && progress.is_none_or(|it| it.file == now.hash())
             }
             Present::Unknown => true,
-            Present::Gone => held.sections.is_empty() && progress.is_none(),
+            Present::Gone => !has_all_reads || held.sections.is_empty() && progress.is_none(),
         };
         let own = || self.own.iter().filter(|(_, own)| !own.is_withdrawn);
         let loaded = own().flat_map(|(_, own)| own.copies.iter().chain([own]));

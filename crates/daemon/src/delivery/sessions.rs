@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use foldhash::HashSet;
-use instructd_context::{Documents, Expected, When};
+use instructd_context::{Documents, Expected};
 use instructd_loader::Host;
 use instructd_proto::wire::hook::Occasion;
 use instructd_proto::wire::{Query, Result};
 use instructd_vfs::Recall;
 use lru::LruCache;
 
-use super::due::Due;
+use super::due::{Due, DueFile};
+use super::earlier::{EarlierReads, has_reads, without_reads};
 use super::journal::{self, Journal};
 use super::memo::Memo;
-use super::session::{Receipt, Session};
+use super::session::{Brought, Receipt, Session};
 use super::{switch, wording};
 use crate::store::Store;
 
@@ -37,6 +38,15 @@ struct Live {
     /// Nothing is due while the files stay as they are in this.
     settled: Weak<Option<Expected>>,
     has_waiting: bool,
+    earlier: Option<EarlierReads>,
+}
+
+struct Lookup {
+    /// The query that `current` answers.
+    asked: Query,
+    current: Arc<Option<Expected>>,
+    /// What this event's own reads bring.
+    brought: Arc<HashSet<PathBuf>>,
 }
 
 pub struct Ask {
@@ -101,31 +111,16 @@ impl Sessions {
         let session = &mut live.session;
         *is_changed |= occasion.delegation.is_some_and(|delegation| session.delegate(delegation));
         session.enter(query, occasion.change, occasion.part);
-        let known = session.query(query);
-        let mut current = self.expected_for(&known, Recall::default)?;
-        let mut brought = Arc::default();
-        if let Some(expected) = &*current
-            && !(query.paths.is_empty() && query.mentions.is_empty())
-        {
-            let recall = || self.expected.recall(&known);
-            brought = self
-                .met
-                .get(query, recall, |view| instructd_context::met_on_reads(view, &self.host, query))?;
-            if !brought.is_subset(&expected.met) {
-                session.remember(query);
-                *is_changed = true;
-                let next = session.query(query);
-                current = self.expected_for(&next, recall)?;
-                // The answer for a start serves the next session too.
-                if next != known && !(known.paths.is_empty() && known.mentions.is_empty()) {
-                    self.expected.forget(&known);
-                }
-            }
-        }
+        let is_undisturbed = occasion.change.is_none() && occasion.delegation.is_none();
+        live.earlier.take_if(|earlier| !(is_undisturbed && earlier.hold_for(query)));
+        let Lookup { asked, current, brought } =
+            self.look_up(session, &mut live.earlier, query, is_changed)?;
         let Some(expected) = &*current else { return Ok(None) };
-        let on_read =
-            expected.offered.iter().filter(|it| it.when != When::Start && brought.contains(&it.path));
-        session.visit(on_read);
+        let on_read = Vec::from_iter(Brought::among(expected));
+        let of_earlier = live.earlier.iter().flat_map(|it| &it.brought);
+        let of_later =
+            on_read.iter().filter(|file| live.earlier.iter().all(|it| !it.met.contains(&file.path)));
+        session.visit(of_earlier.chain(of_later).filter(|it| brought.contains(&it.path)));
 
         let is_settled = !*is_changed && Weak::ptr_eq(&live.settled, &Arc::downgrade(&current));
         if is_settled && (!live.has_waiting || brought.is_empty()) {
@@ -135,14 +130,62 @@ impl Sessions {
             session.reload_start();
         }
         *is_changed |= session.take_down(expected);
-        let mut due = Due::of(session, expected, &brought, occasion.only_reads);
+        let mut due = Due::of(session, expected, &brought, occasion.only_reads, live.earlier.is_none());
         let shown = due.take_shown(&occasion.shown);
         *is_changed |= !shown.sent.is_empty();
         session.book(shown);
         live.settled = if due.is_empty() { Arc::downgrade(&current) } else { Weak::new() };
         live.has_waiting = due.has_waiting;
+        // The reads that the next event has to ask about. `None` stands for all.
+        let later = match due.is_done_with_earlier_reads(expected) && has_reads(&asked) {
+            true if due.files.iter().any(DueFile::is_on_read) => Some(query.clone()),
+            true => Some(without_reads(query)),
+            false => live.earlier.is_some().then(|| asked.clone()),
+        };
+        let (known, record) = (live.earlier.take(), self.expected.record(&asked, &current));
+        live.earlier =
+            later.zip(record).map(|(later, it)| EarlierReads::extended(known, expected, it, later));
         Ok(wording::compose(&due, occasion)
             .map(|(text, receipt)| (text, expected.real_root.clone(), receipt)))
+    }
+
+    /// What is expected after this event's reads. Drops `earlier` if it cannot stand in for the reads before.
+    fn look_up(
+        &self,
+        session: &mut Session,
+        earlier: &mut Option<EarlierReads>,
+        query: &Query,
+        is_changed: &mut bool,
+    ) -> Result<Lookup> {
+        let known = earlier.as_ref().map_or_else(|| session.query(query), |it| it.later.clone());
+        let current = self.expected_for(&known, Recall::default)?;
+        let Some(expected) = current.as_ref().as_ref().filter(|_| has_reads(query)) else {
+            return Ok(Lookup { asked: known, current, brought: Arc::default() });
+        };
+        let recall = || self.expected.recall(&known);
+        let brought =
+            self.met.get(query, recall, |view| instructd_context::met_on_reads(view, &self.host, query))?;
+        if brought.is_subset(earlier.as_ref().map_or(&expected.met, |it| &it.met)) {
+            return Ok(Lookup { asked: known, current, brought });
+        }
+        *is_changed = true;
+        let has_all_reads = session.remember(query);
+        // It is put back only if it can serve, so an error leaves none that lacks this event's reads.
+        let stand_in = earlier.take().filter(|_| has_all_reads);
+        let mut asked = stand_in.as_ref().map_or_else(|| session.query(query), |it| it.later_with(query));
+        let mut current = self.expected_for(&asked, recall)?;
+        match (stand_in, &*current) {
+            (Some(stand_in), Some(expected)) if stand_in.bear_on(expected, session) => {
+                asked = session.query(query);
+                current = self.expected_for(&asked, recall)?;
+            }
+            (stand_in, _) => *earlier = stand_in,
+        }
+        // The answer for a start serves the next session too.
+        if asked != known && has_reads(&known) {
+            self.expected.forget(&known);
+        }
+        Ok(Lookup { asked, current, brought })
     }
 
     pub fn confirm(&self, Pending { id, agent, root, receipt }: Pending) {
@@ -191,6 +234,11 @@ impl Sessions {
         let _ = self.store.save(id, session).inspect_err(|error| tracing::warn!("{:?}", error.message));
     }
 
+    #[cfg(test)]
+    pub fn most_reads_asked_about(&self) -> usize {
+        self.expected.queries().iter().map(|query| query.paths.len()).max().unwrap_or_default()
+    }
+
     pub fn clear(&self) {
         self.expected.clear();
         self.met.clear();
@@ -200,6 +248,6 @@ impl Sessions {
 
 impl Live {
     fn of(session: Session) -> Self {
-        Self { session, settled: Weak::new(), has_waiting: false }
+        Self { session, settled: Weak::new(), has_waiting: false, earlier: None }
     }
 }

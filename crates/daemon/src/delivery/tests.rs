@@ -1,3 +1,4 @@
+mod earlier;
 mod meaning;
 
 use std::fs;
