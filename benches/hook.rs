@@ -72,6 +72,7 @@ pub fn run() {
     }
     let _daemon = hook.sandbox.daemon();
     one_read(&hook);
+    one_command(&hook);
     long_session(&hook);
     forks(&hook);
 }
@@ -98,6 +99,26 @@ fn one_read(hook: &Hook) {
     ] {
         compare(name, ours, ("/bin/true", floor), Some(4.0));
     }
+}
+
+/// The hook follows most tool calls, and most of those touch no file or bring nothing.
+fn one_command(hook: &Hook) {
+    let file = format!("{}/0/main.rs", hook.sandbox.path(tree::DEEP).display());
+    let run = |command: &str| {
+        let fields = json!({"tool_name": "Bash", "tool_input": {"command": command}});
+        whole_process(&mut hook.command("short", fields, 1))
+    };
+    let [floor, untouched, known] = race(
+        SAMPLES,
+        SAMPLES,
+        [
+            &mut || whole_process(&mut hook.sandbox.program("/bin/true")),
+            &mut || run("cargo test --workspace 2>&1 | tail -n 20"),
+            &mut || run(&format!("nl -ba {file} | sed -n 1,80p")),
+        ],
+    );
+    compare("a command that touches no file", untouched, ("/bin/true", floor), Some(3.0));
+    compare("a command that shows a file, and brings nothing", known, ("/bin/true", floor), Some(5.0));
 }
 
 fn long_session(hook: &Hook) {

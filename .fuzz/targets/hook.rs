@@ -1,4 +1,5 @@
-//! Each agent's hook reads any event. It names only absolute paths, and of a shell command only files that exist.
+//! Each agent's hook reads any event. It names only absolute paths, and of a shell command only files that exist,
+//! unless it applies a patch.
 #![no_main]
 
 use std::path::Path;
@@ -38,7 +39,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, &str)| {
         let Some(event) = (point.read)(&incoming) else { continue };
 
         assert!(event.paths.iter().all(|path| path.is_absolute()), "{:?}", event.paths);
-        let is_a_command = fields.tool_input == json!({"command": text});
+        let is_a_command = fields.tool_input == json!({"command": text}) && !text.contains("*** ");
         let existing = event.paths.iter().filter(|_| is_a_command).chain(&event.mentions);
         assert!(existing.chain(&event.occasion.shown).all(|path| view.is_file(path)));
     }

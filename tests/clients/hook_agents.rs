@@ -19,14 +19,14 @@ pub(super) const AGENTS: [(&str, &str); 5] = [
 ];
 
 #[derive(Deserialize)]
-struct Step {
+pub(super) struct Step {
     /// The markers that the model got from the hook for this event.
-    gives: Vec<String>,
-    env: Map<String, Value>,
-    event: Value,
+    pub gives: Vec<String>,
+    pub env: Map<String, Value>,
+    pub event: Value,
 }
 
-fn recording(sandbox: &Sandbox, agent: &str) -> Vec<Step> {
+pub(super) fn recording(sandbox: &Sandbox, agent: &str) -> Vec<Step> {
     let text =
         fs::read_to_string(format!("{}/../../tests/recordings/{agent}.json", env!("CARGO_MANIFEST_DIR")));
     serde_json::from_str(&text.unwrap().replace("{root}", sandbox.root.to_str().unwrap())).unwrap()
@@ -80,7 +80,7 @@ fn installed(sandbox: &Sandbox, agent: &str, event: &Value) -> Vec<Command> {
 }
 
 /// What each entry adds for the model, taken from where the agent looks for it. The last entry runs first.
-fn play(sandbox: &Sandbox, agent: &str, step: &Step) -> Vec<String> {
+pub(super) fn play(sandbox: &Sandbox, agent: &str, step: &Step) -> Vec<String> {
     let texts = installed(sandbox, agent, &step.event).into_iter().rev().filter_map(|mut command| {
         command.envs(step.env.iter().map(|(name, value)| (name, value.as_str().unwrap())));
         let ran = feed_to(command, &step.event.to_string());
@@ -151,7 +151,7 @@ fn at_the_start(sandbox: &Sandbox, agent: &str) -> Vec<String> {
     steps.flat_map(|step| play(sandbox, agent, &step)).collect()
 }
 
-fn numbered(name: &str, bytes: usize) -> String {
+pub(super) fn numbered(name: &str, bytes: usize) -> String {
     (0..bytes / 40).map(|line| format!("{:<38}\n\n", format!("MARK_{name}{line}"))).collect()
 }
 
@@ -307,16 +307,17 @@ fn opencodes_plugin_passes_the_text_on_and_outlives_a_missing_program() {
     sandbox.run(&["hook", "install", "opencode"]).ok();
     let driver = r#"
         const hooks = await Instructd({ directory: process.cwd() });
-        const [request, read] = [{ system: [] }, { output: "" }];
+        const [request, read, shell] = [{ system: [] }, { output: "" }, { output: "" }];
         await hooks["experimental.chat.system.transform"]({ sessionID: "s" }, request);
         await hooks["tool.execute.after"]({ tool: "read", sessionID: "s", args: { filePath: "b/y.py" } }, read);
-        console.log(request.system.join() + read.output);"#;
+        await hooks["tool.execute.after"]({ tool: "bash", sessionID: "s", args: { command: "cat a/x.txt" } }, shell);
+        console.log(request.system.join() + read.output + shell.output);"#;
     let plugin = sandbox.read(AGENTS[3].1) + driver;
     let run = |plugin: &str| {
         sandbox.write("plugin.mjs", plugin);
         markers(&Ran::from(sandbox.program("node").arg("../plugin.mjs").output().unwrap()).ok())
     };
-    assert_eq!(run(&plugin), ["claude", "windsurf", "always", "listed", "scoped"]);
+    assert_eq!(run(&plugin), ["claude", "windsurf", "always", "listed", "scoped", "nested"]);
     assert_eq!(run(&plugin.replace("instructd\",", "gone\",")), NOTHING);
 }
 

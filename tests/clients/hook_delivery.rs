@@ -164,16 +164,17 @@ fn an_upgrade_in_the_middle_of_a_session_replaces_the_daemon() {
     fs::DirBuilder::new().mode(0o700).create(sandbox.socket().parent().unwrap()).unwrap();
     let older = UnixListener::bind(sandbox.socket()).unwrap();
     let serving = std::thread::spawn(move || {
-        let reply = |stream: &mut std::os::unix::net::UnixStream, member: &str| {
+        let reply = |stream: &mut std::os::unix::net::UnixStream, id: u8, member: &str| {
             BufReader::new(&*stream).read_line(&mut String::new()).unwrap();
-            writeln!(stream, r#"{{"jsonrpc":"2.0","id":1,{member}}}"#).unwrap();
+            writeln!(stream, r#"{{"jsonrpc":"2.0","id":{id},{member}}}"#).unwrap();
         };
-        let unknown =
-            r#""error":{"code":-32601,"message":"no","data":{"kind":"method_not_found","message":"no"}}"#;
+        let unknown_field =
+            r#""error":{"code":-32602,"message":"no","data":{"kind":"invalid_params","message":"no"}}"#;
+        reply(&mut older.accept().unwrap().0, 1, unknown_field);
         let mut stream = older.accept().unwrap().0;
-        reply(&mut stream, unknown);
+        reply(&mut stream, 1, r#""result":{"version":"0.1.4"}"#);
         drop(older);
-        reply(&mut stream, r#""result":true"#);
+        reply(&mut stream, 2, r#""result":true"#);
     });
     assert_eq!(markers(&prompt(&sandbox)), ["root"]);
     serving.join().unwrap();

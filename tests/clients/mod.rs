@@ -7,4 +7,5 @@ mod hook_agents;
 mod hook_checkpoints;
 mod hook_delivery;
 mod hook_install;
+mod hook_touches;
 mod mcp;

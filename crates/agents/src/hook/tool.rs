@@ -80,6 +80,7 @@ impl Tool {
         let folder = self.folder.and_then(|field| input[field].as_str()).unwrap_or_default();
         let cwd = incoming.fields.cwd.join(folder).clean();
         match self.action {
+            Action::Read if incoming.view.is_folder(&cwd.join(text)) => (Vec::new(), false),
             Action::Read => {
                 let given = input.as_object().map(|it| it.values().filter(|it| !it.is_null()).count());
                 (vec![Touch::Read(cwd.join(text).clean())], given == Some(1) && !self.field.contains('.'))

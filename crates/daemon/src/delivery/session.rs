@@ -1,6 +1,6 @@
 //! What one model's context holds, of its agent's own files and of ours. Only hashes: text is never stored.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use instructd_context::{Expected, Has, Held, Offered, Present, When};
@@ -18,6 +18,9 @@ pub struct Session {
     /// Only the reads and mentions that brought something. The others would make each event cost more.
     reads: Vec<PathBuf>,
     mentions: Vec<PathBuf>,
+    /// Those of `reads` on which the agent has loaded nothing by itself.
+    #[serde(default)]
+    unnoticed: BTreeSet<PathBuf>,
     /// False until the agent's start is in `own`.
     has_start: bool,
     #[serde(with = "path_text::exact_keys")]

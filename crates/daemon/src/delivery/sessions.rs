@@ -210,6 +210,17 @@ impl Sessions {
         })
     }
 
+    /// What tells the agent's own files: `current`, without the touches on which it loads none.
+    fn as_noticed(
+        &self,
+        session: &Session,
+        query: &Query,
+        current: &Arc<Option<Expected>>,
+    ) -> Result<Arc<Option<Expected>>> {
+        let Some(noticed) = session.noticed(query) else { return Ok(current.clone()) };
+        self.expected_for(&noticed, || self.expected.recall(&session.query(query)))
+    }
+
     fn slot(&self, id: &str) -> Arc<Mutex<Option<Live>>> {
         self.live.lock().unwrap().get_or_insert_ref(id, Arc::default).clone()
     }

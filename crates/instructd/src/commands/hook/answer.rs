@@ -12,7 +12,6 @@ use instructd_agents::hook::{Event, HookPoint, Incoming, Moment, Output};
 use instructd_client::{BlockingClient, Endpoint, Error};
 use instructd_loader::{Environment, Host};
 use instructd_proto::wire::hook::{Change, Confirm, MakeOffer, Occasion, Offer, OfferParams, Part};
-use instructd_proto::wire::server::Shutdown;
 use instructd_proto::wire::{ErrorKind, NoParams, Query};
 use instructd_setup::program::PROGRAM;
 use instructd_vfs::View;
@@ -135,9 +134,9 @@ fn call(endpoint: &Endpoint, params: &OfferParams) -> Result<(BlockingClient, Of
     let mut client = BlockingClient::connect(endpoint)?;
     match client.call::<MakeOffer>(params) {
         // The program was upgraded in the middle of a session. Another hook may be ending that daemon too.
-        Err(Error::Call(refusal)) if refusal.kind == ErrorKind::MethodNotFound => {
-            let _ = client.call::<Shutdown>(&NoParams {});
-            client.wait_for_close();
+        Err(Error::Call(it)) if matches!(it.kind, ErrorKind::MethodNotFound | ErrorKind::InvalidParams) => {
+            drop(client);
+            let _ = endpoint.retire_older();
             let mut client = BlockingClient::connect(endpoint)?;
             client.call::<MakeOffer>(params).map(|offer| (client, offer))
         }
