@@ -118,6 +118,30 @@ fn the_single_entries_of_an_earlier_release_are_completed_in_their_place() {
     assert_eq!((entries.len(), &entries[0]["timeout"], to_do()), (10, &json!(7), json!([])));
 }
 
+#[test]
+fn a_hook_for_reads_alone_is_reported_and_renewed_and_the_users_matcher_stays() {
+    let mine = json!({"type": "command", "command": "mine"});
+    for (index, (agent, file)) in AGENTS.iter().enumerate().filter(|(_, it)| it.1.ends_with(".json")) {
+        let sandbox = Sandbox::new();
+        sandbox.run(&["hook", "install", agent]).ok();
+        let event = if *agent == "gemini" { "AfterTool" } else { "PostToolUse" };
+        let settings = || serde_json::from_str::<Value>(&sandbox.read(file)).unwrap();
+        let (fresh, mut earlier) = (settings(), settings());
+        earlier["hooks"][event][0]["matcher"] = json!("Read");
+        let status = || sandbox.run(&["hook", "status", "--json"]).json()["agents"][index].to_string();
+        sandbox.write(file, earlier.to_string());
+        assert!(status().contains("hook install"), "{agent}");
+        sandbox.run(&["hook", "install", agent]).ok();
+        assert!(settings() == fresh && !status().contains("hook install"), "{agent}");
+
+        let Some(group) = earlier["hooks"][event][0]["hooks"].as_array_mut() else { continue };
+        group.push(mine.clone());
+        sandbox.write(file, earlier.to_string()).run(&["hook", "install", agent]).ok();
+        let wanted = json!([{"matcher": "Read", "hooks": [mine]}, fresh["hooks"][event][0]]);
+        assert_eq!(settings()["hooks"][event], wanted, "{agent}");
+    }
+}
+
 /// The hashes are those that Codex 0.169.0 wrote when these entries were trusted in it.
 #[test]
 fn status_says_whether_codex_trusts_the_entries_as_they_are() {

@@ -38,6 +38,9 @@ pub fn add(
         check_single(path, &hooks, trigger.event)?;
         let list = hooks.array_value_or_create(trigger.event);
         let list = list.ok_or_else(|| unusable(path, format!("`hooks.{}` is no list", trigger.event)))?;
+        if let Some(matcher) = trigger.matcher {
+            renew_matchers(&ours(&list, hooked, form, &renamed), matcher, form);
+        }
         let (installed, mut commands) =
             (ours(&list, hooked, form, &renamed), commands(trigger.entries).into_iter());
         // An entry stays in its place, since an agent may approve it by that.
@@ -98,6 +101,21 @@ pub fn placed(settings: &CstObject, hooked: Hooked, form: &Entries) -> Vec<Place
     placed
 }
 
+/// Where a group holds the user's entries too, ours leave it, since the matcher is theirs as well.
+fn renew_matchers(ours: &[Found], wanted: &str, form: &Entries) {
+    for group in ours.chunk_by(|one, other| one.position.0 == other.position.0) {
+        let item = &group[0].item;
+        if text_of(item, "matcher").is_none_or(|matcher| matcher == wanted) {
+            continue;
+        }
+        if item.array_value("hooks").is_some_and(|entries| entries.elements().len() > group.len()) {
+            group.iter().for_each(|found| take_out(found, form));
+        } else if let Some(member) = item.get("matcher") {
+            member.set_value(wanted.into());
+        }
+    }
+}
+
 fn take_out(found: &Found, form: &Entries) {
     found.entry.clone().remove();
     if form.has_groups && found.item.array_value("hooks").is_some_and(|entries| is_bare(&entries)) {
@@ -111,17 +129,14 @@ fn ours(list: &CstArray, hooked: Hooked, form: &Entries, renamed: &[String]) -> 
 }
 
 /// The copies of this program that the file runs under any name. Other tools have a command `hook AGENT` too,
-/// so a program counts only if it has an entry for each of our events, exactly as we write it.
+/// so a program counts only if it has an entry for each of our events, exactly as we write it. Events with a
+/// matcher do not count, as those differ between releases.
 fn renamed_programs(hooks: &CstObject, hooked: Hooked, form: &Entries) -> Vec<String> {
     let of_event = |trigger: &Trigger| {
         let is_as_we_write_it = |found: &Found| {
-            text_of(&found.item, "matcher").as_deref() == trigger.matcher
-                && command_of(&found.entry).is_some_and(|command| {
-                    let mut entry = found.entry.to_serde_value().unwrap_or_default();
-                    // Without groups, the matcher stands in the entry.
-                    entry.as_object_mut().and_then(|it| it.remove("matcher"));
-                    entry == (form.entry)(&command)
-                })
+            text_of(&found.item, "matcher").is_none()
+                && command_of(&found.entry)
+                    .is_some_and(|it| found.entry.to_serde_value() == Some((form.entry)(&it)))
         };
         let list = hooks.array_value(trigger.event);
         let found = list.iter().flat_map(|list| entries_in(list, form)).filter(is_as_we_write_it);
@@ -131,7 +146,14 @@ fn renamed_programs(hooks: &CstObject, hooked: Hooked, form: &Entries) -> Vec<St
         programs.retain(|program| others.contains(program));
         programs
     };
-    hooked.point.triggers.iter().map(of_event).reduce(in_both).unwrap_or_default()
+    hooked
+        .point
+        .triggers
+        .iter()
+        .filter(|it| it.matcher.is_none())
+        .map(of_event)
+        .reduce(in_both)
+        .unwrap_or_default()
 }
 
 fn entries_in(list: &CstArray, form: &Entries) -> impl Iterator<Item = Found> {

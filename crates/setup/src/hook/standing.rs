@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use instructd_agents::hook::{Approval, Form, Installed};
+use instructd_agents::hook::{Approval, Form, Installed, Trigger};
 use instructd_loader::jsonc;
 use instructd_vfs::{View, atomic};
 
@@ -13,7 +13,7 @@ use crate::json;
 
 /// How a hook stands in its file.
 pub struct Standing {
-    /// False if an event or an entry is missing, as after an upgrade.
+    /// False if an event or an entry is missing or has another matcher, as after an upgrade.
     pub is_complete: bool,
     pub has_checkpoints: bool,
     pub approval: Approval,
@@ -72,12 +72,15 @@ impl Hooked {
                         (object.to_serde_value().unwrap_or_default(), entries::placed(object, self, form));
                     Ok(())
                 })?;
-                let count = |event: &str| placed.iter().filter(|it| it.event == event).count();
+                let count = |trigger: &Trigger| {
+                    let fits = |matcher: &str| trigger.matcher.is_none_or(|it| it == matcher);
+                    placed
+                        .iter()
+                        .filter(|it| it.event == trigger.event && it.matcher.as_deref().is_none_or(fits))
+                        .count()
+                };
                 let commands = placed.iter().filter_map(|it| shlex::split(it.entry["command"].as_str()?));
-                (
-                    commands.collect(),
-                    self.point.triggers.iter().all(|it| count(it.event) >= it.entries.into()),
-                )
+                (commands.collect(), self.point.triggers.iter().all(|it| count(it) >= it.entries.into()))
             }
         };
         let installed =
