@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{AGENT, shell_reads};
 use crate::hook::{
-    self, Approval, Entries, Event, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Tool, Trigger,
+    self, Approval, Entries, Event, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Tool, Trigger, shell,
     specific_output,
 };
 
@@ -101,7 +101,9 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
 
 fn was_a_read(incoming: &Incoming<'_>) -> bool {
     let command = incoming.fields.tool_input["command"].as_str().unwrap_or_default();
-    let has_shown_nothing = incoming.response::<Value>().is_some_and(|it| it["stdout"] == "");
+    // An empty file counts as read, unlike lines that a file does not have.
+    let has_shown_nothing =
+        !shell::is_plain_cat(command) && incoming.response::<Value>().is_some_and(|it| it["stdout"] == "");
     incoming.fields.name == "PostToolUse" && !has_shown_nothing && shell_reads::is_a_read(command)
 }
 

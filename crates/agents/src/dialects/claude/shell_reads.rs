@@ -1,12 +1,14 @@
 //! The shell commands that Claude Code takes for a read, and on which it loads its own files.
 //!
-//! Only forms that were recorded count. After any other the hook sends those files, since twice is better than never.
+//! The forms are those of `tests/recordings/claude-shell-reads.json`. After any other, the hook sends those files,
+//! since twice is better than never.
 
 use crate::hook::shell;
 
 /// These may stand beside a read.
 const SILENT: [&str; 3] = ["echo", "printf", "true"];
-const SEARCH_FLAGS: [&str; 3] = ["--color=never", "--ignore-case", "--line-number"];
+const SEARCH_FLAGS: [&str; 4] = ["--extended-regexp", "--fixed-strings", "--ignore-case", "--line-number"];
+const CONTEXT_FLAGS: [&str; 6] = ["-A", "-B", "-C", "--after-context=", "--before-context=", "--context="];
 
 pub fn is_a_read(command: &str) -> bool {
     // Quotes do not hide these from it.
@@ -18,14 +20,19 @@ pub fn is_a_read(command: &str) -> bool {
         let words = Vec::from_iter(call.iter().map(String::as_str));
         match &words[..] {
             [program, ..] if SILENT.contains(program) => true,
-            ["cat", file] | ["cat", "-n" | "--number", file] => is_a_name(file),
+            ["bat" | "batcat" | "cat" | "nl", file]
+            | ["cat", "-n" | "--number", file]
+            | ["bat" | "batcat", "-n" | "--number" | "-p" | "--plain", file] => is_a_name(file),
             ["head" | "tail", rest @ ..] => shows_some_lines(rest),
-            ["sed", "-n" | "-ne" | "-En" | "--quiet", script, file] => {
+            ["sed", "-n" | "-ne" | "-En" | "--quiet" | "--silent", script, file] => {
                 let range = script.strip_suffix('p').unwrap_or_default();
                 range.splitn(2, ',').all(is_a_count) && is_a_name(file)
             }
-            ["grep" | "egrep", rest @ ..] => calls.len() == 1 && searches_one_file(rest, "EFGHPinwx"),
-            ["rg", rest @ ..] => calls.len() == 1 && searches_one_file(rest, "FNSUinsw"),
+            ["grep" | "egrep" | "fgrep", rest @ ..] => {
+                let rest = Vec::from_iter(rest.iter().copied().filter(|word| *word != "--color=never"));
+                calls.len() == 1 && searches_one_file(&rest, "EFGHPinwx")
+            }
+            ["rg", rest @ ..] => calls.len() == 1 && searches_one_file(rest, "FHNPSUinswx"),
             _ => false,
         }
     })
@@ -46,7 +53,7 @@ fn shows_some_lines(words: &[&str]) -> bool {
 fn searches_one_file(words: &[&str], letters: &str) -> bool {
     let (mut words, mut operands) = (words.iter().copied(), Vec::new());
     while let Some(word) = words.next() {
-        let context = ["-A", "-B", "-C", "--context="].iter().find_map(|it| word.strip_prefix(it));
+        let context = CONTEXT_FLAGS.iter().find_map(|it| word.strip_prefix(it));
         let is_known = match (context, word.strip_prefix('-')) {
             (Some(""), _) => words.next().is_some_and(is_a_count),
             (Some(count), _) => is_a_count(count),
