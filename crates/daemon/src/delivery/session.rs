@@ -1,8 +1,9 @@
 //! What one model's context holds, of its agent's own files and of ours. Only hashes: text is never stored.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet as Paths;
 use instructd_context::{Expected, Has, Held, Offered, Present, When};
 use instructd_loader::path_text;
 use instructd_loader::state::Stored;
@@ -18,9 +19,9 @@ pub struct Session {
     /// Only the reads and mentions that brought something. The others would make each event cost more.
     reads: Vec<PathBuf>,
     mentions: Vec<PathBuf>,
-    /// Those of `reads` on which the agent has loaded nothing by itself.
-    #[serde(default)]
-    unnoticed: BTreeSet<PathBuf>,
+    /// The files that only touches have brought on which the agent loads nothing by itself.
+    #[serde(default, with = "path_text::exact_keys")]
+    unloaded: BTreeMap<PathBuf, ()>,
     /// False until the agent's start is in `own`.
     has_start: bool,
     #[serde(with = "path_text::exact_keys")]
@@ -192,12 +193,25 @@ impl Session {
         has_all
     }
 
+    /// Takes note of the files that a touch has brought, of which `known` had come before. Returns whether the agent
+    /// may now load one that it has passed over so far.
+    pub fn notice(&mut self, brought: &Paths<PathBuf>, known: &Paths<PathBuf>, is_noticed: bool) -> bool {
+        let before = self.unloaded.len();
+        if is_noticed {
+            brought.iter().for_each(|path| _ = self.unloaded.remove(path));
+        } else {
+            self.unloaded.extend(brought.difference(known).map(|path| (path.clone(), ())));
+        }
+        self.unloaded.len() < before
+    }
+
     /// Takes down what the agent has just loaded, and returns whether there was any. A file that has come to
     /// apply from the start since then is not among it.
     pub fn take_down(&mut self, expected: &Expected) -> bool {
         let mut is_changed = !self.has_start;
         for own in expected.own.iter().filter(|own| !self.has_start || own.held.when != When::Start) {
-            if !self.own.contains_key(&own.path) {
+            let is_passed_over = own.held.when != When::Start && self.unloaded.contains_key(&own.path);
+            if !self.own.contains_key(&own.path) && !is_passed_over {
                 let copy = |copy: &Held| {
                     Loaded::new(
                         copy.clone(),

@@ -114,7 +114,7 @@ impl Sessions {
         let is_undisturbed = occasion.change.is_none() && occasion.delegation.is_none();
         live.earlier.take_if(|earlier| !(is_undisturbed && earlier.hold_for(query)));
         let Lookup { asked, current, brought } =
-            self.look_up(session, &mut live.earlier, query, is_changed)?;
+            self.look_up(session, &mut live.earlier, query, occasion, is_changed)?;
         let Some(expected) = &*current else { return Ok(None) };
         let on_read = Vec::from_iter(Brought::among(expected));
         let of_earlier = live.earlier.iter().flat_map(|it| &it.brought);
@@ -155,6 +155,7 @@ impl Sessions {
         session: &mut Session,
         earlier: &mut Option<EarlierReads>,
         query: &Query,
+        occasion: &Occasion,
         is_changed: &mut bool,
     ) -> Result<Lookup> {
         let known = earlier.as_ref().map_or_else(|| session.query(query), |it| it.later.clone());
@@ -165,7 +166,9 @@ impl Sessions {
         let recall = || self.expected.recall(&known);
         let brought =
             self.met.get(query, recall, |view| instructd_context::met_on_reads(view, &self.host, query))?;
-        if brought.is_subset(earlier.as_ref().map_or(&expected.met, |it| &it.met)) {
+        let met = earlier.as_ref().map_or(&expected.met, |it| &it.met);
+        let is_noticed = query.paths.len() + query.mentions.len() > occasion.unnoticed.len();
+        if !session.notice(&brought, met, is_noticed) && brought.is_subset(met) {
             return Ok(Lookup { asked: known, current, brought });
         }
         *is_changed = true;
@@ -208,17 +211,6 @@ impl Sessions {
             let is_off = switch::is_off(view, &self.host, query)?;
             (!is_off).then(|| Expected::of(view, &self.host, query, &Documents::default())).transpose()
         })
-    }
-
-    /// What tells the agent's own files: `current`, without the touches on which it loads none.
-    fn as_noticed(
-        &self,
-        session: &Session,
-        query: &Query,
-        current: &Arc<Option<Expected>>,
-    ) -> Result<Arc<Option<Expected>>> {
-        let Some(noticed) = session.noticed(query) else { return Ok(current.clone()) };
-        self.expected_for(&noticed, || self.expected.recall(&session.query(query)))
     }
 
     fn slot(&self, id: &str) -> Arc<Mutex<Option<Live>>> {

@@ -1,5 +1,6 @@
 mod earlier;
 mod meaning;
+mod touches;
 
 use std::fs;
 use std::path::PathBuf;

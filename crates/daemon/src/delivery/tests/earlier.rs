@@ -36,6 +36,7 @@ enum Step {
     Write(String, &'static str),
     Remove(String),
     Read { path: String, room: usize, is_confirmed: bool },
+    Unnoticed(String),
     Prompt,
     Compact,
 }
@@ -53,6 +54,7 @@ fn step() -> impl Strategy<Value = Step> {
     let read = (path(&["x.py", "x.rs"]), room, prop::bool::weighted(0.85));
     prop_oneof![
         10 => read.prop_map(|(path, room, is_confirmed)| Step::Read { path, room, is_confirmed }),
+        4 => path(&["x.py", "x.rs"]).prop_map(Step::Unnoticed),
         2 => write(),
         1 => path(&NAMES).prop_map(Step::Remove),
         2 => Just(Step::Prompt),
@@ -66,6 +68,7 @@ fn take(run: &Run, step: &Step) -> String {
         Step::Remove(path) => _ = fs::remove_file(run.root.join(path)),
         Step::Read { path, room, is_confirmed: true } => return run.event(&[path], |it| it.room = *room),
         Step::Read { path, room, .. } => _ = run.offer(&[path], |it| it.room = *room),
+        Step::Unnoticed(path) => return run.unnoticed(path),
         Step::Prompt => return run.prompt(),
         Step::Compact => return run.after(Change::Compacted),
     }
