@@ -2,7 +2,7 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../crates/analysis/src/sync/lock.rs"]
+#[path = "../../crates/plan/src/sync/lock.rs"]
 mod lock;
 
 use std::path::Path;

@@ -2,10 +2,10 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../crates/analysis/src/sync/lock.rs"]
+#[path = "../../crates/plan/src/sync/lock.rs"]
 mod lock;
 #[allow(dead_code)]
-#[path = "../../crates/analysis/src/sync/setting.rs"]
+#[path = "../../crates/plan/src/sync/setting.rs"]
 mod setting;
 
 use std::path::Path;

@@ -26,7 +26,7 @@ fn without_examples(line: &str) -> String {
 fn what_serves_every_agent_names_none() {
     let (names_one, mut found) = (detector(), Vec::new());
     for (name, folder) in
-        [("loader", ""), ("text", ""), ("agents", "universal"), ("context", ""), ("analysis", "")]
+        [("loader", ""), ("text", ""), ("agents", "universal"), ("context", ""), ("doctor", ""), ("plan", "")]
     {
         let is_held_to_it = |path: &Path| {
             path.starts_with(folder) && !path.iter().any(|it| it == "tests" || it == "tests.rs")

@@ -24,7 +24,7 @@ pub mod team;
 mod universal;
 
 pub use agent::{
-    Agent, Evidence, FileList, FileSpec, Home, Hooks, Imports, McpSetting, OnRead, Role, Start, SyncSign,
+    Agent, Evidence, FileList, FileSpec, Home, Hooks, Imports, McpSetting, OnRead, Role, Start,
 };
 pub use by_name::{all, find, variables};
 pub use declared::load;

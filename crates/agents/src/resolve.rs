@@ -31,6 +31,7 @@ pub fn predict(
 
     let mut loader = Loader::new(view.into(), &env, &place, &query.options);
     declared::load(agent, &mut loader)?;
+    loader.note_repeats();
     loader.skipped.extend([config_fault, place.trust_fault.clone()].into_iter().flatten());
     let extras = prompt.map(|options| Extras::gather(view, &mut loader, agent, options)).transpose()?;
     let kind = |is_folder: bool| if is_folder { Kind::Folder } else { Kind::File };

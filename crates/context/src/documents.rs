@@ -1,7 +1,7 @@
 //! Parses each text once, for those who ask about the same files many times.
 
-use std::hash::Hash;
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
@@ -13,6 +13,7 @@ use instructd_proto::limits;
 use instructd_text::{Document, Identity};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::gets::SentText;
 use crate::globs::RuleScope;
 
 #[derive(Default)]
@@ -20,6 +21,7 @@ pub struct Documents {
     bodies: ByText<Arc<Document>>,
     files: ByText<Option<Arc<FileText>>>,
     scopes: ByText<Option<Arc<RuleScope>>>,
+    sent: ByText<Arc<SentText>>,
 }
 
 /// A file, parted into what people wrote and what sync has copied into it.
@@ -58,6 +60,11 @@ impl Documents {
             .get(path, bytes, || RuleScope::of_rule(root, path, &text::by_mark(bytes).ok()?).map(Arc::new))
     }
 
+    /// Many answers have the same text, and each is kept once.
+    pub(crate) fn sent(&self, text: &str) -> Arc<SentText> {
+        self.sent.get(Path::new(""), text.as_bytes(), || Arc::new(SentText::of(text)))
+    }
+
     fn parted(&self, real: &Path, text: &str) -> FileText {
         let output = Output::find(text, Syntax::Markdown);
         let blanked = output.as_ref().map(Output::blanked);
@@ -81,7 +88,7 @@ impl Documents {
 struct ByText<T>(Mutex<HashMap<Key, Arc<OnceLock<T>>>>);
 
 #[derive(PartialEq, Eq, Hash)]
-struct Key(PathBuf, u128);
+struct Key(OsString, u128);
 
 impl<T> Default for ByText<T> {
     fn default() -> Self {
@@ -91,7 +98,7 @@ impl<T> Default for ByText<T> {
 
 impl<T: Clone> ByText<T> {
     fn get(&self, path: &Path, bytes: &[u8], make: impl FnOnce() -> T) -> T {
-        let key = Key(path.to_owned(), xxh3_128(bytes));
+        let key = Key(path.into(), xxh3_128(bytes));
         let cell = self.0.lock().expect("nothing panics with the lock").entry(key).or_default().clone();
         cell.get_or_init(make).clone()
     }

@@ -1,27 +1,31 @@
-//! What an agent gets, what it should get, and what it lacks, section by section.
+//! What an agent gets, what it should get, and what it lacks, section by section. Every feature asks here.
 //!
-//! [`loaded`] has the texts that an agent loads by itself, and [`Expected`] all that is meant for it.
-//! [`Expected::gaps`] compares those with what a model [`Has`].
+//! A [`Snapshot`] is one state of a worktree. For a [`Question`], it has the [`Context`] that the agent
+//! [gets](Snapshot::gets), and all that is [`Expected`]. From those follow [what it lacks](Snapshot::lacks),
+//! [what it gets twice](Context::repeats), and the [impact](Snapshot::impact) of [edits](Snapshot::with).
 //!
 //! This crate never knows the disk, or any agent's name.
 
 mod audience;
 mod documents;
 mod expected;
+mod gets;
 mod globs;
-mod has;
-mod loaded;
-mod on_request;
+mod impact;
+mod lacks;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 mod when;
-mod withheld;
+mod worktree;
 
-pub use audience::{Audience, Audiences, KeptBack};
+pub use audience::{Audience, KeptBack};
 pub use documents::{Documents, FileText};
-pub use expected::{Conflict, Expected, Gap, Offered, Present, met_on_reads, near_copy_group};
+pub use expected::{Conflict, Expected, Gap, Has, Listed, ListedKind, Offered, Present, met_on_reads, near_copy_group};
+pub use gets::{Arrival, Context, Held, Loaded, Portion, Portions, Repeat};
 pub use globs::{RuleScope, all_below, any_file_in};
-pub use has::Has;
-pub use loaded::{Held, Loaded, among as loaded_among, loaded};
-pub use on_request::{Listed, ListedKind};
+pub use impact::Impact;
+pub use lacks::{Lack, Share};
+pub use snapshot::{Choice, Extent, Question, Snapshot};
 pub use when::When;
+pub use worktree::{SkillFolder, clean_clone, git_index, inventory, scan};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use instructd_agents::names;
-use instructd_loader::{Loader, Reach, path_text};
+use instructd_loader::path_text;
 use instructd_proto::wire::{Source, Why};
-use instructd_vfs::Follow;
+use instructd_vfs::{Follow, View};
 use serde::{Deserialize, Serialize};
 
 use crate::documents::Documents;
@@ -26,14 +26,13 @@ pub enum When {
 
 impl When {
     /// One for each source. An import goes with its importer.
-    pub(crate) fn of_each(loader: &Loader<'_>, sources: &[Source], documents: &Documents) -> Vec<Self> {
-        let (real, root) =
-            (|path: &Path| loader.lookup.destination(path, Follow::Existing), &loader.place.real_root);
+    pub(crate) fn of_each(view: &View, root: &Path, sources: &[Source], documents: &Documents) -> Vec<Self> {
+        let real = |path: &Path| view.destination(path, Follow::Existing);
+        let real_root = real(root);
         let scope = |rule: &Path, read: &Path| {
-            let file = loader.read_unlisted(rule, &Reach::Anywhere).ok();
-            let path = rule.strip_prefix(&loader.place.root).map_or(rule.to_owned(), |it| root.join(it));
-            let scope = file.and_then(|file| documents.scope_of(root, &path, &file.bytes));
-            scope.unwrap_or_else(|| Arc::new(RuleScope::like(root, real(read))))
+            let path = rule.strip_prefix(root).map_or(rule.to_owned(), |it| real_root.join(it));
+            let scope = view.read(rule).ok().and_then(|file| documents.scope_of(&real_root, &path, &file.bytes));
+            scope.unwrap_or_else(|| Arc::new(RuleScope::like(&real_root, real(read))))
         };
         let mut by_path: HashMap<&Path, Self> = HashMap::default();
         let times = sources.iter().map(|source| {

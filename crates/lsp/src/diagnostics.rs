@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use instructd_analysis::live::{Checkup, Inspector};
+use instructd_doctor::live::{Checkup, Inspector};
 use instructd_proto::wire::Result;
 use instructd_proto::wire::doctor::{Finding, Severity};
 use lsp_types::{

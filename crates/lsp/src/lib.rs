@@ -1,4 +1,4 @@
-//! The language server: an adapter from LSP to `instructd_analysis::live`, over the editor's unsaved text.
+//! The language server: an adapter from LSP to `instructd_doctor::live`, over the editor's unsaved text.
 //!
 //! One loop owns all state. Each examination and each request runs on a thread of its own, on a snapshot.
 //!

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
-use instructd_analysis::live::Checkup;
+use instructd_doctor::live::Checkup;
 use instructd_proto::wire::doctor::Finding;
 use instructd_proto::wire::{Error, Result};
 

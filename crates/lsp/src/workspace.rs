@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use instructd_analysis::live;
+use instructd_doctor::live;
 use instructd_loader::{Environment, place};
 use instructd_vfs::View;
 

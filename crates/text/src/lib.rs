@@ -13,6 +13,7 @@ mod excerpt;
 mod identity;
 pub mod links;
 pub mod parser;
+pub mod references;
 #[cfg(test)]
 mod tests;
 mod title;

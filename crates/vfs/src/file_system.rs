@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use instructd_proto::limits;
@@ -21,6 +21,11 @@ pub trait FileSystem: Send + Sync {
 
     /// A folder's entries, sorted by name.
     fn list(&self, path: &Path) -> Result<Vec<(OsString, Kind)>, Fault>;
+
+    /// The same, for a view, which may share it with others.
+    fn listing(&self, path: &Path) -> Result<Listing, Fault> {
+        self.list(path).map(Listing::from)
+    }
 
     /// Whether every change to `path` shows in its stamp at once, and a probe cannot hang.
     fn is_local(&self, path: &Path) -> bool;
@@ -67,7 +72,7 @@ pub enum Fault {
 }
 
 /// A folder's entries, sorted by the bytes of their names.
-pub type Listing = Rc<[(OsString, Kind)]>;
+pub type Listing = Arc<[(OsString, Kind)]>;
 
 const NANOS: i64 = 1_000_000_000;
 
@@ -113,7 +118,7 @@ impl Stamp {
 }
 
 /// What one name in a folder is, without following it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Entry {
     Missing,
     Is(Kind),

@@ -27,7 +27,7 @@ pub(crate) struct SeenFolder {
 
 impl SeenFolder {
     pub fn listing(&mut self, files: &dyn FileSystem, real: &Path) -> Result<Listing, Fault> {
-        self.listing.get_or_insert_with(|| files.list(real).map(Listing::from)).clone()
+        self.listing.get_or_insert_with(|| files.listing(real)).clone()
     }
 
     pub fn spellings(

@@ -1,7 +1,8 @@
 //! Files as one computation sees them, with a record of all that it looked at.
 //!
 //! A [`View`] reads through a [`FileSystem`]: the [`Disk`], files in [`Memory`], an [`Overlay`] of edits
-//! on another one, or a commit's [`GitTree`]. [`atomic`] is the one way to write to the disk.
+//! on another one, a [`Frozen`] one, or a commit's [`GitTree`].
+//! [`atomic`] is the one way to write to the disk.
 //!
 //! This crate never knows of agents, of trust, or of what a file means.
 
@@ -9,6 +10,8 @@ pub mod atomic;
 mod disk;
 mod file_system;
 mod folder_names;
+mod footprint;
+mod frozen;
 mod git_tree;
 mod memory;
 mod name_set;
@@ -20,6 +23,8 @@ mod view;
 pub use disk::Disk;
 pub use file_system::{Entry, Fault, FileSystem, Kind, Listing, Stamp};
 pub use folder_names::Names;
+pub use footprint::Footprint;
+pub use frozen::{ByPath, Frozen};
 pub use git_tree::GitTree;
 pub use memory::Memory;
 pub use obstacle::Obstacle;

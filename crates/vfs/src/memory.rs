@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustix::io::Errno;
 use xxhash_rust::xxh3::xxh3_64;
@@ -12,7 +13,7 @@ use crate::file_system::{Entry, Fault, FileSystem, Kind, Stamp, fitting};
 
 #[derive(Clone, Debug)]
 enum Node {
-    File(Vec<u8>),
+    File(Arc<[u8]>),
     Folder,
     Link(PathBuf),
 }
@@ -21,12 +22,12 @@ enum Node {
 /// The folders above it are made with it.
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    nodes: BTreeMap<PathBuf, Node>,
+    nodes: BTreeMap<Arc<Path>, Node>,
 }
 
 impl Memory {
     pub fn write(&mut self, path: &Path, bytes: impl Into<Vec<u8>>) {
-        self.put(path, Node::File(bytes.into()));
+        self.put(path, Node::File(bytes.into().into()));
     }
 
     pub fn link(&mut self, path: &Path, target: impl Into<PathBuf>) {
@@ -44,9 +45,9 @@ impl Memory {
 
     fn put(&mut self, path: &Path, node: Node) {
         for folder in path.ancestors().skip(1) {
-            self.nodes.insert(folder.to_owned(), Node::Folder);
+            self.nodes.insert(folder.into(), Node::Folder);
         }
-        self.nodes.insert(path.to_owned(), node);
+        self.nodes.insert(path.into(), node);
     }
 }
 
@@ -73,7 +74,7 @@ impl FileSystem for Memory {
 
     fn read(&self, path: &Path, room: usize) -> Result<Vec<u8>, Fault> {
         match self.nodes.get(path) {
-            Some(Node::File(bytes)) => fitting(bytes.len() as u64, room).map(|_| bytes.clone()),
+            Some(Node::File(bytes)) => fitting(bytes.len() as u64, room).map(|_| bytes.to_vec()),
             Some(other) => Err(Fault::NotAFile(other.kind())),
             None => Err(Fault::Io(Errno::NOENT)),
         }

@@ -2,10 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::hash::{BuildHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::file_system::{Entry, Fault, FileSystem, Kind, Stamp};
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+
+use crate::file_system::{Entry, Fault, FileSystem, Kind, Listing, Stamp};
+use crate::footprint::{self, Footprint};
 use crate::memory::Memory;
 use crate::obstacle::Obstacle;
 
@@ -16,29 +21,69 @@ pub struct Overlay {
     edits: Memory,
     /// Of these paths, and of all below them, the base shows nothing.
     removed: BTreeSet<PathBuf>,
+    /// For each part of a footprint that the edits touch, a hash of what they make of it.
+    touched: HashMap<u64, u64>,
 }
 
 impl Overlay {
     pub fn over(base: Arc<dyn FileSystem>) -> Self {
-        Self { base, edits: Memory::default(), removed: BTreeSet::new() }
+        Self { base, edits: Memory::default(), removed: BTreeSet::new(), touched: HashMap::default() }
     }
 
     pub fn write(&mut self, path: &Path, bytes: impl Into<Vec<u8>>) {
-        self.edits.write(path, bytes);
+        let bytes = bytes.into();
+        self.touched.insert(footprint::of_content(path), hash((path, &bytes)));
+        self.edit(path, |files| files.edits.write(path, bytes));
     }
 
     pub fn link(&mut self, path: &Path, target: impl Into<PathBuf>) {
-        self.edits.link(path, target);
+        self.edit(path, |files| files.edits.link(path, target));
     }
 
     pub fn make_folder(&mut self, path: &Path) {
-        self.edits.make_folder(path);
+        self.edit(path, |files| files.edits.make_folder(path));
     }
 
     /// Removes `path`, with all below it.
     pub fn remove(&mut self, path: &Path) {
-        self.edits.remove(path);
-        self.removed.insert(path.to_owned());
+        // A folder that is made again is not the one that it was.
+        if self.probe(path).0 == Entry::Is(Kind::Folder) {
+            self.touch_name(path, hash((path, self.touched.values().fold(0, |all, one| all ^ one))));
+        }
+        self.edit(path, |files| {
+            files.edits.remove(path);
+            files.removed.insert(path.to_owned());
+        });
+    }
+
+    /// Whether it has its own text for the file at this real path.
+    pub fn has_written(&self, path: &Path) -> bool {
+        self.touched.contains_key(&footprint::of_content(path))
+    }
+
+    /// A hash of what the edits make of all in `footprint`, and 0 if they do not touch it. Two overlays on one base
+    /// that agree in this give a computation with that footprint the same result.
+    pub fn effect_on(&self, Footprint(parts): &Footprint) -> u64 {
+        if parts.len() < self.touched.len() {
+            return parts.iter().filter_map(|part| self.touched.get(part)).fold(0, |all, one| all ^ one);
+        }
+        self.touched.iter().filter(|(part, _)| parts.binary_search(part).is_ok()).fold(0, |all, (_, one)| all ^ one)
+    }
+
+    fn edit(&mut self, path: &Path, change: impl FnOnce(&mut Self)) {
+        let before = Vec::from_iter(path.ancestors().map(|step| (step, self.probe(step).0)));
+        change(self);
+        for (step, before) in before {
+            self.touch_name(step, hash((step, before)) ^ hash((step, self.probe(step).0)));
+        }
+    }
+
+    fn touch_name(&mut self, path: &Path, change: u64) {
+        let Some((folder, name)) = path.parent().zip(path.file_name()).filter(|_| change != 0) else { return };
+        let listing = footprint::of_listing(folder);
+        *self.touched.entry(footprint::of_name(listing, name)).or_default() ^= change;
+        // The two must not cancel each other in a footprint that has both.
+        *self.touched.entry(listing).or_default() ^= change.rotate_left(1);
     }
 
     fn shows_base(&self, path: &Path) -> bool {
@@ -48,6 +93,10 @@ impl Overlay {
     fn in_base(&self, path: &Path) -> (Entry, Option<Stamp>) {
         if self.shows_base(path) { self.base.probe(path) } else { (Entry::Missing, None) }
     }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
 }
 
 impl FileSystem for Overlay {
@@ -70,6 +119,9 @@ impl FileSystem for Overlay {
     }
 
     fn list(&self, path: &Path) -> Result<Vec<(OsString, Kind)>, Fault> {
+        if self.touched.is_empty() {
+            return self.base.list(path);
+        }
         let mut entries = BTreeMap::new();
         if self.in_base(path).0 == Entry::Is(Kind::Folder) {
             let is_kept = |(name, _): &(OsString, Kind)| !self.removed.contains(&path.join(name));
@@ -77,6 +129,11 @@ impl FileSystem for Overlay {
         }
         entries.extend(self.edits.list(path)?);
         Ok(entries.into_iter().collect())
+    }
+
+    fn listing(&self, path: &Path) -> Result<Listing, Fault> {
+        let is_as_it_was = !self.touched.contains_key(&footprint::of_listing(path)) && self.in_base(path).0 == Entry::Is(Kind::Folder);
+        if is_as_it_was { self.base.listing(path) } else { self.list(path).map(Listing::from) }
     }
 
     fn obstacle(&self, path: &Path, renamed_from: Option<&Path>) -> Option<Obstacle> {

@@ -18,6 +18,7 @@ use path_clean::PathClean;
 use crate::disk::Disk;
 use crate::file_system::{Entry, Fault, FileSystem, Kind, Listing, Stamp, fitting};
 use crate::folder_names::SeenFolder;
+use crate::footprint::{self, Footprint};
 use crate::record::{Recall, Record, SeenFile};
 
 /// Where a path leads.
@@ -208,6 +209,18 @@ impl View {
     /// Whether a limit has refused a probe.
     pub fn is_exhausted(&self) -> bool {
         self.exhausted.get()
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        let mut hashes = Vec::from_iter(self.files.borrow().keys().map(|file| footprint::of_content(file.as_ref())));
+        for (folder, seen) in self.folders.borrow().iter() {
+            let listing = footprint::of_listing(folder.as_ref());
+            hashes.extend(seen.listed.then_some(listing));
+            hashes.extend(seen.entries.keys().chain(seen.any_case.keys()).map(|name| footprint::of_name(listing, name)));
+        }
+        hashes.sort_unstable();
+        hashes.dedup();
+        Footprint(hashes.into())
     }
 
     pub fn into_record(self) -> Record {

@@ -40,7 +40,8 @@ pub struct Agent {
     pub ignores_case: bool,
     /// Its settings in a project. Like a file of its own, each is a sign that it is in use.
     pub settings: &'static [&'static str],
-    pub sync_sign: SyncSign,
+    /// The name of a shared file that is such a sign too.
+    pub sign: Option<&'static str>,
     /// The options with which it behaves as it does once its user lets it work in the project at this root.
     pub once_trusted: fn(&Path) -> Value,
     /// The line of frontmatter that makes it pass over a rule in a folder that it shares with another agent.
@@ -97,17 +98,6 @@ pub enum Home {
     },
     /// Found from the variables and the folder in which the agent starts.
     Custom(fn(&Environment<'_>, &Path) -> Option<PathBuf>),
-}
-
-/// What in a repository makes it one of the team for sync, where nothing names the team.
-#[derive(Clone, Copy)]
-pub enum SyncSign {
-    /// A file or a setting of its own.
-    OwnFiles,
-    /// The same, or a file of this name.
-    OwnFilesOr(&'static str),
-    /// Nothing: it has to be named.
-    None,
 }
 
 /// Where its search for instructions starts.
@@ -184,7 +174,7 @@ impl Agent {
         misplaced: &[],
         ignores_case: false,
         settings: &[],
-        sync_sign: SyncSign::OwnFiles,
+        sign: None,
         once_trusted: |_| Value::Null,
         rule_opt_out: None,
         file_list: None,

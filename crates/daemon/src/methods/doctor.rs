@@ -12,14 +12,14 @@ pub(super) fn register(table: &mut Table) {
         let (host, root) = (daemon.host.clone(), params.root.as_ref().unwrap_or(&params.cwd).clone());
         daemon
             .workers
-            .run_long(&root, move || instructd_analysis::explain(Arc::new(Disk), &host, &params))
+            .run_long(&root, move || instructd_doctor::explain(Arc::new(Disk), &host, &params))
             .await
     });
     table.add::<Doctor, _>(|daemon, params| async move {
         let (host, root) = (daemon.host.clone(), params.root.as_ref().unwrap_or(&params.cwd).clone());
         daemon
             .workers
-            .run_long(&root, move || instructd_analysis::diagnose(Arc::new(Disk), &host, &params, &|_| {}))
+            .run_long(&root, move || instructd_doctor::diagnose(Arc::new(Disk), &host, &params, &|_| {}))
             .await
     });
 }

@@ -25,7 +25,7 @@ impl Loader<'_> {
                 let message = if first == &**path {
                     format!("the model gets {what} twice")
                 } else {
-                    format!("the model gets {what} twice, first with {}", first.display())
+                    format!("the model has {what} already, from {}", first.display())
                 };
                 notes.push((index, Note::new(NoteCode::LoadsTwice, message).related(first)));
             }

@@ -1,7 +1,7 @@
 //! Code actions: the doctor's fixes, `sync`, and the instructions that apply to any other file.
 
 use instructd_agents::Agent;
-use instructd_analysis::live::Inspector;
+use instructd_doctor::live::Inspector;
 use instructd_proto::wire::Result;
 use instructd_proto::wire::doctor::Finding;
 use lsp_types::{CodeAction, CodeActionKind, CodeActionParams, Command, Range};

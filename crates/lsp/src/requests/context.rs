@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use instructd_analysis::live::{Checkup, Inspector};
+use instructd_doctor::live::{Checkup, Inspector};
 use instructd_loader::file_uri;
 use instructd_proto::wire::doctor::Finding;
 use instructd_proto::wire::{Error, Result};

@@ -17,7 +17,7 @@ pub fn explain(
     // For a folder all below it is walked, which is too much for the home folder.
     let holds_home = settings.host.has_home_in(&snapshot.disk(), &path);
     params.path = Some(if holds_home { path.join("_") } else { path });
-    let mut explanation = instructd_analysis::explain(snapshot.files(), &settings.host, &params)?;
+    let mut explanation = instructd_doctor::explain(snapshot.files(), &settings.host, &params)?;
     if settings.dialects.is_none() {
         keep_real_agents(&mut explanation);
     }

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use instructd_agents::Agent;
-use instructd_analysis::live::{Fate, GlobMatches, Inspector, Reader};
+use instructd_doctor::live::{Fate, GlobMatches, Inspector, Reader};
 use instructd_loader::syntax::markdown::{as_code, as_text};
 use instructd_proto::wire::Result;
 use instructd_proto::wire::doctor::tokens;

@@ -170,9 +170,12 @@ pub struct DoctorParams {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted: Option<bool>,
     /// Only these are asked, and each counts as in use. Default: the agents of the team's file.
-    /// If that names none, all are asked, and each is in use if there is a sign of it.
+    /// If that names none, those of which there is a sign.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialects: Option<Vec<Dialect>>,
+    /// Also examines the agents that are not in use. Their losses are notes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub all: bool,
     /// Examines the worktree as a clean clone has it, so that every machine gets the same findings.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub portable: bool,
@@ -316,8 +319,8 @@ impl Cell {
 
 impl DoctorParams {
     pub fn new(cwd: AbsPath) -> Self {
-        let (root, env, trusted, dialects, portable, ignore, options) = Default::default();
-        Self { cwd, root, env, trusted, dialects, portable, ignore, options }
+        let (root, env, trusted, dialects, all, portable, ignore, options) = Default::default();
+        Self { cwd, root, env, trusted, dialects, all, portable, ignore, options }
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 use instructd_loader::Loader;
-use instructd_proto::wire::{AbsPath, Note, NoteCode, Reason, Skipped, State};
+use instructd_proto::wire::{AbsPath, Reason, Skipped};
 
 use super::Session;
 
@@ -31,23 +31,8 @@ pub(super) fn settle(session: &mut Session<'_, '_>) {
             |entry: &&mut Skipped| entry.reason != Reason::Excluded && VERDICTS.contains(&entry.reason);
         session.loader.skipped.iter_mut().filter(is_moot).for_each(|entry| *entry = cause.skips(&entry.path));
     }
-    note_repeats(session.loader);
     acquit_copies(session);
     keep_strongest(session.loader);
-}
-
-fn note_repeats(loader: &mut Loader<'_>) {
-    let mut earlier_paths: HashMap<AbsPath, AbsPath> = HashMap::default();
-    for source in loader.sources.iter_mut().filter(|source| source.state == State::Loaded) {
-        let Some(path) = &source.path else { continue };
-        if let Some(earlier) =
-            earlier_paths.insert(source.real_path.as_ref().unwrap_or(path).clone(), path.clone())
-        {
-            source
-                .notes
-                .push(Note::new(NoteCode::LoadsTwice, "the model has this file already").related(&earlier));
-        }
-    }
 }
 
 /// An `AGENTS.md` is no loss where a link to it or a copy of it has loaded.

@@ -127,7 +127,6 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     loader.sources.extend(rules.into_iter().map(|(rule, source)| source.text(rule.body)));
     list_elsewhere(loader, Boundary::AboveStart, &loader.folders_above_start());
     list_elsewhere(loader, Boundary::BelowStart, &loader.folders_below_start(&loader.place.real_root));
-    loader.note_repeats();
     Ok(())
 }
 

@@ -14,7 +14,7 @@ use instructd_vfs::{Fault, Kind};
 
 use serde_json::json;
 
-use crate::agent::{Agent, Evidence, FileList, Home, Load, Role, SyncSign, file, purpose};
+use crate::agent::{Agent, Evidence, FileList, Home, Load, Role, file, purpose};
 use budget::Budget;
 use config::Config;
 
@@ -26,7 +26,7 @@ pub static AGENT: Agent = Agent {
     files: &[file(NAMES[0]).own().role(Role::Overrides(NAMES[1])), file(NAMES[1])],
     misplaced: &[(".codex/AGENTS.md", "AGENTS.md")],
     settings: &[".codex"],
-    sync_sign: SyncSign::OwnFilesOr(NAMES[1]),
+    sign: Some(NAMES[1]),
     once_trusted: |root| json!({"config": {"projects": {root.to_string_lossy(): {"trust_level": "trusted"}}}}),
     file_list: Some(FileList {
         settings: &[".codex/config.toml"],
@@ -59,7 +59,6 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     project(loader, &config);
     let message = "Codex loads only the folders from the root down to where it starts";
     loader.list_beyond(Boundary::BelowStart, &loader.folders_below_start(&config.root), &NAMES, message);
-    loader.note_repeats();
     Ok(())
 }
 

@@ -119,7 +119,6 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     if options.no_custom_instructions {
         turn_all_off(loader);
     }
-    loader.note_repeats();
     loader.sources.iter_mut().skip(at_start).for_each(escape);
     Ok(())
 }

@@ -139,7 +139,6 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     let sent: HashSet<_> =
         loader.sources.iter().flat_map(|it| it.imports.iter().chain(&it.real_path)).collect();
     loader.skipped.retain(|entry| entry.reason != Reason::NotRead || !sent.contains(&entry.path));
-    loader.note_repeats();
     Ok(())
 }
 

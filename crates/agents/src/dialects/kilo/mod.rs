@@ -123,6 +123,5 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     session.run(rules::load)?;
     references::expand(session.loader, &session.named_by_user);
     rules::list_out_of_reach(loader);
-    loader.note_repeats();
     Ok(())
 }

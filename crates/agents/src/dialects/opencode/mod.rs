@@ -54,6 +54,5 @@ static VARIANT: Variant = Variant {
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     Session::new(loader, &VARIANT).run(|_| ())?;
-    loader.note_repeats();
     Ok(())
 }

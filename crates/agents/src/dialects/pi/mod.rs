@@ -105,7 +105,6 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
     let message = "Pi loads nothing below or beside the folder in which it starts";
     let below = loader.folders_below_start(&loader.place.real_root);
     loader.list_beyond(Boundary::BelowStart, &below, &names, message);
-    loader.note_repeats();
     Ok(())
 }
 

@@ -124,7 +124,6 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
         loader.sources.iter().flat_map(|it| it.imports.iter().chain(&it.real_path)).collect();
     let is_lost = |entry: &Skipped| matches!(entry.reason, Reason::NotRead | Reason::OutOfReach);
     loader.skipped.retain(|entry| !(is_lost(entry) && sent.contains(&entry.path)));
-    loader.note_repeats();
     Ok(())
 }
 

@@ -13,7 +13,7 @@ use instructd_loader::workspace::Workspace;
 use instructd_loader::{AsSource, Boundary, Loader, NoOptions, Reach, text, walk};
 use instructd_proto::wire::{AbsPath, Reason, Result, Scope, Skipped, Source};
 
-use crate::agent::{self, Agent, Evidence, Home, Load, McpSetting, OnRead, Role, Start, SyncSign, file};
+use crate::agent::{self, Agent, Evidence, Home, Load, McpSetting, OnRead, Role, Start, file};
 use settings::{Settings, Switch};
 
 pub static AGENT: Agent = Agent {
@@ -38,7 +38,6 @@ pub static AGENT: Agent = Agent {
     ignores_case: true,
     // `.vscode/settings.json` shows only that the editor is in use.
     settings: &[".vscode/mcp.json", ".github/prompts", ".github/chatmodes"],
-    sync_sign: SyncSign::None,
     start: Start::Root,
     on_read: OnRead::Files,
     hook_point: Some(&hook::POINT),

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use instructd_analysis::sync::{self, Plan, SyncParams};
+use instructd_plan::sync::{self, Plan, SyncParams};
 use instructd_loader::Host;
 use instructd_proto::wire::AbsPath;
 use instructd_vfs::Disk;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use instructd_analysis::{Progress, Repair};
+use instructd_doctor::{Progress, Repair};
 use instructd_loader::Host;
 use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams, Severity};
 use instructd_vfs::Disk;
@@ -24,6 +24,9 @@ pub struct Doctor {
     dir: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
+    /// Also examine the agents that are not in use
+    #[arg(long)]
+    all: bool,
     /// Print SARIF 2.1.0
     #[arg(long, conflicts_with = "json")]
     sarif: bool,
@@ -58,7 +61,7 @@ impl Doctor {
         let mut params = DoctorParams::new(args::folder(self.dir.as_deref())?);
         (params.root, params.trusted) = (self.common.root()?, self.common.trust.value());
         (params.env, params.options, params.ignore) = (whole_env(), self.common.options(), self.ignore);
-        (params.dialects, params.portable) = (self.common.dialects, self.portable);
+        (params.dialects, params.all, params.portable) = (self.common.dialects, self.all, self.portable);
         let Repair { mut diagnosis, changes } = examine(host, &params, self.fix)?;
         let root = diagnosis.root.clone();
         let paths = Paths { root: &root, home: &host.home };
@@ -106,18 +109,22 @@ fn preview(changes: &[Change], paths: &Paths<'_>) -> String {
     )
 }
 
-/// With a line of progress on standard error, if that is a terminal and the work is slow.
-pub fn examine(host: &Host, params: &DoctorParams, plans_fixes: bool) -> Result<Repair> {
+/// Shows progress on standard error, if that is a terminal and the work is slow.
+pub fn progress_line() -> impl Fn(Progress) + Sync {
     let line = ProgressLine::new();
-    let show = |progress| {
+    move |progress| {
         line.show(|| match progress {
             Progress::Walking { files } => format!("Looking for instructions: {files} files"),
             Progress::Asking { done, folders } => format!("Checking folders: {done} of {folders}"),
         });
-    };
-    if plans_fixes {
-        return Ok(instructd_analysis::repair(Arc::new(Disk), host, params, &show)?);
     }
-    let diagnosis = instructd_analysis::diagnose(Arc::new(Disk), host, params, &show)?;
+}
+
+fn examine(host: &Host, params: &DoctorParams, plans_fixes: bool) -> Result<Repair> {
+    let show = progress_line();
+    if plans_fixes {
+        return Ok(instructd_doctor::repair(Arc::new(Disk), host, params, &show)?);
+    }
+    let diagnosis = instructd_doctor::diagnose(Arc::new(Disk), host, params, &show)?;
     Ok(Repair { diagnosis, changes: Vec::new() })
 }

@@ -63,7 +63,7 @@ impl Explain {
                 since => print(&since.text(host)),
             };
         }
-        let explanation = instructd_analysis::explain(Arc::new(Disk), host, &params)?;
+        let explanation = instructd_doctor::explain(Arc::new(Disk), host, &params)?;
         if self.common.json {
             return terminal::print_json(&explanation);
         }

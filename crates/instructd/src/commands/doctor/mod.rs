@@ -24,7 +24,7 @@ use serde_json::Value;
 
 use crate::args::{self, TrustArgs};
 use checkup::Doctor;
-pub(super) use checkup::examine;
+pub(super) use checkup::progress_line;
 use explain::Explain;
 
 #[derive(clap::Subcommand)]
@@ -38,7 +38,7 @@ pub enum Command {
 
 #[derive(Args)]
 struct Common {
-    /// Only these agents; may be repeated [default: those of .instructd.toml, else all]
+    /// Only these agents; may be repeated [default: those of .instructd.toml, else those in use]
     #[arg(long = "dialect", short, value_name = "DIALECT", value_delimiter = ',', value_parser = args::dialect_parser())]
     dialects: Option<Vec<Dialect>>,
     /// The worktree [default: the nearest folder with .git]

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::sync::Arc;
 
 use anyhow::Result;
-use instructd_analysis::{AgentChanges, Comparison, FileChange, Tokens};
+use instructd_doctor::{AgentChanges, Comparison, FileChange, Tokens};
 use instructd_daemon::with_history;
 use instructd_loader::syntax::markdown::{as_code, as_text};
 use instructd_loader::{Host, place};
@@ -30,7 +30,7 @@ impl Since {
         let query = Query::at(params.cwd.clone(), params.root.clone(), params.env.clone(), params.trusted);
         let root = AbsPath::assert(place::locate(&View::default(), host, &query)?.real_root);
         let (commit, tree) = with_history(host, &root, &|_| {}, |history| history.commit_tree(revision))?;
-        let comparison = instructd_analysis::compare(tree.clone(), Arc::new(Disk), host, params)?;
+        let comparison = instructd_doctor::compare(tree.clone(), Arc::new(Disk), host, params)?;
         match tree.failure() {
             Some((path, cause)) => Err(Error::io(path, cause).into()),
             None => Ok(Self { commit, comparison }),

@@ -1,10 +1,9 @@
 //! The commands that would help in this repository, on this machine.
 
-use instructd_analysis::is_cured_by_sync;
-use instructd_proto::wire::doctor::{Code, Finding};
+use instructd_agents::Agent;
+use instructd_doctor::SyncAdvice;
 
-use super::facts::{Facts, Hook, Share, SyncState};
-use crate::commands::sync::write_command;
+use super::facts::{Facts, Hook};
 use crate::terminal::{count, series};
 
 /// More agents than this are counted, and not named.
@@ -18,10 +17,7 @@ pub struct Cure {
 
 /// A fix comes first, since it changes what sync has to pass on.
 pub fn of(facts: &Facts) -> impl Iterator<Item = Cure> {
-    // Nobody needs a cure for an agent that nobody uses.
-    let shares = facts.shares.as_deref().ok().filter(|_| !facts.diagnosis.in_use.is_empty());
-    let shares = shares.unwrap_or_default();
-    [fix(facts), release(shares), sync(facts, shares), connect(shares)].into_iter().flatten()
+    [fix(facts), release(facts), sync(facts), connect(facts)].into_iter().flatten()
 }
 
 fn fix(facts: &Facts) -> Option<Cure> {
@@ -32,59 +28,47 @@ fn fix(facts: &Facts) -> Option<Cure> {
     })
 }
 
-fn release(shares: &[Share]) -> Option<Cure> {
+fn release(facts: &Facts) -> Option<Cure> {
     Some(Cure {
         command: "instructd hook status".into(),
-        effect: format!("says what keeps the hook from running in {}", lacking(shares, Hook::HeldUp)?),
+        effect: format!("says what keeps the hook from running in {}", lacking(facts, Hook::HeldUp)?),
     })
 }
 
-fn connect(shares: &[Share]) -> Option<Cure> {
+fn connect(facts: &Facts) -> Option<Cure> {
     Some(Cure {
         command: "instructd connect".into(),
         effect: format!(
             "gives {} the rest, with no change to the repository",
-            lacking(shares, Hook::Missing)?
+            lacking(facts, Hook::Missing)?
         ),
     })
 }
 
-fn sync(facts: &Facts, shares: &[Share]) -> Option<Cure> {
-    if facts.sync == SyncState::Edited {
-        let effect = "shows the edits in its output, which you must move to their sources".into();
-        return Some(Cure { command: "instructd sync".into(), effect });
-    }
-    let can_plan = shares.iter().any(|share| share.coverage.is_in_team.is_some());
-    let is_curable = |it: &&Finding| {
-        is_cured_by_sync(it.code) && !it.only_here && it.path.starts_with(&facts.diagnosis.root)
-    };
-    let is_helped = |Share { coverage, hook }: &&Share| {
-        let mut losses = facts.problems().filter(is_curable);
-        let has_a_hook = matches!(hook, Hook::Delivers | Hook::HeldUp);
-        let is_out_of_reach = coverage.is_synced && facts.sync == SyncState::AtItsLimit;
-        !(has_a_hook || is_out_of_reach)
-            && (coverage.has_a_gap() || losses.any(|it| it.dialects.contains(&coverage.agent.dialect())))
-    };
-    let helped = Vec::from_iter(shares.iter().filter(is_helped));
-    let effect = match names(&helped) {
-        _ if !can_plan => return None,
-        Some(names) => format!("writes the files that give {names} the rest"),
-        None if facts.problems().any(|it| it.code == Code::StaleCopy) => "renews its stale copies".to_owned(),
-        None => return None,
-    };
-    let outsiders = helped.iter().filter(|it| it.coverage.is_in_team == Some(false));
-    Some(Cure { command: write_command(outsiders.map(|it| it.coverage.agent.id)), effect })
+fn sync(facts: &Facts) -> Option<Cure> {
+    Some(match facts.overview.sync.as_ref()? {
+        SyncAdvice::MoveEdits => Cure {
+            command: "instructd sync".into(),
+            effect: "shows the edits in its output, which you must move to their sources".into(),
+        },
+        SyncAdvice::Write { command, helped, closes_all_gaps } => {
+            let what = if *closes_all_gaps { "the rest" } else { "more of the lines" };
+            let effect = names(helped).map(|names| format!("writes the files that give {names} {what}"));
+            Cure { command: command.clone(), effect: effect.unwrap_or("renews its stale copies".into()) }
+        }
+    })
 }
 
-/// The agents that lack some lines, and whose hook stands so.
-fn lacking(shares: &[Share], hook: Hook) -> Option<String> {
-    names(&Vec::from_iter(shares.iter().filter(|it| it.hook == hook && it.coverage.gets < it.coverage.total)))
+/// The agents in use that lack some lines, and whose hook stands so.
+fn lacking(Facts { overview, hooks }: &Facts, hook: Hook) -> Option<String> {
+    let agents = overview.agents.iter().zip(hooks).filter(|(_, it)| **it == hook && !overview.diagnosis.in_use.is_empty());
+    names(&Vec::from_iter(agents.filter(|(it, _)| it.shares.iter().any(|share| !share.is_whole())).map(|it| it.0.agent)))
 }
 
-fn names(shares: &[&Share]) -> Option<String> {
-    match shares.len() {
+fn names(agents: &[&Agent]) -> Option<String> {
+    match agents.len() {
         0 => None,
-        1..=AGENTS_NAMED => Some(series(&Vec::from_iter(shares.iter().map(|it| it.coverage.agent.name)))),
+        1..=AGENTS_NAMED => Some(series(&Vec::from_iter(agents.iter().map(|agent| agent.name)))),
         many => Some(count(many, "agent")),
     }
 }

@@ -6,7 +6,7 @@ mod screen;
 
 use anyhow::Result;
 use instructd_loader::{Host, place};
-use instructd_proto::wire::Query;
+use instructd_proto::wire::{AbsPath, Query};
 use instructd_vfs::View;
 
 use crate::{args, terminal};
@@ -30,5 +30,5 @@ pub fn run() -> Result<()> {
     if host.has_home_in(&view, &root) || root.parent().is_none() || !view.exists(&root.join(".git")) {
         return terminal::print(OUTSIDE_A_REPOSITORY);
     }
-    terminal::print(&screen::text(&Facts::of(&host, cwd)?, &host.home, terminal::width()))
+    terminal::print(&screen::text(&Facts::of(&host, cwd, &AbsPath::assert(root))?, &host.home, terminal::width()))
 }

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use instructd_analysis::sync::Coverage;
+use instructd_context::Share;
+use instructd_doctor::AgentShares;
 use instructd_proto::wire::doctor::{Finding, Severity};
 use textwrap::core::display_width;
 
 use super::cures::{self, Cure};
-use super::facts::{Facts, Hook, Share};
+use super::facts::{Facts, Hook};
 use crate::commands::report::words;
 use crate::terminal::{BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, count, paragraph, percent};
 
@@ -20,13 +21,15 @@ const LINES_OF_A_CAUSE: usize = 2;
 /// More agents than this stand in two columns.
 const ONE_COLUMN: usize = 7;
 const BAR: usize = 20;
+/// The most columns that a folder's name takes beside a share.
+const FOLDER: usize = 14;
 const INDENT: &str = "    ";
 
 pub fn text(facts: &Facts, home: &Path, width: usize) -> String {
-    let (root, width) = (&facts.diagnosis.root, width.min(100));
+    let (root, width) = (&facts.overview.diagnosis.root, width.min(100));
     let name = Plain::line(root.file_name().unwrap_or_default().display()).to_string();
     let name = format!("{BOLD}{}{BOLD:#}", end_of(&name, width / 2));
-    let top = match facts.diagnosis.files {
+    let top = match facts.overview.diagnosis.files {
         0 => paragraph(
             &format!(
                 "{name} has no instruction files yet. Most agents read an AGENTS.md in its root, so write \
@@ -53,13 +56,8 @@ pub fn text(facts: &Facts, home: &Path, width: usize) -> String {
 }
 
 fn shares(facts: &Facts, width: usize) -> String {
-    let shares = match &facts.shares {
-        Ok(shares) => shares,
-        Err(error) => {
-            return at_most(3, &format!("What each agent gets is unknown: {}", error.message), "", width);
-        }
-    };
-    if shares.iter().all(|share| share.coverage.total == 0) {
+    let shares = &facts.overview.agents;
+    if shares.iter().all(|it| it.shares[0].total == 0) {
         return paragraph(
             "None of their text is in a file that a clone has and an agent loads.",
             "",
@@ -67,16 +65,16 @@ fn shares(facts: &Facts, width: usize) -> String {
             width,
         );
     }
-    let title = match facts.diagnosis.in_use[..] {
+    let title = match facts.overview.diagnosis.in_use[..] {
         [] => "There is no sign of any agent yet. Each would get this share of the lines:",
         _ if facts.problems().any(|it| it.only_here) => {
             "In a fresh clone, each agent in use gets this share of the lines:"
         }
         _ => "Each agent in use gets this share of the lines:",
     };
-    let names = shares.iter().map(|it| it.coverage.agent.name.len()).max().unwrap_or(0);
+    let names = shares.iter().map(|it| it.agent.name.len()).max().unwrap_or(0);
     let is_compact = shares.len() > ONE_COLUMN || width < 80;
-    let cells = Vec::from_iter(shares.iter().map(|share| cell(share, names, is_compact)));
+    let cells = Vec::from_iter(shares.iter().zip(&facts.hooks).map(|(it, hook)| cell(it, *hook, names, is_compact)));
     let column = cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0).max(width / 2 - 2);
     let height = if is_compact && 2 * column <= width { cells.len().div_ceil(2) } else { cells.len() };
     let rows = (0..height).map(|row| match cells.get(row + height) {
@@ -86,17 +84,21 @@ fn shares(facts: &Facts, width: usize) -> String {
     paragraph(title, "", "", width) + &rows.collect::<String>()
 }
 
-fn cell(Share { coverage, hook }: &Share, names: usize, is_compact: bool) -> String {
-    let &Coverage { agent, total, gets, pointed, .. } = coverage;
+fn cell(of_agent @ AgentShares { agent, shares }: &AgentShares, hook: Hook, names: usize, is_compact: bool) -> String {
+    let (shown @ &Share { total, gets, pointed, .. }, lowest) = (Share::telling(shares), Share::lowest(shares));
+    let folder = Plain::line(lowest.start.strip_prefix(&shares[0].start).unwrap_or(&lowest.start).display()).to_string();
+    let folder = end_of(&folder, FOLDER);
     let (style, short, long) = match hook {
-        _ if gets == total => (GOOD, "", String::new()),
-        Hook::Delivers => (GOOD, " + hook", "  its hook delivers the rest".to_owned()),
-        _ if !coverage.has_a_gap() => (GOOD, " + pointers", "  it is pointed to the rest".to_owned()),
-        _ if pointed > 0 => (WARN, "", format!("  it is pointed to {} more", percent(pointed, total))),
-        _ => (WARN, "", String::new()),
+        _ if shown.is_whole() => (GOOD, String::new(), String::new()),
+        Hook::Delivers => (GOOD, " + hook".into(), "  its hook delivers the rest".to_owned()),
+        _ if !of_agent.has_a_gap() => (GOOD, " + pointers".into(), "  it is pointed to the rest".to_owned()),
+        _ if *shown != shares[0] => (WARN, format!(" in {folder}/"), format!("  when started in {folder}/")),
+        _ if lowest != shown => (WARN, String::new(), format!("  {} when started in {folder}/", percent(lowest.gets, lowest.total))),
+        _ if pointed > 0 => (WARN, String::new(), format!("  it is pointed to {} more", percent(pointed, total))),
+        _ => (WARN, String::new(), String::new()),
     };
     let figure = format!("  {:names$}  {style}{:>4}{style:#}", agent.name, percent(gets, total));
-    let Some(full) = (BAR * gets).checked_div(total).filter(|_| !is_compact) else { return figure + short };
+    let Some(full) = (BAR * gets).checked_div(total).filter(|_| !is_compact) else { return figure + &short };
     format!("{figure}  {style}{}{style:#}{DIM}{}{DIM:#}{long}", "█".repeat(full), "░".repeat(BAR - full))
 }
 
@@ -108,7 +110,7 @@ fn problems(facts: &Facts, number: usize, paths: &Paths<'_>, width: usize) -> St
     let mut kinds = HashSet::new();
     let (first, repeats): (Vec<_>, Vec<_>) = worst.into_iter().partition(|it| kinds.insert(it.code));
     let title = match all {
-        0 if facts.diagnosis.files == 0 => return String::new(),
+        0 if facts.overview.diagnosis.files == 0 => return String::new(),
         0 => format!("`instructd doctor` finds {GOOD}no problems{GOOD:#}."),
         _ if all <= number => format!("`instructd doctor` finds {}:", count(all, "problem")),
         _ => format!("`instructd doctor` finds {all} problems. The worst:"),

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use instructd_analysis::sync::{self, Plan, SyncParams};
+use instructd_plan::sync::{self, Plan, SyncParams};
 use instructd_loader::{Host, path_text};
 use instructd_proto::wire::Dialect;
 use instructd_vfs::Disk;
@@ -19,7 +19,6 @@ use serde::Serialize;
 use crate::args;
 use crate::terminal::{self, Paths};
 use report::Report;
-pub use report::write_command;
 
 #[derive(Args)]
 pub struct Sync {

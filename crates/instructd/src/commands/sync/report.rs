@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use instructd_analysis::sync::{Action, AgentShare, Edited, LastCopy, Means, Plan, PlannedFile, TeamSource};
+use instructd_plan::sync::{Action, AgentShare, Edited, LastCopy, Means, Plan, PlannedFile, TeamSource};
 use instructd_proto::wire::{Dialect, Skipped};
 
 use super::{Mode, checkout, diff};
@@ -24,14 +24,6 @@ pub struct Report<'a> {
     /// The agents that `--dialect` names.
     pub added: &'a [Dialect],
     pub unstaged: &'a [PathBuf],
-}
-
-/// The command that carries out a plan to which these agents are added.
-pub fn write_command<'a>(added: impl Iterator<Item = &'a str>) -> String {
-    match Vec::from_iter(added).join(",") {
-        none if none.is_empty() => "instructd sync --write".to_owned(),
-        ids => format!("instructd sync --write -d {ids}"),
-    }
 }
 
 impl Report<'_> {
@@ -241,7 +233,7 @@ impl Report<'_> {
 
     fn verdict(&self) -> String {
         let (plan, files) = (self.plan, count(self.plan.batch.swaps.len(), "file"));
-        let write = write_command(self.added.iter().map(Dialect::name));
+        let write = plan.command();
         let words = match self.mode {
             _ if !plan.edited.is_empty() => "Sync writes nothing while its output has edits.".to_owned(),
             _ if !plan.this_checkout.in_the_way.is_empty() || !self.unstaged.is_empty() => {

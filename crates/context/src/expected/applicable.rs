@@ -1,0 +1,145 @@
+//! All that applies for one start and its reads, whichever agent it is for.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use instructd_agents::team::Team;
+use instructd_loader::place::Place;
+use instructd_loader::syntax::markdown;
+use instructd_loader::{Environment, Host, Loader};
+use instructd_proto::wire::{Query, Reason, Result, Skipped, Source, State, Why};
+use instructd_text::Document;
+use instructd_vfs::View;
+use serde_json::Map;
+
+use super::on_request::{self, Listed};
+use crate::audience::{Audience, Audiences};
+use crate::documents::Documents;
+use crate::when::When;
+
+pub(crate) struct Applicable {
+    pub(super) place: Place,
+    pub(super) team: Team,
+    /// In the order of `universal`, without their texts.
+    pub(super) sources: Vec<Source>,
+    pub(super) files: Vec<ApplicableFile>,
+    /// The scoped rules that no read has matched.
+    pub(super) waiting: Vec<(Unloaded, Skipped)>,
+    pub(super) on_request: Vec<(Unloaded, Listed)>,
+    pub(super) excluded: Vec<Skipped>,
+    pub(super) unreadable: Vec<Skipped>,
+    /// The folders of skills that apply only because of a read.
+    pub(super) nested_skills: Vec<PathBuf>,
+    pub(super) met: HashSet<PathBuf>,
+}
+
+pub(super) struct ApplicableFile {
+    pub path: PathBuf,
+    pub real: PathBuf,
+    pub when: When,
+    /// Indices in `sources` and in `files`: of the file that was found by its name or in a setting, and of the
+    /// one that imports this.
+    pub origin: usize,
+    pub importer: Option<usize>,
+    /// Else why it cannot be read.
+    pub document: std::result::Result<Arc<Document>, String>,
+    pub of_file: Audience,
+    pub of_sections: Vec<Audience>,
+}
+
+/// The real path and the audience of a rule that does not apply yet.
+pub(super) type Unloaded = (PathBuf, Audience);
+
+impl Applicable {
+    pub fn of(view: &View, host: &Host, query: &Query, documents: &Documents) -> Result<Self> {
+        let (env, no_options) = (Environment::new(&query.env, host), Map::new());
+        let place = Place::of(view, host, &env, query)?;
+        let mut all = Loader::new(view.into(), &env, &place, &no_options);
+        let team = instructd_agents::gather_to_pass_on(&mut all)?;
+        let audiences = Audiences::new(view, &env, &place.real_root, &team);
+        let unloaded = |path: &Path| {
+            let text = view.read(path).map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
+            (view.real_path(path).unwrap_or_else(|| path.to_owned()), audiences.of_file(path, &text.unwrap_or_default(), None))
+        };
+        let entries = |reasons: &[Reason]| Vec::from_iter(all.skipped.iter().filter(|entry| reasons.contains(&entry.reason)).cloned());
+        let mut unreadable = entries(&[Reason::Unreadable, Reason::InvalidSettings, Reason::TooBroad]);
+        unreadable.retain(|entry| !team.faults.contains(entry));
+        let skill_folders = instructd_agents::skill_folders_on_the_way(&all).into_iter();
+        Ok(Self {
+            files: files(view, &all, documents, &audiences),
+            waiting: entries(&[Reason::OnRead]).into_iter().map(|it| (unloaded(&it.path), it)).collect(),
+            on_request: on_request::rules(&all).into_iter().map(|it| (unloaded(&it.path), it)).collect(),
+            excluded: entries(&[Reason::Excluded]),
+            nested_skills: skill_folders.filter(|it| !place.real_cwd.starts_with(&it.giver)).map(|it| it.path).collect(),
+            met: met(&all),
+            sources: all.sources.into_iter().map(|source| Source { content: None, ..source }).collect(),
+            unreadable,
+            team,
+            place,
+        })
+    }
+
+    pub fn scoped_rules(&self) -> impl Iterator<Item = &Path> {
+        let matched = self.files.iter().filter(|it| it.importer.is_none() && matches!(it.when, When::ForFiles(_)));
+        self.waiting.iter().map(|(_, entry)| &*entry.path).chain(matched.map(|file| &*file.path))
+    }
+}
+
+fn files(view: &View, all: &Loader<'_>, documents: &Documents, audiences: &Audiences<'_>) -> Vec<ApplicableFile> {
+    let (mut files, mut importers) = (Vec::<ApplicableFile>::new(), HashMap::<&Path, (usize, &str)>::default());
+    let times = When::of_each(view, &all.place.root, &all.sources, documents);
+    for (index, (source, when)) in all.sources.iter().zip(times).enumerate() {
+        let Some(path) = source.path.as_deref() else { continue };
+        let (real, text) = (source.real_path.as_deref().unwrap_or(path), source.content.as_deref().unwrap_or_default());
+        let importer = source.by.as_deref().filter(|_| source.why == Why::Import).and_then(|it| importers.get(it)).copied();
+        if source.why == Why::Import && importer.is_none() {
+            continue;
+        }
+        let inherited = importer.map(|(at, text)| files[at].audience_of_import(text, path).clone());
+        let error = source.error.clone().filter(|_| source.state == State::Error);
+        let document = error.map_or_else(|| Ok(documents.of_body(real, text)), Err);
+        importers.extend(document.is_ok().then_some((path, (files.len(), text))));
+        files.push(ApplicableFile {
+            path: path.to_owned(),
+            real: real.to_owned(),
+            origin: importer.map_or(index, |(at, _)| files[at].origin),
+            importer: importer.map(|(at, _)| at),
+            of_file: audiences.of_file(path, text, inherited.as_ref()),
+            of_sections: document.iter().flat_map(|it| audiences.of(path, text, it, inherited.as_ref())).collect(),
+            document,
+            when,
+        });
+    }
+    files
+}
+
+impl ApplicableFile {
+    /// That of the line in its `text` which imports the file at `path`.
+    fn audience_of_import(&self, text: &str, path: &Path) -> &Audience {
+        let is_alike = self.of_sections.iter().all(|it| *it == self.of_file);
+        let imports = if is_alike { Vec::new() } else { markdown::imports(text) };
+        let import = imports.iter().find(|it| Path::new(it.without_punctuation()).file_name() == path.file_name());
+        let section = import.and_then(|import| self.document.as_ref().ok()?.section_at(import.line));
+        section.map_or(&self.of_file, |index| &self.of_sections[index])
+    }
+}
+
+/// The paths of all that `universal` meets for a query, whether it takes it or not. A read that adds none of
+/// them changes nothing for any agent. This costs far less than [`Expected::of`](super::Expected::of).
+pub fn met_on_reads(view: &View, host: &Host, query: &Query) -> Result<HashSet<PathBuf>> {
+    let (env, no_options) = (Environment::new(&query.env, host), Map::new());
+    let place = Place::of(view, host, &env, query)?;
+    let mut all = Loader::new(view.into(), &env, &place, &no_options);
+    instructd_agents::gather_to_pass_on(&mut all)?;
+    Ok(met(&all))
+}
+
+fn met(all: &Loader<'_>) -> HashSet<PathBuf> {
+    let entries = all.skipped.iter().filter(|it| matches!(it.reason, Reason::Duplicate | Reason::OnRequest));
+    let paths =
+        all.sources.iter().filter_map(|source| source.path.as_ref()).chain(entries.map(|it| &it.path));
+    let skills = instructd_agents::skill_folders_on_the_way(all).into_iter().map(|it| it.path);
+    paths.map(|path| path.to_path_buf()).chain(skills.filter(|path| all.lookup.is_folder(path))).collect()
+}
+

@@ -1,0 +1,63 @@
+//! The sections that a model has, and where each applies.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use instructd_text::{Identity, SectionMap};
+
+use crate::gets::{Held, Loaded};
+use crate::when::When;
+
+#[derive(Default)]
+pub struct Has {
+    /// With the real path of a file that the agent has loaded itself. It has that for all to which the file applies.
+    sections: SectionMap<Rc<(When, Option<PathBuf>)>>,
+    /// For each file that the agent cuts, the last section of which something arrives.
+    cuts: HashMap<PathBuf, Option<Identity>>,
+    start_bytes: usize,
+}
+
+impl Has {
+    pub fn of(loaded: &[Loaded]) -> Self {
+        let mut has = Self::default();
+        for Loaded { held, copies, .. } in loaded {
+            has.add_own(held);
+            copies.iter().for_each(|copy| has.add(copy));
+        }
+        has
+    }
+
+    /// Adds a file that the agent has loaded itself.
+    pub fn add_own(&mut self, held: &Held) {
+        self.cuts.extend(held.is_cut.then(|| (held.real.clone(), held.sections.last().cloned())));
+        self.insert(held, Some(held.real.clone()));
+    }
+
+    /// Adds a text that was sent or copied.
+    pub fn add(&mut self, held: &Held) {
+        self.insert(held, None);
+    }
+
+    /// What the texts that apply from the start take together.
+    pub fn start_bytes(&self) -> usize {
+        self.start_bytes
+    }
+
+    /// Whether it has `section` of the file `real`, which applies at `when`.
+    pub fn section(&self, section: &Identity, real: &Path, when: &When) -> bool {
+        self.sections.covering(section).any(|it| it.1.as_deref() == Some(real) || it.0.covers(when))
+    }
+
+    /// If the agent cuts the file `real`: how many blocks of `section` come before the cut.
+    pub(crate) fn blocks_before_cut(&self, real: &Path, section: &Identity) -> Option<usize> {
+        let last = self.cuts.get(real)?.as_ref().filter(|last| section.covers(last));
+        Some(last.map_or(0, Identity::blocks))
+    }
+
+    fn insert(&mut self, held: &Held, own: Option<PathBuf>) {
+        let place = Rc::new((held.when.clone(), own));
+        held.sections.iter().for_each(|section| self.sections.insert(section, place.clone()));
+        self.start_bytes += if held.when == When::Start { held.bytes } else { 0 };
+    }
+}

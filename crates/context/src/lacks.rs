@@ -1,0 +1,134 @@
+//! What an agent lacks, from any start and after any read.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use instructd_agents::Agent;
+
+use crate::expected::{Gap, Has};
+use crate::globs::any_file_in;
+use crate::snapshot::{Question, Snapshot};
+use crate::when::When;
+use crate::worktree::inventory;
+
+/// A file of which an agent lacks some sections after one start.
+#[derive(Clone, Debug)]
+pub struct Lack {
+    pub start: PathBuf,
+    /// By the name under which agents look for it.
+    pub path: PathBuf,
+    pub real: PathBuf,
+    /// The file that brings it in: itself, or the first of its importers.
+    pub origin: PathBuf,
+    pub when: When,
+    pub lines: usize,
+    /// Those of them that a pointer sends the model to. A section in two versions is never among them.
+    pub pointed_lines: usize,
+}
+
+/// How many lines an agent gets after one start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Share {
+    pub start: PathBuf,
+    /// All that it should have.
+    pub total: usize,
+    pub gets: usize,
+    pub pointed: usize,
+}
+
+impl Lack {
+    pub fn is_pointed_to(&self) -> bool {
+        self.pointed_lines == self.lines
+    }
+}
+
+impl Share {
+    /// The lines that it neither gets nor is pointed to.
+    pub fn gap(&self) -> usize {
+        self.total - self.gets - self.pointed
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.gets == self.total
+    }
+
+    /// Of an agent's shares, the one that is lowest. That of the root comes first among equals.
+    pub fn lowest(shares: &[Self]) -> &Self {
+        let is_lower = |a: &Self, b: &Self| !a.is_whole() && (b.is_whole() || a.gets * b.total < b.gets * a.total);
+        shares.iter().fold(&shares[0], |lowest, share| if is_lower(share, lowest) { share } else { lowest })
+    }
+
+    /// The one to show: that of the root, unless it would pass for the whole where another start lacks something.
+    pub fn telling(shares: &[Self]) -> &Self {
+        if shares[0].is_whole() { Self::lowest(shares) } else { &shares[0] }
+    }
+}
+
+impl Snapshot {
+    /// Those of the root come first.
+    pub fn lacks(&self, agent: &'static Agent) -> Vec<Lack> {
+        self.lacks_in(self, agent)
+    }
+
+    pub fn lacks_after_a_start_in(&self, start: &Path, agent: &'static Agent) -> Vec<Lack> {
+        self.lacks_among(&Vec::from_iter(self.questions(agent).into_iter().filter(|it| it.start == start)), Some(self))
+    }
+
+    /// What `agent` lacks in `after`, of all that it should get here.
+    fn lacks_in(&self, after: &Self, agent: &'static Agent) -> Vec<Lack> {
+        let mut questions = self.questions(agent);
+        questions.retain(|asked| !inventory::is_vendored(&self.root, &any_file_in(&asked.start)));
+        self.lacks_among(&questions, Some(after))
+    }
+
+    /// Its share in `after` if it starts in the root, and then for each other start after which it lacks something.
+    pub fn shares_in(&self, after: &Self, agent: &'static Agent) -> Vec<Share> {
+        let mut by_start = HashMap::from_iter([(self.root.clone(), (0, 0))]);
+        for lack in self.lacks_in(after, agent) {
+            let (lacking, pointed) = by_start.entry(lack.start).or_default();
+            (*lacking, *pointed) = (*lacking + lack.lines, *pointed + lack.pointed_lines);
+        }
+        let (mut questions, mut totals) = (self.questions(agent), HashMap::<PathBuf, usize>::default());
+        questions.retain(|asked| by_start.contains_key(&asked.start));
+        self.lacks_among(&questions, None).into_iter().for_each(|it| *totals.entry(it.start).or_default() += it.lines);
+        let mut shares = Vec::from_iter(by_start.into_iter().map(|(start, (lacking, pointed))| {
+            // A copy that the agent lacks counts once in the total, and so it is at least what is lacking.
+            let total = totals.get(&start).copied().unwrap_or(0).max(lacking);
+            Share { start, total, gets: total - lacking, pointed }
+        }));
+        shares.sort_by(|a, b| a.start.cmp(&b.start));
+        shares
+    }
+
+    /// Without `after`, for a model that has nothing.
+    fn lacks_among(&self, questions: &[Question], after: Option<&Self>) -> Vec<Lack> {
+        let in_answer = |asked: &Question| {
+            // A folder may have gone since the scan. Bad options have failed an earlier question.
+            let (expected, context) = (self.should_get(asked).ok()?, after.map(|it| it.gets(asked)).transpose().ok()?);
+            let lack = |gap: Gap<'_>| {
+                let is_pointed_to = context.as_ref().is_some_and(|it| it.is_pointed_to(&gap.file.path, &gap.file.real));
+                Lack {
+                    start: asked.start.clone(),
+                    path: gap.file.path.clone(),
+                    real: gap.file.real.clone(),
+                    origin: gap.file.origin.clone(),
+                    when: gap.file.when.clone(),
+                    lines: gap.lines(),
+                    pointed_lines: if is_pointed_to { gap.undisputed().lines() } else { 0 },
+                }
+            };
+            let has = context.as_ref().map(|it| Has::of(&it.loaded)).unwrap_or_default();
+            Some(Vec::from_iter(expected.gaps(has, |_| true).into_iter().map(lack)))
+        };
+        let all = Vec::from_iter(self.in_parallel(questions, in_answer).into_iter().flatten().flatten());
+        // Many reads bring the same file. The one after which most of it is lacking counts.
+        let mut worst: HashMap<(&Path, &Path, &When), usize> = HashMap::default();
+        for (index, lack) in all.iter().enumerate() {
+            let known = worst.entry((&lack.start, &lack.real, &lack.when)).or_insert(index);
+            *known = if lack.lines > all[*known].lines { index } else { *known };
+        }
+        let mut indices = Vec::from_iter(worst.into_values());
+        indices.sort_unstable();
+        indices.into_iter().map(|index| all[index].clone()).collect()
+    }
+}

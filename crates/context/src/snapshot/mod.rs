@@ -1,0 +1,254 @@
+//! One state of a worktree. It reads each file once, and asks each agent each question once.
+
+mod layout;
+mod memo;
+mod questions;
+mod texts;
+mod usage;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use instructd_agents::Agent;
+use instructd_agents::config::Config;
+use instructd_agents::team::Team;
+use instructd_loader::place::{self, Place};
+use instructd_loader::skills::Catalogue;
+use instructd_loader::{Environment, Host, Reach};
+use instructd_proto::wire::doctor::DialectOptions;
+use instructd_proto::wire::{AbsPath, Dialect, Env, Error, ErrorKind, Query, Result};
+use instructd_vfs::atomic::Content;
+use instructd_vfs::{FileSystem, Frozen, Overlay, View};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::documents::Documents;
+use crate::expected::{Applicable, Expected};
+use crate::gets::Context;
+use crate::worktree::clean_clone::CleanClone;
+use crate::worktree::git_index::Tracked;
+use layout::Layout;
+use memo::Memos;
+pub use questions::{Extent, Question};
+
+/// The agents that a request asks about.
+#[derive(Clone, Default)]
+pub struct Choice {
+    pub dialects: Option<Vec<Dialect>>,
+    pub options: DialectOptions,
+}
+
+impl Choice {
+    /// The agents to ask, and whether they were chosen by name.
+    fn agents(&self, team: &Team) -> Result<(Vec<&'static Agent>, bool)> {
+        let named = find_all("dialects", self.dialects.iter().flatten())?;
+        find_all("options", self.options.keys())?;
+        let is_asked = |agent: &&Agent| match named[..] {
+            [] => team.agents.is_empty() || team.agents.contains(agent),
+            _ => named.contains(agent),
+        };
+        Ok((instructd_agents::all().filter(is_asked).collect(), !named.is_empty() || !team.agents.is_empty()))
+    }
+}
+
+/// A clone of it is cheap, and shares all that it has found.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub files: Arc<Overlay>,
+    pub host: Arc<Host>,
+    pub config: Arc<Config>,
+    pub team: Arc<Team>,
+    /// Both are real paths.
+    pub root: PathBuf,
+    pub cwd: PathBuf,
+    pub is_trusted: bool,
+    /// Those that are asked about, in the registry's order.
+    pub agents: Vec<&'static Agent>,
+    /// Whether the client or the team's file chose `agents`.
+    pub are_named: bool,
+    /// Not rayon's global pool, whose threads would stay in a daemon at rest.
+    pub threads: Arc<ThreadPool>,
+    pub tracked: Arc<Tracked>,
+    pub documents: Arc<Documents>,
+    query: Arc<Query>,
+    choice: Arc<Choice>,
+    layout: Arc<Layout>,
+    memos: Arc<Memos>,
+}
+
+impl Snapshot {
+    /// It knows no folders until it is [laid out](Self::laid_out).
+    pub fn new(files: Arc<dyn FileSystem>, host: &Host, query: Query, choice: Choice) -> Result<Self> {
+        let no_threads = |cause| Error::new(ErrorKind::Internal, format!("no thread could start: {cause}"));
+        let threads = Arc::new(ThreadPoolBuilder::new().build().map_err(no_threads)?);
+        Self::sharing(threads, Arc::default(), files, host, query, choice)
+    }
+
+    fn sharing(threads: Arc<ThreadPool>, documents: Arc<Documents>, files: Arc<dyn FileSystem>, host: &Host, mut query: Query, choice: Choice) -> Result<Self> {
+        let files = Arc::new(Overlay::over(Arc::new(Frozen::of(files))));
+        let view = View::of(files.clone());
+        let Place { real_root: root, real_cwd: cwd, trusted, .. } = place::locate(&view, host, &query)?;
+        (query.root, query.trusted) = (Some(AbsPath::assert(&root)), Some(trusted));
+        let team = Team::load(&view, &root);
+        let (agents, are_named) = choice.agents(&team)?;
+        Ok(Self {
+            tracked: Tracked::of(files.clone(), &Environment::new(&query.env, host), &root),
+            config: Arc::new(Config::load(&view, host).0),
+            host: Arc::new(host.clone()),
+            team: Arc::new(team),
+            query: Arc::new(query),
+            choice: Arc::new(choice),
+            layout: Arc::default(),
+            memos: Arc::default(),
+            is_trusted: trusted,
+            files, root, cwd, agents, are_named, threads, documents,
+        })
+    }
+
+    /// After `edits`: each is a real path, with what it then holds. An answer that they do not touch is kept. So
+    /// are the team's file, the config and the list of folders.
+    #[must_use]
+    pub fn with<'e>(&self, edits: impl IntoIterator<Item = (&'e Path, Option<&'e Content>)>) -> Self {
+        let mut files = Overlay::clone(&self.files);
+        for (path, content) in edits {
+            match content {
+                Some(Content::File(bytes)) => files.write(path, &bytes[..]),
+                Some(Content::Link(target)) => files.link(path, target),
+                None => files.remove(path),
+            }
+        }
+        Self { files: Arc::new(files), ..self.clone() }
+    }
+
+    /// For agents that take the folder `root` for the worktree.
+    #[must_use]
+    pub fn rooted_at(&self, root: &Path) -> Self {
+        let mut query = Query::clone(&self.query);
+        query.root = Some(AbsPath::assert(root));
+        Self { query: Arc::new(query), memos: Arc::default(), ..self.clone() }
+    }
+
+    /// Of the checkout at the real path `root`: this one, or another among its files.
+    pub fn clean_clone(&self, root: &Path) -> CleanClone {
+        let (files, env) = (self.files.clone(), self.env());
+        let tracked = if root == self.root { self.tracked.clone() } else { Tracked::of(files.clone(), &env, root) };
+        CleanClone::of(files, &env, root, tracked)
+    }
+
+    /// The same worktree as a clean clone has it, for a user with no settings and no variables.
+    pub fn as_cloned(&self, trusted: Option<bool>) -> Result<Self> {
+        let files = Arc::new(self.clean_clone(&self.root));
+        let cwd = if View::of(files.clone()).is_folder(&self.cwd) { &self.cwd } else { &self.root };
+        let query = Query::at(AbsPath::assert(cwd), self.query.root.clone(), Env::new(), trusted);
+        let choice = Choice::clone(&self.choice);
+        let clone = Self::sharing(self.threads.clone(), self.documents.clone(), files, &self.host, query, choice)?;
+        Ok(Self { tracked: self.tracked.clone(), ..clone })
+    }
+
+    /// The same worktree with `files`, for a user who has no files of their own and lets each agent work here.
+    pub fn for_anyone(&self, files: Arc<dyn FileSystem>) -> Result<Self> {
+        let anyone = Host::with_folders(Path::new("/nonexistent/home"), Path::new("/nonexistent/etc"));
+        let root = AbsPath::assert(&self.root);
+        let options = instructd_agents::all()
+            .filter_map(|agent| Some((agent.dialect(), (agent.once_trusted)(&root).as_object()?.clone())));
+        let choice = Choice { options: options.collect(), ..Choice::default() };
+        let query = Query::at(root.clone(), Some(root), Env::new(), Some(true));
+        Self::sharing(self.threads.clone(), self.documents.clone(), files, &anyone, query, choice)
+    }
+
+    /// What the agent loads by itself.
+    pub fn gets(&self, asked: &Question) -> Result<Arc<Context>> {
+        self.memos.contexts.get(&self.files, asked, |view| Context::of(view, &self.host, &self.query(asked), &self.documents))
+    }
+
+    /// The skills that it finds, once its user lets it use the project's.
+    pub fn skills(&self, asked: &Question) -> Result<Arc<Catalogue>> {
+        self.memos.skills.get(&self.files, asked, |view| instructd_agents::inspect_skills(view, &self.host, &self.query(asked)))
+    }
+
+    /// All the texts that are meant for it.
+    pub fn should_get(&self, asked: &Question) -> Result<Expected> {
+        self.expected(asked, false)
+    }
+
+    /// The same, with the skills that it is not told of.
+    pub fn should_get_with_skills(&self, asked: &Question) -> Result<Expected> {
+        self.expected(asked, true)
+    }
+
+    fn expected(&self, asked: &Question, lists_skills: bool) -> Result<Expected> {
+        let (all, own) = (self.applicable(asked)?, self.gets(asked)?);
+        Expected::among(&all, &own, &self.view(), &self.host, &self.query(asked), lists_skills)
+    }
+
+    fn applicable(&self, asked: &Question) -> Result<Arc<Applicable>> {
+        let find = |view: &View| Applicable::of(view, &self.host, &self.query(asked), &self.documents);
+        self.memos.applicable.get(&self.files, &(asked.start.clone(), asked.touched.clone()), find)
+    }
+
+    pub fn query(&self, Question { agent, start, touched }: &Question) -> Query {
+        let (mut query, dialect) = (Query::clone(&self.query), agent.dialect());
+        query.options = self.choice.options.get(&dialect).cloned().unwrap_or_default();
+        (query.cwd, query.dialect, query.paths) = (AbsPath::assert(start), Some(dialect), touched.clone());
+        query
+    }
+
+    /// The results come in the order of `items`.
+    pub fn in_parallel<'i, T: Sync, R: Send>(
+        &self,
+        items: &'i [T],
+        work: impl Fn(&'i T) -> R + Sync,
+    ) -> Vec<R> {
+        self.threads.install(|| items.par_iter().map(&work).collect())
+    }
+
+    /// A new view. Its limits are meant for one answer.
+    pub fn view(&self) -> View {
+        View::of(self.files.clone())
+    }
+
+    pub fn env(&self) -> Environment<'_> {
+        Environment::new(&self.query.env, &self.host)
+    }
+
+    pub fn home_of(&self, agent: &Agent) -> Option<PathBuf> {
+        agent.home.find(&self.env(), &self.root)
+    }
+
+    /// One name for all that lead to the same file of the worktree.
+    pub fn identity(&self, view: &View, path: &Path) -> PathBuf {
+        view.real_path(path).filter(|real| real.starts_with(&self.root)).unwrap_or_else(|| path.to_owned())
+    }
+
+    pub fn links_as_text(&self) -> &BTreeMap<PathBuf, PathBuf> {
+        self.tracked.links_as_text()
+    }
+
+    /// Whether git may have a file at `path` that a sparse checkout does not show.
+    pub fn may_be_left_out(&self, path: &Path) -> bool {
+        self.tracked.left_out().may_hold(&self.root.join(path))
+    }
+
+    pub fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// For a message.
+    pub fn show(&self, path: &Path) -> String {
+        self.relative(path).display().to_string()
+    }
+
+    /// `message` with its paths counted from the root. The dialects name files by their whole paths.
+    pub fn shorten(&self, message: &str) -> String {
+        message.replace(&format!(" {}/", self.root.display()), " ")
+    }
+
+    fn reach(&self) -> Reach {
+        if self.is_trusted { Reach::Anywhere } else { Reach::Within(self.root.clone()) }
+    }
+}
+
+fn find_all<'d>(field: &str, dialects: impl Iterator<Item = &'d Dialect>) -> Result<Vec<&'static Agent>> {
+    dialects.map(|dialect| instructd_agents::find(field, dialect.name())).collect()
+}

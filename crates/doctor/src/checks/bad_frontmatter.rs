@@ -1,0 +1,14 @@
+//! Frontmatter that an agent cannot read.
+
+use instructd_proto::wire::doctor::Code;
+use instructd_proto::wire::{NoteCode, Reason};
+
+use super::check::Check;
+
+pub static CHECK: Check = Check {
+    skipped: |run, entry| run.if_skipped(entry, Reason::InvalidFrontmatter, Code::BadFrontmatter),
+    noted: |run, path, note| run.if_noted(path, note, NoteCode::InvalidFrontmatter, Code::BadFrontmatter),
+    ..Check::of(Code::BadFrontmatter, |_, _| {
+        "write valid YAML between two lines of `---`, with each glob in quotes".into()
+    })
+};

@@ -1,0 +1,132 @@
+//! The doctor's checks: one file for each code.
+
+mod bad_frontmatter;
+mod bad_glob;
+mod bad_skill;
+mod broken_import;
+mod broken_link;
+mod check;
+mod dead_reference;
+mod drifted;
+mod false_import;
+mod fragile;
+mod garbled;
+mod git_ignored;
+mod hidden_characters;
+mod ignored_setting;
+mod invalid_settings;
+mod loads_twice;
+mod misnamed;
+mod never_loaded;
+mod not_read;
+mod out_of_reach;
+pub mod outdated_workaround;
+mod over_budget;
+mod past_the_edge;
+mod shadowed;
+mod skill_out_of_reach;
+mod stale_copy;
+mod too_costly;
+mod turned_off;
+mod unchecked;
+mod unreadable;
+mod wrong_case;
+mod wrong_extension;
+mod wrong_time;
+
+use instructd_agents::names;
+use instructd_proto::wire::doctor::Code;
+
+use crate::findings::root_causes;
+use check::Check;
+use crate::findings::loss::{Loss, Weight};
+use crate::survey::run::Run;
+use crate::survey::Survey;
+
+static CHECKS: &[&Check] = &[
+    &bad_frontmatter::CHECK,
+    &bad_glob::CHECK,
+    &bad_skill::CHECK,
+    &broken_import::CHECK,
+    &broken_link::CHECK,
+    &dead_reference::CHECK,
+    &drifted::CHECK,
+    &false_import::CHECK,
+    &fragile::CHECK,
+    &garbled::CHECK,
+    &git_ignored::CHECK,
+    &hidden_characters::CHECK,
+    &ignored_setting::CHECK,
+    &invalid_settings::CHECK,
+    &loads_twice::CHECK,
+    &never_loaded::CHECK,
+    &not_read::CHECK,
+    &out_of_reach::CHECK,
+    &outdated_workaround::CHECK,
+    &over_budget::CHECK,
+    &past_the_edge::CHECK,
+    &shadowed::CHECK,
+    &skill_out_of_reach::CHECK,
+    &stale_copy::CHECK,
+    &too_costly::CHECK,
+    &turned_off::CHECK,
+    &unchecked::CHECK,
+    &unreadable::CHECK,
+    &wrong_case::CHECK,
+    &wrong_extension::CHECK,
+    &wrong_time::CHECK,
+];
+
+pub fn of(code: Code) -> &'static Check {
+    CHECKS.iter().find(|check| check.code == code).expect("each code has a check")
+}
+
+/// What one agent loses after one start.
+pub fn in_run(run: &Run<'_>) -> Vec<Loss> {
+    let mut losses = Vec::from_iter(CHECKS.iter().flat_map(|check| (check.answered)(run)));
+    for entry in &run.answer.skipped {
+        losses.extend(CHECKS.iter().filter_map(|check| (check.skipped)(run, entry)));
+    }
+    for source in &run.answer.sources {
+        let Some(path) = &source.path else { continue };
+        if source.error.is_some() {
+            losses.extend(CHECKS.iter().filter_map(|check| (check.failed)(run, source)));
+        }
+        for note in &source.notes {
+            losses.extend(CHECKS.iter().filter_map(|check| (check.noted)(run, path, note)));
+        }
+    }
+    root_causes::blame_settings(run.agent, losses.into_iter().map(|loss| temper(run, loss)).collect())
+}
+
+pub fn in_survey(survey: &Survey<'_>) -> impl Iterator<Item = Loss> {
+    survey.snapshot.in_parallel(CHECKS, |check| (check.surveyed)(survey)).into_iter().flatten()
+}
+
+/// Lowers what rests on a guess, and what an agent makes of a file that is written for another.
+fn temper(run: &Run<'_>, loss: Loss) -> Loss {
+    let foreign = || names::of(&loss.path).filter(|name| name.owner.is_some_and(|owner| owner != run.agent));
+    let limit = match loss.code {
+        Code::BadGlob | Code::BrokenLink | Code::Unreadable | Code::WrongExtension if run.is_a_guess() => {
+            Weight::Always
+        }
+        Code::TooCostly => Weight::Always,
+        _ if run.is_a_guess() => Weight::Never,
+        Code::BadGlob | Code::BadFrontmatter | Code::BrokenImport if foreign().is_some() => Weight::IfNamed,
+        Code::OutOfReach if foreign().is_some_and(|name| name.spec.is_folder()) => Weight::IfNamed,
+        _ => Weight::Always,
+    };
+    loss.at_most(limit).of(run.agent)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_code_has_one_check() {
+        let mut codes: Vec<Code> = CHECKS.iter().map(|check| check.code).collect();
+        codes.sort();
+        assert_eq!(codes, Code::ALL);
+    }
+}

@@ -1,0 +1,31 @@
+//! The edits that give each agent what it lacks: [`sync`], and the doctor's [`fixes`].
+//!
+//! Each edit is laid over a snapshot and judged by its impact. This crate never compares texts itself, names no
+//! agent, prints nothing and writes nothing.
+
+pub mod fixes;
+pub mod sync;
+
+use std::path::{Path, PathBuf};
+
+use instructd_agents::Agent;
+use instructd_context::Snapshot;
+
+/// The agents that no edit may cost a line: `asked`, and the team's. If its file names none, any may be in use.
+fn watched(snapshot: &Snapshot, asked: &[&'static Agent]) -> Vec<&'static Agent> {
+    let team = &snapshot.team.agents;
+    let counts = |agent: &&Agent| team.is_empty() || team.contains(agent) || asked.contains(agent);
+    instructd_agents::all().filter(|agent| agent.is_real()).filter(counts).collect()
+}
+
+/// The way from the file `from` to `to`. Both paths are absolute.
+pub fn path_between(from: &Path, to: &Path) -> PathBuf {
+    pathdiff::diff_paths(to, from.parent().unwrap_or(from)).unwrap_or_else(|| to.to_owned())
+}
+
+fn import_line(file: &Path, source: &Path) -> String {
+    let path = path_between(file, source).display().to_string();
+    // Not every agent takes a dot or a digit for the start of a name.
+    let is_plain = path.starts_with("../") || path.starts_with(|first: char| first.is_ascii_alphabetic());
+    format!("@{}{}", if is_plain { "" } else { "./" }, path.replace(' ', "\\ "))
+}
