@@ -24,9 +24,9 @@ fn ways_to_the_disk(text: &str) -> Vec<String> {
 #[test]
 fn the_model_and_its_users_read_only_the_files_that_they_are_given() {
     for name in ["context", "doctor", "plan"] {
-    for (path, text) in sources(name) {
-        assert_eq!(ways_to_the_disk(&text), [""; 0], "in {name}/src/{}", path.display());
-    }
+        for (path, text) in sources(name) {
+            assert_eq!(ways_to_the_disk(&text), [""; 0], "in {name}/src/{}", path.display());
+        }
     }
 }
 

@@ -23,9 +23,7 @@ mod skills;
 pub mod team;
 mod universal;
 
-pub use agent::{
-    Agent, Evidence, FileList, FileSpec, Home, Hooks, Imports, McpSetting, OnRead, Role, Start,
-};
+pub use agent::{Agent, Evidence, FileList, FileSpec, Home, Hooks, Imports, McpSetting, OnRead, Role, Start};
 pub use by_name::{all, find, variables};
 pub use declared::load;
 pub use resolve::{failure, predict, resolve};

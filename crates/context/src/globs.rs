@@ -70,8 +70,12 @@ impl RuleScope {
 
     /// A file in `folder` whose read brings the rule in, if a glob plainly has one.
     pub(crate) fn witness_in(&self, folder: &Path) -> Option<PathBuf> {
-        let is_inside = self.witness.as_os_str().as_encoded_bytes().starts_with(folder.as_os_str().as_encoded_bytes()) && self.witness.starts_with(folder);
-        let anywhere = || self.globs.iter().find_map(|glob| glob.strip_prefix("**/")).map(|glob| folder.join(witness(glob)));
+        let is_inside =
+            self.witness.as_os_str().as_encoded_bytes().starts_with(folder.as_os_str().as_encoded_bytes())
+                && self.witness.starts_with(folder);
+        let anywhere = || {
+            self.globs.iter().find_map(|glob| glob.strip_prefix("**/")).map(|glob| folder.join(witness(glob)))
+        };
         is_inside.then(|| self.witness.clone()).or_else(anywhere)
     }
 

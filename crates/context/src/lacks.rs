@@ -54,7 +54,8 @@ impl Share {
 
     /// Of an agent's shares, the one that is lowest. That of the root comes first among equals.
     pub fn lowest(shares: &[Self]) -> &Self {
-        let is_lower = |a: &Self, b: &Self| !a.is_whole() && (b.is_whole() || a.gets * b.total < b.gets * a.total);
+        let is_lower =
+            |a: &Self, b: &Self| !a.is_whole() && (b.is_whole() || a.gets * b.total < b.gets * a.total);
         shares.iter().fold(&shares[0], |lowest, share| if is_lower(share, lowest) { share } else { lowest })
     }
 
@@ -71,7 +72,10 @@ impl Snapshot {
     }
 
     pub fn lacks_after_a_start_in(&self, start: &Path, agent: &'static Agent) -> Vec<Lack> {
-        self.lacks_among(&Vec::from_iter(self.questions(agent).into_iter().filter(|it| it.start == start)), Some(self))
+        self.lacks_among(
+            &Vec::from_iter(self.questions(agent).into_iter().filter(|it| it.start == start)),
+            Some(self),
+        )
     }
 
     /// What `agent` lacks in `after`, of all that it should get here.
@@ -90,7 +94,9 @@ impl Snapshot {
         }
         let (mut questions, mut totals) = (self.questions(agent), HashMap::<PathBuf, usize>::default());
         questions.retain(|asked| by_start.contains_key(&asked.start));
-        self.lacks_among(&questions, None).into_iter().for_each(|it| *totals.entry(it.start).or_default() += it.lines);
+        self.lacks_among(&questions, None)
+            .into_iter()
+            .for_each(|it| *totals.entry(it.start).or_default() += it.lines);
         let mut shares = Vec::from_iter(by_start.into_iter().map(|(start, (lacking, pointed))| {
             // A copy that the agent lacks counts once in the total, and so it is at least what is lacking.
             let total = totals.get(&start).copied().unwrap_or(0).max(lacking);
@@ -104,9 +110,11 @@ impl Snapshot {
     fn lacks_among(&self, questions: &[Question], after: Option<&Self>) -> Vec<Lack> {
         let in_answer = |asked: &Question| {
             // A folder may have gone since the scan. Bad options have failed an earlier question.
-            let (expected, context) = (self.should_get(asked).ok()?, after.map(|it| it.gets(asked)).transpose().ok()?);
+            let (expected, context) =
+                (self.should_get(asked).ok()?, after.map(|it| it.gets(asked)).transpose().ok()?);
             let lack = |gap: Gap<'_>| {
-                let is_pointed_to = context.as_ref().is_some_and(|it| it.is_pointed_to(&gap.file.path, &gap.file.real));
+                let is_pointed_to =
+                    context.as_ref().is_some_and(|it| it.is_pointed_to(&gap.file.path, &gap.file.real));
                 Lack {
                     start: asked.start.clone(),
                     path: gap.file.path.clone(),

@@ -21,7 +21,9 @@ mod worktree;
 
 pub use audience::{Audience, KeptBack};
 pub use documents::{Documents, FileText};
-pub use expected::{Conflict, Expected, Gap, Has, Listed, ListedKind, Offered, Present, met_on_reads, near_copy_group};
+pub use expected::{
+    Conflict, Expected, Gap, Has, Listed, ListedKind, Offered, Present, met_on_reads, near_copy_group,
+};
 pub use gets::{Arrival, Context, Held, Loaded, Portion, Portions, Repeat};
 pub use globs::{RuleScope, all_below, any_file_in};
 pub use impact::Impact;

@@ -31,7 +31,8 @@ impl When {
         let real_root = real(root);
         let scope = |rule: &Path, read: &Path| {
             let path = rule.strip_prefix(root).map_or(rule.to_owned(), |it| real_root.join(it));
-            let scope = view.read(rule).ok().and_then(|file| documents.scope_of(&real_root, &path, &file.bytes));
+            let scope =
+                view.read(rule).ok().and_then(|file| documents.scope_of(&real_root, &path, &file.bytes));
             scope.unwrap_or_else(|| Arc::new(RuleScope::like(&real_root, real(read))))
         };
         let mut by_path: HashMap<&Path, Self> = HashMap::default();

@@ -38,7 +38,12 @@ pub struct Depth<'a> {
 }
 
 /// Finds each silent loss in the worktree.
-pub fn diagnose(files: Arc<dyn FileSystem>, host: &Host, params: &DoctorParams, progress: OnProgress<'_>) -> Result<Diagnosis> {
+pub fn diagnose(
+    files: Arc<dyn FileSystem>,
+    host: &Host,
+    params: &DoctorParams,
+    progress: OnProgress<'_>,
+) -> Result<Diagnosis> {
     let examination = Examination::begin(files, host, params, progress)?;
     Ok(examination.diagnose(&examination.survey(progress)?, &Depth::whole(params)).0)
 }
@@ -46,7 +51,8 @@ pub fn diagnose(files: Arc<dyn FileSystem>, host: &Host, params: &DoctorParams, 
 /// It is not laid out yet.
 pub fn snapshot(files: Arc<dyn FileSystem>, host: &Host, params: &DoctorParams) -> Result<Snapshot> {
     let DoctorParams { cwd, root, env, trusted, dialects, options, .. } = params.clone();
-    let snapshot = Snapshot::new(files, host, Query::at(cwd, root, env, trusted), Choice { dialects, options })?;
+    let snapshot =
+        Snapshot::new(files, host, Query::at(cwd, root, env, trusted), Choice { dialects, options })?;
     if params.portable { snapshot.as_cloned(trusted) } else { Ok(snapshot) }
 }
 
@@ -57,7 +63,12 @@ impl Depth<'_> {
 }
 
 impl Examination {
-    pub fn begin(files: Arc<dyn FileSystem>, host: &Host, params: &DoctorParams, progress: OnProgress<'_>) -> Result<Self> {
+    pub fn begin(
+        files: Arc<dyn FileSystem>,
+        host: &Host,
+        params: &DoctorParams,
+        progress: OnProgress<'_>,
+    ) -> Result<Self> {
         let snapshot = snapshot(files, host, params)?;
         Self::of(snapshot.laid_out(scan::scan(&snapshot, &snapshot.root, progress)), params)
     }
@@ -69,10 +80,14 @@ impl Examination {
         }
         let in_use = snapshot.agents_in_use(snapshot.folders());
         // Our own dialect speaks for the files that no other knows.
-        let has_unpredicted = snapshot.folders().iter().flat_map(|it| &it.files).any(|(_, name)| name.is_unpredicted);
-        snapshot.agents.retain(|it| params.all || in_use.is_empty() || in_use.contains(it) || has_unpredicted && !it.is_real());
+        let has_unpredicted =
+            snapshot.folders().iter().flat_map(|it| &it.files).any(|(_, name)| name.is_unpredicted);
+        snapshot.agents.retain(|it| {
+            params.all || in_use.is_empty() || in_use.contains(it) || has_unpredicted && !it.is_real()
+        });
         // A code that the config misspells is a finding.
-        let given = params.ignore.iter().map(|name| Code::parse(name).map_err(|cause| Error::param("ignore", cause)));
+        let given =
+            params.ignore.iter().map(|name| Code::parse(name).map_err(|cause| Error::param("ignore", cause)));
         let configured = snapshot.config.doctor.ignore.iter().filter_map(|name| Code::named(name));
         let ignored = given.chain(configured.map(Ok)).collect::<Result<_>>()?;
         Ok(Self { snapshot, in_use, ignored })
@@ -90,7 +105,9 @@ impl Examination {
 
     pub fn groups(&self, survey: &Survey<'_>) -> Vec<Group> {
         let mut groups = findings::group(survey, findings::losses(survey));
-        groups.retain(|group| !self.ignored.contains(&group.code()) && !group.is_ignored_by(&self.snapshot.team));
+        groups.retain(|group| {
+            !self.ignored.contains(&group.code()) && !group.is_ignored_by(&self.snapshot.team)
+        });
         groups
     }
 
@@ -111,7 +128,9 @@ impl Examination {
         let in_a_clone = || depth.tries_a_clone.then(|| self.losses_in_a_clone(survey, &groups)).flatten();
         let ((mut findings, by_sync), portable) = snapshot.threads.join(advise, in_a_clone);
         for (finding, group) in findings.iter_mut().zip(&groups) {
-            let holds_there = |portable: &HashSet<_>| group.losses.iter().any(|it| portable.contains(&(it.code, it.path.clone())));
+            let holds_there = |portable: &HashSet<_>| {
+                group.losses.iter().any(|it| portable.contains(&(it.code, it.path.clone())))
+            };
             finding.only_here = portable.as_ref().is_some_and(|portable| !holds_there(portable));
         }
         findings.sort_by(|a, b| (a.severity, &a.path, a.range).cmp(&(b.severity, &b.path, b.range)));
@@ -129,7 +148,8 @@ impl Examination {
             files.map(|path| names::folder_of(path)).chain(survey.start_of(loss))
         });
         let places: HashSet<&Path> = places.flat_map(Path::ancestors).collect();
-        let clone = self.snapshot.as_cloned(Some(self.snapshot.is_trusted)).ok().filter(|_| !groups.is_empty())?;
+        let clone =
+            self.snapshot.as_cloned(Some(self.snapshot.is_trusted)).ok().filter(|_| !groups.is_empty())?;
         let mut tree = Tree::clone(survey.tree);
         tree.marked.retain(|folder, _| places.contains(folder.as_path()));
         let clone = self.again(clone.laid_out(tree));

@@ -34,7 +34,13 @@ pub enum SyncAdvice {
 }
 
 /// `is_served` says that an agent gets the rest in another way, and needs no sync.
-pub fn overview(files: Arc<dyn FileSystem>, host: &Host, params: &DoctorParams, progress: OnProgress<'_>, is_served: &dyn Fn(&Agent) -> bool) -> Result<Overview> {
+pub fn overview(
+    files: Arc<dyn FileSystem>,
+    host: &Host,
+    params: &DoctorParams,
+    progress: OnProgress<'_>,
+    is_served: &dyn Fn(&Agent) -> bool,
+) -> Result<Overview> {
     let examination = Examination::begin(files, host, params, progress)?;
     let Examination { snapshot, in_use, .. } = &examination;
     let shares = || {
@@ -48,16 +54,24 @@ pub fn overview(files: Arc<dyn FileSystem>, host: &Host, params: &DoctorParams, 
 
     let is_cured = |agent: &Agent| by_sync.as_ref().is_some_and(|it| it.cured.contains(&agent));
     let is_in_need = |it: &&AgentShares| it.has_a_gap() || is_cured(it.agent);
-    let needy = Vec::from_iter(agents.iter().filter(|it| in_use.contains(&it.agent) && !is_served(it.agent)).filter(is_in_need));
+    let needy = Vec::from_iter(
+        agents.iter().filter(|it| in_use.contains(&it.agent) && !is_served(it.agent)).filter(is_in_need),
+    );
     let is_stale = diagnosis.findings.iter().any(|finding| finding.code == Code::StaleCopy);
     let wanted = Vec::from_iter(needy.iter().map(|it| it.agent));
     let known = by_sync.as_ref().filter(|it| it.is_for(&wanted)).map(|it| it.plan.clone());
-    let plan = (is_stale || !needy.is_empty()).then(|| known.or_else(|| BySync::plan(snapshot, &wanted))).flatten();
+    let plan =
+        (is_stale || !needy.is_empty()).then(|| known.or_else(|| BySync::plan(snapshot, &wanted))).flatten();
     let sync = plan.and_then(|plan| advice(&plan, &needy, is_stale, is_cured));
     Ok(Overview { diagnosis, agents, sync })
 }
 
-fn advice(plan: &Plan, needy: &[&AgentShares], is_stale: bool, is_cured: impl Fn(&Agent) -> bool) -> Option<SyncAdvice> {
+fn advice(
+    plan: &Plan,
+    needy: &[&AgentShares],
+    is_stale: bool,
+    is_cured: impl Fn(&Agent) -> bool,
+) -> Option<SyncAdvice> {
     if !plan.edited.is_empty() {
         return Some(SyncAdvice::MoveEdits);
     }
@@ -65,7 +79,8 @@ fn advice(plan: &Plan, needy: &[&AgentShares], is_stale: bool, is_cured: impl Fn
         let planned = plan.agents.iter().find(|planned| planned.dialect == it.agent.dialect());
         planned.map_or(usize::MAX, |planned| planned.shares.iter().map(Share::gap).sum())
     };
-    let is_helped = |it: &&&AgentShares| is_cured(it.agent) || gap_after(it) < it.shares.iter().map(Share::gap).sum();
+    let is_helped =
+        |it: &&&AgentShares| is_cured(it.agent) || gap_after(it) < it.shares.iter().map(Share::gap).sum();
     let helped = Vec::from_iter(needy.iter().filter(is_helped));
     (plan.writes() && (is_stale || !helped.is_empty())).then(|| SyncAdvice::Write {
         command: plan.command(),

@@ -37,7 +37,8 @@ pub fn repair(
         if next.is_empty() {
             break;
         }
-        let after = edits::lay_over(&examination.snapshot, &next).laid_out_with(next.iter().map(|it| &*it.path));
+        let after =
+            edits::lay_over(&examination.snapshot, &next).laid_out_with(next.iter().map(|it| &*it.path));
         // A file that gets its right name can be the first sign of an agent.
         examination = Examination::of(after, params)?;
         next.into_iter().for_each(|change| add(&mut changes, change));
@@ -47,7 +48,11 @@ pub fn repair(
     Ok(Repair { diagnosis, changes })
 }
 
-fn round(examination: &Examination, depth: &Depth<'_>, progress: OnProgress<'_>) -> Result<(Diagnosis, Vec<Change>)> {
+fn round(
+    examination: &Examination,
+    depth: &Depth<'_>,
+    progress: OnProgress<'_>,
+) -> Result<(Diagnosis, Vec<Change>)> {
     let (diagnosis, _) = examination.diagnose(&examination.survey(progress)?, depth);
     let is_harmless = |edits: &[&Edit]| {
         let steps = Vec::from_iter(edits.iter().map(|edit| Step::Edit((*edit).clone())));

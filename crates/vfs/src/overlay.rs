@@ -67,7 +67,10 @@ impl Overlay {
         if parts.len() < self.touched.len() {
             return parts.iter().filter_map(|part| self.touched.get(part)).fold(0, |all, one| all ^ one);
         }
-        self.touched.iter().filter(|(part, _)| parts.binary_search(part).is_ok()).fold(0, |all, (_, one)| all ^ one)
+        self.touched
+            .iter()
+            .filter(|(part, _)| parts.binary_search(part).is_ok())
+            .fold(0, |all, (_, one)| all ^ one)
     }
 
     fn edit(&mut self, path: &Path, change: impl FnOnce(&mut Self)) {
@@ -79,7 +82,9 @@ impl Overlay {
     }
 
     fn touch_name(&mut self, path: &Path, change: u64) {
-        let Some((folder, name)) = path.parent().zip(path.file_name()).filter(|_| change != 0) else { return };
+        let Some((folder, name)) = path.parent().zip(path.file_name()).filter(|_| change != 0) else {
+            return;
+        };
         let listing = footprint::of_listing(folder);
         *self.touched.entry(footprint::of_name(listing, name)).or_default() ^= change;
         // The two must not cancel each other in a footprint that has both.
@@ -132,7 +137,8 @@ impl FileSystem for Overlay {
     }
 
     fn listing(&self, path: &Path) -> Result<Listing, Fault> {
-        let is_as_it_was = !self.touched.contains_key(&footprint::of_listing(path)) && self.in_base(path).0 == Entry::Is(Kind::Folder);
+        let is_as_it_was = !self.touched.contains_key(&footprint::of_listing(path))
+            && self.in_base(path).0 == Entry::Is(Kind::Folder);
         if is_as_it_was { self.base.listing(path) } else { self.list(path).map(Listing::from) }
     }
 

@@ -212,11 +212,14 @@ impl View {
     }
 
     pub fn footprint(&self) -> Footprint {
-        let mut hashes = Vec::from_iter(self.files.borrow().keys().map(|file| footprint::of_content(file.as_ref())));
+        let mut hashes =
+            Vec::from_iter(self.files.borrow().keys().map(|file| footprint::of_content(file.as_ref())));
         for (folder, seen) in self.folders.borrow().iter() {
             let listing = footprint::of_listing(folder.as_ref());
             hashes.extend(seen.listed.then_some(listing));
-            hashes.extend(seen.entries.keys().chain(seen.any_case.keys()).map(|name| footprint::of_name(listing, name)));
+            hashes.extend(
+                seen.entries.keys().chain(seen.any_case.keys()).map(|name| footprint::of_name(listing, name)),
+            );
         }
         hashes.sort_unstable();
         hashes.dedup();

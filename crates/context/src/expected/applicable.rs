@@ -60,9 +60,14 @@ impl Applicable {
         let audiences = Audiences::new(view, &env, &place.real_root, &team);
         let unloaded = |path: &Path| {
             let text = view.read(path).map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
-            (view.real_path(path).unwrap_or_else(|| path.to_owned()), audiences.of_file(path, &text.unwrap_or_default(), None))
+            (
+                view.real_path(path).unwrap_or_else(|| path.to_owned()),
+                audiences.of_file(path, &text.unwrap_or_default(), None),
+            )
         };
-        let entries = |reasons: &[Reason]| Vec::from_iter(all.skipped.iter().filter(|entry| reasons.contains(&entry.reason)).cloned());
+        let entries = |reasons: &[Reason]| {
+            Vec::from_iter(all.skipped.iter().filter(|entry| reasons.contains(&entry.reason)).cloned())
+        };
         let mut unreadable = entries(&[Reason::Unreadable, Reason::InvalidSettings, Reason::TooBroad]);
         unreadable.retain(|entry| !team.faults.contains(entry));
         let skill_folders = instructd_agents::skill_folders_on_the_way(&all).into_iter();
@@ -71,7 +76,10 @@ impl Applicable {
             waiting: entries(&[Reason::OnRead]).into_iter().map(|it| (unloaded(&it.path), it)).collect(),
             on_request: on_request::rules(&all).into_iter().map(|it| (unloaded(&it.path), it)).collect(),
             excluded: entries(&[Reason::Excluded]),
-            nested_skills: skill_folders.filter(|it| !place.real_cwd.starts_with(&it.giver)).map(|it| it.path).collect(),
+            nested_skills: skill_folders
+                .filter(|it| !place.real_cwd.starts_with(&it.giver))
+                .map(|it| it.path)
+                .collect(),
             met: met(&all),
             sources: all.sources.into_iter().map(|source| Source { content: None, ..source }).collect(),
             unreadable,
@@ -81,18 +89,31 @@ impl Applicable {
     }
 
     pub fn scoped_rules(&self) -> impl Iterator<Item = &Path> {
-        let matched = self.files.iter().filter(|it| it.importer.is_none() && matches!(it.when, When::ForFiles(_)));
+        let matched =
+            self.files.iter().filter(|it| it.importer.is_none() && matches!(it.when, When::ForFiles(_)));
         self.waiting.iter().map(|(_, entry)| &*entry.path).chain(matched.map(|file| &*file.path))
     }
 }
 
-fn files(view: &View, all: &Loader<'_>, documents: &Documents, audiences: &Audiences<'_>) -> Vec<ApplicableFile> {
-    let (mut files, mut importers) = (Vec::<ApplicableFile>::new(), HashMap::<&Path, (usize, &str)>::default());
+fn files(
+    view: &View,
+    all: &Loader<'_>,
+    documents: &Documents,
+    audiences: &Audiences<'_>,
+) -> Vec<ApplicableFile> {
+    let (mut files, mut importers) =
+        (Vec::<ApplicableFile>::new(), HashMap::<&Path, (usize, &str)>::default());
     let times = When::of_each(view, &all.place.root, &all.sources, documents);
     for (index, (source, when)) in all.sources.iter().zip(times).enumerate() {
         let Some(path) = source.path.as_deref() else { continue };
-        let (real, text) = (source.real_path.as_deref().unwrap_or(path), source.content.as_deref().unwrap_or_default());
-        let importer = source.by.as_deref().filter(|_| source.why == Why::Import).and_then(|it| importers.get(it)).copied();
+        let (real, text) =
+            (source.real_path.as_deref().unwrap_or(path), source.content.as_deref().unwrap_or_default());
+        let importer = source
+            .by
+            .as_deref()
+            .filter(|_| source.why == Why::Import)
+            .and_then(|it| importers.get(it))
+            .copied();
         if source.why == Why::Import && importer.is_none() {
             continue;
         }
@@ -106,7 +127,10 @@ fn files(view: &View, all: &Loader<'_>, documents: &Documents, audiences: &Audie
             origin: importer.map_or(index, |(at, _)| files[at].origin),
             importer: importer.map(|(at, _)| at),
             of_file: audiences.of_file(path, text, inherited.as_ref()),
-            of_sections: document.iter().flat_map(|it| audiences.of(path, text, it, inherited.as_ref())).collect(),
+            of_sections: document
+                .iter()
+                .flat_map(|it| audiences.of(path, text, it, inherited.as_ref()))
+                .collect(),
             document,
             when,
         });
@@ -119,7 +143,8 @@ impl ApplicableFile {
     fn audience_of_import(&self, text: &str, path: &Path) -> &Audience {
         let is_alike = self.of_sections.iter().all(|it| *it == self.of_file);
         let imports = if is_alike { Vec::new() } else { markdown::imports(text) };
-        let import = imports.iter().find(|it| Path::new(it.without_punctuation()).file_name() == path.file_name());
+        let import =
+            imports.iter().find(|it| Path::new(it.without_punctuation()).file_name() == path.file_name());
         let section = import.and_then(|import| self.document.as_ref().ok()?.section_at(import.line));
         section.map_or(&self.of_file, |index| &self.of_sections[index])
     }
@@ -142,4 +167,3 @@ fn met(all: &Loader<'_>) -> HashSet<PathBuf> {
     let skills = instructd_agents::skill_folders_on_the_way(all).into_iter().map(|it| it.path);
     paths.map(|path| path.to_path_buf()).chain(skills.filter(|path| all.lookup.is_folder(path))).collect()
 }
-

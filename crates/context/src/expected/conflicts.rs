@@ -52,7 +52,6 @@ impl Expected {
             }
         }
     }
-
 }
 
 /// Only files of one group can be copies that have drifted: the shared files of a folder, or its rules of one name.
@@ -84,4 +83,3 @@ fn versions(first: &Offered, copy: &Offered) -> Vec<(usize, Conflict)> {
     };
     ours.other_versions_in(theirs).into_iter().filter_map(conflict).collect()
 }
-

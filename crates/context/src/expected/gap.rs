@@ -64,4 +64,3 @@ impl<'e> Gap<'e> {
         Held { real: real.clone(), when: when.clone(), sections: sections.collect(), bytes, is_cut: false }
     }
 }
-

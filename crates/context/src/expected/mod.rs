@@ -108,13 +108,25 @@ impl Expected {
         Self::among(&Applicable::of(view, host, query, documents)?, &own, view, host, query, true)
     }
 
-    pub(crate) fn among(all: &Applicable, own: &Context, view: &View, host: &Host, query: &Query, lists_skills: bool) -> Result<Self> {
+    pub(crate) fn among(
+        all: &Applicable,
+        own: &Context,
+        view: &View,
+        host: &Host,
+        query: &Query,
+        lists_skills: bool,
+    ) -> Result<Self> {
         let (agent, env) = (own.agent, Environment::new(&query.env, host));
         let is_in_store = |entry: &&Skipped| matches!(entry.reason, Reason::OnRead | Reason::OnRequest);
-        let in_store: HashSet<PathBuf> = own.answer.skipped.iter().filter(is_in_store).filter_map(|it| view.real_path(&it.path)).collect();
-        let is_due = |(real, audience): &Unloaded| audience.includes(agent) && !in_store.contains(real) && !own.loads(real);
-        let mut waiting = Vec::from_iter(all.waiting.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
-        let mut listed = Vec::from_iter(all.on_request.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
+        let in_store: HashSet<PathBuf> =
+            own.answer.skipped.iter().filter(is_in_store).filter_map(|it| view.real_path(&it.path)).collect();
+        let is_due = |(real, audience): &Unloaded| {
+            audience.includes(agent) && !in_store.contains(real) && !own.loads(real)
+        };
+        let mut waiting =
+            Vec::from_iter(all.waiting.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
+        let mut listed =
+            Vec::from_iter(all.on_request.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
         if lists_skills {
             listed.extend(on_request::unseen_skills(view, host, query, agent, &all.nested_skills)?);
         }
@@ -122,7 +134,8 @@ impl Expected {
         let others = waiting.iter().map(|entry| (&*entry.path, Scope::Project));
         let others = others.chain(listed.iter().map(|it| (&*it.path, it.scope)));
         // A file that applies by its name is not withheld for the sake of an import of it.
-        let named: HashSet<_> = all.sources.iter().filter(|it| it.why != Why::Import).map(|it| &it.path).collect();
+        let named: HashSet<_> =
+            all.sources.iter().filter(|it| it.why != Why::Import).map(|it| &it.path).collect();
         let sources = all.sources.iter().filter(|it| it.why != Why::Import || !named.contains(&it.path));
         let mut sources = Vec::from_iter(sources.cloned());
         sources.extend(others.map(|(path, scope)| Source::new(Some(path), scope)));
@@ -160,13 +173,17 @@ impl Expected {
 
     fn offer(&mut self, all: &Applicable, view: &View, is_withheld: impl Fn(&Path) -> bool) {
         let (agent, mut is_out, mut seen) = (self.agent, Vec::<bool>::new(), HashSet::default());
-        for ApplicableFile { path, real, when, origin, importer, document, of_file, of_sections } in &all.files {
+        for ApplicableFile { path, real, when, origin, importer, document, of_file, of_sections } in
+            &all.files
+        {
             is_out.push(is_withheld(path) || importer.is_some_and(|at| is_out[at]));
             let document = match document {
                 _ if is_out.last() == Some(&true) => continue,
                 Ok(document) => document,
                 Err(cause) => {
-                    self.unreadable.extend(of_file.includes(agent).then(|| Skipped::new(path, Reason::Unreadable, cause)));
+                    self.unreadable.extend(
+                        of_file.includes(agent).then(|| Skipped::new(path, Reason::Unreadable, cause)),
+                    );
                     continue;
                 }
             };
@@ -190,7 +207,8 @@ impl Expected {
             }
         }
         // What one name keeps back, another may pass on.
-        let whole: HashSet<&Path> = self.offered.iter().filter(|it| !it.is_for_it.contains(&false)).map(|it| &*it.real).collect();
+        let whole: HashSet<&Path> =
+            self.offered.iter().filter(|it| !it.is_for_it.contains(&false)).map(|it| &*it.real).collect();
         self.kept.retain(|kept| view.real_path(&kept.path).is_none_or(|real| !whole.contains(&*real)));
     }
 
@@ -252,4 +270,3 @@ impl Expected {
         self.offered.iter().map(|it| it.document.bytes() + 1024).sum::<usize>() + 1024 * self.own.len()
     }
 }
-

@@ -43,7 +43,11 @@ impl Loaded {
 }
 
 /// Each file of `answer`, with those that are imported into one.
-pub(super) fn among(view: &View, Answer { sources, root, .. }: &Answer, documents: &Documents) -> Vec<Loaded> {
+pub(super) fn among(
+    view: &View,
+    Answer { sources, root, .. }: &Answer,
+    documents: &Documents,
+) -> Vec<Loaded> {
     let mut all = Vec::new();
     for (source, when) in sources.iter().zip(When::of_each(view, root, sources, documents)) {
         let (Some(holder), Some(content)) = (&source.path, &source.content) else { continue };
@@ -52,8 +56,7 @@ pub(super) fn among(view: &View, Answer { sources, root, .. }: &Answer, document
         let mut bytes = source.bytes;
         for path in [holder].into_iter().chain(&source.imports) {
             // The files count as they are written, since agents escape them or put tags around an import.
-            let file =
-                source.key.is_none().then(|| view.read(path).ok()).flatten();
+            let file = source.key.is_none().then(|| view.read(path).ok()).flatten();
             let text = file.as_ref().and_then(|file| documents.of_file(&file.real, &file.bytes));
             let real = file.map_or_else(|| path.to_path_buf(), |file| file.real);
             let arrived = (!is_whole).then(|| documents.of_file(&real, content.as_bytes())).flatten();

@@ -45,8 +45,20 @@ impl Context {
         let agent = instructd_agents::find("dialect", dialect.name())?;
         let Prediction { mut answer, causes } = instructd_agents::predict(view, host, query, None)?;
         let loaded = loaded::among(view, &answer, documents).into();
-        let texts = answer.sources.iter_mut().map(|it| documents.sent(&it.content.take().unwrap_or_default())).collect();
-        Ok(Self { agent, answer, causes, loaded, texts, real_paths: OnceLock::new(), sections: OnceLock::new() })
+        let texts = answer
+            .sources
+            .iter_mut()
+            .map(|it| documents.sent(&it.content.take().unwrap_or_default()))
+            .collect();
+        Ok(Self {
+            agent,
+            answer,
+            causes,
+            loaded,
+            texts,
+            real_paths: OnceLock::new(),
+            sections: OnceLock::new(),
+        })
     }
 
     /// The size of all that it has before it reads a file.
@@ -55,12 +67,16 @@ impl Context {
     }
 
     pub fn sections(&self) -> &SectionSet {
-        self.sections.get_or_init(|| self.loaded.iter().flat_map(Loaded::all_held).flat_map(|held| &held.sections).collect())
+        self.sections.get_or_init(|| {
+            self.loaded.iter().flat_map(Loaded::all_held).flat_map(|held| &held.sections).collect()
+        })
     }
 
     /// Whether the agent loads the file at this real path, under whatever name.
     pub fn loads(&self, real: &Path) -> bool {
-        self.real_paths.get_or_init(|| self.loaded.iter().map(|it| it.held.real.clone()).collect()).contains(real)
+        self.real_paths
+            .get_or_init(|| self.loaded.iter().map(|it| it.held.real.clone()).collect())
+            .contains(real)
     }
 
     /// Whether it loads the file at `path`, or gets all that this says to it from other files.
@@ -69,7 +85,10 @@ impl Context {
         let Some(real) = view.real_path(path) else { return false };
         let has_its_imports = |text: String| {
             let (importer, imports) = (snapshot.identity(&view, path), markdown::imports(&text));
-            imports.iter().filter_map(|it| view.real_path(&importer.with_file_name(&it.target))).all(|it| self.loads(&it))
+            imports
+                .iter()
+                .filter_map(|it| view.real_path(&importer.with_file_name(&it.target)))
+                .all(|it| self.loads(&it))
         };
         self.loads(&real)
             || snapshot.sections_for(path, self.agent).iter().all(|section| self.sections().has(section))

@@ -20,11 +20,20 @@ pub(crate) struct SentText {
 
 impl SentText {
     pub fn of(text: &str) -> Self {
-        let lines = Vec::from_iter(text.lines().filter(|line| POINTERS.iter().any(|start| line.starts_with(start))));
+        let lines =
+            Vec::from_iter(text.lines().filter(|line| POINTERS.iter().any(|start| line.starts_with(start))));
         let named = |words: &str| {
-            lines.iter().filter_map(|line| Some(line.split_once(words)?.1.split_once('`')?.0.into())).collect()
+            lines
+                .iter()
+                .filter_map(|line| Some(line.split_once(words)?.1.split_once('`')?.0.into()))
+                .collect()
         };
-        Self { text: text.into(), files: named(", read `"), names: named(", read any `"), pointers: lines.into_iter().map(Into::into).collect() }
+        Self {
+            text: text.into(),
+            files: named(", read `"),
+            names: named(", read any `"),
+            pointers: lines.into_iter().map(Into::into).collect(),
+        }
     }
 }
 
@@ -37,6 +46,8 @@ impl Context {
     pub fn is_pointed_to(&self, path: &Path, real: &Path) -> bool {
         let from_root = real.strip_prefix(&self.answer.root).ok().and_then(Path::to_str).unwrap_or_default();
         let is_nested = |name: &str| path.ends_with(name) && *names::folder_of(path) != *self.answer.root;
-        self.texts.iter().any(|text| text.files.contains(from_root) || text.names.iter().any(|name| is_nested(name)))
+        self.texts
+            .iter()
+            .any(|text| text.files.contains(from_root) || text.names.iter().any(|name| is_nested(name)))
     }
 }

@@ -84,9 +84,14 @@ impl Snapshot {
     /// What `agent` gets if it starts in `cwd`, and what work in each of `folders` adds.
     pub fn portions(&self, agent: &'static Agent, folders: &[&Path]) -> Result<Portions> {
         let start = self.gets(&Question::at_start(agent, &self.cwd))?;
-        let mut portions = Portions { start_bytes: start.answer.sources.iter().map(|it| it.bytes).sum(), ..Portions::default() };
+        let mut portions = Portions {
+            start_bytes: start.answer.sources.iter().map(|it| it.bytes).sum(),
+            ..Portions::default()
+        };
         // A folder comes before those below it, so each file is met first in the highest one that gives it.
-        for asked in self.questions_in(agent, &self.cwd, folders).iter().filter(|it| self.view().is_folder(&it.start)) {
+        for asked in
+            self.questions_in(agent, &self.cwd, folders).iter().filter(|it| self.view().is_folder(&it.start))
+        {
             portions.add_texts(self, asked)?;
             portions.add_skills(self, asked)?;
         }
@@ -100,15 +105,20 @@ impl Portions {
         let whole = |path: &Path, arrival: Arrival| Portion::whole(snapshot, &view, path, arrival);
         let mut loaded: BTreeMap<&Path, Portion> = BTreeMap::new();
         for (source, sent) in context.answer.sources.iter().zip(&context.texts) {
-            let Some(path) = source.path.as_deref().filter(|it| !self.files.contains_key(*it)) else { continue };
+            let Some(path) = source.path.as_deref().filter(|it| !self.files.contains_key(*it)) else {
+                continue;
+            };
             if source.state != State::Loaded {
-                self.refusals.insert(path.to_owned(), source.error.as_deref().unwrap_or("it is empty").to_owned());
+                self.refusals
+                    .insert(path.to_owned(), source.error.as_deref().unwrap_or("it is empty").to_owned());
                 continue;
             }
             let when = context.loaded.iter().find(|it| it.path == path).map(|it| &it.held.when);
-            let folder = if let Some(When::InFolder(folder)) = when { folder } else { names::folder_of(path) };
+            let folder =
+                if let Some(When::InFolder(folder)) = when { folder } else { names::folder_of(path) };
             let arrival = Arrival::by(snapshot, asked, folder);
-            let mut portion = Portion { cut_at: cut_at(snapshot, &view, source), ..whole(path, arrival.clone()) };
+            let mut portion =
+                Portion { cut_at: cut_at(snapshot, &view, source), ..whole(path, arrival.clone()) };
             if source.imports.is_empty() {
                 portion.text = text::unify_line_ends(&sent.text);
             }
@@ -120,9 +130,17 @@ impl Portions {
         }
         loaded.into_iter().for_each(|(path, portion)| self.take(path, || portion));
         for entry in &context.answer.skipped {
-            let waiting = |usual| whole(&entry.path, if asked.start == snapshot.cwd { usual } else { Arrival::StartedIn(asked.start.clone()) });
+            let waiting = |usual| {
+                whole(
+                    &entry.path,
+                    if asked.start == snapshot.cwd { usual } else { Arrival::StartedIn(asked.start.clone()) },
+                )
+            };
             match (entry.reason, context.causes.of(entry)) {
-                (Reason::OnRead, Some(Cause::Waits(style))) => self.take(&entry.path, || Portion { globs: Some(*style), ..waiting(Arrival::ByGlobs(entry.globs.clone())) }),
+                (Reason::OnRead, Some(Cause::Waits(style))) => self.take(&entry.path, || Portion {
+                    globs: Some(*style),
+                    ..waiting(Arrival::ByGlobs(entry.globs.clone()))
+                }),
                 (Reason::OnRequest, _) => self.take(&entry.path, || waiting(Arrival::OnRequest)),
                 _ => self.refuse(entry),
             }
@@ -131,15 +149,26 @@ impl Portions {
     }
 
     fn add_skills(&mut self, snapshot: &Snapshot, asked: &Question) -> Result<()> {
-        let Some(catalogue) = asked.agent.skills.map(|_| snapshot.skills(asked)).transpose()? else { return Ok(()) };
+        let Some(catalogue) = asked.agent.skills.map(|_| snapshot.skills(asked)).transpose()? else {
+            return Ok(());
+        };
         let (view, list) = (snapshot.view(), &catalogue.list);
-        let skill = |path: &Path, arrival| Portion { is_skill: true, ..Portion::whole(snapshot, &view, path, arrival) };
+        let skill = |path: &Path, arrival| Portion {
+            is_skill: true,
+            ..Portion::whole(snapshot, &view, path, arrival)
+        };
         for entry in list.skipped.iter().filter(|it| it.reason == Reason::OnRead && !it.globs.is_empty()) {
             self.take(&entry.path, || skill(&entry.path, Arrival::ByGlobs(entry.globs.clone())));
         }
         for it in &list.skills {
-            let giver = || SkillFolder::around(&snapshot.root, &it.path).map_or(&*asked.start, |folder| folder.giver);
-            self.take(&it.path, || skill(&it.path, if it.in_catalogue { Arrival::by(snapshot, asked, giver()) } else { Arrival::OnRequest }));
+            let giver =
+                || SkillFolder::around(&snapshot.root, &it.path).map_or(&*asked.start, |folder| folder.giver);
+            self.take(&it.path, || {
+                skill(
+                    &it.path,
+                    if it.in_catalogue { Arrival::by(snapshot, asked, giver()) } else { Arrival::OnRequest },
+                )
+            });
         }
         list.skipped.iter().for_each(|entry| self.refuse(entry));
         Ok(())

@@ -27,7 +27,8 @@ impl Context {
             let applies = |earlier: &usize| texts[*earlier].1.when.covers(&held.when);
             let bytes = held.sections.iter().map(|it| seen.repeated_bytes(it, applies)).sum();
             if bytes > 0 {
-                let firsts: Option<Vec<usize>> = held.sections.iter().map(|it| seen.covering(it).copied().find(applies)).collect();
+                let firsts: Option<Vec<usize>> =
+                    held.sections.iter().map(|it| seen.covering(it).copied().find(applies)).collect();
                 repeats.push(Repeat { file, bytes, whole_of: firsts.map(|firsts| texts[firsts[0]].0) });
             }
             held.sections.iter().for_each(|section| seen.insert(section, index));

@@ -35,13 +35,17 @@ impl Snapshot {
             let view = self.view();
             let is_there = |mark: &Path| view.exists(mark) || view.link_target(mark).is_some();
             let marks = Vec::from_iter(marks.iter().filter(|mark| is_there(&path.join(mark))).cloned());
-            Some(Folder::of(&view, &self.root, path, &marks)).filter(|it| !it.is_empty() || it.path == self.root || it.path == self.cwd)
+            Some(Folder::of(&view, &self.root, path, &marks))
+                .filter(|it| !it.is_empty() || it.path == self.root || it.path == self.cwd)
         });
         let (folders, view) = (Vec::from_iter(folders.into_iter().flatten()), self.view());
-        let size = |path: &Path| view.real_path(path).and_then(|real| self.files.stamp(&real)).map_or(0, |stamp| stamp.size);
+        let size = |path: &Path| {
+            view.real_path(path).and_then(|real| self.files.stamp(&real)).map_or(0, |stamp| stamp.size)
+        };
         let mut ways: BTreeMap<PathBuf, WayDown> = BTreeMap::new();
         for folder in &folders {
-            let mut way = folder.path.ancestors().find_map(|above| ways.get(above)).cloned().unwrap_or_default();
+            let mut way =
+                folder.path.ancestors().find_map(|above| ways.get(above)).cloned().unwrap_or_default();
             let misnamed = folder.misnamed.iter().map(|file| (&file.path, file.name));
             for (path, name) in folder.files.iter().map(|(path, name)| (path, *name)).chain(misnamed) {
                 way.names.push(name.spec.name);
@@ -58,7 +62,10 @@ impl Snapshot {
     pub fn laid_out_with<'p>(&self, edited: impl IntoIterator<Item = &'p Path>) -> Self {
         let (mut tree, view) = (self.tree().clone(), self.view());
         let known: foldhash::HashSet<&Path> = self.tree().notable.iter().map(PathBuf::as_path).collect();
-        edited.into_iter().filter(|it| !known.contains(self.relative(it))).for_each(|file| tree.add(&self.root, file));
+        edited
+            .into_iter()
+            .filter(|it| !known.contains(self.relative(it)))
+            .for_each(|file| tree.add(&self.root, file));
         tree.notable.retain(|file| !known.contains(&**file) || view.exists(&self.root.join(file)));
         self.laid_out(tree)
     }

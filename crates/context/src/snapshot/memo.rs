@@ -43,7 +43,12 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Hash + Eq + Clone, V> Memo<K, V> {
     /// `find` gets a view of its own, so that its record has nothing of another question.
-    pub fn get(&self, files: &Arc<Overlay>, key: &K, find: impl FnOnce(&View) -> Result<V>) -> Result<Arc<V>> {
+    pub fn get(
+        &self,
+        files: &Arc<Overlay>,
+        key: &K,
+        find: impl FnOnce(&View) -> Result<V>,
+    ) -> Result<Arc<V>> {
         let holding = |all: &Vec<Known<V>>| {
             all.iter().rev().find(|it| files.effect_on(&it.footprint) == it.effect).map(|it| it.value.clone())
         };

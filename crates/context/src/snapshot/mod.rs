@@ -3,6 +3,8 @@
 mod layout;
 mod memo;
 mod questions;
+#[cfg(test)]
+mod tests;
 mod texts;
 mod usage;
 
@@ -85,7 +87,14 @@ impl Snapshot {
         Self::sharing(threads, Arc::default(), files, host, query, choice)
     }
 
-    fn sharing(threads: Arc<ThreadPool>, documents: Arc<Documents>, files: Arc<dyn FileSystem>, host: &Host, mut query: Query, choice: Choice) -> Result<Self> {
+    fn sharing(
+        threads: Arc<ThreadPool>,
+        documents: Arc<Documents>,
+        files: Arc<dyn FileSystem>,
+        host: &Host,
+        mut query: Query,
+        choice: Choice,
+    ) -> Result<Self> {
         let files = Arc::new(Overlay::over(Arc::new(Frozen::of(files))));
         let view = View::of(files.clone());
         let Place { real_root: root, real_cwd: cwd, trusted, .. } = place::locate(&view, host, &query)?;
@@ -102,7 +111,13 @@ impl Snapshot {
             layout: Arc::default(),
             memos: Arc::default(),
             is_trusted: trusted,
-            files, root, cwd, agents, are_named, threads, documents,
+            files,
+            root,
+            cwd,
+            agents,
+            are_named,
+            threads,
+            documents,
         })
     }
 
@@ -132,7 +147,8 @@ impl Snapshot {
     /// Of the checkout at the real path `root`: this one, or another among its files.
     pub fn clean_clone(&self, root: &Path) -> CleanClone {
         let (files, env) = (self.files.clone(), self.env());
-        let tracked = if root == self.root { self.tracked.clone() } else { Tracked::of(files.clone(), &env, root) };
+        let tracked =
+            if root == self.root { self.tracked.clone() } else { Tracked::of(files.clone(), &env, root) };
         CleanClone::of(files, &env, root, tracked)
     }
 
@@ -142,7 +158,8 @@ impl Snapshot {
         let cwd = if View::of(files.clone()).is_folder(&self.cwd) { &self.cwd } else { &self.root };
         let query = Query::at(AbsPath::assert(cwd), self.query.root.clone(), Env::new(), trusted);
         let choice = Choice::clone(&self.choice);
-        let clone = Self::sharing(self.threads.clone(), self.documents.clone(), files, &self.host, query, choice)?;
+        let clone =
+            Self::sharing(self.threads.clone(), self.documents.clone(), files, &self.host, query, choice)?;
         Ok(Self { tracked: self.tracked.clone(), ..clone })
     }
 
@@ -159,12 +176,16 @@ impl Snapshot {
 
     /// What the agent loads by itself.
     pub fn gets(&self, asked: &Question) -> Result<Arc<Context>> {
-        self.memos.contexts.get(&self.files, asked, |view| Context::of(view, &self.host, &self.query(asked), &self.documents))
+        self.memos.contexts.get(&self.files, asked, |view| {
+            Context::of(view, &self.host, &self.query(asked), &self.documents)
+        })
     }
 
     /// The skills that it finds, once its user lets it use the project's.
     pub fn skills(&self, asked: &Question) -> Result<Arc<Catalogue>> {
-        self.memos.skills.get(&self.files, asked, |view| instructd_agents::inspect_skills(view, &self.host, &self.query(asked)))
+        self.memos.skills.get(&self.files, asked, |view| {
+            instructd_agents::inspect_skills(view, &self.host, &self.query(asked))
+        })
     }
 
     /// All the texts that are meant for it.

@@ -75,7 +75,8 @@ impl Snapshot {
     /// The start, then reads in each folder after those above it, and then a read for each scoped rule.
     pub fn questions_from_the_root(&self, agent: &'static Agent) -> Vec<Question> {
         let mut seen = HashSet::default();
-        let witnesses = Vec::from_iter(self.scopes().iter().map(|it| &it.witness).filter(|it| seen.insert(*it)).cloned());
+        let witnesses =
+            Vec::from_iter(self.scopes().iter().map(|it| &it.witness).filter(|it| seen.insert(*it)).cloned());
         let in_folders = start_and_reads(agent, &self.root, &self.all_folders());
         in_folders.chain(batches(agent, &self.root, &witnesses)).collect()
     }
@@ -83,27 +84,41 @@ impl Snapshot {
     /// The start in `top`, reads in `folders` from there, and a start in each of them.
     pub fn questions_in(&self, agent: &'static Agent, top: &Path, folders: &[&Path]) -> Vec<Question> {
         let mut all = Vec::from_iter(start_and_reads(agent, top, folders));
-        all.extend(self.starts(agent, top, folders).into_iter().map(|start| Question::at_start(agent, start)));
+        all.extend(
+            self.starts(agent, top, folders).into_iter().map(|start| Question::at_start(agent, start)),
+        );
         all
     }
 
     /// Those in which a change to these files could show. One that is no instruction by its name counts everywhere.
-    pub fn questions_near<'p>(&self, agents: &[&'static Agent], changed: impl IntoIterator<Item = &'p Path>, extent: Extent) -> Vec<Question> {
-        let folder_of = |path: &'p Path| names::of(path).map(|_| names::folder_of(path)).filter(|it| it.starts_with(&self.root));
-        let changed: BTreeSet<&Path> = changed.into_iter().map(|path| folder_of(path).unwrap_or(&self.root)).collect();
+    pub fn questions_near<'p>(
+        &self,
+        agents: &[&'static Agent],
+        changed: impl IntoIterator<Item = &'p Path>,
+        extent: Extent,
+    ) -> Vec<Question> {
+        let folder_of = |path: &'p Path| {
+            names::of(path).map(|_| names::folder_of(path)).filter(|it| it.starts_with(&self.root))
+        };
+        let changed: BTreeSet<&Path> =
+            changed.into_iter().map(|path| folder_of(path).unwrap_or(&self.root)).collect();
         let tops = changed.iter().filter(|it| !it.ancestors().skip(1).any(|above| changed.contains(above)));
-        let mut folders: BTreeSet<&Path> = tops.flat_map(|top| self.below(top)).chain(changed.iter().copied()).collect();
+        let mut folders: BTreeSet<&Path> =
+            tops.flat_map(|top| self.below(top)).chain(changed.iter().copied()).collect();
         if extent == Extent::Sample && folders.len() > FEW_FOLDERS {
             let mut largest: HashMap<(bool, &[&str]), (u64, &Path)> = HashMap::default();
             for folder in folders {
                 let bytes = self.layout.ways.get(folder).map_or(0, |way| way.bytes);
-                let known = largest.entry((changed.contains(folder), self.kind_of(folder))).or_insert((bytes, folder));
+                let known = largest
+                    .entry((changed.contains(folder), self.kind_of(folder)))
+                    .or_insert((bytes, folder));
                 *known = (*known).max((bytes, folder));
             }
             folders = largest.into_values().map(|(_, folder)| folder).collect();
         }
         let folders = Vec::from_iter(folders);
-        let mut all = Vec::from_iter(agents.iter().flat_map(|agent| self.questions_in(agent, &self.root, &folders)));
+        let mut all =
+            Vec::from_iter(agents.iter().flat_map(|agent| self.questions_in(agent, &self.root, &folders)));
         all.retain(|asked| asked.touched.is_empty() || asked.agent.on_read != OnRead::Nothing);
         all
     }
@@ -127,17 +142,25 @@ impl Snapshot {
         self.layout.scopes.get_or_init(|| {
             let (view, mut rules) = (self.view(), BTreeSet::new());
             for asked in start_and_reads(&UNIVERSAL, &self.root, &self.all_folders()) {
-                rules.extend(self.applicable(&asked).iter().flat_map(|all| all.scoped_rules()).map(Path::to_owned));
+                rules.extend(
+                    self.applicable(&asked).iter().flat_map(|all| all.scoped_rules()).map(Path::to_owned),
+                );
             }
-            let scope = |rule: &PathBuf| self.documents.scope_of(&self.root, rule, &view.read(rule).ok()?.bytes);
+            let scope =
+                |rule: &PathBuf| self.documents.scope_of(&self.root, rule, &view.read(rule).ok()?.bytes);
             rules.iter().filter_map(scope).collect()
         })
     }
 }
 
 /// No folder of one question lies below another.
-fn start_and_reads(agent: &'static Agent, top: &Path, folders: &[&Path]) -> impl Iterator<Item = Question> + use<> {
-    let mut files = Vec::from_iter(folders.iter().filter(|folder| **folder != top).map(|folder| any_file_in(folder)));
+fn start_and_reads(
+    agent: &'static Agent,
+    top: &Path,
+    folders: &[&Path],
+) -> impl Iterator<Item = Question> + use<> {
+    let mut files =
+        Vec::from_iter(folders.iter().filter(|folder| **folder != top).map(|folder| any_file_in(folder)));
     files.sort_by_cached_key(|file| file.iter().count());
     let levels = files.chunk_by(|a, b| a.iter().count() == b.iter().count());
     let reads = Vec::from_iter(levels.flat_map(|level| batches(agent, top, level)));
@@ -145,5 +168,8 @@ fn start_and_reads(agent: &'static Agent, top: &Path, folders: &[&Path]) -> impl
 }
 
 fn batches(agent: &'static Agent, start: &Path, files: &[PathBuf]) -> Vec<Question> {
-    files.chunks(BATCH).map(|batch| Question::at_start(agent, start).touching(batch.iter().cloned())).collect()
+    files
+        .chunks(BATCH)
+        .map(|batch| Question::at_start(agent, start).touching(batch.iter().cloned()))
+        .collect()
 }

@@ -54,7 +54,10 @@ impl Snapshot {
     pub(crate) fn sections_where(&self, path: &Path, holds: impl Fn(&Audience) -> bool) -> Vec<Identity> {
         let (document, audiences) = &*self.addressed(path);
         let sections = document.sections().iter().zip(audiences);
-        sections.filter(|(it, audience)| it.says_something() && holds(audience)).map(|it| it.0.identity.clone()).collect()
+        sections
+            .filter(|(it, audience)| it.says_something() && holds(audience))
+            .map(|it| it.0.identity.clone())
+            .collect()
     }
 
     /// Why some of the file at `path` is not for every agent.
@@ -66,10 +69,14 @@ impl Snapshot {
     fn addressed(&self, path: &Path) -> Arc<Addressed> {
         let find = |view: &View| {
             let (text, document) = (self.own_text(view, path)?, self.file_text(view, path)?.own.clone());
-            let audiences = Audiences::new(view, &self.env(), &self.root, &self.team).of(path, &text, &document, None);
+            let audiences =
+                Audiences::new(view, &self.env(), &self.root, &self.team).of(path, &text, &document, None);
             Some((document, audiences))
         };
-        let found = self.memos.audiences.get(&self.files, &path.to_owned(), |view| Ok(find(view).unwrap_or_default()));
+        let found = self
+            .memos
+            .audiences
+            .get(&self.files, &path.to_owned(), |view| Ok(find(view).unwrap_or_default()));
         found.unwrap_or_default()
     }
 }

@@ -125,8 +125,11 @@ impl Folder {
         // Further down, a page in lower case may as well be about the agent's model.
         let has_capitals = |file: &Path| file.file_name().is_some_and(|it| it != it.to_ascii_lowercase());
         let meant = self.misnamed.iter().filter(move |it| self.path == root || has_capitals(&it.path));
-        let is_shown = move |agent: &&Agent| self.files.iter().any(|(file, name)| agent.sign == Some(name.spec.name) && !view.is_folder(file));
-        let owners = named.map(|(_, name)| *name).chain(meant.map(|it| it.name)).filter_map(|name| name.owner);
+        let is_shown = move |agent: &&Agent| {
+            self.files.iter().any(|(file, name)| agent.sign == Some(name.spec.name) && !view.is_folder(file))
+        };
+        let owners =
+            named.map(|(_, name)| *name).chain(meant.map(|it| it.name)).filter_map(|name| name.owner);
         owners.chain(instructd_agents::all().filter(is_shown))
     }
 

@@ -62,7 +62,8 @@ impl Tree {
     /// The files and links that have a skill's name or lie in a folder of such a name. The tree begins at `top`.
     pub fn skill_files<'t>(&'t self, top: &'t Path) -> impl Iterator<Item = PathBuf> + 't {
         let repositories: HashSet<&Path> = self.repositories.iter().map(PathBuf::as_path).collect();
-        let paths = self.notable.iter().filter(|path| speaks_of_skills(path.as_os_str())).map(|path| top.join(path));
+        let paths =
+            self.notable.iter().filter(|path| speaks_of_skills(path.as_os_str())).map(|path| top.join(path));
         paths.filter(move |path| !path.ancestors().any(|folder| repositories.contains(folder)))
     }
 
@@ -96,7 +97,9 @@ pub fn scan(snapshot: &Snapshot, top: &Path, progress: &(dyn Fn(Progress) + Sync
 /// The tree of the root, with no regard for an `.ignore` file that `clone` lacks. An earlier walk is used if it can be.
 pub fn scan_for(snapshot: &Snapshot, clone: &CleanClone) -> Tree {
     let known = snapshot.tree();
-    let is_personal = |file: &PathBuf| file.ends_with(SEARCH_IGNORE_FILE) && clone.is_ignored(&snapshot.root.join(file), false);
+    let is_personal = |file: &PathBuf| {
+        file.ends_with(SEARCH_IGNORE_FILE) && clone.is_ignored(&snapshot.root.join(file), false)
+    };
     if known.marked.is_empty() || known.notable.iter().any(is_personal) {
         return walk(snapshot, &snapshot.root, &|_| {}, Some(clone));
     }

@@ -10,10 +10,10 @@ use instructd_proto::wire::{NoteCode, Reason, Skipped};
 use path_clean::PathClean;
 
 use super::check::Check;
-use crate::survey::glob_search;
 use crate::findings::loss::{Detail, Loss, Weight};
-use crate::survey::run::Run;
 use crate::survey::Survey;
+use crate::survey::glob_search;
+use crate::survey::run::Run;
 use instructd_context::Snapshot;
 
 pub static CHECK: Check = Check {

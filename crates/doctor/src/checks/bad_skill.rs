@@ -9,9 +9,9 @@ use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
 use crate::findings::loss::{Detail, Loss, Weight};
+use crate::survey::Survey;
 use crate::survey::skills::SkillRun;
 use instructd_context::SkillFolder;
-use crate::survey::Survey;
 use instructd_context::Snapshot;
 
 pub static CHECK: Check = Check { surveyed, ..Check::of(Code::BadSkill, advice) };

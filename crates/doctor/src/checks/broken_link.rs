@@ -10,8 +10,8 @@ use path_clean::PathClean;
 
 use super::check::Check;
 use crate::findings::loss::{Loss, Weight};
-use crate::survey::run::Run;
 use crate::survey::Survey;
+use crate::survey::run::Run;
 use instructd_context::Snapshot;
 
 pub static CHECK: Check = Check {

@@ -6,10 +6,10 @@ use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{Note, Skipped, Source};
 
 use crate::findings::loss::Loss;
-use crate::survey::run::Run;
-use instructd_plan::fixes::step::Way;
 use crate::survey::Survey;
+use crate::survey::run::Run;
 use instructd_context::Snapshot;
+use instructd_plan::fixes::step::Way;
 
 /// One kind of finding: how it is detected, and how it is mended. Write what differs from [`Check::of`].
 pub struct Check {

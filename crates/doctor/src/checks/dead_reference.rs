@@ -14,9 +14,9 @@ use path_clean::PathClean;
 
 use super::check::Check;
 use crate::findings::loss::{Detail, Loss, Weight};
-use instructd_text::references::{self, Form, Reference};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
+use instructd_text::references::{self, Form, Reference};
 
 /// What lies in these is made by a tool, whether or not git is told so.
 const GENERATED: &str = "build coverage dist gen generated node_modules out target tmp .git .venv venv";

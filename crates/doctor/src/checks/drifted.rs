@@ -11,9 +11,9 @@ use instructd_text::SectionSet;
 
 use super::check::Check;
 use crate::findings::loss::{Loss, Weight};
-use instructd_plan::fixes::step::{Step, Way};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
+use instructd_plan::fixes::step::{Step, Way};
 
 pub static CHECK: Check = Check {
     surveyed,

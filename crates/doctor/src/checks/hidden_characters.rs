@@ -35,7 +35,10 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
     let mut skills: BTreeMap<PathBuf, Vec<&'static Agent>> = BTreeMap::new();
     for run in &survey.skills {
         // An agent that refuses a skill takes it once that is mended.
-        let found = run.skipped().filter(|it| it.reason != Reason::NotRead || it.path.starts_with(&snapshot.root)).map(|it| &it.path);
+        let found = run
+            .skipped()
+            .filter(|it| it.reason != Reason::NotRead || it.path.starts_with(&snapshot.root))
+            .map(|it| &it.path);
         for path in run.skills().map(|it| &it.path).chain(found) {
             skills.entry(snapshot.identity(&snapshot.view(), path)).or_default().push(run.agent);
         }

@@ -7,8 +7,8 @@ use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
 use crate::findings::loss::{Detail, Loss, Weight};
-use crate::survey::run::Run;
 use crate::survey::Survey;
+use crate::survey::run::Run;
 
 pub static CHECK: Check = Check {
     is_error: true,

@@ -9,8 +9,8 @@ use instructd_text::SectionSet;
 use super::check::Check;
 use crate::findings::loss::{Loss, Weight};
 use crate::survey::run::Run;
-use instructd_plan::fixes::step::{Step, Way};
 use instructd_context::{Repeat, Snapshot};
+use instructd_plan::fixes::step::{Step, Way};
 
 pub static CHECK: Check = Check {
     answered,
@@ -50,9 +50,21 @@ fn loss(run: &Run<'_>, Repeat { file, whole_of, .. }: &Repeat<'_>) -> Option<Los
     let (first, show) = (whole_of.as_ref()?, |path: &Path| run.snapshot.show(path));
     let (path, earlier) = (&*file.holder, &*first.holder);
     // The agent that the importing file is written for needs that import.
-    let is_needed = [file, first].iter().any(|it| it.holder != it.path && names::owner(&it.holder).is_some_and(|owner| owner != run.agent));
-    let what = if path == file.path { "its text".to_owned() } else { format!("the text of {}", show(&file.path)) };
-    let ways = if path == earlier { String::new() } else { format!(": from {} and from {}", show(earlier), show(path)) };
-    let loss = Loss::new(Code::LoadsTwice, path, format!("{} gets {what} twice{ways}", run.agent.name)).other(Some(earlier));
-    Some(if is_needed { loss.keyed(&run.snapshot.root).weight(Weight::Never) } else { loss.keyed(&run.snapshot.identity(run.view, earlier)) })
+    let is_needed = [file, first]
+        .iter()
+        .any(|it| it.holder != it.path && names::owner(&it.holder).is_some_and(|owner| owner != run.agent));
+    let what =
+        if path == file.path { "its text".to_owned() } else { format!("the text of {}", show(&file.path)) };
+    let ways = if path == earlier {
+        String::new()
+    } else {
+        format!(": from {} and from {}", show(earlier), show(path))
+    };
+    let loss = Loss::new(Code::LoadsTwice, path, format!("{} gets {what} twice{ways}", run.agent.name))
+        .other(Some(earlier));
+    Some(if is_needed {
+        loss.keyed(&run.snapshot.root).weight(Weight::Never)
+    } else {
+        loss.keyed(&run.snapshot.identity(run.view, earlier))
+    })
 }

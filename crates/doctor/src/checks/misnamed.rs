@@ -9,11 +9,11 @@ use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_text::SectionSet;
 use instructd_vfs::View;
 
-use instructd_context::inventory::{Folder, Misnamed, SHARED_FILE};
 use crate::findings::loss::{Loss, Weight};
-use instructd_plan::fixes::step::{Step, Way};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
+use instructd_context::inventory::{Folder, Misnamed, SHARED_FILE};
+use instructd_plan::fixes::step::{Step, Way};
 
 /// The losses by the files that are misnamed in this way. `message` takes the right name.
 pub fn find(survey: &Survey<'_>, code: Code, message: fn(&str) -> String) -> Vec<Loss> {

@@ -37,11 +37,11 @@ mod wrong_time;
 use instructd_agents::names;
 use instructd_proto::wire::doctor::Code;
 
-use crate::findings::root_causes;
-use check::Check;
 use crate::findings::loss::{Loss, Weight};
-use crate::survey::run::Run;
+use crate::findings::root_causes;
 use crate::survey::Survey;
+use crate::survey::run::Run;
+use check::Check;
 
 static CHECKS: &[&Check] = &[
     &bad_frontmatter::CHECK,

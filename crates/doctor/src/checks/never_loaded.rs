@@ -7,11 +7,11 @@ use instructd_agents::names::{self, Name};
 use instructd_agents::{OnRead, Start};
 use instructd_proto::wire::doctor::Code;
 
-use super::misnamed::{self, Unsought};
 use super::check::Check;
+use super::misnamed::{self, Unsought};
 use crate::findings::loss::{Loss, Weight};
-use crate::survey::strays::{self, Stray};
 use crate::survey::Survey;
+use crate::survey::strays::{self, Stray};
 
 pub static CHECK: Check = Check {
     surveyed,

@@ -8,12 +8,12 @@ use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
-use instructd_plan::fixes::edits;
-use instructd_context::inventory::SHARED_FILE;
 use crate::findings::loss::{Detail, Loss};
 use crate::survey::run::Run;
-use instructd_plan::fixes::step::{Step, Way};
 use instructd_context::Snapshot;
+use instructd_context::inventory::SHARED_FILE;
+use instructd_plan::fixes::edits;
+use instructd_plan::fixes::step::{Step, Way};
 
 pub static CHECK: Check =
     Check { skipped, edit, ways, may_be_meant: true, ..Check::of(Code::NotRead, advice) };
@@ -21,7 +21,11 @@ pub static CHECK: Check =
 fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
     // A key names the setting that would make the agent read it. For other files, what the agent lacks decides.
     let is_lost = entry.reason == Reason::NotRead && entry.key.is_some() && !run.has_text_of(&entry.path);
-    is_lost.then(|| Loss::new(Code::NotRead, &entry.path, &entry.message).keyed(&run.snapshot.root).detail(Detail::setting_of(entry)))
+    is_lost.then(|| {
+        Loss::new(Code::NotRead, &entry.path, &entry.message)
+            .keyed(&run.snapshot.root)
+            .detail(Detail::setting_of(entry))
+    })
 }
 
 fn advice(_: &Snapshot, loss: &Loss) -> String {
@@ -32,7 +36,10 @@ fn advice(_: &Snapshot, loss: &Loss) -> String {
 fn ways(snapshot: &Snapshot, losses: &[Loss]) -> Vec<Way> {
     let shared = snapshot.root.join(SHARED_FILE);
     let is_a_file = |path: &&Path| {
-**path != shared && names::folder_of(path) == snapshot.root && names::of(path).is_some_and(Name::is_shared_file)};
+        **path != shared
+            && names::folder_of(path) == snapshot.root
+            && names::of(path).is_some_and(Name::is_shared_file)
+    };
     let files: BTreeSet<&Path> = losses.iter().map(|loss| &*loss.path).filter(is_a_file).collect();
     if losses[0].key.detail != Detail::None || !losses.iter().all(|loss| files.contains(&*loss.path)) {
         return Vec::new();

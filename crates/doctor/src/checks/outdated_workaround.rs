@@ -7,10 +7,10 @@ use instructd_vfs::File;
 use serde_json::Value;
 
 use super::check::Check;
-use instructd_context::inventory::{Folder, SHARED_FILE};
 use crate::findings::loss::{Loss, Weight};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
+use instructd_context::inventory::{Folder, SHARED_FILE};
 
 const PRINTERS: [&str; 6] = ["cat", "bat", "head", "tail", "type", "Get-Content"];
 

@@ -48,8 +48,11 @@ fn lost_above(snapshot: &Snapshot, top: &Path) -> Option<Vec<Loss>> {
         return None;
     }
     let (head, empty) = (outer.join(".git/HEAD"), Content::File(Vec::new()));
-    let edits = [(&*dot_git, None)].into_iter().chain((!view.exists(&outer.join(".git"))).then_some((&*head, Some(&empty))));
-    let (seamless, now) = (snapshot.with(edits).rooted_at(&outer), snapshot.rooted_at(if is_here { top } else { &outer }));
+    let edits = [(&*dot_git, None)]
+        .into_iter()
+        .chain((!view.exists(&outer.join(".git"))).then_some((&*head, Some(&empty))));
+    let (seamless, now) =
+        (snapshot.with(edits).rooted_at(&outer), snapshot.rooted_at(if is_here { top } else { &outer }));
     // What a main checkout tracks, the worktree has in its own version. `git_ignored` tells of the rest.
     let main = snapshot.clean_clone(&outer);
     let is_in_a_checkout = edge == Edge::Worktree
@@ -61,9 +64,11 @@ fn lost_above(snapshot: &Snapshot, top: &Path) -> Option<Vec<Loss>> {
     };
 
     let agents = snapshot.agents.iter().filter(|agent| agent.start == Start::Cwd);
-    let (questions, mut losses) = (Vec::from_iter(agents.map(|agent| Question::at_start(agent, top))), Vec::new());
+    let (questions, mut losses) =
+        (Vec::from_iter(agents.map(|agent| Question::at_start(agent, top))), Vec::new());
     for Impact { asked: Question { agent, .. }, after, lost, .. } in seamless.impact(&now, &questions) {
-        let has_any = after.answer.sources.iter().any(|source| source.scope == Scope::Project && source.bytes > 0);
+        let has_any =
+            after.answer.sources.iter().any(|source| source.scope == Scope::Project && source.bytes > 0);
         let weight = match edge {
             Edge::Repository if !is_here => Weight::Never,
             Edge::Repository if has_any => Weight::IfNamed,

@@ -8,13 +8,13 @@ use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
-use instructd_plan::fixes::edits;
-use instructd_context::inventory::{self, SHARED_FILE};
 use crate::findings::lacking::only_points_to;
 use crate::findings::loss::{Loss, Weight};
 use crate::survey::run::Run;
-use instructd_plan::fixes::step::{Step, Way};
 use instructd_context::Snapshot;
+use instructd_context::inventory::{self, SHARED_FILE};
+use instructd_plan::fixes::edits;
+use instructd_plan::fixes::step::{Step, Way};
 
 pub static CHECK: Check =
     Check { skipped, edit, ways, may_be_meant: true, ..Check::of(Code::Shadowed, advice) };

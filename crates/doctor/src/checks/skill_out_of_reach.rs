@@ -13,12 +13,12 @@ use instructd_proto::wire::{Reason, Scope, Skipped};
 
 use super::check::Check;
 use crate::findings::loss::{Detail, Loss, Weight};
+use crate::survey::Survey;
 use crate::survey::skills::SkillRun;
 use instructd_context::SkillFolder;
-use instructd_plan::path_between;
-use instructd_plan::fixes::step::{Step, Way};
-use crate::survey::Survey;
 use instructd_context::Snapshot;
+use instructd_plan::fixes::step::{Step, Way};
+use instructd_plan::path_between;
 
 pub static CHECK: Check = Check { surveyed, ways, may_be_meant: true, ..Check::of(CODE, advice) };
 
@@ -64,8 +64,7 @@ impl<'r> Holdings<'r> {
         let refused = run.skipped().filter(|it| !unsought.contains(&it.reason)).map(|it| &*it.path);
         let paths = run.skills().map(|it| &*it.path).chain(refused);
         let folders = paths.clone().filter(|it| it.starts_with(&snapshot.root)).filter_map(name_of);
-        let named =
-            run.skills().filter(|it| it.scope == Scope::Project).map(|it| OsStr::new(&it.name));
+        let named = run.skills().filter(|it| it.scope == Scope::Project).map(|it| OsStr::new(&it.name));
         Self {
             files: paths.map(|it| snapshot.identity(&view, it)).collect(),
             names: folders.chain(named).collect(),
@@ -109,9 +108,10 @@ fn loss(snapshot: &Snapshot, run: &SkillRun, has: &Holdings<'_>, entry: &Skipped
 fn strays(survey: &Survey<'_>) -> Vec<PathBuf> {
     const DEEPEST: usize = 4;
     let (snapshot, view) = (survey.snapshot, survey.snapshot.view());
-    let met = survey.skills.iter().flat_map(|run| {
-        run.skills().map(|it| &it.path).chain(run.skipped().map(|it| &it.path))
-    });
+    let met = survey
+        .skills
+        .iter()
+        .flat_map(|run| run.skills().map(|it| &it.path).chain(run.skipped().map(|it| &it.path)));
     let met: HashSet<_> = met.map(|path| snapshot.identity(&view, path)).collect();
     let is_stray = |path: &PathBuf| {
         path.ends_with(FILE)

@@ -8,8 +8,8 @@ use instructd_proto::wire::doctor::Code;
 use super::check::Check;
 use crate::findings::loss::{Loss, Weight};
 use crate::survey::Survey;
-use instructd_plan::sync::lock::{self, Entry, Lock};
 use instructd_context::Snapshot;
+use instructd_plan::sync::lock::{self, Entry, Lock};
 
 pub static CHECK: Check = Check {
     surveyed,

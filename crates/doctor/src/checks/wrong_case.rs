@@ -2,8 +2,8 @@
 
 use instructd_proto::wire::doctor::Code;
 
-use super::misnamed;
 use super::check::Check;
+use super::misnamed;
 
 pub static CHECK: Check = Check {
     surveyed: |survey| {

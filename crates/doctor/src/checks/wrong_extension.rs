@@ -6,8 +6,8 @@ use instructd_agents::{FileSpec, names};
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Skipped};
 
-use super::misnamed;
 use super::check::Check;
+use super::misnamed;
 use crate::findings::loss::Loss;
 use crate::survey::run::Run;
 

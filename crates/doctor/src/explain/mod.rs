@@ -48,8 +48,10 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
         Ok((*agent, [snapshot.gets(&start)?, snapshot.gets(&start.touching(reads.iter().cloned()))?]))
     };
     let answers = snapshot.in_parallel(&snapshot.agents, ask).into_iter().collect::<Result<Vec<_>>>()?;
-    let agents: Vec<[Verdicts<'_>; 2]> =
-        answers.iter().map(|(agent, pair)| pair.each_ref().map(|it| Verdicts::of(agent, &it.answer))).collect();
+    let agents: Vec<[Verdicts<'_>; 2]> = answers
+        .iter()
+        .map(|(agent, pair)| pair.each_ref().map(|it| Verdicts::of(agent, &it.answer)))
+        .collect();
 
     let mut paths: BTreeSet<&Path> = agents.iter().flatten().flat_map(|it| it.paths(&view)).collect();
     let mut skills = skills::rows(&snapshot, &reads)?;
@@ -123,13 +125,7 @@ fn reads_below(snapshot: &Snapshot, view: &View) -> (Vec<PathBuf>, bool) {
     (reads.by_ref().take(limits::GLOB_FOLDERS).collect(), reads.next().is_none())
 }
 
-fn row(
-    snapshot: &Snapshot,
-    view: &View,
-    agents: &[[Verdicts<'_>; 2]],
-    subject: Subject,
-    path: &Path,
-) -> Row {
+fn row(snapshot: &Snapshot, view: &View, agents: &[[Verdicts<'_>; 2]], subject: Subject, path: &Path) -> Row {
     let cell = |[start, later]: &[Verdicts<'_>; 2]| {
         let mut cell = start.cell(view, path);
         if !matches!(cell.verdict, Verdict::OnRead | Verdict::Skipped) {

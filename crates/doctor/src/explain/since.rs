@@ -80,11 +80,20 @@ pub fn compare(
 
     let [then, now] = [then, now].map(|state| state.laid_out(scan::scan(&state, &cwd, &|_| {})));
     let givers = [&then, &now].map(|state| state.tree().skill_givers(&cwd));
-    let folders = [&then, &now].into_iter().flat_map(Snapshot::all_folders).chain(givers.iter().flatten().map(|it| &**it));
+    let folders = [&then, &now]
+        .into_iter()
+        .flat_map(Snapshot::all_folders)
+        .chain(givers.iter().flatten().map(|it| &**it));
     let folders = Vec::from_iter(BTreeSet::from_iter(folders));
-    let of_agent = |agent: &&'static Agent| Ok(changes(&now, agent, &then.portions(agent, &folders)?, &now.portions(agent, &folders)?));
+    let of_agent = |agent: &&'static Agent| {
+        Ok(changes(&now, agent, &then.portions(agent, &folders)?, &now.portions(agent, &folders)?))
+    };
     let agents = now.in_parallel(&now.agents, of_agent).into_iter().collect::<Result<_>>()?;
-    let in_use = now.agents_in_use(then.folders().iter().chain(now.folders())).into_iter().map(Agent::dialect).collect();
+    let in_use = now
+        .agents_in_use(then.folders().iter().chain(now.folders()))
+        .into_iter()
+        .map(Agent::dialect)
+        .collect();
     Ok(Comparison { root, cwd, agents, in_use })
 }
 

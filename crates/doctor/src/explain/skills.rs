@@ -21,7 +21,9 @@ struct Said<'l> {
 /// A row for each skill of the worktree, and for each personal one that some agent looks at.
 pub fn rows(snapshot: &Snapshot, reads: &[PathBuf]) -> Result<Vec<Row>> {
     let ask = |agent: &&'static Agent| {
-        let list = |asked: &Question| instructd_agents::skills(&snapshot.view(), &snapshot.host, &snapshot.query(asked));
+        let list = |asked: &Question| {
+            instructd_agents::skills(&snapshot.view(), &snapshot.host, &snapshot.query(asked))
+        };
         let start = Question::at_start(agent, &snapshot.cwd);
         Ok([list(&start)?, list(&start.touching(reads.iter().cloned()))?])
     };

@@ -62,7 +62,8 @@ impl<'a> Advisor<'a> {
         let edits = edits.collect::<Option<Vec<_>>>().filter(|_| is_automatic);
         let edits = edits.filter(|edits| edits.iter().all(|edit| self.can_make(edit, edits)));
         let sync = self.by_sync.filter(|it| it.removes(snapshot, group));
-        let sync = sync.map(|it| format!("; or let `{}` pass the text on", it.plan.command())).unwrap_or_default();
+        let sync =
+            sync.map(|it| format!("; or let `{}` pass the text on", it.plan.command())).unwrap_or_default();
         Fix { message: words + &hidden + &withheld + &sync, edits: edits.unwrap_or_default() }
     }
 
@@ -70,16 +71,22 @@ impl<'a> Advisor<'a> {
     fn ends_where_git_ignores(&self, way: &Way, source: &Path) -> bool {
         let (clone, view) = (self.snapshot.clean_clone(&self.snapshot.root), self.snapshot.view());
         let mut new = way.steps.iter().flat_map(Step::paths).filter(|path| !view.exists(path));
-        !clone.is_ignored(source, false) && new.any(|path| clone.is_ignored(path, false) || clone.is_ignored(path, true))
+        !clone.is_ignored(source, false)
+            && new.any(|path| clone.is_ignored(path, false) || clone.is_ignored(path, true))
     }
 
     /// An agent's usual advice names its usual file, so an import in a rule needs words of its own.
     fn words_for_imports(&self, edits: &[Edit]) -> Option<String> {
         let in_a_rule = |edit: &Edit| match edit {
-            Edit::Append { path, line } if names::is_rule(path) => Some(format!("add the line `{line}` to {}", self.snapshot.show(path))),
+            Edit::Append { path, line } if names::is_rule(path) => {
+                Some(format!("add the line `{line}` to {}", self.snapshot.show(path)))
+            }
             _ => None,
         };
-        Some(edits.iter().find_map(in_a_rule)? + if edits.len() > 1 { ", and likewise in the other folders" } else { "" })
+        Some(
+            edits.iter().find_map(in_a_rule)?
+                + if edits.len() > 1 { ", and likewise in the other folders" } else { "" },
+        )
     }
 
     /// An import of the shared file says that the importer's own text is for its agent alone.
@@ -90,7 +97,9 @@ impl<'a> Advisor<'a> {
             let lacks_some = |agent: &&&'static Agent| {
                 let context = || snapshot.gets(&Question::at_start(agent, names::folder_of(path))).ok();
                 names::owner(path) != Some(**agent)
-                    && context().is_some_and(|it| snapshot.sections_for(path, agent).iter().any(|section| !it.sections().has(section)))
+                    && context().is_some_and(|it| {
+                        snapshot.sections_for(path, agent).iter().any(|section| !it.sections().has(section))
+                    })
             };
             let agents = self.survey.in_use.iter().filter(|agent| agent.is_real());
             let agent = agents
@@ -135,7 +144,8 @@ impl<'a> Advisor<'a> {
     /// Whom the file at `path` seems to be for: its owner, else those in use that get it, else the few that could.
     fn readers(&self, path: &Path, losers: &[&Agent]) -> Option<Vec<&'static Agent>> {
         let identity = self.snapshot.identity(&self.snapshot.view(), path);
-        let in_use = self.survey.readers(&identity).filter(|agent| self.survey.in_use.contains(agent)).collect();
+        let in_use =
+            self.survey.readers(&identity).filter(|agent| self.survey.in_use.contains(agent)).collect();
         let seekers = names::of(path).map(|name| &name.seekers).filter(|all| all.len() <= FEW_SEEKERS);
         let seekers = seekers.into_iter().flatten().map(|(agent, _)| *agent).collect();
         [Vec::from_iter(names::owner(path)), in_use, seekers].into_iter().find_map(
@@ -158,7 +168,9 @@ impl<'a> Advisor<'a> {
         });
         // Of the files that could take an import, `--fix` chooses the one that sync would.
         let edit = |loss: &Loss| match (checks::of(loss.code).edit)(snapshot, loss)? {
-            usual @ Edit::Append { .. } => self.by_sync.and_then(|it| it.import_for(snapshot, loss)).or(Some(usual)),
+            usual @ Edit::Append { .. } => {
+                self.by_sync.and_then(|it| it.import_for(snapshot, loss)).or(Some(usual))
+            }
             other => Some(other),
         };
         let proposed: BTreeSet<Edit> = own.filter_map(edit).collect();

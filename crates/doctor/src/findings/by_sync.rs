@@ -42,13 +42,15 @@ impl BySync {
             Some(groups.iter().flat_map(warnings).map(|(path, agent)| (path.to_owned(), agent)).collect())
         };
         let mut by_sync = Self { left: plan.writes().then(left).flatten(), plan, cured: Vec::new() };
-        by_sync.cured = curable().filter(|it| by_sync.removes(snapshot, it)).flat_map(warnings).map(|it| it.1).collect();
+        by_sync.cured =
+            curable().filter(|it| by_sync.removes(snapshot, it)).flat_map(warnings).map(|it| it.1).collect();
         Some(by_sync)
     }
 
     /// For the team and `agents`.
     pub fn plan(snapshot: &Snapshot, agents: &[&'static Agent]) -> Option<Arc<Plan>> {
-        let added = instructd_agents::all().filter(|it| it.is_real() && agents.contains(it)).map(Agent::dialect);
+        let added =
+            instructd_agents::all().filter(|it| it.is_real() && agents.contains(it)).map(Agent::dialect);
         sync::plan_for(snapshot, &Vec::from_iter(added)).ok().map(Arc::new)
     }
 
@@ -59,7 +61,9 @@ impl BySync {
     }
 
     pub fn removes(&self, snapshot: &Snapshot, group: &Group) -> bool {
-        let is_rid_of_it = |left: &HashSet<_>| warnings(group).all(|(path, agent)| !left.contains(&(path.to_owned(), agent)));
+        let is_rid_of_it = |left: &HashSet<_>| {
+            warnings(group).all(|(path, agent)| !left.contains(&(path.to_owned(), agent)))
+        };
         is_curable(snapshot, group) && self.left.as_ref().is_some_and(is_rid_of_it)
     }
 
@@ -67,7 +71,9 @@ impl BySync {
     pub fn import_for(&self, snapshot: &Snapshot, loss: &Loss) -> Option<Edit> {
         let (source, dialect) = (snapshot.identity(&snapshot.view(), &loss.path), loss.agent?.dialect());
         let file = self.plan.files.iter().find(|file| {
-            file.carries.iter().any(|it| it.means == Means::Import && it.source == source && it.dialect == dialect)
+            file.carries
+                .iter()
+                .any(|it| it.means == Means::Import && it.source == source && it.dialect == dialect)
         })?;
         let head = names::of(&file.path)?.spec.format.and_then(|format| format.head(RuleTime::Always));
         head.is_none_or(|head| head.is_empty()).then(|| edits::import_into(&file.path, &source))
@@ -75,7 +81,9 @@ impl BySync {
 }
 
 fn is_curable(snapshot: &Snapshot, group: &Group) -> bool {
-    is_about_lacking(group.code()) && warnings(group).next().is_some() && warnings(group).all(|(path, _)| path.starts_with(&snapshot.root))
+    is_about_lacking(group.code())
+        && warnings(group).next().is_some()
+        && warnings(group).all(|(path, _)| path.starts_with(&snapshot.root))
 }
 
 fn warnings(group: &Group) -> impl Iterator<Item = (&Path, &'static Agent)> {

@@ -40,15 +40,21 @@ pub fn account_for(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
             *known = if found.0.is_none() && known.0.is_some() { found } else { *known };
         }
         for (excuse, lack) in gravest.into_values() {
-            let causes = [&lack.path, &lack.real, &lack.origin].into_iter().filter_map(|path| by_path.get(path)).flatten();
-            let is_its_own = |it: &Loss| it.agent.is_none_or(|it| it == *agent) || matches!(it.code, Code::WrongCase);
+            let causes = [&lack.path, &lack.real, &lack.origin]
+                .into_iter()
+                .filter_map(|path| by_path.get(path))
+                .flatten();
+            let is_its_own =
+                |it: &Loss| it.agent.is_none_or(|it| it == *agent) || matches!(it.code, Code::WrongCase);
             let causes = Vec::from_iter(causes.copied().filter(|index| is_its_own(&losses[*index])));
             for index in &causes {
                 let loss = &mut losses[*index];
                 match excuse {
                     _ if !is_about_lacking(loss.code) => {}
                     None => loss.weight = loss.weight.min(Weight::IfUsed),
-                    Some(Excuse::IsPointedTo) if loss.path != lack.origin || lack.path == lack.origin => loss.weight = Weight::Never,
+                    Some(Excuse::IsPointedTo) if loss.path != lack.origin || lack.path == lack.origin => {
+                        loss.weight = Weight::Never
+                    }
                     Some(_) => {}
                 }
             }
@@ -64,7 +70,16 @@ fn files_lost_by(loss: &Loss) -> impl Iterator<Item = &Path> {
     let (own, other) = match loss.code {
         Code::BrokenImport | Code::StaleCopy | Code::BrokenLink => (false, true),
         Code::Drifted => (true, true),
-        Code::BadFrontmatter | Code::BadGlob | Code::Garbled | Code::NeverLoaded | Code::OverBudget | Code::TurnedOff | Code::Unreadable | Code::WrongCase | Code::WrongExtension | Code::WrongTime => (true, false),
+        Code::BadFrontmatter
+        | Code::BadGlob
+        | Code::Garbled
+        | Code::NeverLoaded
+        | Code::OverBudget
+        | Code::TurnedOff
+        | Code::Unreadable
+        | Code::WrongCase
+        | Code::WrongExtension
+        | Code::WrongTime => (true, false),
         code => (is_about_lacking(code), false),
     };
     own.then_some(&*loss.path).into_iter().chain(loss.other.as_deref().filter(|_| other))
@@ -75,7 +90,10 @@ fn excuse(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack) -> Option<Exc
     let is_above_its_start = || {
         let context = start().filter(|_| lack.start != snapshot.cwd)?;
         let entry = context.answer.skipped.iter().find(|entry| lack.origin.starts_with(&entry.path))?;
-        Some(context.causes.of(entry) == Some(&Cause::Beyond(Boundary::AboveStart)) && agent.on_read == OnRead::Nothing)
+        Some(
+            context.causes.of(entry) == Some(&Cause::Beyond(Boundary::AboveStart))
+                && agent.on_read == OnRead::Nothing,
+        )
     };
     let is_a_signpost = || {
         let loaded = start().filter(|_| lack.lines <= 2)?.loaded.clone();
@@ -84,7 +102,9 @@ fn excuse(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack) -> Option<Exc
     match &lack.when {
         _ if lack.is_pointed_to() => Some(Excuse::IsPointedTo),
         When::InFolder(_) if agent.on_read == OnRead::Nothing => Some(Excuse::NoNestedFiles),
-        When::ForFiles(_) if agent.on_read == OnRead::Nothing || agent.own_rules().is_none() => Some(Excuse::NoScopedRules),
+        When::ForFiles(_) if agent.on_read == OnRead::Nothing || agent.own_rules().is_none() => {
+            Some(Excuse::NoScopedRules)
+        }
         When::Start if is_above_its_start() == Some(true) => Some(Excuse::NothingAboveItsStart),
         _ => (is_a_signpost() == Some(true)).then_some(Excuse::IsASignpost),
     }
@@ -95,7 +115,8 @@ pub fn only_points_to(snapshot: &Snapshot, path: &Path, other: &Path) -> bool {
     let name = other.file_name().unwrap_or_default().to_string_lossy();
     names::folder_of(path) == names::folder_of(other)
         && snapshot.file_text(&snapshot.view(), path).is_some_and(|text| {
-            let mut said = text.own.as_str().lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+            let mut said =
+                text.own.as_str().lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
             said.next().is_some_and(|line| line.contains(&*name)) && said.next().is_none()
         })
 }
@@ -103,23 +124,47 @@ pub fn only_points_to(snapshot: &Snapshot, path: &Path, other: &Path) -> bool {
 fn loss(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack, excuse: Option<Excuse>) -> Loss {
     let (name, hook) = (agent.name, "`instructd connect` sets up the hook, which can deliver it");
     let (message, advice) = match excuse {
-        Some(Excuse::IsPointedTo) => (format!("{name} does not load it, but a pointer tells the model to read it"), hook),
-        Some(Excuse::IsASignpost) => (format!("{name} does not load it, but loads the file that it points to"), "nothing needs to be done"),
-        Some(Excuse::NoNestedFiles) => (format!("{name} loads nothing from a subfolder unless it is started there"), hook),
-        Some(Excuse::NoScopedRules) => (format!("{name} has no rules for some files only, and does not load this one"), hook),
-        Some(Excuse::NothingAboveItsStart) => (format!("{name} loads nothing from above the folder in which it is started"), "start it in the root"),
+        Some(Excuse::IsPointedTo) => {
+            (format!("{name} does not load it, but a pointer tells the model to read it"), hook)
+        }
+        Some(Excuse::IsASignpost) => (
+            format!("{name} does not load it, but loads the file that it points to"),
+            "nothing needs to be done",
+        ),
+        Some(Excuse::NoNestedFiles) => {
+            (format!("{name} loads nothing from a subfolder unless it is started there"), hook)
+        }
+        Some(Excuse::NoScopedRules) => {
+            (format!("{name} has no rules for some files only, and does not load this one"), hook)
+        }
+        Some(Excuse::NothingAboveItsStart) => (
+            format!("{name} loads nothing from above the folder in which it is started"),
+            "start it in the root",
+        ),
         None if lack.origin != lack.path => (
-            format!("{name} does not get it, since it comes only by an import in {}", snapshot.show(&lack.origin)),
+            format!(
+                "{name} does not get it, since it comes only by an import in {}",
+                snapshot.show(&lack.origin)
+            ),
             "put its text in the place of the import",
         ),
         None if lack.start != snapshot.root && names::folder_of(&lack.path) == snapshot.root => (
             format!("{name} does not get it when it is started in {}", snapshot.show(&lack.start)),
             "start it in the root, or link to the file from that folder",
         ),
-        None => (format!("{name} does not read it"), "move the text that every agent needs to the AGENTS.md of the folder that it is about"),
+        None => (
+            format!("{name} does not read it"),
+            "move the text that every agent needs to the AGENTS.md of the folder that it is about",
+        ),
     };
-    let advice = if advice == hook && agent.hook_point.is_none() { "move it to the root's AGENTS.md, if the agent must always have it" } else { advice };
+    let advice = if advice == hook && agent.hook_point.is_none() {
+        "move it to the root's AGENTS.md, if the agent must always have it"
+    } else {
+        advice
+    };
     let loss = Loss::new(Code::NotRead, &lack.path, message).keyed(&snapshot.root).of(agent);
-    let loss = excuse.into_iter().fold(loss, |loss, excuse| loss.detail(Detail::Excuse(excuse)).weight(Weight::Never));
+    let loss = excuse
+        .into_iter()
+        .fold(loss, |loss, excuse| loss.detail(Detail::Excuse(excuse)).weight(Weight::Never));
     Loss { advice: Some(advice.to_owned()), ..loss }
 }

@@ -16,11 +16,11 @@ use instructd_loader::ignores::IgnoredFiles;
 use instructd_proto::wire::AbsPath;
 use instructd_proto::wire::doctor::{Code, Finding, Severity};
 
+use crate::checks;
 use crate::findings::loss::{Key, Loss, Weight};
 use crate::survey::Survey;
-use instructd_context::Snapshot;
-use crate::checks;
 use instructd_agents::Agent;
+use instructd_context::Snapshot;
 use instructd_context::inventory;
 
 /// The losses that share a cause, the one that speaks for them first.
@@ -97,7 +97,8 @@ impl Group {
         losses.sort_by_cached_key(|loss| {
             let follows =
                 loss.code != loss.key.code || loss.code == Code::BrokenLink && loss.path != loss.key.path;
-            let rank = (follows, severity(snapshot, in_use, loss), !loss.affects(in_use), loss.range.is_none());
+            let rank =
+                (follows, severity(snapshot, in_use, loss), !loss.affects(in_use), loss.range.is_none());
             let agent = snapshot.agents.iter().position(|agent| Some(*agent) == loss.agent);
             (rank, loss.path.iter().count(), (loss.code, loss.path.clone(), loss.range), agent, loss.clone())
         });

@@ -9,9 +9,9 @@ use instructd_proto::wire::Reason;
 use instructd_proto::wire::doctor::Code;
 
 use crate::checks::outdated_workaround;
-use instructd_context::inventory::{self, SHARED_FILE};
 use crate::findings::loss::{Detail, Key, Loss, Weight};
 use instructd_context::Snapshot;
+use instructd_context::inventory::{self, SHARED_FILE};
 
 /// Twice as many links as the kernel follows.
 const LONGEST_CHAIN: usize = 80;

@@ -32,7 +32,8 @@ pub fn excuse(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
             // The plan has shown this cost.
             Code::LoadsTwice => loss.other.iter().chain([&loss.path]).any(|path| ours(path) != Ours::Nothing),
             Code::SkillOutOfReach => {
-                let skills = survey.skills.iter().filter(|run| run.agent == agent).flat_map(|run| run.skills());
+                let skills =
+                    survey.skills.iter().filter(|run| run.agent == agent).flat_map(|run| run.skills());
                 let name = |path: &'_ Path| path.parent().and_then(Path::file_name).map(ToOwned::to_owned);
                 let mut namesakes = skills.filter(|it| name(&it.path) == name(&loss.path));
                 namesakes.any(|it| ours(&it.path) == Ours::All) || is_pointed_to(snapshot, agent, &loss.path)
@@ -67,6 +68,9 @@ fn only_imports_what_is_bridged(snapshot: &Snapshot, agent: &'static Agent, path
     }
     let imports = markdown::imports(&snapshot.own_text(&view, path).unwrap_or_default());
     let at_work = Question::at_work(agent, &snapshot.root, instructd_agents::names::folder_of(path));
-    let is_bridged = |file: &Path| is_pointed_to(snapshot, agent, file) || snapshot.gets(&at_work).is_ok_and(|it| it.has_text_of(snapshot, file));
+    let is_bridged = |file: &Path| {
+        is_pointed_to(snapshot, agent, file)
+            || snapshot.gets(&at_work).is_ok_and(|it| it.has_text_of(snapshot, file))
+    };
     !imports.is_empty() && imports.iter().all(|import| is_bridged(&path.with_file_name(&import.target)))
 }

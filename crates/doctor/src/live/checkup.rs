@@ -54,7 +54,8 @@ impl Checkup {
         let tree = if holds_home { top_only(&snapshot) } else { scan::scan(&snapshot, &root, &|_| {}) };
         let examination = Examination::of(snapshot.laid_out(tree), &params)?;
         let survey = examination.survey(&|_| {})?;
-        let (diagnosis, _) = examination.diagnose(&survey, &Depth { tries_a_clone: false, ..Depth::whole(&params) });
+        let (diagnosis, _) =
+            examination.diagnose(&survey, &Depth { tries_a_clone: false, ..Depth::whole(&params) });
         let (known, findings, in_use) = (known_files(&survey), diagnosis.findings, diagnosis.in_use);
         Ok(Self { root, findings, in_use, params, examination, known, trace, baseline: Mutex::default() })
     }
@@ -97,8 +98,12 @@ impl Checkup {
             return Examination::of(snapshot.laid_out(before.tree().clone()), &self.params);
         }
         let view = View::of(files);
-        let texts = Vec::from_iter(edited.iter().map(|path| view.read(path).ok().map(|it| Content::File(it.bytes.to_vec()))));
-        Ok(self.examination.again(before.with(edited.iter().map(PathBuf::as_path).zip(texts.iter().map(Option::as_ref)))))
+        let texts = Vec::from_iter(
+            edited.iter().map(|path| view.read(path).ok().map(|it| Content::File(it.bytes.to_vec()))),
+        );
+        Ok(self
+            .examination
+            .again(before.with(edited.iter().map(PathBuf::as_path).zip(texts.iter().map(Option::as_ref)))))
     }
 
     fn focus(&self, snapshot: &Snapshot, edited: &[PathBuf]) -> Focus {
@@ -109,7 +114,10 @@ impl Checkup {
         let few = marked.keys().take_while(|_| marked.len() <= FEW_FOLDERS);
         let is_only_instructions = |path: &PathBuf| self.knows(path) && names::of(path).is_some();
         Focus {
-            folders: above.map(Path::to_owned).chain(few.chain([&snapshot.root, &snapshot.cwd]).cloned()).collect(),
+            folders: above
+                .map(Path::to_owned)
+                .chain(few.chain([&snapshot.root, &snapshot.cwd]).cloned())
+                .collect(),
             has_skills: !edited.iter().all(is_only_instructions),
         }
     }
@@ -125,13 +133,22 @@ impl Checkup {
     }
 
     /// The findings as if nothing outside `focus` had instructions or skills.
-    fn findings_in(&self, whole: &Examination, focus: &Focus, wants_advice: Pick<'_>) -> Result<Vec<Finding>> {
+    fn findings_in(
+        &self,
+        whole: &Examination,
+        focus: &Focus,
+        wants_advice: Pick<'_>,
+    ) -> Result<Vec<Finding>> {
         let (Focus { folders, has_skills }, mut tree) = (focus, whole.snapshot.tree().clone());
         tree.marked.retain(|folder, _| folders.contains(folder));
         tree.notable.retain(|file| {
-            SkillFolder::around(&self.root, &self.root.join(file)).is_none_or(|it| *has_skills && folders.contains(it.giver))
+            SkillFolder::around(&self.root, &self.root.join(file))
+                .is_none_or(|it| *has_skills && folders.contains(it.giver))
         });
-        let (part, depth) = (whole.again(whole.snapshot.laid_out(tree)), Depth { tries_a_clone: false, tries_sync: false, wants_advice });
+        let (part, depth) = (
+            whole.again(whole.snapshot.laid_out(tree)),
+            Depth { tries_a_clone: false, tries_sync: false, wants_advice },
+        );
         Ok(part.diagnose(&Survey::of(&part, *has_skills, &|_| {})?, &depth).0.findings)
     }
 }

@@ -63,7 +63,8 @@ impl Inspector<'_> {
     fn matches(&self, rule: &Path, matcher: &Matcher) -> Vec<PathBuf> {
         let root = self.root();
         let folder = Some(names::folder_of(rule)).filter(|it| it.starts_with(root)).unwrap_or(root);
-        let files = self.checkup.examination.snapshot.tree().files().map(|file| root.join(OsStr::from_bytes(file)));
+        let files =
+            self.checkup.examination.snapshot.tree().files().map(|file| root.join(OsStr::from_bytes(file)));
         let matching = files.filter(|file| file.starts_with(folder) && matcher.matches(file, folder, root));
         let mut files = Vec::from_iter(matching.map(|file| self.snapshot.relative(&file).to_owned()));
         files.sort();

@@ -10,8 +10,8 @@ use instructd_vfs::FileSystem;
 use instructd_vfs::atomic::Change;
 
 use super::checkup::Checkup;
-use instructd_context::Snapshot;
 use crate::examination;
+use instructd_context::Snapshot;
 use instructd_plan::fixes::edits;
 
 const SETTINGS_ENDINGS: [&str; 5] = ["json", "jsonc", "toml", "yaml", "yml"];
@@ -24,7 +24,10 @@ pub struct Inspector<'c> {
 impl<'c> Inspector<'c> {
     /// `checkup` tells which files there are, and `files` what is in them.
     pub fn new(checkup: &'c Checkup, files: Arc<dyn FileSystem>) -> Result<Self> {
-        Ok(Self { checkup, snapshot: examination::snapshot(files, &checkup.examination.snapshot.host, &checkup.params)? })
+        Ok(Self {
+            checkup,
+            snapshot: examination::snapshot(files, &checkup.examination.snapshot.host, &checkup.params)?,
+        })
     }
 
     pub fn root(&self) -> &Path {

@@ -66,7 +66,8 @@ impl Inspector<'_> {
         let real = view.real_path(path).unwrap_or_else(|| path.to_owned());
         let own = if focus::giver(path).is_some() { path } else { &real };
         let folders = focus::folders(snapshot, &self.checkup.known, own);
-        let Portions { files: portions, refusals, .. } = snapshot.portions(agent, &Vec::from_iter(folders.iter().map(PathBuf::as_path)))?;
+        let Portions { files: portions, refusals, .. } =
+            snapshot.portions(agent, &Vec::from_iter(folders.iter().map(PathBuf::as_path)))?;
         let is_the_file =
             |other: &PathBuf| other == path || view.real_path(other).is_some_and(|it| it == real);
         let portion = portions.into_iter().filter(|it| is_the_file(&it.0)).map(|it| it.1);

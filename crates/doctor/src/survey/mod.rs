@@ -56,7 +56,8 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn of(examination: &'a Examination, has_skills: bool, progress: OnProgress<'_>) -> Result<Self> {
         let (snapshot, folders) = (&examination.snapshot, examination.snapshot.all_folders());
-        let questions = snapshot.agents.iter().flat_map(|agent| snapshot.questions_in(agent, &snapshot.root, &folders));
+        let questions =
+            snapshot.agents.iter().flat_map(|agent| snapshot.questions_in(agent, &snapshot.root, &folders));
         let (questions, done) = (Vec::from_iter(questions.filter(can_tell_more)), AtomicUsize::new(0));
         let ask = |asked: &Question| {
             let done = done.fetch_add(1, Ordering::Relaxed) * folders.len() / questions.len();
@@ -65,7 +66,9 @@ impl<'a> Survey<'a> {
         };
         let of_skills = || if has_skills { skills::survey(snapshot) } else { Vec::new() };
         let (parts, skills) = snapshot.threads.join(|| snapshot.in_parallel(&questions, ask), of_skills);
-        let mut survey = parts.into_iter().try_fold(Self { skills, ..Self::empty(examination) }, |all, part| part.map(|it| all.join(it)))?;
+        let mut survey = parts
+            .into_iter()
+            .try_fold(Self { skills, ..Self::empty(examination) }, |all, part| part.map(|it| all.join(it)))?;
         if snapshot.cwd != snapshot.root && folders.contains(&&*snapshot.cwd) {
             survey.open_as_workspace(&snapshot.cwd)?;
         }
@@ -135,7 +138,8 @@ impl<'a> Survey<'a> {
         let view = snapshot.view();
         let run = Run::new(snapshot, &view, asked, &context);
         // An agent that can start in each folder has said there what it loses, but for a smaller budget.
-        let is_news = |loss: &Loss| !run.has_read || run.agent.start == Start::Root || loss.code == Code::OverBudget;
+        let is_news =
+            |loss: &Loss| !run.has_read || run.agent.start == Start::Root || loss.code == Code::OverBudget;
         survey.take(&run, checks::in_run(&run).into_iter().filter(is_news));
         Ok(survey)
     }
@@ -145,7 +149,8 @@ impl<'a> Survey<'a> {
         let (snapshot, opened) = (self.snapshot, self.snapshot.rooted_at(folder));
         for agent in snapshot.agents.iter().filter(|agent| agent.start == Start::Root && agent.is_real()) {
             let asked = Question::at_start(agent, folder);
-            let losses = checks::in_run(&Run::new(snapshot, &snapshot.view(), &asked, &*opened.gets(&asked)?));
+            let losses =
+                checks::in_run(&Run::new(snapshot, &snapshot.view(), &asked, &*opened.gets(&asked)?));
             // A link up into the worktree only seems to lead out of it.
             self.add_losses(folder, losses.into_iter().filter(|loss| loss.code != Code::Unchecked));
         }
@@ -182,7 +187,8 @@ impl<'a> Survey<'a> {
         self.listed.extend(listed.map(|path| snapshot.identity(view, path)));
         let sent = answer.sources.iter().filter(|it| it.state == State::Loaded && it.key.is_none());
         let sent = sent.flat_map(|source| source.path.iter().chain(&source.imports));
-        let kept = news(run).filter(|entry| matches!(entry.reason, Reason::OnRead | Reason::OnRequest | Reason::Duplicate));
+        let kept = news(run)
+            .filter(|entry| matches!(entry.reason, Reason::OnRead | Reason::OnRequest | Reason::Duplicate));
         for path in sent.chain(kept.clone().map(|entry| &entry.path)).filter(|path| counts(path)) {
             self.readers.entry(snapshot.identity(view, path)).or_default().insert(agent);
         }
@@ -229,10 +235,14 @@ fn timings<'r>(run: &Run<'r>) -> impl Iterator<Item = (&'r Path, Timing)> + use<
 /// The skipped entries, but for the waiting rules of a folder above the start, of which that folder has told.
 fn news<'r>(run: &Run<'r>) -> impl Iterator<Item = &'r Skipped> + Clone + use<'r> {
     let (start, is_root) = (run.cwd, run.cwd == run.snapshot.root);
-    run.answer.skipped.iter().filter(move |it| is_root || it.reason != Reason::OnRead || it.path.starts_with(start))
+    run.answer
+        .skipped
+        .iter()
+        .filter(move |it| is_root || it.reason != Reason::OnRead || it.path.starts_with(start))
 }
 
 /// Whether the answer can have a cause that the agent's starts do not show.
 fn can_tell_more(Question { agent, touched, .. }: &Question) -> bool {
-    touched.is_empty() || !matches!((agent.start, agent.on_read), (_, OnRead::Nothing) | (Start::Cwd, OnRead::Files))
+    touched.is_empty()
+        || !matches!((agent.start, agent.on_read), (_, OnRead::Nothing) | (Start::Cwd, OnRead::Files))
 }

@@ -26,7 +26,16 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(snapshot: &'a Snapshot, view: &'a View, asked: &'a Question, context: &'a Context) -> Self {
         let Context { answer, causes, .. } = context;
-        Self { snapshot, view, agent: asked.agent, cwd: &asked.start, has_read: !asked.touched.is_empty(), answer, causes, context }
+        Self {
+            snapshot,
+            view,
+            agent: asked.agent,
+            cwd: &asked.start,
+            has_read: !asked.touched.is_empty(),
+            answer,
+            causes,
+            context,
+        }
     }
 
     /// A file whose text the model gets, under whatever name, is no loss.

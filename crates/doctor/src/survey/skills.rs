@@ -38,12 +38,23 @@ pub fn survey(snapshot: &Snapshot) -> Vec<SkillRun> {
     folders.extend([snapshot.root.clone(), snapshot.cwd.clone()]);
     folders.retain(|it| *it == snapshot.root || !snapshot.team.is_excluded(it, true));
     // Our own dialect is no agent, and refuses nothing.
-    let agents = || snapshot.agents.iter().copied().filter(|it| it.skills.is_some() && (it.is_real() || snapshot.are_named));
+    let agents = || {
+        snapshot
+            .agents
+            .iter()
+            .copied()
+            .filter(|it| it.skills.is_some() && (it.is_real() || snapshot.are_named))
+    };
     let pairs = Vec::from_iter(folders.iter().flat_map(|folder| agents().map(move |agent| (folder, agent))));
     let ask = |&(folder, agent): &(&PathBuf, &'static Agent)| {
         // The folder may have gone since the scan. Bad options fail the survey of the texts.
         let catalogue = snapshot.skills(&Question::at_work(agent, &snapshot.root, folder)).ok()?;
-        Some(SkillRun { agent, folder: folder.clone(), catalogue, is_nested: *folder != snapshot.root && *folder != snapshot.cwd })
+        Some(SkillRun {
+            agent,
+            folder: folder.clone(),
+            catalogue,
+            is_nested: *folder != snapshot.root && *folder != snapshot.cwd,
+        })
     };
     snapshot.in_parallel(&pairs, ask).into_iter().flatten().collect()
 }

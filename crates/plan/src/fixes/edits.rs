@@ -44,7 +44,9 @@ pub fn plan(snapshot: &Snapshot, mut edits: Vec<&Edit>) -> Vec<Change> {
 pub fn lay_over(snapshot: &Snapshot, changes: &[Change]) -> Snapshot {
     let contents = Vec::from_iter(changes.iter().map(|change| Content::File(change.after.clone())));
     let removed = changes.iter().flat_map(|change| &change.renamed_from).map(|path| (&**path, None));
-    snapshot.with(removed.chain(changes.iter().zip(&contents).map(|(change, content)| (&*change.path, Some(content)))))
+    snapshot.with(
+        removed.chain(changes.iter().zip(&contents).map(|(change, content)| (&*change.path, Some(content)))),
+    )
 }
 
 /// Makes `importer` import the file at `path`, in the folder that this applies to.
@@ -67,7 +69,10 @@ pub fn is_safe(snapshot: &Snapshot, edit: &Edit) -> bool {
             && !snapshot.links_as_text().contains_key(it)
     };
     let is_free = |it: &Path| {
-        it.ancestors().skip(1).find(|above| view.exists(above) || view.link_target(above).is_some()).is_some_and(|above| is_direct(above) && view.is_folder(above))
+        it.ancestors()
+            .skip(1)
+            .find(|above| view.exists(above) || view.link_target(above).is_some())
+            .is_some_and(|above| is_direct(above) && view.is_folder(above))
             && view.find(it).err() == Some(Fault::Absent)
             && !snapshot.may_be_left_out(it)
     };

@@ -23,7 +23,9 @@ pub fn costs(before: &Snapshot, steps: &[Step], extent: Extent) -> BTreeSet<Cost
     let impacts = before.impact(&after, &before.questions_near(&agents, changed(), extent));
     let lost = impacts.into_iter().flat_map(|it| it.lost.into_iter().map(move |path| (it.asked.agent, path)));
     let mut costs: BTreeSet<Cost> = lost.filter(|(_, path)| !mended.contains(&**path)).collect();
-    for giver in BTreeSet::from_iter(changed().filter_map(|it| Some(SkillFolder::around(&before.root, it)?.giver))) {
+    for giver in
+        BTreeSet::from_iter(changed().filter_map(|it| Some(SkillFolder::around(&before.root, it)?.giver)))
+    {
         for agent in &agents {
             let lost = before.skills_lost(&after, &Question::at_work(agent, &before.root, giver));
             costs.extend(lost.into_iter().map(|path| (*agent, path)));

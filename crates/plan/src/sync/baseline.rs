@@ -179,7 +179,9 @@ fn clone_of(here: &Snapshot) -> (Arc<CleanClone>, Tree) {
     let clone = Arc::new(here.clean_clone(&here.root).like_a_real_clone());
     let mut tree = scan::scan_for(here, &clone);
     clone.note(std::mem::take(&mut tree.unreadable));
-    tree.marked.retain(|folder, _| !inventory::is_vendored(&here.root, &any_file_in(folder)) && clone.admits(folder, true));
+    tree.marked.retain(|folder, _| {
+        !inventory::is_vendored(&here.root, &any_file_in(folder)) && clone.admits(folder, true)
+    });
     (clone, tree)
 }
 

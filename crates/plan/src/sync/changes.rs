@@ -8,9 +8,9 @@ use instructd_text::SectionSet;
 use instructd_vfs::View;
 use instructd_vfs::atomic::{Batch, Content, Swap};
 
+use super::baseline::Baseline;
 use super::draft::{Bridge, Draft, Form, Piece};
 use super::found::{ATTRIBUTES, Found};
-use super::baseline::Baseline;
 use super::hosts;
 use super::lock::{self, Entry, Kind, Lock};
 use super::plan::{Action, Edited, LastCopy, Plan, PlannedFile};
@@ -54,7 +54,8 @@ pub fn plan(baseline: &Baseline, draft: &Draft, team: Option<&[&Agent]>) -> Plan
         files.push(PlannedFile::new(&swap.path, Action::of(&swap), &[]));
         swaps.push(swap);
     }
-    let lock_ignored = lock.is_some() && baseline.clone.is_ignored(&baseline.root().join(lock::FILE_NAME), false);
+    let lock_ignored =
+        lock.is_some() && baseline.clone.is_ignored(&baseline.root().join(lock::FILE_NAME), false);
     let mut journal = lock.unwrap_or_else(|| Lock::new(&[], Vec::new(), Vec::new()));
     journal.absorb(&baseline.known);
     let batch = Batch {
@@ -96,7 +97,8 @@ fn attributes(baseline: &Baseline, draft: &Draft) -> Option<(PathBuf, Piece)> {
     let copies =
         draft.pieces.iter().filter(|(path, piece)| !view.exists(path) && piece.bridges.iter().any(is_a_copy));
     let lines = copies.filter_map(|(path, _)| {
-        let name = hosts::name_of(baseline, path)?.replace('[', "\\[").replace('*', "\\*").replace('?', "\\?");
+        let name =
+            hosts::name_of(baseline, path)?.replace('[', "\\[").replace('*', "\\*").replace('?', "\\?");
         Some(format!("/{} linguist-generated", name.replace(' ', "[[:space:]]")))
     });
     let lines = Some(Vec::from_iter(lines)).filter(|lines| !lines.is_empty())?;
@@ -135,7 +137,8 @@ fn kept_folders(baseline: &Baseline, entries: &[Entry]) -> Vec<PathBuf> {
     let view = View::of(baseline.disk.clone());
     let is_kept = |folder: &&Path| {
         baseline.known.kept_folders.iter().any(|kept| kept == folder)
-            || !baseline.is_unfinished && view.list(&baseline.root().join(folder)).is_ok_and(|it| it.is_empty())
+            || !baseline.is_unfinished
+                && view.list(&baseline.root().join(folder)).is_ok_and(|it| it.is_empty())
     };
     let above =
         entries.iter().flat_map(|entry| entry.path.ancestors().skip(1).filter(|it| *it != Path::new("")));

@@ -38,7 +38,8 @@ pub fn moved(baseline: &Baseline, view: &View, text: &str, source: &Path, host: 
 
 /// Whether `agent` may be sent to the file itself, with all that any agent would import from there.
 pub fn may_be_loaded(baseline: &Baseline, view: &View, source: &Path, agent: &Agent) -> bool {
-    let (team, mut pending, mut seen) = (&baseline.snapshot.team, vec![source.to_owned()], HashSet::default());
+    let (team, mut pending, mut seen) =
+        (&baseline.snapshot.team, vec![source.to_owned()], HashSet::default());
     while let Some(path) = pending.pop() {
         let Ok(file) = view.read(&path) else {
             if view.is_folder(&path) || stays_absent(baseline, view, &path) {

@@ -16,8 +16,8 @@ use serde::Serialize;
 use super::baseline::Baseline;
 use super::lock::{Items, Kind};
 use super::need::{Key, Timing};
-use crate::{import_line, path_between};
 use super::{found, hosts, setting};
+use crate::{import_line, path_between};
 
 /// About what the marks of a block take.
 const MARKS_BYTES: usize = 150;
@@ -97,7 +97,10 @@ impl Draft {
             .into_iter()
             .filter_map(|(file, bridges)| Some((file.to_owned(), Piece::of(baseline, file, bridges)?)));
         let pieces: BTreeMap<PathBuf, Piece> = pieces.collect();
-        Proposal { files: self.files.with(pieces.iter().map(|(path, piece)| (&**path, Some(&piece.content)))), pieces }
+        Proposal {
+            files: self.files.with(pieces.iter().map(|(path, piece)| (&**path, Some(&piece.content)))),
+            pieces,
+        }
     }
 
     pub fn accept(&mut self, Proposal { files, pieces }: Proposal) {
@@ -131,7 +134,11 @@ impl Piece {
 
     /// The file with a block. `content` is told whether nothing stands above it. `None` if the block could not be
     /// taken out again without a trace.
-    pub fn block(baseline: &Baseline, file: &Path, content: impl FnOnce(bool) -> Option<String>) -> Option<Self> {
+    pub fn block(
+        baseline: &Baseline,
+        file: &Path,
+        content: impl FnOnce(bool) -> Option<String>,
+    ) -> Option<Self> {
         let (text, syntax) = (written_by_people(baseline, file).unwrap_or_default(), found::syntax_of(file));
         // Other lines below the block would stand under its last heading.
         let is_apart = |at: &usize| {
@@ -225,7 +232,8 @@ impl Twice {
     pub(super) fn by_copies_in(effects: &[Impact], pieces: &BTreeMap<PathBuf, Piece>) -> Vec<Self> {
         let bridges = pieces.values().flat_map(|piece| &piece.bridges);
         let copies = Vec::from_iter(bridges.filter(|bridge| matches!(bridge.form, Form::Copy(_))).cloned());
-        let repeats = effects.iter().map(|it| (it.asked.agent, it.repeated_bytes())).filter(|(_, bytes)| *bytes > 0);
+        let repeats =
+            effects.iter().map(|it| (it.asked.agent, it.repeated_bytes())).filter(|(_, bytes)| *bytes > 0);
         repeats.map(|(agent, bytes)| Self::new(agent, bytes, &copies)).collect()
     }
 

@@ -12,10 +12,10 @@ use instructd_vfs::{Fault, Follow, View};
 
 use super::lock::{self, Entry, Items, Kind, Lock};
 use super::setting;
+use instructd_context::Snapshot;
 use instructd_context::clean_clone::CleanClone;
 use instructd_context::inventory::Folder;
 use instructd_context::scan::Tree;
-use instructd_context::Snapshot;
 
 /// Where git is told which files are generated.
 pub const ATTRIBUTES: &str = ".gitattributes";

@@ -23,17 +23,23 @@ pub struct Goal {
 pub fn all(baseline: &Snapshot, team: &[&'static Agent]) -> Result<Vec<Vec<Goal>>> {
     let mut questions = team.first().map(|agent| baseline.questions_from_the_root(agent)).unwrap_or_default();
     questions.extend(questions.first().cloned());
-    let all = Vec::from_iter(questions.iter().flat_map(|asked| team.iter().map(|agent| Question { agent, ..asked.clone() })));
-    let goal = |asked: &Question| Ok(Goal { expected: baseline.should_get_with_skills(asked)?, asked: asked.clone(), listed: None });
+    let all = Vec::from_iter(
+        questions.iter().flat_map(|asked| team.iter().map(|agent| Question { agent, ..asked.clone() })),
+    );
+    let goal = |asked: &Question| {
+        Ok(Goal { expected: baseline.should_get_with_skills(asked)?, asked: asked.clone(), listed: None })
+    };
     let mut goals = baseline.in_parallel(&all, goal).into_iter();
-    let mut goals: Vec<Vec<Goal>> = questions.iter().map(|_| goals.by_ref().take(team.len()).collect()).collect::<Result<_>>()?;
+    let mut goals: Vec<Vec<Goal>> =
+        questions.iter().map(|_| goals.by_ref().take(team.len()).collect()).collect::<Result<_>>()?;
 
     let Some((last, others)) = goals.split_last_mut() else { return Ok(goals) };
     let mut needs = HashMap::default();
     for (index, goal) in last.iter_mut().enumerate() {
         let listed = others.iter().flat_map(|goals| &goals[index].expected.listed);
         let listed: BTreeMap<_, _> = listed.map(|listed| (&listed.path, listed)).collect();
-        let need = |(path, listed)| needs.entry(path).or_insert_with(|| listed_need(baseline, listed)).clone();
+        let need =
+            |(path, listed)| needs.entry(path).or_insert_with(|| listed_need(baseline, listed)).clone();
         goal.listed = Some(listed.into_iter().filter_map(need).collect());
     }
     Ok(goals)
@@ -55,7 +61,8 @@ impl Goal {
                 readers: *readers,
             }
         };
-        let mut needs = Vec::from_iter(self.gaps(files)?.into_iter().map(need).filter(|need| !need.text.is_empty()));
+        let mut needs =
+            Vec::from_iter(self.gaps(files)?.into_iter().map(need).filter(|need| !need.text.is_empty()));
         needs.sort_by_key(|need| std::cmp::Reverse(need.readers));
         needs.extend(self.unseen(files)?.into_iter().cloned());
         Ok(needs)
@@ -81,9 +88,11 @@ impl Goal {
         let Some(listed) = self.listed.as_ref().filter(|it| !it.is_empty()) else { return Ok(Vec::new()) };
         let (context, catalogue, view) = (files.gets(&self.asked)?, files.skills(&self.asked)?, files.view());
         let on_request = context.answer.skipped.iter().filter(|entry| entry.reason == Reason::OnRequest);
-        let copies = on_request.filter_map(|entry| files.file_text(&view, &entry.path)?.copies.first()?.0.clone());
+        let copies =
+            on_request.filter_map(|entry| files.file_text(&view, &entry.path)?.copies.first()?.0.clone());
         let originals: HashSet<_> = copies.map(|name| files.root.join(name)).collect();
-        let skills: HashSet<_> = catalogue.list.skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name).collect();
+        let skills: HashSet<_> =
+            catalogue.list.skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name).collect();
         let is_unseen = |need: &&Need| match &need.timing {
             Timing::Skill { name, .. } => !skills.contains(name),
             _ => !originals.contains(&need.real),

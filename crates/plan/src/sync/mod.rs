@@ -61,7 +61,8 @@ pub fn plan_for(here: &Snapshot, added: &[Dialect]) -> Result<Plan> {
     let mut plan = changes::plan(&baseline, &draft, Some(&team));
     plan.describe(&baseline, &goals, draft, &rest, team_source);
     let offered = expected().flat_map(|it| &it.offered);
-    plan.last_copies = changes::last_copies(&baseline, &offered.flat_map(|it| it.document.identities()).collect());
+    plan.last_copies =
+        changes::last_copies(&baseline, &offered.flat_map(|it| it.document.identities()).collect());
     baseline.check_readable()?;
     let is_output = |file: &&PlannedFile| {
         !file.carries.is_empty() || file.path.ends_with(found::ATTRIBUTES) && file.action != Action::Remove
@@ -83,6 +84,11 @@ pub fn removal(files: Arc<dyn FileSystem>, host: &Host, params: &SyncParams) -> 
 
 impl SyncParams {
     fn snapshot(&self, files: Arc<dyn FileSystem>, host: &Host) -> Result<Snapshot> {
-        Snapshot::new(files, host, Query::at(self.cwd.clone(), None, self.env.clone(), Some(false)), Choice::default())
+        Snapshot::new(
+            files,
+            host,
+            Query::at(self.cwd.clone(), None, self.env.clone(), Some(false)),
+            Choice::default(),
+        )
     }
 }

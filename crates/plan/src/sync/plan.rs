@@ -11,12 +11,12 @@ use instructd_proto::wire::{AbsPath, Dialect, Skipped};
 use instructd_vfs::atomic::{Batch, Content, Swap};
 use serde::Serialize;
 
+use super::baseline::{Baseline, TeamSource};
 use super::draft::{Bridge, Draft, Form, Twice};
 use super::found::Found;
-use super::baseline::{Baseline, TeamSource};
+use super::goal::Goal;
 use super::lock::{self, Kind};
 use super::need::{Need, Rest, Timing};
-use super::goal::Goal;
 use super::trial::start_bytes;
 
 /// Each path is absolute.
@@ -214,8 +214,7 @@ impl Plan {
         }
         // Each agent sees a conflict from the side of its own file.
         let mut seen = BTreeSet::new();
-        let conflicts =
-            goals.iter().flatten().flat_map(|goal| &goal.expected.conflicts);
+        let conflicts = goals.iter().flatten().flat_map(|goal| &goal.expected.conflicts);
         let sides = |it: &Conflict| {
             BTreeSet::from([
                 (it.path.clone(), it.section.clone()),
@@ -223,7 +222,8 @@ impl Plan {
             ])
         };
         self.conflicts = conflicts.filter(|conflict| seen.insert(sides(conflict))).cloned().collect();
-        let (team, mut seen) = (Vec::from_iter(goals.last().into_iter().flatten().map(|it| it.asked.agent)), HashSet::new());
+        let (team, mut seen) =
+            (Vec::from_iter(goals.last().into_iter().flatten().map(|it| it.asked.agent)), HashSet::new());
         let kept = goals.iter().flatten().flat_map(|goal| &goal.expected.kept);
         let kept = kept.filter(|it| it.is_a_guess_at_intent()).map(|it| it.entry(&self.root, &team));
         self.kept = kept.filter(|entry| seen.insert(entry.clone())).collect();
@@ -251,7 +251,13 @@ impl Lines {
     pub(crate) fn of(before: &Snapshot, after: &[Share], agent: &'static Agent) -> Self {
         let Share { start, total, gets, pointed } = Share::telling(after).clone();
         let lacking = before.lacks_after_a_start_in(&start, agent).iter().map(|lack| lack.lines).sum();
-        Self { total, before: total.saturating_sub(lacking), after: gets, pointed, started_in: (start != before.root).then(|| AbsPath::assert(start)) }
+        Self {
+            total,
+            before: total.saturating_sub(lacking),
+            after: gets,
+            pointed,
+            started_in: (start != before.root).then(|| AbsPath::assert(start)),
+        }
     }
 }
 

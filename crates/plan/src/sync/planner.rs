@@ -7,12 +7,12 @@ use instructd_agents::{Agent, names};
 use instructd_context::Impact;
 use instructd_proto::wire::Result;
 
-use super::draft::{Bridge, Draft, Form, Proposal, Twice};
 use super::baseline::Baseline;
+use super::draft::{Bridge, Draft, Form, Proposal, Twice};
+use super::goal::Goal;
 use super::need::{Need, Rest, Timing};
 use super::pointers::{Outcome, Pointers};
 use super::trial::{self, Trial};
-use super::goal::Goal;
 use super::ways::{Builder, Way};
 
 /// How often the plan starts over to make room for its pointers.
@@ -149,14 +149,19 @@ impl Planner<'_> {
             let size: usize = carried.iter().map(|need| need.text.len()).sum();
             let is_bearable = |effect: &Impact| {
                 let room = self.room[effect.asked.agent];
-                let may_grow = |bytes: usize| bytes <= room && carried.iter().all(|need| need.may_come_at_start());
+                let may_grow =
+                    |bytes: usize| bytes <= room && carried.iter().all(|need| need.may_come_at_start());
                 effect.grown_to().is_none_or(may_grow)
                     && !trial::gets_forbidden(self.goals, effect)
                     && (way.is_a_copy() || effect.repeated_bytes() <= size / REPEATS_ALLOWED)
             };
             let effects = trial.effects(self.goals, self.draft, &proposal);
             if effects.iter().all(is_bearable) && trial.harm(self.draft, &proposal).is_empty() {
-                let twice = effects.iter().map(|it| (it.asked.agent, it.repeated_bytes())).filter(|it| it.1 > 0).collect();
+                let twice = effects
+                    .iter()
+                    .map(|it| (it.asked.agent, it.repeated_bytes()))
+                    .filter(|it| it.1 > 0)
+                    .collect();
                 return Ok(Some(Offer { bridges, proposal, twice }));
             }
             bridges.truncate(count / 2);

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use foldhash::HashSet;
-use instructd_agents::names::{self, SHARED_FILE};
 use instructd_agents::Agent;
+use instructd_agents::names::{self, SHARED_FILE};
 use instructd_context::{Extent, Impact, Question};
 use instructd_loader::marks::parts;
 use instructd_loader::syntax::markdown;
@@ -109,7 +109,8 @@ impl<'a> Pointers<'a> {
             for index in self.order {
                 let (agent, needs) = (self.team[*index], self.needs(draft, *index)?);
                 let start = draft.files.gets(&self.goals[0][*index].asked)?;
-                let is_pointed_to = |need: &Need| self.line(need).is_some_and(|line| start.has_pointer(&line));
+                let is_pointed_to =
+                    |need: &Need| self.line(need).is_some_and(|line| start.has_pointer(&line));
                 let (pointed, unmet): (Vec<_>, Vec<_>) = needs.into_iter().partition(is_pointed_to);
                 match place(draft, agent, &unmet, may_retry)? {
                     Placed::Crowded(outcome) => return Ok(outcome),
@@ -155,12 +156,7 @@ impl<'a> Pointers<'a> {
     }
 
     /// The first spot from which the pointers arrive and crowd nobody, else the first from which they arrive.
-    fn best_spot(
-        &self,
-        draft: &Draft,
-        agent: &'static Agent,
-        needs: &[Need],
-    ) -> Result<Option<Spot>> {
+    fn best_spot(&self, draft: &Draft, agent: &'static Agent, needs: &[Need]) -> Result<Option<Spot>> {
         let (trial, baseline) = (self.trial, self.trial.baseline);
         let builder = Builder::new(baseline, draft, self.team, agent);
         let (needs, mut first) = (Vec::from_iter(needs), None);
@@ -176,8 +172,10 @@ impl<'a> Pointers<'a> {
                 continue;
             }
             let effects = trial.effects(&self.goals[0], draft, &proposal);
-            let too_large = effects.iter().filter(|it| it.grown_to().is_some_and(|bytes| bytes > trial.max_bytes));
-            let crowded = too_large.chain(&harm).map(|it| it.asked.agent).chain((!arrive).then_some(agent)).collect();
+            let too_large =
+                effects.iter().filter(|it| it.grown_to().is_some_and(|bytes| bytes > trial.max_bytes));
+            let crowded =
+                too_large.chain(&harm).map(|it| it.asked.agent).chain((!arrive).then_some(agent)).collect();
             let (pointer_bytes, cuts_text) = (size_of_pointers(&bridges), !arrive || cuts_earlier(&harm));
             let spot = Spot { proposal, pointer_bytes, effects, crowded, cuts_text };
             if spot.crowded.is_empty() {
@@ -210,7 +208,9 @@ impl<'a> Pointers<'a> {
             let extent = if self.team.contains(&agent) { Extent::Everywhere } else { Extent::Sample };
             let questions = baseline.questions_near(&[agent], draft.pieces.keys().map(|it| &**it), extent);
             let (impacts, mut seen) = (baseline.impact(&draft.files, &questions), HashSet::default());
-            let lost = impacts.iter().flat_map(|impact| impact.lost.iter().filter_map(|path| self.unpointed(impact, path)));
+            let lost = impacts
+                .iter()
+                .flat_map(|impact| impact.lost.iter().filter_map(|path| self.unpointed(impact, path)));
             let lost = Vec::from_iter(lost.filter(|it| seen.insert(it.real.clone())));
             unpointed.extend((!lost.is_empty()).then_some((agent, lost)));
         }
@@ -220,8 +220,12 @@ impl<'a> Pointers<'a> {
     fn unpointed(&self, Impact { asked, after, .. }: &Impact, path: &Path) -> Option<Need> {
         let snapshot = &self.trial.baseline.snapshot;
         let folder = if names::of(path).is_some() { names::folder_of(path) } else { &asked.start };
-        let timing = if folder == snapshot.root { Timing::Start } else { Timing::InFolder(folder.to_owned()) };
-        let need = Need { path: path.to_owned(), ..Need::of_file(&snapshot.identity(&snapshot.view(), path), timing) };
+        let timing =
+            if folder == snapshot.root { Timing::Start } else { Timing::InFolder(folder.to_owned()) };
+        let need = Need {
+            path: path.to_owned(),
+            ..Need::of_file(&snapshot.identity(&snapshot.view(), path), timing)
+        };
         (!after.is_pointed_to(path, &need.real)).then_some(need)
     }
 
@@ -260,7 +264,8 @@ impl<'a> Pointers<'a> {
             Timing::InFolder(folder) => {
                 match need.path.strip_prefix(folder).ok().zip(names::of(&need.path)) {
                     Some((own, known))
-                        if baseline.snapshot.folders().len() > NAMED_FOLDERS && own == Path::new(known.spec.name) =>
+                        if baseline.snapshot.folders().len() > NAMED_FOLDERS
+                            && own == Path::new(known.spec.name) =>
                     {
                         format!(
                             "{BEFORE}work in a subfolder, read any `{}` in it and in the folders above it.",

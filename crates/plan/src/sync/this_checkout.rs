@@ -9,8 +9,8 @@ use instructd_vfs::{Follow, Overlay, View};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::found::files_below;
 use super::baseline::Baseline;
+use super::found::files_below;
 use super::lock;
 use instructd_context::clean_clone;
 

@@ -17,7 +17,11 @@ pub struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub fn new(baseline: &'a Baseline, team: &[&'static Agent]) -> Self {
-        Self { baseline, watched: crate::watched(&baseline.snapshot, team), max_bytes: baseline.snapshot.team.max_bytes() }
+        Self {
+            baseline,
+            watched: crate::watched(&baseline.snapshot, team),
+            max_bytes: baseline.snapshot.team.max_bytes(),
+        }
     }
 
     /// On the team's agents, in the questions of `goals`.
@@ -41,7 +45,9 @@ pub fn start_bytes(files: &Snapshot, agent: &'static Agent) -> usize {
 
 /// Whether the agent now gets more text that is for others only.
 pub fn gets_forbidden(goals: &[Goal], Impact { asked, before, after, .. }: &Impact) -> bool {
-    let forbidden = goals.iter().filter(|goal| goal.asked.agent == asked.agent).flat_map(|goal| &goal.expected.forbidden);
-    let count = |context: &Context| forbidden.clone().filter(|section| context.sections().has(section)).count();
+    let forbidden =
+        goals.iter().filter(|goal| goal.asked.agent == asked.agent).flat_map(|goal| &goal.expected.forbidden);
+    let count =
+        |context: &Context| forbidden.clone().filter(|section| context.sections().has(section)).count();
     count(after) > count(before)
 }

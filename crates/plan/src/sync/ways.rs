@@ -9,8 +9,8 @@ use instructd_loader::rule::{RuleFormat, RuleTime};
 use instructd_loader::skills;
 use instructd_vfs::View;
 
-use super::draft::{Bridge, Draft, Form};
 use super::baseline::Baseline;
+use super::draft::{Bridge, Draft, Form};
 use super::lock::Kind;
 use super::need::{Need, Timing};
 use super::{copy, hosts};
@@ -170,7 +170,8 @@ impl<'a> Builder<'a> {
         let copied =
             |text: &str, file: &Path| copy::moved(baseline, view, text, &need.real, file).map(Form::Copy);
         let mut claim = |path: &Path| {
-            hosts::free(baseline, view, path).filter(|real| taken.insert(real.to_string_lossy().to_lowercase()))
+            hosts::free(baseline, view, path)
+                .filter(|real| taken.insert(real.to_string_lossy().to_lowercase()))
         };
         let (form, file, head) = match way {
             Way::Import(spec) => {

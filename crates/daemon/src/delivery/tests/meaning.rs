@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use instructd_plan::sync::{self, Plan, SyncParams};
 use instructd_loader::Host;
+use instructd_plan::sync::{self, Plan, SyncParams};
 use instructd_proto::wire::AbsPath;
 use instructd_vfs::Disk;
 use proptest::prelude::*;

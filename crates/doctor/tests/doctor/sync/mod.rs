@@ -1,14 +1,17 @@
 //! What sync plans, judged by what the dialects then predict.
 
+mod agreement;
 mod bridges;
 mod limits;
 mod output;
 mod promises;
+mod with_the_doctor;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use instructd_doctor::{Overview, SyncAdvice};
 use instructd_plan::sync::{self, Plan, SyncParams};
 use instructd_proto::wire::{AbsPath, Dialect, Query, Result};
 use instructd_vfs::atomic::Content;
@@ -41,6 +44,23 @@ impl Repo {
 
     fn plan(&self) -> Plan {
         self.try_plan("").unwrap()
+    }
+
+    fn overview(&self) -> Overview {
+        instructd_doctor::overview(Arc::new(self.files.clone()), &host(), &self.params, &|_| {}, &|_| false)
+            .unwrap()
+    }
+
+    /// The repository after `doctor --fix --write`.
+    fn fixed(&self) -> Self {
+        let repair =
+            instructd_doctor::repair(Arc::new(self.files.clone()), &host(), &self.params, &|_| {}).unwrap();
+        let mut repo = self.clone();
+        for change in repair.changes {
+            change.renamed_from.iter().for_each(|path| repo.files.remove(path));
+            repo.files.write(&change.path, change.after);
+        }
+        repo
     }
 
     fn removal(&self) -> Plan {

@@ -4,8 +4,8 @@ use std::fmt::Write as _;
 use std::sync::Arc;
 
 use anyhow::Result;
-use instructd_doctor::{AgentChanges, Comparison, FileChange, Tokens};
 use instructd_daemon::with_history;
+use instructd_doctor::{AgentChanges, Comparison, FileChange, Tokens};
 use instructd_loader::syntax::markdown::{as_code, as_text};
 use instructd_loader::{Host, place};
 use instructd_proto::wire::doctor::ExplainParams;

@@ -61,8 +61,14 @@ fn sync(facts: &Facts) -> Option<Cure> {
 
 /// The agents in use that lack some lines, and whose hook stands so.
 fn lacking(Facts { overview, hooks }: &Facts, hook: Hook) -> Option<String> {
-    let agents = overview.agents.iter().zip(hooks).filter(|(_, it)| **it == hook && !overview.diagnosis.in_use.is_empty());
-    names(&Vec::from_iter(agents.filter(|(it, _)| it.shares.iter().any(|share| !share.is_whole())).map(|it| it.0.agent)))
+    let agents = overview
+        .agents
+        .iter()
+        .zip(hooks)
+        .filter(|(_, it)| **it == hook && !overview.diagnosis.in_use.is_empty());
+    names(&Vec::from_iter(
+        agents.filter(|(it, _)| it.shares.iter().any(|share| !share.is_whole())).map(|it| it.0.agent),
+    ))
 }
 
 fn names(agents: &[&Agent]) -> Option<String> {

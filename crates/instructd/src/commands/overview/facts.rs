@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use instructd_agents::Agent;
-use instructd_doctor::Overview;
 use instructd_daemon::delivery::switch;
+use instructd_doctor::Overview;
 use instructd_loader::Host;
 use instructd_proto::wire::doctor::{DoctorParams, Finding, Severity};
 use instructd_proto::wire::{AbsPath, Query};
@@ -35,9 +35,14 @@ impl Facts {
         let mut params = DoctorParams::new(cwd.clone());
         params.env = args::whole_env();
         let are_hooks_on = switch::is_off(&View::default(), host, &Query::new(cwd)) == Ok(false);
-        let hook = |agent: &Agent| Hooked::called(agent.id).filter(|_| are_hooks_on).map_or(Hook::OutOfTheQuestion, |it| Hook::of(it, root));
+        let hook = |agent: &Agent| {
+            Hooked::called(agent.id)
+                .filter(|_| are_hooks_on)
+                .map_or(Hook::OutOfTheQuestion, |it| Hook::of(it, root))
+        };
         let has_a_hook = |agent: &Agent| matches!(hook(agent), Hook::Delivers | Hook::HeldUp);
-        let overview = instructd_doctor::overview(Arc::new(Disk), host, &params, &doctor::progress_line(), &has_a_hook)?;
+        let overview =
+            instructd_doctor::overview(Arc::new(Disk), host, &params, &doctor::progress_line(), &has_a_hook)?;
         Ok(Self { hooks: overview.agents.iter().map(|it| hook(it.agent)).collect(), overview })
     }
 

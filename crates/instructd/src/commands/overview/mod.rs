@@ -30,5 +30,9 @@ pub fn run() -> Result<()> {
     if host.has_home_in(&view, &root) || root.parent().is_none() || !view.exists(&root.join(".git")) {
         return terminal::print(OUTSIDE_A_REPOSITORY);
     }
-    terminal::print(&screen::text(&Facts::of(&host, cwd, &AbsPath::assert(root))?, &host.home, terminal::width()))
+    terminal::print(&screen::text(
+        &Facts::of(&host, cwd, &AbsPath::assert(root))?,
+        &host.home,
+        terminal::width(),
+    ))
 }

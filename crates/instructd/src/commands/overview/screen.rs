@@ -74,7 +74,8 @@ fn shares(facts: &Facts, width: usize) -> String {
     };
     let names = shares.iter().map(|it| it.agent.name.len()).max().unwrap_or(0);
     let is_compact = shares.len() > ONE_COLUMN || width < 80;
-    let cells = Vec::from_iter(shares.iter().zip(&facts.hooks).map(|(it, hook)| cell(it, *hook, names, is_compact)));
+    let cells =
+        Vec::from_iter(shares.iter().zip(&facts.hooks).map(|(it, hook)| cell(it, *hook, names, is_compact)));
     let column = cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0).max(width / 2 - 2);
     let height = if is_compact && 2 * column <= width { cells.len().div_ceil(2) } else { cells.len() };
     let rows = (0..height).map(|row| match cells.get(row + height) {
@@ -84,17 +85,30 @@ fn shares(facts: &Facts, width: usize) -> String {
     paragraph(title, "", "", width) + &rows.collect::<String>()
 }
 
-fn cell(of_agent @ AgentShares { agent, shares }: &AgentShares, hook: Hook, names: usize, is_compact: bool) -> String {
-    let (shown @ &Share { total, gets, pointed, .. }, lowest) = (Share::telling(shares), Share::lowest(shares));
-    let folder = Plain::line(lowest.start.strip_prefix(&shares[0].start).unwrap_or(&lowest.start).display()).to_string();
+fn cell(
+    of_agent @ AgentShares { agent, shares }: &AgentShares,
+    hook: Hook,
+    names: usize,
+    is_compact: bool,
+) -> String {
+    let (shown @ &Share { total, gets, pointed, .. }, lowest) =
+        (Share::telling(shares), Share::lowest(shares));
+    let folder = Plain::line(lowest.start.strip_prefix(&shares[0].start).unwrap_or(&lowest.start).display())
+        .to_string();
     let folder = end_of(&folder, FOLDER);
     let (style, short, long) = match hook {
         _ if shown.is_whole() => (GOOD, String::new(), String::new()),
         Hook::Delivers => (GOOD, " + hook".into(), "  its hook delivers the rest".to_owned()),
         _ if !of_agent.has_a_gap() => (GOOD, " + pointers".into(), "  it is pointed to the rest".to_owned()),
         _ if *shown != shares[0] => (WARN, format!(" in {folder}/"), format!("  when started in {folder}/")),
-        _ if lowest != shown => (WARN, String::new(), format!("  {} when started in {folder}/", percent(lowest.gets, lowest.total))),
-        _ if pointed > 0 => (WARN, String::new(), format!("  it is pointed to {} more", percent(pointed, total))),
+        _ if lowest != shown => (
+            WARN,
+            String::new(),
+            format!("  {} when started in {folder}/", percent(lowest.gets, lowest.total)),
+        ),
+        _ if pointed > 0 => {
+            (WARN, String::new(), format!("  it is pointed to {} more", percent(pointed, total)))
+        }
         _ => (WARN, String::new(), String::new()),
     };
     let figure = format!("  {:names$}  {style}{:>4}{style:#}", agent.name, percent(gets, total));

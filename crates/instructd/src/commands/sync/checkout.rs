@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use anyhow::Result;
-use instructd_plan::sync::{self, Action, Plan, SyncParams};
 use instructd_loader::Host;
+use instructd_plan::sync::{self, Action, Plan, SyncParams};
 use instructd_proto::wire::{AbsPath, Error};
 
 use super::Mode;

@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use instructd_plan::sync::{self, Plan, SyncParams};
 use instructd_loader::{Host, path_text};
+use instructd_plan::sync::{self, Plan, SyncParams};
 use instructd_proto::wire::Dialect;
 use instructd_vfs::Disk;
 use serde::Serialize;
