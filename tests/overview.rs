@@ -69,6 +69,7 @@ fn an_agent_that_sync_does_not_know_of_is_named_in_the_cure() {
 fn a_hook_that_delivers_the_rest_leaves_nothing_to_cure() {
     let sandbox = split();
     sandbox.write("repo/.claude/rules/style.md", "Be kind.\n").write("repo/GEMINI.md", "@AGENTS.md\n");
+    sandbox.write("repo/.instructd.toml", "version = 1\nagents = ['claude', 'gemini']\n");
     sandbox.run(&["hook", "install", "gemini"]).ok();
     let shown = overview(&sandbox);
     assert!(row(&shown, "Gemini CLI").ends_with("its hook delivers the rest"), "{shown}");
@@ -97,8 +98,8 @@ fn a_problem_that_the_doctor_can_fix_is_shown_with_that_command() {
 fn no_files_and_no_agent_are_said_in_words() {
     let sandbox = Sandbox::new();
     assert!(overview(&sandbox).starts_with("repo has no instruction files yet."));
-    let shown = overview(sandbox.write("repo/AGENTS.md", "Use tabs.\n"));
-    assert!(shown.contains("no sign of any agent") && row(&shown, "Codex").starts_with("100%"), "{shown}");
+    let shown = overview(sandbox.write("repo/AGENT.md", "Use tabs.\n"));
+    assert!(shown.contains("no sign of any agent") && row(&shown, "Zed").starts_with("100%"), "{shown}");
     assert_eq!(cures(&shown), [""; 0]);
 }
 

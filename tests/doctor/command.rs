@@ -12,8 +12,11 @@ fn the_method_and_the_command_agree() {
     let daemon = sandbox.daemon();
     let (mut client, cwd) = (daemon.client(), sandbox.path("repo"));
     let all = json!({"cwd": cwd});
-    assert_eq!(client.call("doctor", &all)["findings"], json!(findings(&sandbox, &[])));
-    assert_eq!(client.call("doctor", &json!({"cwd": cwd, "dialects": ["codex"]}))["findings"], json!([]));
+    assert_eq!(
+        client.call("doctor", &json!({"cwd": cwd, "all": true}))["findings"],
+        json!(findings(&sandbox, &[]))
+    );
+    assert_eq!(client.call("doctor", &json!({"cwd": cwd, "dialects": ["cursor"]}))["findings"], json!([]));
     assert_eq!(client.error("doctor", &json!({"cwd": cwd, "ignore": ["typo"]}))["code"], -32602);
     assert_eq!(client.call("explain", &all), sandbox.run(&["explain", "--json"]).json());
 }
@@ -24,9 +27,10 @@ fn a_code_can_be_turned_off() {
     let shown = sandbox.run(&["doctor"]);
     assert!(shown.code == Some(1) && shown.stdout.contains("warning[shadowed]: "), "{shown:#?}");
     assert!(shown.stdout.lines().all(|line| line.chars().count() <= 80));
-    sandbox.run(&["doctor", "--ignore", "shadowed"]).ok();
+    sandbox.run(&["doctor", "--ignore", "shadowed,not_read"]).ok();
     sandbox.run(&["doctor", "--ignore", "typo"]).failure(2);
-    sandbox.write("home/.config/instructd/config.toml", "[doctor]\nignore = ['shadowed', 'typo']\n");
+    sandbox
+        .write("home/.config/instructd/config.toml", "[doctor]\nignore = ['shadowed', 'not_read', 'typo']\n");
     assert_eq!(grave(&sandbox), ["error invalid_settings ~/.config/instructd/config.toml () "]);
 }
 
@@ -103,7 +107,7 @@ fn many_folders_give_one_finding() {
 #[test]
 fn each_rule_counts_as_a_file() {
     let sandbox = tree(&[STUB, (".claude/rules/a.md", "A.\n"), AGENTS, (".claude/rules/b.md", "B.\n")]);
-    assert_eq!(sandbox.run(&["doctor", "--json"]).json()["files"], 4);
+    assert_eq!(sandbox.run(&["doctor", "--json", "--ignore", "not_read"]).json()["files"], 4);
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn the_table_shows_the_teams_agents_or_those_in_use() {
         let shown = sandbox.run(&[&["explain"], args].concat()).ok();
         ["claude", "cursor", "codex", "kilo"].map(|agent| shown.contains(agent))
     };
-    assert_eq!(columns(&[]), [true, true, false, false]);
+    assert_eq!(columns(&[]), [true, true, true, false]);
     assert_eq!(columns(&["--all"]), [true; 4]);
     sandbox.write("repo/.instructd.toml", "version = 1\nagents = ['codex', 'cursor']\n");
     assert_eq!(columns(&[]), [false, true, true, false]);

@@ -44,7 +44,7 @@ fn shows_a_diff_and_writes_only_when_told() {
 #[test]
 fn one_run_also_mends_what_its_first_fix_uncovers() {
     let sandbox = tree(&[AGENTS, (".github/instructions/a.md", "A.\n")]);
-    sandbox.write("repo/claude.md", "Café.\n");
+    sandbox.write("repo/claude.md", "Café.\n").write("repo/.instructd.toml", EACH_ITS_OWN.1);
     let shown = sandbox.run(&["doctor", "--fix"]).stdout;
     assert!(shown.contains("rename to CLAUDE.md\n") && shown.contains("+@AGENTS.md\n"), "{shown}");
     fix(&sandbox);
@@ -174,7 +174,7 @@ fn a_name_or_a_link_that_came_after_the_plan_stops_the_write() {
 #[test]
 fn notes_have_no_fix_and_are_only_counted() {
     let sandbox = tree(&[AGENTS, ("CLAUDE.md", "Plan first.\n")]);
-    assert!(sandbox.run(&["doctor"]).stdout.contains("note["));
-    let shown = sandbox.run(&["doctor", "--fix"]).stdout;
+    assert!(sandbox.run(&["doctor", "--all"]).stdout.contains("note["));
+    let shown = sandbox.run(&["doctor", "--all", "--fix"]).stdout;
     assert!(shown.contains("warning[") && shown.contains(" notes.") && !shown.contains("note["), "{shown}");
 }

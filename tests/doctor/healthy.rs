@@ -30,6 +30,7 @@ fn the_usual_layouts() {
 #[test]
 fn folders_of_rules() {
     suits_everyone(&[
+        EACH_ITS_OWN,
         (".claude/rules/style.md", "Use tabs.\n"),
         (".claude/rules/api.md", "---\npaths:\n  - \"src/**/*.{ts,tsx}\"\n  - lib/\n---\nValidate.\n"),
         (".claude/rules/.gitkeep", ""),
@@ -120,7 +121,7 @@ fn what_someone_chose_or_we_only_guess_is_a_note() {
         ],
         "turned_off pkg/CLAUDE.md (pkg/.claude/settings.json) claude",
     );
-    notes(&[("pkg/.cursorrules", "Use tabs.\n")], "out_of_reach pkg/.cursorrules () cursor");
+    notes(&[AGENTS, ("CLAUDE.md", "-> AGENTS.md"), CURSOR], "loads_twice CLAUDE.md (AGENTS.md) cursor");
     notes(&[AGENTS, STUB, COPILOT], "loads_twice CLAUDE.md (AGENTS.md) copilot");
 }
 
@@ -149,9 +150,9 @@ fn an_import_that_each_user_supplies() {
 #[test]
 fn a_file_that_only_points_to_the_one_that_loads() {
     let (rules, wanted) = (("CLAUDE.md", "Use tabs.\n"), "shadowed AGENTS.md (CLAUDE.md) claude");
-    notes(&[rules, ("AGENTS.md", "# Agents\n\nSee CLAUDE.md.\n")], wanted);
+    notes(&[EACH_ITS_OWN, rules, ("AGENTS.md", "# Agents\n\nSee CLAUDE.md.\n")], wanted);
     for text in ["See CLAUDE.md.\nRun make.\n", "@CLAUDE.md\nRun make.\n"] {
-        finds(&[rules, ("AGENTS.md", text)], &[&format!("warning {wanted}")]);
+        finds(&[EACH_ITS_OWN, rules, ("AGENTS.md", text)], &[&format!("warning {wanted}")]);
     }
 }
 

@@ -8,7 +8,7 @@ fn filler(bytes: usize) -> String {
 
 #[test]
 fn a_shadowed_file_is_a_warning_only_for_an_agent_in_use() {
-    let files = [AGENTS, (".cursorrules", "Use spaces.\n")];
+    let files = [EACH_ITS_OWN, AGENTS, (".cursorrules", "Use spaces.\n")];
     notes(&files, "shadowed AGENTS.md (.cursorrules) zed");
     let wanted = "warning shadowed AGENTS.md (.cursorrules) zed";
     for sign in [ZED, (".zed/settings.json", "{}")] {
@@ -24,11 +24,17 @@ fn a_shadowed_file_is_a_warning_only_for_an_agent_in_use() {
 fn one_file_that_shadows_many_is_one_finding() {
     finds(
         &[AGENTS, NESTED, ("lib/AGENTS.md", "No I/O.\n"), ("CLAUDE.md", "Plan first.\n")],
-        &["warning shadowed AGENTS.md (CLAUDE.md lib/AGENTS.md pkg/AGENTS.md) claude"],
+        &[
+            "warning shadowed AGENTS.md (CLAUDE.md lib/AGENTS.md pkg/AGENTS.md) claude",
+            "warning not_read CLAUDE.md () codex",
+        ],
     );
     finds(
         &[AGENTS, ("a/CLAUDE.md", "A.\n"), ("b/CLAUDE.md", "B.\n")],
-        &["warning shadowed AGENTS.md (a/CLAUDE.md b/CLAUDE.md) claude"],
+        &[
+            "warning shadowed AGENTS.md (a/CLAUDE.md b/CLAUDE.md) claude",
+            "warning not_read a/CLAUDE.md (b/CLAUDE.md) codex",
+        ],
     );
     finds(
         &[AGENTS, STUB, NESTED, ("pkg/CLAUDE.md", "See AGENTS.md.\n")],
@@ -59,7 +65,7 @@ fn a_budget_alone_or_shared() {
     finds(&files, &["warning over_budget a/AGENTS.md (AGENTS.md b/AGENTS.md) codex"]);
     let message = findings(&tree(&files), &["-d", "codex"])[0]["message"].to_string();
     assert!(message.contains("2768 left") && message.contains("Deploying"), "{message}");
-    notes(&files[..2], "over_budget a/AGENTS.md (AGENTS.md) codex");
+    finds(&files[..2], &["warning over_budget a/AGENTS.md (AGENTS.md) codex"]);
     is_healthy(&[files[0], NESTED, CODEX]);
 
     finds(
@@ -79,7 +85,8 @@ fn a_name_or_a_place_that_is_not_read() {
     notes(&[AGENTS], "not_read AGENTS.md () gemini");
     finds(&[AGENTS, NESTED, GEMINI], &["warning not_read AGENTS.md (pkg/AGENTS.md) gemini"]);
     is_healthy(&[AGENTS, NESTED, ("~/.gemini/settings.json", r#"{"context": {"fileName": "AGENTS.md"}}"#)]);
-    notes(&[("CLAUDE.md", "Use tabs.\n"), CODEX], "not_read CLAUDE.md () codex");
+    finds(&[("CLAUDE.md", "Use tabs.\n"), CODEX], &["warning not_read CLAUDE.md () codex"]);
+    finds(&[("pkg/.cursorrules", "Use tabs.\n")], &["warning out_of_reach pkg/.cursorrules () cursor"]);
 
     let hidden = (".claude/CLAUDE.md", "Use tabs.\n");
     finds(&[hidden, COPILOT], &["warning out_of_reach .claude/CLAUDE.md () copilot"]);
@@ -141,7 +148,7 @@ fn a_broken_import_or_link() {
     let files = [importer, ("CLAUDE.md", "-> AGENTS.md"), NESTED, ("pkg/CLAUDE.md", "-> AGENTS.md")];
     finds(&files, &["warning broken_import AGENTS.md (docs/style.md CLAUDE.md) claude copilot"]);
     assert_eq!(findings(&tree(&files), &[])[0]["range"]["start"]["line"], 2);
-    is_healthy(&[importer, ("docs/style.md", "Be brief.\n")]);
+    finds(&[importer, ("docs/style.md", "Be brief.\n")], &["warning not_read docs/style.md () codex"]);
     finds(
         &[AGENTS, ("CLAUDE.md", "@AGENT.md\n")],
         &["warning broken_import CLAUDE.md (AGENT.md AGENTS.md) claude copilot"],
@@ -229,10 +236,10 @@ fn a_setting_that_is_ignored_or_invalid() {
     let both = r#"{"pluginConfigs": {"agents-md@builtin": {"options": {"instructionFiles": "claude-md-and-agents-md"}}}}"#;
     let own = ("CLAUDE.md", "Plan first.\n");
     finds(
-        &[AGENTS, own, (".claude/settings.json", both)],
+        &[EACH_ITS_OWN, AGENTS, own, (".claude/settings.json", both)],
         &["warning ignored_setting .claude/settings.json (CLAUDE.md AGENTS.md) claude"],
     );
-    is_healthy(&[AGENTS, own, ("~/.claude/settings.json", both)]);
+    is_healthy(&[EACH_ITS_OWN, AGENTS, own, ("~/.claude/settings.json", both)]);
     finds(
         &[AGENTS, (".gemini/settings.json", r#"{"contextFileName": "AGENTS.md"}"#)],
         &["warning ignored_setting .gemini/settings.json (AGENTS.md) gemini"],

@@ -29,9 +29,10 @@ fn tree(files: Files) -> Sandbox {
     sandbox
 }
 
+/// For every agent, whether or not it is in use.
 #[track_caller]
 fn findings(sandbox: &Sandbox, args: &[&str]) -> Vec<Value> {
-    let ran = sandbox.run(&[&["doctor", "--json"], args].concat());
+    let ran = sandbox.run(&[&["doctor", "--json", "--all"], args].concat());
     let result: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:#?}"));
     let findings = result["findings"].as_array().unwrap().clone();
     assert_eq!(ran.code, Some(findings.iter().any(|it| it["severity"] != "note").into()));
@@ -86,6 +87,8 @@ fn utf16(text: &str) -> Vec<u8> {
     "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
 }
 
+/// A team that is content if each agent reads only its own files.
+const EACH_ITS_OWN: (&str, &str) = (".instructd.toml", "version = 1\n[[ignore]]\ncode = 'not_read'\n");
 const AGENTS: (&str, &str) = ("AGENTS.md", "Use tabs.\n");
 const NESTED: (&str, &str) = ("pkg/AGENTS.md", "Run make.\n");
 const STUB: (&str, &str) = ("CLAUDE.md", "@AGENTS.md\n");

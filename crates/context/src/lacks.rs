@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use instructd_agents::Agent;
+use instructd_agents::{Agent, OnRead};
 
 use crate::expected::{Gap, Has};
+use crate::gets::Context;
 use crate::globs::any_file_in;
 use crate::snapshot::{Question, Snapshot};
 use crate::when::When;
@@ -24,6 +25,10 @@ pub struct Lack {
     pub lines: usize,
     /// Those of them that a pointer sends the model to. A section in two versions is never among them.
     pub pointed_lines: usize,
+    /// Those of the sections that stand in two versions.
+    pub disputed_lines: usize,
+    /// Whether the agent would load it once its user agrees.
+    pub awaits_approval: bool,
 }
 
 /// How many lines an agent gets after one start.
@@ -79,7 +84,7 @@ impl Snapshot {
     }
 
     /// What `agent` lacks in `after`, of all that it should get here.
-    fn lacks_in(&self, after: &Self, agent: &'static Agent) -> Vec<Lack> {
+    pub fn lacks_in(&self, after: &Self, agent: &'static Agent) -> Vec<Lack> {
         let mut questions = self.questions(agent);
         questions.retain(|asked| !inventory::is_vendored(&self.root, &any_file_in(&asked.start)));
         self.lacks_among(&questions, Some(after))
@@ -110,8 +115,25 @@ impl Snapshot {
     fn lacks_among(&self, questions: &[Question], after: Option<&Self>) -> Vec<Lack> {
         let in_answer = |asked: &Question| {
             // A folder may have gone since the scan. Bad options have failed an earlier question.
-            let (expected, context) =
-                (self.should_get(asked).ok()?, after.map(|it| it.gets(asked)).transpose().ok()?);
+            let expected = self.should_get(asked).ok()?;
+            let gaps_of = |context: Option<&Context>| {
+                expected.gaps(
+                    context.map(|it| Has::within(&it.loaded, &asked.start, &self.root)).unwrap_or_default(),
+                    |_| true,
+                )
+            };
+            let mut context = after.map(|it| it.gets(asked)).transpose().ok()?;
+            let mut gaps = gaps_of(context.as_deref());
+            // A subfolder's text is on time if it comes with the first file that is read there.
+            if let Some(after) = after.filter(|_| {
+                !gaps.is_empty()
+                    && asked.start != self.root
+                    && asked.touched.is_empty()
+                    && asked.agent.on_read != OnRead::Nothing
+            }) {
+                context = after.gets(&asked.clone().touching([any_file_in(&asked.start)])).ok();
+                gaps = gaps_of(context.as_deref());
+            }
             let lack = |gap: Gap<'_>| {
                 let is_pointed_to =
                     context.as_ref().is_some_and(|it| it.is_pointed_to(&gap.file.path, &gap.file.real));
@@ -122,11 +144,14 @@ impl Snapshot {
                     origin: gap.file.origin.clone(),
                     when: gap.file.when.clone(),
                     lines: gap.lines(),
+                    disputed_lines: gap.lines() - gap.undisputed().lines(),
+                    awaits_approval: context.as_ref().is_some_and(|it| {
+                        it.awaits_approval(&gap.file.path) || it.awaits_approval(&gap.file.origin)
+                    }),
                     pointed_lines: if is_pointed_to { gap.undisputed().lines() } else { 0 },
                 }
             };
-            let has = context.as_ref().map(|it| Has::of(&it.loaded)).unwrap_or_default();
-            Some(Vec::from_iter(expected.gaps(has, |_| true).into_iter().map(lack)))
+            Some(Vec::from_iter(gaps.into_iter().map(lack)))
         };
         let all = Vec::from_iter(self.in_parallel(questions, in_answer).into_iter().flatten().flatten());
         // Many reads bring the same file. The one after which most of it is lacking counts.

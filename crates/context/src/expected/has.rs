@@ -28,6 +28,17 @@ impl Has {
         has
     }
 
+    /// For work in `folder` alone. If that lies below `root`, a rule for all of it is as good as a text from the start.
+    pub(crate) fn within(loaded: &[Loaded], folder: &Path, root: &Path) -> Self {
+        let (mut has, all_of_it) = (Self::of(loaded), When::InFolder(folder.to_owned()));
+        let scoped =
+            loaded.iter().flat_map(Loaded::all_held).filter(|it| folder != root && it.when != When::Start);
+        for held in scoped.filter(|held| held.when.covers(&all_of_it)) {
+            has.add(&Held { when: When::Start, ..held.clone() });
+        }
+        has
+    }
+
     /// Adds a file that the agent has loaded itself.
     pub fn add_own(&mut self, held: &Held) {
         self.cuts.extend(held.is_cut.then(|| (held.real.clone(), held.sections.last().cloned())));

@@ -12,7 +12,7 @@ use foldhash::HashSet;
 use instructd_agents::Agent;
 use instructd_loader::syntax::markdown;
 use instructd_loader::{Causes, Host, Prediction};
-use instructd_proto::wire::{Answer, Error, Query, Result};
+use instructd_proto::wire::{Answer, Error, Query, Reason, Result};
 use instructd_text::SectionSet;
 use instructd_vfs::View;
 
@@ -77,6 +77,10 @@ impl Context {
         self.real_paths
             .get_or_init(|| self.loaded.iter().map(|it| it.held.real.clone()).collect())
             .contains(real)
+    }
+
+    pub(crate) fn awaits_approval(&self, path: &Path) -> bool {
+        self.answer.skipped.iter().any(|entry| entry.reason == Reason::NeedsApproval && *entry.path == *path)
     }
 
     /// Whether it loads the file at `path`, or gets all that this says to it from other files.

@@ -47,7 +47,7 @@ fn snapshot() -> (Snapshot, Arc<Counting>) {
 }
 
 fn all_questions(snapshot: &Snapshot) -> Vec<Question> {
-    instructd_agents::all().flat_map(|agent| snapshot.questions(agent)).collect()
+    instructd_agents::all().filter(|it| it.is_real()).flat_map(|agent| snapshot.questions(agent)).collect()
 }
 
 fn edited(snapshot: &Snapshot, path: &str, text: Option<&str>) -> Snapshot {

@@ -35,12 +35,13 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
     let mut skills: BTreeMap<PathBuf, Vec<&'static Agent>> = BTreeMap::new();
     for run in &survey.skills {
         // An agent that refuses a skill takes it once that is mended.
-        let found = run
-            .skipped()
-            .filter(|it| it.reason != Reason::NotRead || it.path.starts_with(&snapshot.root))
-            .map(|it| &it.path);
-        for path in run.skills().map(|it| &it.path).chain(found) {
+        let (unread, found): (Vec<_>, Vec<_>) = run.skipped().partition(|it| it.reason == Reason::NotRead);
+        for path in run.skills().map(|it| &it.path).chain(found.iter().map(|it| &it.path)) {
             skills.entry(snapshot.identity(&snapshot.view(), path)).or_default().push(run.agent);
+        }
+        // A teammate's agent may read what none that is examined does.
+        for entry in unread.iter().filter(|it| !snapshot.are_named && it.path.starts_with(&snapshot.root)) {
+            skills.entry(snapshot.identity(&snapshot.view(), &entry.path)).or_default();
         }
     }
     let in_skills =

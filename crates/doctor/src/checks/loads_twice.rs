@@ -62,7 +62,10 @@ fn loss(run: &Run<'_>, Repeat { file, whole_of, .. }: &Repeat<'_>) -> Option<Los
     };
     let loss = Loss::new(Code::LoadsTwice, path, format!("{} gets {what} twice{ways}", run.agent.name))
         .other(Some(earlier));
-    Some(if is_needed {
+    // Two folders may each say the same for themselves.
+    let is_by_chance =
+        file.held.real != first.held.real && names::folder_of(path) != names::folder_of(earlier);
+    Some(if is_needed || is_by_chance {
         loss.keyed(&run.snapshot.root).weight(Weight::Never)
     } else {
         loss.keyed(&run.snapshot.identity(run.view, earlier))

@@ -17,6 +17,7 @@ use crate::survey::Survey;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Excuse {
     IsPointedTo,
+    AwaitsApproval,
     /// It only sends its reader to a file that the agent loads.
     IsASignpost,
     NoNestedFiles,
@@ -44,8 +45,7 @@ pub fn account_for(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
                 .into_iter()
                 .filter_map(|path| by_path.get(path))
                 .flatten();
-            let is_its_own =
-                |it: &Loss| it.agent.is_none_or(|it| it == *agent) || matches!(it.code, Code::WrongCase);
+            let is_its_own = |it: &Loss| it.agent.is_none_or(|it| it == *agent) || it.code == Code::WrongCase;
             let causes = Vec::from_iter(causes.copied().filter(|index| is_its_own(&losses[*index])));
             for index in &causes {
                 let loss = &mut losses[*index];
@@ -68,13 +68,14 @@ pub fn account_for(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
 /// The files whose text `loss` can keep from an agent.
 fn files_lost_by(loss: &Loss) -> impl Iterator<Item = &Path> {
     let (own, other) = match loss.code {
-        Code::BrokenImport | Code::StaleCopy | Code::BrokenLink => (false, true),
-        Code::Drifted => (true, true),
+        Code::StaleCopy | Code::BrokenLink => (false, true),
+        Code::BrokenImport | Code::Drifted => (true, true),
         Code::BadFrontmatter
         | Code::BadGlob
         | Code::Garbled
         | Code::NeverLoaded
         | Code::OverBudget
+        | Code::PastTheEdge
         | Code::TurnedOff
         | Code::Unreadable
         | Code::WrongCase
@@ -101,6 +102,7 @@ fn excuse(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack) -> Option<Exc
     };
     match &lack.when {
         _ if lack.is_pointed_to() => Some(Excuse::IsPointedTo),
+        _ if lack.awaits_approval => Some(Excuse::AwaitsApproval),
         When::InFolder(_) if agent.on_read == OnRead::Nothing => Some(Excuse::NoNestedFiles),
         When::ForFiles(_) if agent.on_read == OnRead::Nothing || agent.own_rules().is_none() => {
             Some(Excuse::NoScopedRules)
@@ -127,6 +129,10 @@ fn loss(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack, excuse: Option<
         Some(Excuse::IsPointedTo) => {
             (format!("{name} does not load it, but a pointer tells the model to read it"), hook)
         }
+        Some(Excuse::AwaitsApproval) => (
+            format!("{name} loads it only once its user has approved that"),
+            "approve it when the agent asks",
+        ),
         Some(Excuse::IsASignpost) => (
             format!("{name} does not load it, but loads the file that it points to"),
             "nothing needs to be done",

@@ -1,12 +1,12 @@
 //! The last bridge: a line that tells the model which file to read, and when.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use instructd_agents::Agent;
 use instructd_agents::names::{self, SHARED_FILE};
-use instructd_context::{Extent, Impact, Question};
+use instructd_context::{Extent, Impact, Question, When};
 use instructd_loader::marks::parts;
 use instructd_loader::syntax::markdown;
 use instructd_proto::wire::Result;
@@ -104,7 +104,12 @@ impl<'a> Pointers<'a> {
             let (mut rests, mut is_settled) = (Vec::new(), true);
             let place = |draft: &mut Draft, agent, needs: &[Need], may_retry| match round {
                 ROUNDS => Ok(Placed::Nothing),
-                _ => self.place(draft, agent, needs, may_retry),
+                _ => self.place(
+                    draft,
+                    &Question::at_start(agent, self.trial.baseline.root()),
+                    needs,
+                    may_retry,
+                ),
             };
             for index in self.order {
                 let (agent, needs) = (self.team[*index], self.needs(draft, *index)?);
@@ -125,6 +130,16 @@ impl<'a> Pointers<'a> {
                     None => rests.push(Rest { agent, pointed: Vec::new(), unmet: lost }),
                 }
             }
+            for agent in self.team.iter().copied().filter(|_| round < ROUNDS) {
+                let Some((start, needs)) = is_settled.then(|| self.needs_elsewhere(draft, agent)).flatten()
+                else {
+                    continue;
+                };
+                is_settled &= matches!(
+                    self.place(draft, &Question::at_start(agent, &start), &needs, false)?,
+                    Placed::Nothing
+                );
+            }
             if is_settled {
                 return Ok(Outcome::Done(rests));
             }
@@ -132,18 +147,13 @@ impl<'a> Pointers<'a> {
         unreachable!("the last round places nothing")
     }
 
-    /// Writes the pointers to `needs` into the draft, unless another try could make more room for them.
-    fn place(
-        &self,
-        draft: &mut Draft,
-        agent: &'static Agent,
-        needs: &[Need],
-        may_retry: bool,
-    ) -> Result<Placed> {
+    /// Writes the pointers to `needs` into the draft, so that they arrive at `start`, unless another try could make
+    /// more room for them.
+    fn place(&self, draft: &mut Draft, start: &Question, needs: &[Need], may_retry: bool) -> Result<Placed> {
         if needs.is_empty() {
             return Ok(Placed::Nothing);
         }
-        let Some(spot) = self.best_spot(draft, agent, needs)? else { return Ok(Placed::Nothing) };
+        let Some(spot) = self.best_spot(draft, start, needs)? else { return Ok(Placed::Nothing) };
         if let Some(crowded) = self.room_to_make(&spot, draft).filter(|_| may_retry) {
             return Ok(Placed::Crowded(crowded));
         }
@@ -156,15 +166,15 @@ impl<'a> Pointers<'a> {
     }
 
     /// The first spot from which the pointers arrive and crowd nobody, else the first from which they arrive.
-    fn best_spot(&self, draft: &Draft, agent: &'static Agent, needs: &[Need]) -> Result<Option<Spot>> {
-        let (trial, baseline) = (self.trial, self.trial.baseline);
+    fn best_spot(&self, draft: &Draft, start: &Question, needs: &[Need]) -> Result<Option<Spot>> {
+        let (trial, baseline, agent) = (self.trial, self.trial.baseline, start.agent);
         let builder = Builder::new(baseline, draft, self.team, agent);
         let (needs, mut first) = (Vec::from_iter(needs), None);
         let hosts = builder.hosts(baseline.root()).into_iter();
         let choices = hosts.filter_map(|spec| self.bridges(&builder, spec, &needs));
         for bridges in choices {
             let proposal = draft.propose(baseline, &bridges);
-            let seen = proposal.files.gets(&Question::at_start(agent, baseline.root()))?;
+            let seen = proposal.files.gets(start)?;
             let arrive =
                 bridges.iter().all(|it| matches!(&it.form, Form::Pointer(line) if seen.has_pointer(line)));
             let harm = trial.harm(draft, &proposal);
@@ -217,16 +227,31 @@ impl<'a> Pointers<'a> {
         unpointed
     }
 
+    /// What `agent` lacks only after a start in a subfolder, with the first such start. No bridge is made for
+    /// that, since it would repeat the text after a start in the root.
+    fn needs_elsewhere(&self, draft: &Draft, agent: &'static Agent) -> Option<(PathBuf, Vec<Need>)> {
+        let baseline = &self.trial.baseline.snapshot;
+        let (mut lacks, mut seen) = (baseline.lacks_in(&draft.files, agent), HashSet::default());
+        lacks
+            .retain(|it| seen.insert(it.real.clone()) && it.start != baseline.root && it.when == When::Start);
+        lacks.retain(|it| !it.is_pointed_to() && !it.awaits_approval && it.disputed_lines == 0);
+        lacks.retain(|it| baseline.kept_back(&it.path).iter().all(|kept| kept.audience.0.contains(&agent)));
+        let needs = lacks.iter().map(|it| self.need_of(&it.path, names::folder_of(&it.origin)));
+        Some((lacks.first()?.start.clone(), needs.collect()))
+    }
+
     fn unpointed(&self, Impact { asked, after, .. }: &Impact, path: &Path) -> Option<Need> {
+        let need =
+            self.need_of(path, if names::of(path).is_some() { names::folder_of(path) } else { &asked.start });
+        (!after.is_pointed_to(path, &need.real)).then_some(need)
+    }
+
+    /// The file at `path`, for work in `folder`.
+    fn need_of(&self, path: &Path, folder: &Path) -> Need {
         let snapshot = &self.trial.baseline.snapshot;
-        let folder = if names::of(path).is_some() { names::folder_of(path) } else { &asked.start };
         let timing =
             if folder == snapshot.root { Timing::Start } else { Timing::InFolder(folder.to_owned()) };
-        let need = Need {
-            path: path.to_owned(),
-            ..Need::of_file(&snapshot.identity(&snapshot.view(), path), timing)
-        };
-        (!after.is_pointed_to(path, &need.real)).then_some(need)
+        Need { path: path.to_owned(), ..Need::of_file(&snapshot.identity(&snapshot.view(), path), timing) }
     }
 
     /// Pointers to `needs`, in the root's file for `spec`.

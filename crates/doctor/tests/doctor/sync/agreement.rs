@@ -95,11 +95,14 @@ fn missed(repo: &Repo, agent: &Agent) -> Vec<(String, String)> {
                 let text = source.content.unwrap_or_default();
                 let Some(word) = text.split_whitespace().find(|it| it.starts_with("word")) else { continue };
                 let path = show(source.real_path.as_ref().or(source.path.as_ref()).unwrap());
+                // In a subfolder, the hook gives at the start what a rule for that folder gives on the first read.
                 let is_kept_back = expected.kept.iter().any(|it| show(&it.path) == path)
                     || expected.withheld.iter().any(|it| show(&it.path) == path);
                 assert!(
-                    is_kept_back || sent.contains(word) != by_the_hook.contains(word),
-                    "the hook, {} in `{start}`: {path}",
+                    is_kept_back
+                        || sent.contains(word) != by_the_hook.contains(word)
+                        || sent.contains(word) && !start.is_empty(),
+                    "the hook, {} in `{start}`: {path} for {read}: {sent} | {by_the_hook}",
                     agent.id
                 );
                 missed.extend((!is_kept_back && !sent.contains(word)).then(|| (path, read.clone())));

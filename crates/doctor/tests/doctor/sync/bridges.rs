@@ -197,7 +197,7 @@ fn the_team_is_that_of_the_file_else_of_the_lock_else_of_the_signs() {
     let names = |plan: Plan| {
         (Vec::from_iter(plan.agents.iter().map(|it| it.dialect.name())).join(","), plan.team_source)
     };
-    let signs = repo(&[AGENTS, SCOPED, (".vscode/mcp.json", "{}"), (".zed/", ""), ("~/.gemini/", "")]);
+    let signs = repo(&[AGENTS, SCOPED, (".zed/", ""), ("~/.gemini/", "")]);
     assert_eq!(names(signs.plan()), ("codex,cursor".into(), Some(TeamSource::Signs)));
     let locked = signs.after(&signs.try_plan("copilot").unwrap());
     assert_eq!(names(locked.plan()), ("codex,copilot,cursor".into(), Some(TeamSource::Lock)));

@@ -30,7 +30,8 @@ fn a_loss_after_a_start_in_a_subfolder_shows_in_the_share_and_no_empty_sync_is_a
     assert!(advises_sync(&repo));
     let synced = repo.sync();
     assert_eq!(share(&synced, "claude"), "1/2 in api/");
-    assert_eq!(synced.grave(), ["shadowed AGENTS.md"]);
+    assert!(synced.sent("claude", "api", &[]).contains("read `AGENTS.md`"));
+    synced.is_quiet();
     assert!(!advises_sync(&synced));
 }
 

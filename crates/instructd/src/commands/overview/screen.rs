@@ -21,8 +21,8 @@ const LINES_OF_A_CAUSE: usize = 2;
 /// More agents than this stand in two columns.
 const ONE_COLUMN: usize = 7;
 const BAR: usize = 20;
-/// The most columns that a folder's name takes beside a share.
-const FOLDER: usize = 14;
+/// The most columns that a folder's name takes beside a share: in one column, and in two.
+const FOLDER: [usize; 2] = [12, 7];
 const INDENT: &str = "    ";
 
 pub fn text(facts: &Facts, home: &Path, width: usize) -> String {
@@ -95,7 +95,7 @@ fn cell(
         (Share::telling(shares), Share::lowest(shares));
     let folder = Plain::line(lowest.start.strip_prefix(&shares[0].start).unwrap_or(&lowest.start).display())
         .to_string();
-    let folder = end_of(&folder, FOLDER);
+    let folder = end_of(&folder, FOLDER[usize::from(is_compact)]);
     let (style, short, long) = match hook {
         _ if shown.is_whole() => (GOOD, String::new(), String::new()),
         Hook::Delivers => (GOOD, " + hook".into(), "  its hook delivers the rest".to_owned()),
