@@ -88,7 +88,8 @@ fn utf16(text: &str) -> Vec<u8> {
 }
 
 /// A team that is content if each agent reads only its own files.
-const EACH_ITS_OWN: (&str, &str) = (".instructd.toml", "version = 1\n[[ignore]]\ncode = 'not_read'\n");
+const EACH_ITS_OWN: (&str, &str) =
+    (".instructd.toml", "version = 1\n[[ignore]]\ncode = 'not_read'\npath = '**'\n");
 const AGENTS: (&str, &str) = ("AGENTS.md", "Use tabs.\n");
 const NESTED: (&str, &str) = ("pkg/AGENTS.md", "Run make.\n");
 const STUB: (&str, &str) = ("CLAUDE.md", "@AGENTS.md\n");

@@ -193,6 +193,7 @@ fn once_typing_pauses_the_findings_are_those_of_the_doctor() {
 fn a_finding_that_moves_keeps_its_advice_and_a_skill_keeps_its_finding() {
     let (sandbox, skill) = (Sandbox::new(), "repo/.claude/skills/ship/SKILL.md");
     sandbox.write("repo/CLAUDE.md", "@gone.md\n").write(skill, "---\nname: [\n---\n");
+    sandbox.place("home/.config/opencode/x");
     let mut editor = Editor::start(&sandbox);
     editor.open_saved("repo/CLAUDE.md");
     let before = editor.await_finding("repo/CLAUDE.md", "broken_import");

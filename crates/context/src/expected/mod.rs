@@ -78,6 +78,14 @@ pub struct Offered {
     versions: HashMap<usize, PathBuf>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Skills are listed, and nothing gets round an approval.
+    Sending,
+    /// Only texts count, and one of the project's is lacking until it is approved.
+    Counting,
+}
+
 /// How a file stands now.
 pub enum Present<'e> {
     Applies(&'e Document),
@@ -105,7 +113,7 @@ impl Expected {
     /// up in `view`.
     pub fn of(view: &View, host: &Host, query: &Query, documents: &Documents) -> Result<Self> {
         let own = Context::of(view, host, query, documents)?;
-        Self::among(&Applicable::of(view, host, query, documents)?, &own, view, host, query, true)
+        Self::among(&Applicable::of(view, host, query, documents)?, &own, view, host, query, Purpose::Sending)
     }
 
     pub(crate) fn among(
@@ -114,7 +122,7 @@ impl Expected {
         view: &View,
         host: &Host,
         query: &Query,
-        lists_skills: bool,
+        purpose: Purpose,
     ) -> Result<Self> {
         let (agent, env) = (own.agent, Environment::new(&query.env, host));
         let is_in_store = |entry: &&Skipped| matches!(entry.reason, Reason::OnRead | Reason::OnRequest);
@@ -127,7 +135,7 @@ impl Expected {
             Vec::from_iter(all.waiting.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
         let mut listed =
             Vec::from_iter(all.on_request.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
-        if lists_skills {
+        if purpose == Purpose::Sending {
             listed.extend(on_request::unseen_skills(view, host, query, agent, &all.nested_skills)?);
         }
 
@@ -142,7 +150,10 @@ impl Expected {
         let mut theirs = Loader::new(view.into(), &env, &all.place, &query.options);
         theirs.skipped.extend(own.answer.skipped.iter().filter(|it| !is_in_store(it)).cloned());
         let audiences = Audiences::new(view, &env, &all.place.real_root, &all.team);
-        let withheld = withheld::among(&sources, agent, &mut theirs, &audiences)?;
+        let mut withheld = withheld::among(&sources, agent, &mut theirs, &audiences)?;
+        if purpose == Purpose::Counting {
+            withheld.retain(|path, _| !path.starts_with(&all.place.real_root) || !own.awaits_approval(path));
+        }
         listed.retain(|it| !withheld.contains_key(&it.path));
         waiting.retain(|it| !withheld.contains_key(&*it.path));
 

@@ -26,7 +26,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::documents::Documents;
-use crate::expected::{Applicable, Expected};
+use crate::expected::{Applicable, Expected, Purpose};
 use crate::gets::Context;
 use crate::worktree::clean_clone::CleanClone;
 use crate::worktree::git_index::Tracked;
@@ -190,17 +190,17 @@ impl Snapshot {
 
     /// All the texts that are meant for it.
     pub fn should_get(&self, asked: &Question) -> Result<Expected> {
-        self.expected(asked, false)
+        self.expected(asked, Purpose::Counting)
     }
 
-    /// The same, with the skills that it is not told of.
-    pub fn should_get_with_skills(&self, asked: &Question) -> Result<Expected> {
-        self.expected(asked, true)
+    /// Those that may be brought to it, with the skills that it is not told of.
+    pub fn may_be_sent(&self, asked: &Question) -> Result<Expected> {
+        self.expected(asked, Purpose::Sending)
     }
 
-    fn expected(&self, asked: &Question, lists_skills: bool) -> Result<Expected> {
+    fn expected(&self, asked: &Question, purpose: Purpose) -> Result<Expected> {
         let (all, own) = (self.applicable(asked)?, self.gets(asked)?);
-        Expected::among(&all, &own, &self.view(), &self.host, &self.query(asked), lists_skills)
+        Expected::among(&all, &own, &self.view(), &self.host, &self.query(asked), purpose)
     }
 
     fn applicable(&self, asked: &Question) -> Result<Arc<Applicable>> {

@@ -62,9 +62,11 @@ fn loss(run: &Run<'_>, Repeat { file, whole_of, .. }: &Repeat<'_>) -> Option<Los
     };
     let loss = Loss::new(Code::LoadsTwice, path, format!("{} gets {what} twice{ways}", run.agent.name))
         .other(Some(earlier));
-    // Two folders may each say the same for themselves.
-    let is_by_chance =
-        file.held.real != first.held.real && names::folder_of(path) != names::folder_of(earlier);
+    // Files that only overlap may each be needed for what else they say.
+    let digest = |path: &Path| {
+        run.answer.sources.iter().find(|it| it.path.as_deref() == Some(path)).map(|it| &it.digest)
+    };
+    let is_by_chance = file.held.real != first.held.real && digest(path) != digest(earlier);
     Some(if is_needed || is_by_chance {
         loss.keyed(&run.snapshot.root).weight(Weight::Never)
     } else {

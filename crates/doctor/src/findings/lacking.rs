@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use foldhash::HashMap;
-use instructd_agents::{Agent, OnRead, names};
+use instructd_agents::{Agent, OnRead, Start, names};
 use instructd_context::{Lack, Question, Snapshot, When};
 use instructd_loader::{Boundary, Cause};
 use instructd_proto::wire::doctor::Code;
@@ -45,7 +45,10 @@ pub fn account_for(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
                 .into_iter()
                 .filter_map(|path| by_path.get(path))
                 .flatten();
-            let is_its_own = |it: &Loss| it.agent.is_none_or(|it| it == *agent) || it.code == Code::WrongCase;
+            let is_its_own = |it: &Loss| {
+                it.agent.is_none_or(|it| it == *agent)
+                    || matches!(it.code, Code::WrongCase | Code::BrokenLink)
+            };
             let causes = Vec::from_iter(causes.copied().filter(|index| is_its_own(&losses[*index])));
             for index in &causes {
                 let loss = &mut losses[*index];
@@ -68,8 +71,8 @@ pub fn account_for(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
 /// The files whose text `loss` can keep from an agent.
 fn files_lost_by(loss: &Loss) -> impl Iterator<Item = &Path> {
     let (own, other) = match loss.code {
-        Code::StaleCopy | Code::BrokenLink => (false, true),
-        Code::BrokenImport | Code::Drifted => (true, true),
+        Code::StaleCopy => (false, true),
+        Code::BrokenImport | Code::BrokenLink | Code::Drifted => (true, true),
         Code::BadFrontmatter
         | Code::BadGlob
         | Code::Garbled
@@ -137,6 +140,9 @@ fn loss(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack, excuse: Option<
             format!("{name} does not load it, but loads the file that it points to"),
             "nothing needs to be done",
         ),
+        Some(Excuse::NoNestedFiles) if agent.start == Start::Root => {
+            (format!("{name} loads nothing from a subfolder"), hook)
+        }
         Some(Excuse::NoNestedFiles) => {
             (format!("{name} loads nothing from a subfolder unless it is started there"), hook)
         }

@@ -175,7 +175,8 @@ impl Faults {
         let own = || Some(names::folder_of(&unread.path).join(unread.agent?.importers().next()?.name));
         let Some(rival) = unread.other.clone().or_else(own) else { return self.broken.get(&unread.path) };
         let is_meant = unread.path == names::folder_of(&rival).join(SHARED_FILE);
-        let of_rival = self.failed_stubs.get(&rival).filter(|_| is_meant).or_else(|| self.broken.get(&rival));
+        let broken = || self.broken.get(&rival).filter(|_| is_meant || unread.other.is_some());
+        let of_rival = self.failed_stubs.get(&rival).filter(|_| is_meant).or_else(broken);
         let drift = self.copies.get(&unread.path).filter(|key| self.copies.get(&rival) == Some(key));
         of_rival.or_else(|| self.broken.get(&unread.path)).or(drift)
     }

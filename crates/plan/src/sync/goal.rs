@@ -27,7 +27,7 @@ pub fn all(baseline: &Snapshot, team: &[&'static Agent]) -> Result<Vec<Vec<Goal>
         questions.iter().flat_map(|asked| team.iter().map(|agent| Question { agent, ..asked.clone() })),
     );
     let goal = |asked: &Question| {
-        Ok(Goal { expected: baseline.should_get_with_skills(asked)?, asked: asked.clone(), listed: None })
+        Ok(Goal { expected: baseline.may_be_sent(asked)?, asked: asked.clone(), listed: None })
     };
     let mut goals = baseline.in_parallel(&all, goal).into_iter();
     let mut goals: Vec<Vec<Goal>> =

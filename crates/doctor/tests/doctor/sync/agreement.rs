@@ -190,7 +190,7 @@ proptest! {
         cases: std::env::var("PROPTEST_CASES").map_or(200, |it| it.parse().unwrap()),
         rng_seed: RngSeed::Fixed(24),
         failure_persistence: None,
-        max_shrink_iters: 40,
+        max_shrink_iters: 12,
         ..ProptestConfig::default()
     })]
 
