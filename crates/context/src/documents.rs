@@ -13,8 +13,8 @@ use instructd_proto::limits;
 use instructd_text::{Document, Identity};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::gets::SentText;
 use crate::globs::RuleScope;
+use crate::sent::SentText;
 
 #[derive(Default)]
 pub struct Documents {

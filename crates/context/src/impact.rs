@@ -138,11 +138,11 @@ fn lost(states: [&Snapshot; 2], agent: &Agent, [before, after]: [&Context; 2]) -
         }
     };
     let has: SectionSet =
-        after.loaded.iter().flat_map(Loaded::all_held).flat_map(|held| &held.sections).collect();
+        after.loaded.iter().flat_map(Loaded::all_received).flat_map(|received| &received.sections).collect();
     for file in before.loaded.iter() {
         check(
             &file.path,
-            file.all_held().flat_map(|held| &held.sections).filter(|it| !has.has(it)).collect(),
+            file.all_received().flat_map(|received| &received.sections).filter(|it| !has.has(it)).collect(),
         );
     }
 

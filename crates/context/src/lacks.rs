@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use instructd_agents::{Agent, OnRead};
 
-use crate::expected::{Gap, Has};
+use crate::expected::{Gap, KnownSections};
 use crate::gets::Context;
 use crate::globs::any_file_in;
 use crate::snapshot::{Question, Snapshot};
@@ -65,6 +65,7 @@ impl Share {
     }
 
     /// The one to show: that of the root, unless it would pass for the whole where another start lacks something.
+    /// Its user says yes when it asks for an approval.
     pub fn telling(shares: &[Self]) -> &Self {
         if shares[0].is_whole() { Self::lowest(shares) } else { &shares[0] }
     }
@@ -93,7 +94,7 @@ impl Snapshot {
     /// Its share in `after` if it starts in the root, and then for each other start after which it lacks something.
     pub fn shares_in(&self, after: &Self, agent: &'static Agent) -> Vec<Share> {
         let mut by_start = HashMap::from_iter([(self.root.clone(), (0, 0))]);
-        for lack in self.lacks_in(after, agent) {
+        for lack in self.lacks_in(after, agent).into_iter().filter(|it| !it.awaits_approval) {
             let (lacking, pointed) = by_start.entry(lack.start).or_default();
             (*lacking, *pointed) = (*lacking + lack.lines, *pointed + lack.pointed_lines);
         }
@@ -118,7 +119,9 @@ impl Snapshot {
             let expected = self.should_get(asked).ok()?;
             let gaps_of = |context: Option<&Context>| {
                 expected.gaps(
-                    context.map(|it| Has::within(&it.loaded, &asked.start, &self.root)).unwrap_or_default(),
+                    context
+                        .map(|it| KnownSections::within(&it.loaded, &asked.start, &self.root))
+                        .unwrap_or_default(),
                     |_| true,
                 )
             };

@@ -13,6 +13,7 @@ mod gets;
 mod globs;
 mod impact;
 mod lacks;
+mod sent;
 mod snapshot;
 #[cfg(test)]
 mod tests;
@@ -22,12 +23,13 @@ mod worktree;
 pub use audience::{Audience, KeptBack};
 pub use documents::{Documents, FileText};
 pub use expected::{
-    Conflict, Expected, Gap, Has, Listed, ListedKind, Offered, Present, met_on_reads, near_copy_group,
+    Conflict, Expected, Gap, KnownSections, Listed, ListedKind, Offered, Present, met_on_reads,
+    near_copy_group,
 };
-pub use gets::{Arrival, Context, Held, Loaded, Portion, Portions, Repeat};
+pub use gets::{Context, Loaded, ReceivedText, Repeat};
 pub use globs::{RuleScope, all_below, any_file_in};
 pub use impact::Impact;
 pub use lacks::{Lack, Share};
-pub use snapshot::{Choice, Extent, Question, Snapshot};
+pub use snapshot::{Arrival, Choice, Extent, Portion, Portions, Question, Snapshot, scan};
 pub use when::When;
-pub use worktree::{SkillFolder, clean_clone, git_index, inventory, scan};
+pub use worktree::{SkillFolder, clean_clone, git_index, inventory};

@@ -5,7 +5,7 @@ use instructd_loader::Host;
 use instructd_proto::wire::{AbsPath, Dialect, Query};
 use instructd_vfs::{Memory, View};
 
-use super::{Documents, Expected, Has};
+use super::{Documents, Expected, KnownSections};
 
 /// All that is expected, and the text of each gap.
 struct Lack {
@@ -16,7 +16,8 @@ struct Lack {
 fn lacks(memory: Memory, query: &Query) -> Lack {
     let (view, host) = (View::of(Arc::new(memory)), Host::with_folders(Path::new("/h"), Path::new("/e")));
     let expected = Expected::of(&view, &host, query, &Documents::default()).unwrap();
-    let texts = expected.gaps(Has::of(&expected.own), |_| true).iter().map(|gap| gap.text()).collect();
+    let texts =
+        expected.gaps(KnownSections::of(&expected.own), |_| true).iter().map(|gap| gap.text()).collect();
     Lack { expected, texts }
 }
 

@@ -12,6 +12,7 @@ use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams, Finding};
 use instructd_proto::wire::{AbsPath, Error, Query, Result};
 use instructd_vfs::FileSystem;
 
+use crate::checks;
 use crate::findings::advice::Advisor;
 use crate::findings::by_sync::BySync;
 use crate::findings::{self, Group, renames, root_causes};
@@ -100,7 +101,7 @@ impl Examination {
     }
 
     pub fn survey(&self, progress: OnProgress<'_>) -> Result<Survey<'_>> {
-        Survey::of(self, true, progress)
+        Survey::of(&self.snapshot, &self.in_use, checks::in_run, progress).map(Survey::with_skills)
     }
 
     pub fn groups(&self, survey: &Survey<'_>) -> Vec<Group> {
@@ -113,8 +114,12 @@ impl Examination {
 
     pub fn diagnose(&self, survey: &Survey<'_>, depth: &Depth<'_>) -> (Diagnosis, Option<BySync>) {
         let (snapshot, groups) = (&self.snapshot, self.groups(survey));
+        let examine = |files: Snapshot| {
+            let after = self.again(files);
+            Some(after.groups(&after.survey(&|_| {}).ok()?))
+        };
         let advise = || {
-            let by_sync = depth.tries_sync.then(|| BySync::of(self, &groups)).flatten();
+            let by_sync = depth.tries_sync.then(|| BySync::of(snapshot, &groups, examine)).flatten();
             let advisor = Advisor::new(survey, by_sync.as_ref());
             let advised = |group: &Group| {
                 let mut finding = group.finding(snapshot);

@@ -12,6 +12,7 @@ mod examination;
 mod explain;
 mod findings;
 pub mod live;
+mod loss;
 mod overview;
 mod repair;
 mod survey;

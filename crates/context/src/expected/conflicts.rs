@@ -27,7 +27,7 @@ pub struct Conflict {
 impl Expected {
     /// Of two near copies, the one that the agent loads itself comes first, and else the earlier one.
     pub(super) fn find_conflicts(&mut self) {
-        let own: HashSet<&Path> = self.own.iter().map(|it| &*it.held.real).collect();
+        let own: HashSet<&Path> = self.own.iter().map(|it| &*it.received.real).collect();
         let mut groups: HashMap<_, Vec<usize>> = HashMap::default();
         for (index, file) in self.offered.iter().enumerate() {
             near_copy_group(&file.path)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use instructd_text::Identity;
 
 use super::Offered;
-use crate::gets::Held;
+use crate::gets::ReceivedText;
 
 #[derive(Clone)]
 pub struct Gap<'e> {
@@ -53,7 +53,7 @@ impl<'e> Gap<'e> {
     }
 
     /// What a model has of the file once it is given this, besides what it was given `earlier`.
-    pub fn held(&self, earlier: &[Identity], bytes: usize) -> Held {
+    pub fn received(&self, earlier: &[Identity], bytes: usize) -> ReceivedText {
         let Offered { real, when, document, .. } = self.file;
         let mut earlier = earlier.iter().peekable();
         let sections = document.sections().iter().enumerate().filter(|(_, it)| it.says_something());
@@ -61,6 +61,12 @@ impl<'e> Gap<'e> {
             let had = earlier.next_if(|it| section.identity.covers(it));
             if self.sections.binary_search(&index).is_ok() { Some(&section.identity) } else { had }.cloned()
         });
-        Held { real: real.clone(), when: when.clone(), sections: sections.collect(), bytes, is_cut: false }
+        ReceivedText {
+            real: real.clone(),
+            when: when.clone(),
+            sections: sections.collect(),
+            bytes,
+            is_cut: false,
+        }
     }
 }

@@ -3,7 +3,7 @@
 mod applicable;
 mod conflicts;
 mod gap;
-mod has;
+mod known;
 mod on_request;
 mod withheld;
 
@@ -27,7 +27,7 @@ pub use applicable::met_on_reads;
 use applicable::{ApplicableFile, Unloaded};
 pub use conflicts::{Conflict, near_copy_group};
 pub use gap::Gap;
-pub use has::Has;
+pub use known::KnownSections;
 pub use on_request::{Listed, ListedKind};
 
 pub struct Expected {
@@ -78,14 +78,6 @@ pub struct Offered {
     versions: HashMap<usize, PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    /// Skills are listed, and nothing gets round an approval.
-    Sending,
-    /// Only texts count, and one of the project's is lacking until it is approved.
-    Counting,
-}
-
 /// How a file stands now.
 pub enum Present<'e> {
     Applies(&'e Document),
@@ -113,7 +105,7 @@ impl Expected {
     /// up in `view`.
     pub fn of(view: &View, host: &Host, query: &Query, documents: &Documents) -> Result<Self> {
         let own = Context::of(view, host, query, documents)?;
-        Self::among(&Applicable::of(view, host, query, documents)?, &own, view, host, query, Purpose::Sending)
+        Self::among(&Applicable::of(view, host, query, documents)?, &own, view, host, query, true)
     }
 
     pub(crate) fn among(
@@ -122,7 +114,7 @@ impl Expected {
         view: &View,
         host: &Host,
         query: &Query,
-        purpose: Purpose,
+        lists_skills: bool,
     ) -> Result<Self> {
         let (agent, env) = (own.agent, Environment::new(&query.env, host));
         let is_in_store = |entry: &&Skipped| matches!(entry.reason, Reason::OnRead | Reason::OnRequest);
@@ -135,7 +127,7 @@ impl Expected {
             Vec::from_iter(all.waiting.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
         let mut listed =
             Vec::from_iter(all.on_request.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
-        if purpose == Purpose::Sending {
+        if lists_skills {
             listed.extend(on_request::unseen_skills(view, host, query, agent, &all.nested_skills)?);
         }
 
@@ -150,10 +142,7 @@ impl Expected {
         let mut theirs = Loader::new(view.into(), &env, &all.place, &query.options);
         theirs.skipped.extend(own.answer.skipped.iter().filter(|it| !is_in_store(it)).cloned());
         let audiences = Audiences::new(view, &env, &all.place.real_root, &all.team);
-        let mut withheld = withheld::among(&sources, agent, &mut theirs, &audiences)?;
-        if purpose == Purpose::Counting {
-            withheld.retain(|path, _| !path.starts_with(&all.place.real_root) || !own.awaits_approval(path));
-        }
+        let withheld = withheld::among(&sources, agent, &mut theirs, &audiences)?;
         listed.retain(|it| !withheld.contains_key(&it.path));
         waiting.retain(|it| !withheld.contains_key(&*it.path));
 
@@ -252,7 +241,11 @@ impl Expected {
 
     /// What a model that has `has` lacks, in the order of `universal`. `fits` is asked in the order in which the
     /// files should get their room: those for the start first, and of these the most widely shared.
-    pub fn gaps<'e>(&'e self, mut has: Has, mut fits: impl FnMut(&Gap<'e>) -> bool) -> Vec<Gap<'e>> {
+    pub fn gaps<'e>(
+        &'e self,
+        mut has: KnownSections,
+        mut fits: impl FnMut(&Gap<'e>) -> bool,
+    ) -> Vec<Gap<'e>> {
         let mut files: Vec<_> = self.offered.iter().enumerate().collect();
         files.sort_by_key(|(_, file)| match file.when {
             When::Start => (false, Reverse(file.readers)),
@@ -268,7 +261,7 @@ impl Expected {
             let mut gap = Gap { file, sections, cut_at, fits: true };
             gap.fits = fits(&gap);
             if gap.fits {
-                has.add(&gap.held(&[], 0));
+                has.add(&gap.received(&[], 0));
             }
             gaps.push((index, gap));
         }

@@ -13,7 +13,7 @@ use crate::when::When;
 
 /// What a model has of one file. It holds no text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Held {
+pub struct ReceivedText {
     #[serde(with = "path_text::exact")]
     pub real: PathBuf,
     pub when: When,
@@ -31,14 +31,14 @@ pub struct Loaded {
     /// The file as part of which it arrives: itself, or one into which the agent puts its imports.
     pub holder: PathBuf,
     /// What people wrote in it.
-    pub held: Held,
+    pub received: ReceivedText,
     /// What sync has copied into it, each as a text of its original.
-    pub copies: Vec<Held>,
+    pub copies: Vec<ReceivedText>,
 }
 
 impl Loaded {
-    pub fn all_held(&self) -> impl Iterator<Item = &Held> {
-        [&self.held].into_iter().chain(&self.copies)
+    pub fn all_received(&self) -> impl Iterator<Item = &ReceivedText> {
+        [&self.received].into_iter().chain(&self.copies)
     }
 }
 
@@ -60,7 +60,7 @@ pub(super) fn among(
             let text = file.as_ref().and_then(|file| documents.of_file(&file.real, &file.bytes));
             let real = file.map_or_else(|| path.to_path_buf(), |file| file.real);
             let arrived = (!is_whole).then(|| documents.of_file(&real, content.as_bytes())).flatten();
-            let held = |real: PathBuf, sections| Held {
+            let received = |real: PathBuf, sections| ReceivedText {
                 real,
                 when: when.clone(),
                 sections,
@@ -75,14 +75,20 @@ pub(super) fn among(
                 text.iter().flat_map(|text| text.copies.iter().enumerate()).map(|(index, (name, copy))| {
                     let original = name.as_deref().and_then(|name| original(view, root, name));
                     let arrived = arrived.as_ref().and_then(|it| it.copies.get(index));
-                    held(original.unwrap_or_else(|| real.clone()), sections(copy, arrived.map(|it| &*it.1)))
+                    received(
+                        original.unwrap_or_else(|| real.clone()),
+                        sections(copy, arrived.map(|it| &*it.1)),
+                    )
                 });
             let copies = copies.collect();
             let own =
                 text.map(|text| sections(&text.own, arrived.as_ref().map(|it| &*it.own))).unwrap_or_default();
-            let held =
-                Held { bytes: std::mem::take(&mut bytes), is_cut: source.cut_bytes > 0, ..held(real, own) };
-            all.push(Loaded { path: path.to_path_buf(), holder: holder.to_path_buf(), held, copies });
+            let received = ReceivedText {
+                bytes: std::mem::take(&mut bytes),
+                is_cut: source.cut_bytes > 0,
+                ..received(real, own)
+            };
+            all.push(Loaded { path: path.to_path_buf(), holder: holder.to_path_buf(), received, copies });
         }
     }
     all

@@ -2,7 +2,6 @@
 
 mod loaded;
 mod pointers;
-mod portions;
 mod repeats;
 
 use std::path::{Path, PathBuf};
@@ -10,18 +9,15 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 use instructd_agents::Agent;
-use instructd_loader::syntax::markdown;
 use instructd_loader::{Causes, Host, Prediction};
 use instructd_proto::wire::{Answer, Error, Query, Reason, Result};
 use instructd_text::SectionSet;
 use instructd_vfs::View;
 
 use crate::documents::Documents;
-use crate::snapshot::Snapshot;
+use crate::sent::SentText;
 use crate::when::When;
-pub use loaded::{Held, Loaded};
-pub(crate) use pointers::SentText;
-pub use portions::{Arrival, Portion, Portions};
+pub use loaded::{Loaded, ReceivedText};
 pub use repeats::Repeat;
 
 /// All that one agent gives its model for one question.
@@ -32,7 +28,7 @@ pub struct Context {
     pub causes: Causes,
     pub loaded: Arc<[Loaded]>,
     /// One for each source.
-    texts: Vec<Arc<SentText>>,
+    pub(crate) texts: Vec<Arc<SentText>>,
     // Most answers skip nothing, and need neither.
     real_paths: OnceLock<HashSet<PathBuf>>,
     sections: OnceLock<SectionSet>,
@@ -63,39 +59,27 @@ impl Context {
 
     /// The size of all that it has before it reads a file.
     pub fn start_bytes(&self) -> usize {
-        self.loaded.iter().filter(|it| it.held.when == When::Start).map(|it| it.held.bytes).sum()
+        self.loaded.iter().filter(|it| it.received.when == When::Start).map(|it| it.received.bytes).sum()
     }
 
     pub fn sections(&self) -> &SectionSet {
         self.sections.get_or_init(|| {
-            self.loaded.iter().flat_map(Loaded::all_held).flat_map(|held| &held.sections).collect()
+            self.loaded
+                .iter()
+                .flat_map(Loaded::all_received)
+                .flat_map(|received| &received.sections)
+                .collect()
         })
     }
 
     /// Whether the agent loads the file at this real path, under whatever name.
     pub fn loads(&self, real: &Path) -> bool {
         self.real_paths
-            .get_or_init(|| self.loaded.iter().map(|it| it.held.real.clone()).collect())
+            .get_or_init(|| self.loaded.iter().map(|it| it.received.real.clone()).collect())
             .contains(real)
     }
 
     pub(crate) fn awaits_approval(&self, path: &Path) -> bool {
         self.answer.skipped.iter().any(|entry| entry.reason == Reason::NeedsApproval && *entry.path == *path)
-    }
-
-    /// Whether it loads the file at `path`, or gets all that this says to it from other files.
-    pub fn has_text_of(&self, snapshot: &Snapshot, path: &Path) -> bool {
-        let view = snapshot.view();
-        let Some(real) = view.real_path(path) else { return false };
-        let has_its_imports = |text: String| {
-            let (importer, imports) = (snapshot.identity(&view, path), markdown::imports(&text));
-            imports
-                .iter()
-                .filter_map(|it| view.real_path(&importer.with_file_name(&it.target)))
-                .all(|it| self.loads(&it))
-        };
-        self.loads(&real)
-            || snapshot.sections_for(path, self.agent).iter().all(|section| self.sections().has(section))
-                && snapshot.own_text(&view, path).is_some_and(has_its_imports)
     }
 }

@@ -15,23 +15,24 @@ pub struct Repeat<'c> {
 
 impl Context {
     pub fn repeats(&self) -> Vec<Repeat<'_>> {
-        let texts = self.loaded.iter().flat_map(|file| file.all_held().map(move |held| (file, held)));
+        let texts =
+            self.loaded.iter().flat_map(|file| file.all_received().map(move |received| (file, received)));
         let mut texts = Vec::from_iter(texts);
-        texts.sort_by_key(|(_, held)| match &held.when {
+        texts.sort_by_key(|(_, received)| match &received.when {
             When::Start => 0,
             When::InFolder(folder) => folder.iter().count(),
             When::ForFiles(_) => usize::MAX,
         });
         let (mut seen, mut repeats) = (SectionMap::<usize>::default(), Vec::new());
-        for (index, &(file, held)) in texts.iter().enumerate() {
-            let applies = |earlier: &usize| texts[*earlier].1.when.covers(&held.when);
-            let bytes = held.sections.iter().map(|it| seen.repeated_bytes(it, applies)).sum();
+        for (index, &(file, received)) in texts.iter().enumerate() {
+            let applies = |earlier: &usize| texts[*earlier].1.when.covers(&received.when);
+            let bytes = received.sections.iter().map(|it| seen.repeated_bytes(it, applies)).sum();
             if bytes > 0 {
                 let firsts: Option<Vec<usize>> =
-                    held.sections.iter().map(|it| seen.covering(it).copied().find(applies)).collect();
+                    received.sections.iter().map(|it| seen.covering(it).copied().find(applies)).collect();
                 repeats.push(Repeat { file, bytes, whole_of: firsts.map(|firsts| texts[firsts[0]].0) });
             }
-            held.sections.iter().for_each(|section| seen.insert(section, index));
+            received.sections.iter().for_each(|section| seen.insert(section, index));
         }
         repeats
     }

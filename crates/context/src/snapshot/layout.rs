@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 use instructd_vfs::FileSystem;
 
 use super::Snapshot;
+use super::scan::Tree;
 use crate::globs::RuleScope;
 use crate::worktree::inventory::Folder;
-use crate::worktree::scan::Tree;
 
 #[derive(Default)]
 pub(super) struct Layout {

@@ -2,7 +2,9 @@
 
 mod layout;
 mod memo;
+mod portions;
 mod questions;
+pub mod scan;
 #[cfg(test)]
 mod tests;
 mod texts;
@@ -26,12 +28,13 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::documents::Documents;
-use crate::expected::{Applicable, Expected, Purpose};
+use crate::expected::{Applicable, Expected};
 use crate::gets::Context;
 use crate::worktree::clean_clone::CleanClone;
 use crate::worktree::git_index::Tracked;
 use layout::Layout;
 use memo::Memos;
+pub use portions::{Arrival, Portion, Portions};
 pub use questions::{Extent, Question};
 
 /// The agents that a request asks about.
@@ -190,17 +193,17 @@ impl Snapshot {
 
     /// All the texts that are meant for it.
     pub fn should_get(&self, asked: &Question) -> Result<Expected> {
-        self.expected(asked, Purpose::Counting)
+        self.expected(asked, false)
     }
 
-    /// Those that may be brought to it, with the skills that it is not told of.
-    pub fn may_be_sent(&self, asked: &Question) -> Result<Expected> {
-        self.expected(asked, Purpose::Sending)
+    /// The same, with the skills that it is not told of.
+    pub fn should_get_with_skills(&self, asked: &Question) -> Result<Expected> {
+        self.expected(asked, true)
     }
 
-    fn expected(&self, asked: &Question, purpose: Purpose) -> Result<Expected> {
+    fn expected(&self, asked: &Question, lists_skills: bool) -> Result<Expected> {
         let (all, own) = (self.applicable(asked)?, self.gets(asked)?);
-        Expected::among(&all, &own, &self.view(), &self.host, &self.query(asked), purpose)
+        Expected::among(&all, &own, &self.view(), &self.host, &self.query(asked), lists_skills)
     }
 
     fn applicable(&self, asked: &Question) -> Result<Arc<Applicable>> {

@@ -66,7 +66,7 @@ fn each_file_is_read_once_and_parsed_once_for_all_agents_and_questions() {
     let (snapshot, files) = snapshot();
     let mut documents = BTreeMap::new();
     for asked in all_questions(&snapshot) {
-        for file in snapshot.may_be_sent(&asked).unwrap().offered {
+        for file in snapshot.should_get_with_skills(&asked).unwrap().offered {
             let first = documents.entry(file.real.clone()).or_insert(file.document.clone());
             assert!(Arc::ptr_eq(first, &file.document));
             assert!(Arc::ptr_eq(first, &snapshot.file_text(&snapshot.view(), &file.real).unwrap().own));

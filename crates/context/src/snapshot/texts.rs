@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use instructd_agents::Agent;
 use instructd_loader::marks::{Output, Syntax};
+use instructd_loader::syntax::markdown;
 use instructd_loader::text;
 use instructd_text::{Document, Identity};
 use instructd_vfs::{File, View};
@@ -12,6 +13,7 @@ use instructd_vfs::{File, View};
 use super::Snapshot;
 use crate::audience::{Audience, Audiences, KeptBack};
 use crate::documents::FileText;
+use crate::gets::Context;
 
 /// What people wrote in a file, with the audience of each section.
 pub(super) type Addressed = (Arc<Document>, Vec<Audience>);
@@ -58,6 +60,22 @@ impl Snapshot {
             .filter(|(it, audience)| it.says_something() && holds(audience))
             .map(|it| it.0.identity.clone())
             .collect()
+    }
+
+    /// Whether the agent of `context` loads the file at `path`, or gets all that this says to it from other files.
+    pub fn gets_text_of(&self, context: &Context, path: &Path) -> bool {
+        let view = self.view();
+        let Some(real) = view.real_path(path) else { return false };
+        let has_its_imports = |text: String| {
+            let (importer, imports) = (self.identity(&view, path), markdown::imports(&text));
+            imports
+                .iter()
+                .filter_map(|it| view.real_path(&importer.with_file_name(&it.target)))
+                .all(|it| context.loads(&it))
+        };
+        context.loads(&real)
+            || self.sections_for(path, context.agent).iter().all(|section| context.sections().has(section))
+                && self.own_text(&view, path).is_some_and(has_its_imports)
     }
 
     /// Why some of the file at `path` is not for every agent.

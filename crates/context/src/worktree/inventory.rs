@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 pub use instructd_agents::names::SHARED_FILE;
 use instructd_agents::names::{self, Name};
 use instructd_agents::{Agent, Role};
+use instructd_loader::marks::{Output, Syntax};
 use instructd_proto::wire::doctor::Code;
 use instructd_vfs::{Kind, View};
 
@@ -126,7 +127,9 @@ impl Folder {
         let has_capitals = |file: &Path| file.file_name().is_some_and(|it| it != it.to_ascii_lowercase());
         let meant = self.misnamed.iter().filter(move |it| self.path == root || has_capitals(&it.path));
         let is_shown = move |agent: &&Agent| {
-            self.files.iter().any(|(file, name)| agent.sign == Some(name.spec.name) && !view.is_folder(file))
+            self.files
+                .iter()
+                .any(|(file, name)| agent.sign == Some(name.spec.name) && is_by_a_person(view, file))
         };
         let owners =
             named.map(|(_, name)| *name).chain(meant.map(|it| it.name)).filter_map(|name| name.owner);
@@ -143,6 +146,14 @@ impl Folder {
         let fits = |it: &PathBuf| if name.spec.is_folder() { view.is_folder(it) } else { view.is_file(it) };
         self.misnamed.extend(paths.into_iter().filter(fits).map(|path| Misnamed { path, name, code }));
     }
+}
+
+/// A shared file that sync has made for one agent is no sign of another.
+fn is_by_a_person(view: &View, file: &Path) -> bool {
+    let text = view.link_target(file).is_none().then(|| view.read(file).ok()).flatten();
+    let is_ours =
+        |text: &str| Output::find(text, Syntax::Markdown).is_some_and(|it| it.blanked().trim().is_empty());
+    !view.is_folder(file) && !text.is_some_and(|it| is_ours(&String::from_utf8_lossy(&it.bytes)))
 }
 
 fn first_step(path: &str) -> &str {

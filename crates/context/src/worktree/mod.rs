@@ -3,7 +3,6 @@
 pub mod clean_clone;
 pub mod git_index;
 pub mod inventory;
-pub mod scan;
 mod skill_folder;
 
 pub use skill_folder::SkillFolder;

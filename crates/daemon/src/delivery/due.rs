@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet as Paths;
-use instructd_context::{Expected, Gap, Held, Listed, When};
+use instructd_context::{Expected, Gap, Listed, ReceivedText, When};
 use instructd_proto::limits;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -42,7 +42,7 @@ pub struct DueFile<'s> {
     pub copied_to: Option<PathBuf>,
     pub is_just_read: bool,
     /// What the model was sent of it before, if that still holds.
-    earlier: Option<Held>,
+    earlier: Option<ReceivedText>,
     /// How far `text` has been sent.
     pub progress: Option<Progress>,
 }
@@ -61,7 +61,7 @@ impl<'s> Due<'s> {
         let mut older: HashMap<&Path, Vec<PathBuf>> = HashMap::new();
         outdated
             .iter()
-            .for_each(|(path, held)| older.entry(&held.real).or_default().push(path.to_path_buf()));
+            .for_each(|(path, received)| older.entry(&received.real).or_default().push(path.to_path_buf()));
         let replaced: HashSet<&Path> = older.keys().copied().collect();
 
         let mut room =
@@ -79,7 +79,7 @@ impl<'s> Due<'s> {
                 copied_to: copy_of(&file.real),
                 is_just_read: is_on_read && brought.contains(&file.path),
                 progress: earlier.and_then(|it| it.progress).filter(|it| it.text == xxh3_64(text.as_bytes())),
-                earlier: earlier.map(|sent| sent.held.clone()),
+                earlier: earlier.map(|sent| sent.received.clone()),
                 gap,
                 text,
             };
@@ -96,9 +96,10 @@ impl<'s> Due<'s> {
             (!file.is_just_read, file.is_on_read(), Reverse(last_read))
         });
         let mut seen = HashSet::new();
-        let gone =
-            outdated.iter().filter(|(path, held)| older.contains_key(&*held.real) && seen.insert(*path));
-        due.gone = gone.map(|(path, held)| (path.to_path_buf(), copy_of(&held.real))).collect();
+        let gone = outdated
+            .iter()
+            .filter(|(path, received)| older.contains_key(&*received.real) && seen.insert(*path));
+        due.gone = gone.map(|(path, received)| (path.to_path_buf(), copy_of(&received.real))).collect();
 
         let mut list_room = room.min(limits::LISTED_BYTES);
         for listed in expected.listed.iter().filter(|it| it.is_nested || !only_reads) {
@@ -158,12 +159,12 @@ impl DueFile<'_> {
     pub fn sent(&self, until: Option<usize>, is_lost_on_resume: bool) -> Sent {
         let (sections, bytes) = self.earlier.as_ref().map_or((&[][..], 0), |it| (&it.sections, it.bytes));
         let (file, text) = (self.digest(), xxh3_64(self.text.as_bytes()));
-        let held = match until {
-            Some(_) => Gap { sections: Vec::new(), ..self.gap }.held(sections, bytes),
-            None => self.gap.held(sections, bytes + cost(&self.gap, self.text.len())),
+        let received = match until {
+            Some(_) => Gap { sections: Vec::new(), ..self.gap }.received(sections, bytes),
+            None => self.gap.received(sections, bytes + cost(&self.gap, self.text.len())),
         };
         let progress = until.map(|offset| Progress { file, text, parts: self.part(), offset });
-        Sent { held, text_bytes: until.unwrap_or(self.text.len()), progress, is_lost_on_resume }
+        Sent { received, text_bytes: until.unwrap_or(self.text.len()), progress, is_lost_on_resume }
     }
 }
 

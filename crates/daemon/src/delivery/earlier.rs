@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use foldhash::HashSet;
-use instructd_context::{Expected, Held, When};
+use instructd_context::{Expected, ReceivedText, When};
 use instructd_proto::wire::Query;
 use instructd_vfs::Record;
 
@@ -52,11 +52,14 @@ impl EarlierReads {
     /// Whether they bear on what the agent loads on the later reads, which `expected` is for. It may pass over a
     /// file that it has had under another name, or load a copy of one that only an earlier read has brought.
     pub fn bear_on(&self, expected: &Expected, session: &Session) -> bool {
-        let is_repeat = |new: &Held| session.own.values().any(|it| it.held.real == new.real);
-        let is_of_earlier =
-            |new: &Held| !expected.follows(&new.real) && self.brought.iter().any(|it| it.real == new.real);
+        let is_repeat = |new: &ReceivedText| session.own.values().any(|it| it.received.real == new.real);
+        let is_of_earlier = |new: &ReceivedText| {
+            !expected.follows(&new.real) && self.brought.iter().any(|it| it.real == new.real)
+        };
         let mut new = expected.own.iter().filter(|it| !session.own.contains_key(&it.path));
-        new.any(|it| it.held.when != When::Start && is_repeat(&it.held) || it.all_held().any(is_of_earlier))
+        new.any(|it| {
+            it.received.when != When::Start && is_repeat(&it.received) || it.all_received().any(is_of_earlier)
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet as Paths;
-use instructd_context::{Expected, Has, Held, Offered, Present, When};
+use instructd_context::{Expected, KnownSections, ReceivedText, Offered, Present, When};
 use instructd_loader::path_text;
 use instructd_loader::state::Stored;
 use instructd_proto::wire::hook::{Change, Delegation, Part};
@@ -48,7 +48,7 @@ impl Stored for Session {
 /// A file as it was when the agent loaded it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Loaded {
-    pub held: Held,
+    pub received: ReceivedText,
     /// False for a file that we would never send, such as a personal one.
     is_followed: bool,
     /// Whether the model was told that this text is out of date.
@@ -62,16 +62,16 @@ pub struct Loaded {
 #[derive(Default)]
 pub struct Review<'s> {
     /// What the model has that still holds.
-    pub has: Has,
+    pub has: KnownSections,
     /// Each file of which it has a text that does not.
-    pub outdated: Vec<(&'s Path, &'s Held)>,
+    pub outdated: Vec<(&'s Path, &'s ReceivedText)>,
     /// By the real path of an original, the file in force that has a copy of it.
     pub copied_to: HashMap<&'s Path, &'s Path>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sent {
-    pub held: Held,
+    pub received: ReceivedText,
     /// The size of the latest text, without what was said around it.
     pub text_bytes: usize,
     /// Of a text that comes in parts, and is not in `held` before its last.
@@ -169,7 +169,7 @@ impl Session {
     }
 
     pub fn reload_start(&mut self) {
-        self.own.retain(|_, own| own.held.when != When::Start);
+        self.own.retain(|_, own| own.received.when != When::Start);
         self.has_start = false;
     }
 
@@ -209,19 +209,19 @@ impl Session {
     /// apply from the start since then is not among it.
     pub fn take_down(&mut self, expected: &Expected) -> bool {
         let mut is_changed = !self.has_start;
-        for own in expected.own.iter().filter(|own| !self.has_start || own.held.when != When::Start) {
-            let is_passed_over = own.held.when != When::Start && self.unloaded.contains_key(&own.path);
+        for own in expected.own.iter().filter(|own| !self.has_start || own.received.when != When::Start) {
+            let is_passed_over = own.received.when != When::Start && self.unloaded.contains_key(&own.path);
             if !self.own.contains_key(&own.path) && !is_passed_over {
-                let copy = |copy: &Held| {
+                let copy = |copy: &ReceivedText| {
                     Loaded::new(
                         copy.clone(),
-                        copy.real != own.held.real && expected.follows(&copy.real),
+                        copy.real != own.received.real && expected.follows(&copy.real),
                         Vec::new(),
                     )
                 };
                 let (is_followed, copies) =
-                    (expected.follows(&own.held.real), own.copies.iter().map(copy).collect());
-                self.own.insert(own.path.clone(), Loaded::new(own.held.clone(), is_followed, copies));
+                    (expected.follows(&own.received.real), own.copies.iter().map(copy).collect());
+                self.own.insert(own.path.clone(), Loaded::new(own.received.clone(), is_followed, copies));
                 is_changed = true;
             }
         }
@@ -240,45 +240,50 @@ impl Session {
 
     /// Unless `expected` is for all reads, a file that it lacks is taken to be as it was.
     pub fn review(&self, expected: &Expected, has_all_reads: bool) -> Review<'_> {
-        let holds = |held: &Held, progress: Option<Progress>| match expected.present(&held.real) {
-            Present::Applies(now) => {
-                is_extended_by(&held.sections, now.identities())
-                    && progress.is_none_or(|it| it.file == now.hash())
-            }
-            Present::Unknown => true,
-            Present::Gone => !has_all_reads || held.sections.is_empty() && progress.is_none(),
-        };
+        let holds =
+            |received: &ReceivedText, progress: Option<Progress>| match expected.present(&received.real) {
+                Present::Applies(now) => {
+                    is_extended_by(&received.sections, now.identities())
+                        && progress.is_none_or(|it| it.file == now.hash())
+                }
+                Present::Unknown => true,
+                Present::Gone => !has_all_reads || received.sections.is_empty() && progress.is_none(),
+            };
         let own = || self.own.iter().filter(|(_, own)| !own.is_withdrawn);
         let loaded = own().flat_map(|(_, own)| own.copies.iter().chain([own]));
-        let followed = loaded.filter(|it| it.is_followed && !it.is_withdrawn).map(|it| &it.held);
+        let followed = loaded.filter(|it| it.is_followed && !it.is_withdrawn).map(|it| &it.received);
         // The new text of a file takes the place of all that the model has of it: its own, a copy, and ours.
         let texts = followed
-            .map(|held| (held, None))
-            .chain(self.sent.values().flatten().map(|it| (&it.held, it.progress)));
+            .map(|received| (received, None))
+            .chain(self.sent.values().flatten().map(|it| (&it.received, it.progress)));
         let replaced: HashSet<&Path> =
-            texts.filter(|(held, progress)| !holds(held, *progress)).map(|it| &*it.0.real).collect();
-        let is_void = |it: &Loaded| it.is_withdrawn || it.is_followed && replaced.contains(&*it.held.real);
+            texts.filter(|(received, progress)| !holds(received, *progress)).map(|it| &*it.0.real).collect();
+        let is_void =
+            |it: &Loaded| it.is_withdrawn || it.is_followed && replaced.contains(&*it.received.real);
 
         let mut review = Review::default();
         for (path, own) in own() {
             for copy in own.copies.iter().filter(|copy| !copy.is_withdrawn) {
-                review.outdated.extend(is_void(copy).then_some((&*copy.held.real, &copy.held)));
-                review.copied_to.extend((!is_void(own)).then_some((&*copy.held.real, &**path)));
+                review.outdated.extend(is_void(copy).then_some((&*copy.received.real, &copy.received)));
+                review.copied_to.extend((!is_void(own)).then_some((&*copy.received.real, &**path)));
             }
             if is_void(own) {
-                review.outdated.push((path, &own.held));
+                review.outdated.push((path, &own.received));
             } else {
-                review.has.add_own(&own.held);
-                own.copies.iter().filter(|copy| !is_void(copy)).for_each(|copy| review.has.add(&copy.held));
+                review.has.add_own(&own.received);
+                own.copies
+                    .iter()
+                    .filter(|copy| !is_void(copy))
+                    .for_each(|copy| review.has.add(&copy.received));
             }
         }
-        for (path, Sent { held, .. }) in
+        for (path, Sent { received, .. }) in
             self.sent.iter().flat_map(|(path, all)| all.iter().map(move |it| (path, it)))
         {
-            if replaced.contains(&*held.real) {
-                review.outdated.push((path, held));
+            if replaced.contains(&*received.real) {
+                review.outdated.push((path, received));
             } else {
-                review.has.add(held);
+                review.has.add(received);
             }
         }
         review
@@ -286,7 +291,7 @@ impl Session {
 
     /// What was sent of `file` before.
     pub fn sent_of(&self, file: &Offered) -> Option<&Sent> {
-        self.sent.get(&file.path)?.iter().find(|sent| sent.held.when == file.when)
+        self.sent.get(&file.path)?.iter().find(|sent| sent.received.when == file.when)
     }
 
     pub fn book(&mut self, receipt: Receipt) {
@@ -295,12 +300,13 @@ impl Session {
             self.own.get_mut(path).into_iter().for_each(|own| own.is_withdrawn = true);
         }
         let copies = self.own.values_mut().flat_map(|own| &mut own.copies);
-        copies.for_each(|copy| copy.is_withdrawn |= receipt.withdrawn.contains(&copy.held.real));
+        copies.for_each(|copy| copy.is_withdrawn |= receipt.withdrawn.contains(&copy.received.real));
         for (path, mut sent) in receipt.sent {
             self.named.remove(&path);
             let all = self.sent.entry(path).or_default();
-            sent.is_lost_on_resume |=
-                all.extract_if(.., |it| it.held.when == sent.held.when).any(|it| it.is_lost_on_resume);
+            sent.is_lost_on_resume |= all
+                .extract_if(.., |it| it.received.when == sent.received.when)
+                .any(|it| it.is_lost_on_resume);
             all.push(sent);
         }
         self.named.extend(receipt.named);
@@ -308,16 +314,16 @@ impl Session {
 }
 
 impl Loaded {
-    fn new(held: Held, is_followed: bool, copies: Vec<Self>) -> Self {
-        Self { held, is_followed, is_withdrawn: false, copies }
+    fn new(received: ReceivedText, is_followed: bool, copies: Vec<Self>) -> Self {
+        Self { received, is_followed, is_withdrawn: false, copies }
     }
 
     /// The agent keeps its start, and does not load again what came on a read.
     fn compact(&mut self) {
         self.is_withdrawn = false;
         self.copies.iter_mut().for_each(Self::compact);
-        if self.held.when != When::Start {
-            (self.held.sections, self.held.is_cut) = Default::default();
+        if self.received.when != When::Start {
+            (self.received.sections, self.received.is_cut) = Default::default();
         }
     }
 }

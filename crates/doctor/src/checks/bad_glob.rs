@@ -10,7 +10,7 @@ use instructd_proto::wire::{NoteCode, Reason, Skipped};
 use path_clean::PathClean;
 
 use super::check::Check;
-use crate::findings::loss::{Detail, Loss, Weight};
+use crate::loss::{Detail, Loss, Weight};
 use crate::survey::Survey;
 use crate::survey::glob_search;
 use crate::survey::run::Run;

@@ -8,7 +8,7 @@ use instructd_proto::wire::doctor::{Code, Range};
 use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
-use crate::findings::loss::{Detail, Loss, Weight};
+use crate::loss::{Detail, Loss, Weight};
 use crate::survey::run::Run;
 
 /// In a larger file, the finding is on the whole line.

@@ -9,7 +9,7 @@ use instructd_proto::wire::{AbsPath, NoteCode, Reason, Skipped};
 use path_clean::PathClean;
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use crate::survey::run::Run;
 use instructd_context::Snapshot;

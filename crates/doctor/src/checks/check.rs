@@ -5,7 +5,7 @@ use std::path::Path;
 use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{Note, Skipped, Source};
 
-use crate::findings::loss::Loss;
+use crate::loss::Loss;
 use crate::survey::Survey;
 use crate::survey::run::Run;
 use instructd_context::Snapshot;

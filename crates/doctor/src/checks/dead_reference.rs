@@ -13,7 +13,7 @@ use instructd_vfs::{Follow, View};
 use path_clean::PathClean;
 
 use super::check::Check;
-use crate::findings::loss::{Detail, Loss, Weight};
+use crate::loss::{Detail, Loss, Weight};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
 use instructd_text::references::{self, Form, Reference};

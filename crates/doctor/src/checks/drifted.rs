@@ -10,7 +10,7 @@ use instructd_proto::wire::doctor::Code;
 use instructd_text::SectionSet;
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
 use instructd_plan::fixes::step::{Step, Way};

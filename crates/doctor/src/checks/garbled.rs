@@ -7,7 +7,7 @@ use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{AbsPath, Note, NoteCode, Skipped, Source};
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::run::Run;
 
 pub static CHECK: Check = Check {

@@ -7,7 +7,7 @@ use instructd_loader::git;
 use instructd_proto::wire::doctor::Code;
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 
 pub static CHECK: Check = Check {

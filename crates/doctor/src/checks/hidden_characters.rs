@@ -10,7 +10,7 @@ use instructd_proto::wire::Reason;
 use instructd_proto::wire::doctor::{Code, Position, Range};
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 
 pub static CHECK: Check = Check {

@@ -6,7 +6,7 @@ use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
-use crate::findings::loss::{Detail, Loss, Weight};
+use crate::loss::{Detail, Loss, Weight};
 use crate::survey::Survey;
 use crate::survey::run::Run;
 

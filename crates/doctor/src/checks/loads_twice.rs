@@ -7,7 +7,7 @@ use instructd_proto::wire::doctor::Code;
 use instructd_text::SectionSet;
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::run::Run;
 use instructd_context::{Repeat, Snapshot};
 use instructd_plan::fixes::step::{Step, Way};
@@ -66,7 +66,8 @@ fn loss(run: &Run<'_>, Repeat { file, whole_of, .. }: &Repeat<'_>) -> Option<Los
     let digest = |path: &Path| {
         run.answer.sources.iter().find(|it| it.path.as_deref() == Some(path)).map(|it| &it.digest)
     };
-    let is_by_chance = file.held.real != first.held.real && digest(path) != digest(earlier);
+    let is_by_chance = file.received.real != first.received.real
+        && (digest(path) != digest(earlier) || names::folder_of(path) != names::folder_of(earlier));
     Some(if is_needed || is_by_chance {
         loss.keyed(&run.snapshot.root).weight(Weight::Never)
     } else {

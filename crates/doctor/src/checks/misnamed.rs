@@ -9,7 +9,7 @@ use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_text::SectionSet;
 use instructd_vfs::View;
 
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
 use instructd_context::inventory::{Folder, Misnamed, SHARED_FILE};

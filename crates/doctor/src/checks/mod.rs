@@ -23,7 +23,7 @@ mod out_of_reach;
 pub mod outdated_workaround;
 mod over_budget;
 mod past_the_edge;
-mod shadowed;
+pub mod shadowed;
 mod skill_out_of_reach;
 mod stale_copy;
 mod too_costly;
@@ -34,11 +34,11 @@ mod wrong_case;
 mod wrong_extension;
 mod wrong_time;
 
-use instructd_agents::names;
+use instructd_agents::{Agent, names};
+use instructd_proto::wire::Reason;
 use instructd_proto::wire::doctor::Code;
 
-use crate::findings::loss::{Loss, Weight};
-use crate::findings::root_causes;
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use crate::survey::run::Run;
 use check::Check;
@@ -96,11 +96,28 @@ pub fn in_run(run: &Run<'_>) -> Vec<Loss> {
             losses.extend(CHECKS.iter().filter_map(|check| (check.noted)(run, path, note)));
         }
     }
-    root_causes::blame_settings(run.agent, losses.into_iter().map(|loss| temper(run, loss)).collect())
+    blame_settings(run.agent, losses.into_iter().map(|loss| temper(run, loss)).collect())
 }
 
 pub fn in_survey(survey: &Survey<'_>) -> impl Iterator<Item = Loss> {
     survey.snapshot.in_parallel(CHECKS, |check| (check.surveyed)(survey)).into_iter().flatten()
+}
+
+/// Within one answer, a loss that an ignored setting was written to prevent has that setting as its cause.
+fn blame_settings(agent: &Agent, mut losses: Vec<Loss>) -> Vec<Loss> {
+    let ignored = losses.iter().filter(|loss| loss.code == Code::IgnoredSetting);
+    for key in Vec::from_iter(ignored.map(|loss| loss.key.clone())) {
+        let prevented = match key.setting().and_then(|setting| agent.prevented_by(setting)) {
+            Some(Reason::Shadowed) => Code::Shadowed,
+            Some(Reason::OverBudget) => Code::OverBudget,
+            Some(Reason::NotRead) => Code::NotRead,
+            _ => continue,
+        };
+        for loss in losses.iter_mut().filter(|it| it.key.code == prevented && it.weight == Weight::IfUsed) {
+            loss.key = key.clone();
+        }
+    }
+    losses
 }
 
 /// Lowers what rests on a guess, and what an agent makes of a file that is written for another.

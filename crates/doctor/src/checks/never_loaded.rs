@@ -9,7 +9,7 @@ use instructd_proto::wire::doctor::Code;
 
 use super::check::Check;
 use super::misnamed::{self, Unsought};
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use crate::survey::strays::{self, Stray};
 

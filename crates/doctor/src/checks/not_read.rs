@@ -8,7 +8,7 @@ use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
-use crate::findings::loss::{Detail, Loss};
+use crate::loss::{Detail, Loss};
 use crate::survey::run::Run;
 use instructd_context::Snapshot;
 use instructd_context::inventory::SHARED_FILE;

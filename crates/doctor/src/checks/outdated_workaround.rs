@@ -7,7 +7,7 @@ use instructd_vfs::File;
 use serde_json::Value;
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
 use instructd_context::inventory::{Folder, SHARED_FILE};

@@ -6,7 +6,7 @@ use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Note, NoteCode, Reason, Skipped};
 
 use super::check::Check;
-use crate::findings::loss::Loss;
+use crate::loss::Loss;
 use crate::survey::run::Run;
 
 const ADVICE: &str = "shorten it, or move parts to the folders that they are about";

@@ -10,7 +10,7 @@ use instructd_vfs::View;
 use instructd_vfs::atomic::Content;
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use instructd_context::{Impact, Question, Snapshot, any_file_in, inventory};
 

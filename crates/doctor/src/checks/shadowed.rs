@@ -8,8 +8,7 @@ use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
-use crate::findings::lacking::only_points_to;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::run::Run;
 use instructd_context::Snapshot;
 use instructd_context::inventory::{self, SHARED_FILE};
@@ -44,6 +43,17 @@ fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
             .other(Some(rival))
             .weight(weight),
     )
+}
+
+/// Whether all that the file at `path` says is to read `other`, which lies beside it.
+pub fn only_points_to(snapshot: &Snapshot, path: &Path, other: &Path) -> bool {
+    let name = other.file_name().unwrap_or_default().to_string_lossy();
+    names::folder_of(path) == names::folder_of(other)
+        && snapshot.file_text(&snapshot.view(), path).is_some_and(|text| {
+            let mut said =
+                text.own.as_str().lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+            said.next().is_some_and(|line| line.contains(&*name)) && said.next().is_none()
+        })
 }
 
 /// Whether it is the user's file for another agent, on which this one only falls back.

@@ -12,7 +12,7 @@ use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Scope, Skipped};
 
 use super::check::Check;
-use crate::findings::loss::{Detail, Loss, Weight};
+use crate::loss::{Detail, Loss, Weight};
 use crate::survey::Survey;
 use crate::survey::skills::SkillRun;
 use instructd_context::SkillFolder;

@@ -6,7 +6,7 @@ use instructd_loader::marks::{Output, Syntax};
 use instructd_proto::wire::doctor::Code;
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
 use instructd_plan::sync::lock::{self, Entry, Lock};

@@ -7,7 +7,7 @@ use instructd_proto::wire::Why;
 use instructd_proto::wire::doctor::{Code, tokens};
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::run::Run;
 
 const FILES_NAMED: usize = 3;

@@ -5,7 +5,7 @@ use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use crate::survey::run::Run;
 
 pub static CHECK: Check = Check {

@@ -8,7 +8,7 @@ use instructd_proto::wire::{Reason, Skipped};
 
 use super::check::Check;
 use super::misnamed;
-use crate::findings::loss::Loss;
+use crate::loss::Loss;
 use crate::survey::run::Run;
 
 pub static CHECK: Check = Check {

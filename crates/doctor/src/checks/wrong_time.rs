@@ -10,7 +10,7 @@ use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Why};
 
 use super::check::Check;
-use crate::findings::loss::{Detail, Loss, Weight};
+use crate::loss::{Detail, Loss, Weight};
 use crate::survey::run::Run;
 use crate::survey::{Survey, Timing};
 use instructd_context::Snapshot;

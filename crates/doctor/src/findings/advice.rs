@@ -14,8 +14,8 @@ use instructd_plan::fixes::trial::{self, Cost};
 
 use super::Group;
 use super::by_sync::BySync;
-use super::loss::Loss;
 use crate::checks;
+use crate::loss::Loss;
 use crate::survey::Survey;
 
 /// With more files than this, the team's file should rather ignore the finding.

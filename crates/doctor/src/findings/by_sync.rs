@@ -9,11 +9,10 @@ use instructd_context::Snapshot;
 use instructd_loader::rule::RuleTime;
 use instructd_plan::fixes::edits;
 use instructd_plan::sync::{self, Means, Plan};
-use instructd_proto::wire::doctor::{Code, Edit, Severity};
+use instructd_proto::wire::doctor::{Edit, Severity};
 
 use super::Group;
-use super::loss::Loss;
-use crate::examination::Examination;
+use crate::loss::{Loss, is_about_lacking};
 
 pub struct BySync {
     pub plan: Arc<Plan>,
@@ -23,22 +22,19 @@ pub struct BySync {
     left: Option<HashSet<(PathBuf, &'static Agent)>>,
 }
 
-/// Whether a loss of this code is about text that an agent lacks, which sync can bring or point to.
-pub fn is_about_lacking(code: Code) -> bool {
-    matches!(code, Code::Shadowed | Code::NotRead | Code::OutOfReach | Code::SkillOutOfReach)
-}
-
 impl BySync {
     /// `None` if no warning is of a kind that sync can remove, or if it cannot plan here.
-    pub fn of(examination: &Examination, groups: &[Group]) -> Option<Self> {
-        let snapshot = &examination.snapshot;
+    pub fn of(
+        snapshot: &Snapshot,
+        groups: &[Group],
+        examine: impl Fn(Snapshot) -> Option<Vec<Group>>,
+    ) -> Option<Self> {
         let curable = || groups.iter().filter(|group| is_curable(snapshot, group));
         let lacking = Vec::from_iter(curable().flat_map(warnings).map(|(_, agent)| agent));
         let plan = Self::plan(snapshot, Some(&lacking).filter(|it| !it.is_empty())?)?;
         let left = || {
             let swaps = || plan.batch.swaps.iter().map(|swap| (&*swap.path, swap.after.as_ref()));
-            let after = examination.again(snapshot.with(swaps()).laid_out_with(swaps().map(|it| it.0)));
-            let groups = after.groups(&after.survey(&|_| {}).ok()?);
+            let groups = examine(snapshot.with(swaps()).laid_out_with(swaps().map(|it| it.0)))?;
             Some(groups.iter().flat_map(warnings).map(|(path, agent)| (path.to_owned(), agent)).collect())
         };
         let mut by_sync = Self { left: plan.writes().then(left).flatten(), plan, cured: Vec::new() };

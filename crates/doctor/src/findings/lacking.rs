@@ -9,21 +9,10 @@ use instructd_context::{Lack, Question, Snapshot, When};
 use instructd_loader::{Boundary, Cause};
 use instructd_proto::wire::doctor::Code;
 
-use super::by_sync::is_about_lacking;
-use super::loss::{Detail, Loss, Weight};
+use crate::checks::shadowed::only_points_to;
+use crate::loss::is_about_lacking;
+use crate::loss::{Detail, Excuse, Loss, Weight};
 use crate::survey::Survey;
-
-/// Why a text that is lacking gets only a note.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Excuse {
-    IsPointedTo,
-    AwaitsApproval,
-    /// It only sends its reader to a file that the agent loads.
-    IsASignpost,
-    NoNestedFiles,
-    NoScopedRules,
-    NothingAboveItsStart,
-}
 
 /// Adds a loss for each lack that `losses` do not account for, and gives each the weight that it deserves.
 pub fn account_for(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
@@ -113,17 +102,6 @@ fn excuse(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack) -> Option<Exc
         When::Start if is_above_its_start() == Some(true) => Some(Excuse::NothingAboveItsStart),
         _ => (is_a_signpost() == Some(true)).then_some(Excuse::IsASignpost),
     }
-}
-
-/// Whether all that the file at `path` says is to read `other`, which lies beside it.
-pub fn only_points_to(snapshot: &Snapshot, path: &Path, other: &Path) -> bool {
-    let name = other.file_name().unwrap_or_default().to_string_lossy();
-    names::folder_of(path) == names::folder_of(other)
-        && snapshot.file_text(&snapshot.view(), path).is_some_and(|text| {
-            let mut said =
-                text.own.as_str().lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-            said.next().is_some_and(|line| line.contains(&*name)) && said.next().is_none()
-        })
 }
 
 fn loss(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack, excuse: Option<Excuse>) -> Loss {

@@ -2,8 +2,7 @@
 
 pub mod advice;
 pub mod by_sync;
-pub mod lacking;
-pub mod loss;
+mod lacking;
 pub mod renames;
 pub mod root_causes;
 mod synced;
@@ -17,7 +16,7 @@ use instructd_proto::wire::AbsPath;
 use instructd_proto::wire::doctor::{Code, Finding, Severity};
 
 use crate::checks;
-use crate::findings::loss::{Key, Loss, Weight};
+use crate::loss::{Key, Loss, Weight};
 use crate::survey::Survey;
 use instructd_agents::Agent;
 use instructd_context::Snapshot;

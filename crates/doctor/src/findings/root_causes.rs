@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_agents::{Agent, names};
+use instructd_agents::names;
 use instructd_loader::syntax::markdown;
 use instructd_proto::wire::Reason;
 use instructd_proto::wire::doctor::Code;
 
 use crate::checks::outdated_workaround;
-use crate::findings::loss::{Detail, Key, Loss, Weight};
+use crate::loss::{Detail, Key, Loss, Weight};
 use instructd_context::Snapshot;
 use instructd_context::inventory::{self, SHARED_FILE};
 
@@ -21,23 +21,6 @@ pub fn trace(snapshot: &Snapshot, losses: &mut Vec<Loss>) {
     trace_missing_files(snapshot, losses);
     trace_budgets(losses);
     trace_unread_files(snapshot, losses);
-}
-
-/// Within one answer, a loss that an ignored setting was written to prevent has that setting as its cause.
-pub fn blame_settings(agent: &Agent, mut losses: Vec<Loss>) -> Vec<Loss> {
-    let ignored = losses.iter().filter(|loss| loss.code == Code::IgnoredSetting);
-    for key in Vec::from_iter(ignored.map(|loss| loss.key.clone())) {
-        let prevented = match key.setting().and_then(|setting| agent.prevented_by(setting)) {
-            Some(Reason::Shadowed) => Code::Shadowed,
-            Some(Reason::OverBudget) => Code::OverBudget,
-            Some(Reason::NotRead) => Code::NotRead,
-            _ => continue,
-        };
-        for loss in losses.iter_mut().filter(|it| it.key.code == prevented && it.weight == Weight::IfUsed) {
-            loss.key = key.clone();
-        }
-    }
-    losses
 }
 
 /// A link or an import that misses a misnamed file, or ends in another broken link, has that as its cause.

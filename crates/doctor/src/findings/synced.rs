@@ -9,8 +9,8 @@ use instructd_loader::marks::{Output, Syntax};
 use instructd_loader::syntax::{frontmatter, markdown};
 use instructd_proto::wire::doctor::Code;
 
-use super::by_sync::is_about_lacking;
-use super::loss::{Loss, Weight};
+use crate::loss::is_about_lacking;
+use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,7 +70,7 @@ fn only_imports_what_is_bridged(snapshot: &Snapshot, agent: &'static Agent, path
     let at_work = Question::at_work(agent, &snapshot.root, instructd_agents::names::folder_of(path));
     let is_bridged = |file: &Path| {
         is_pointed_to(snapshot, agent, file)
-            || snapshot.gets(&at_work).is_ok_and(|it| it.has_text_of(snapshot, file))
+            || snapshot.gets(&at_work).is_ok_and(|it| snapshot.gets_text_of(&it, file))
     };
     !imports.is_empty() && imports.iter().all(|import| is_bridged(&path.with_file_name(&import.target)))
 }

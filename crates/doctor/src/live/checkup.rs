@@ -18,6 +18,7 @@ use instructd_vfs::{FileSystem, Kind, View};
 use super::difference::Difference;
 use super::focus;
 use super::trace::Trace;
+use crate::checks;
 use crate::examination::{self, Depth, Examination, Pick};
 use crate::survey::Survey;
 
@@ -149,7 +150,8 @@ impl Checkup {
             whole.again(whole.snapshot.laid_out(tree)),
             Depth { tries_a_clone: false, tries_sync: false, wants_advice },
         );
-        Ok(part.diagnose(&Survey::of(&part, *has_skills, &|_| {})?, &depth).0.findings)
+        let survey = Survey::of(&part.snapshot, &part.in_use, checks::in_run, &|_| {})?;
+        Ok(part.diagnose(&if *has_skills { survey.with_skills() } else { survey }, &depth).0.findings)
     }
 }
 

@@ -17,11 +17,12 @@ use instructd_loader::{Cause, GlobStyle};
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Reason, Result, Skipped, State, Why};
 
-use crate::checks;
-use crate::examination::{Examination, OnProgress};
-use crate::findings::loss::Loss;
+use crate::loss::Loss;
 use run::Run;
 use skills::SkillRun;
+
+/// Gives the losses of one run.
+type Judge = fn(&Run<'_>) -> Vec<Loss>;
 
 /// When a rule comes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,25 +55,32 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(examination: &'a Examination, has_skills: bool, progress: OnProgress<'_>) -> Result<Self> {
-        let (snapshot, folders) = (&examination.snapshot, examination.snapshot.all_folders());
+    pub fn of(
+        snapshot: &'a Snapshot,
+        in_use: &'a [&'static Agent],
+        judge: Judge,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Self> {
+        let folders = snapshot.all_folders();
         let questions =
             snapshot.agents.iter().flat_map(|agent| snapshot.questions_in(agent, &snapshot.root, &folders));
         let (questions, done) = (Vec::from_iter(questions.filter(can_tell_more)), AtomicUsize::new(0));
         let ask = |asked: &Question| {
             let done = done.fetch_add(1, Ordering::Relaxed) * folders.len() / questions.len();
             progress(Progress::Asking { done, folders: folders.len() });
-            Self::of_answer(examination, asked)
+            Self::empty(snapshot, in_use).with_answer(asked, judge)
         };
-        let of_skills = || if has_skills { skills::survey(snapshot) } else { Vec::new() };
-        let (parts, skills) = snapshot.threads.join(|| snapshot.in_parallel(&questions, ask), of_skills);
-        let mut survey = parts
-            .into_iter()
-            .try_fold(Self { skills, ..Self::empty(examination) }, |all, part| part.map(|it| all.join(it)))?;
+        let mut parts = snapshot.in_parallel(&questions, ask).into_iter();
+        let mut survey =
+            parts.try_fold(Self::empty(snapshot, in_use), |all, part| part.map(|it| all.join(it)))?;
         if snapshot.cwd != snapshot.root && folders.contains(&&*snapshot.cwd) {
-            survey.open_as_workspace(&snapshot.cwd)?;
+            survey.open_as_workspace(&snapshot.cwd, judge)?;
         }
         Ok(survey)
+    }
+
+    pub fn with_skills(self) -> Self {
+        Self { skills: skills::survey(self.snapshot), ..self }
     }
 
     pub fn readers(&self, identity: &Path) -> impl Iterator<Item = &'static Agent> + use<'_> {
@@ -122,17 +130,17 @@ impl<'a> Survey<'a> {
         rules.map(|path| snapshot.identity(&view, &path)).collect()
     }
 
-    fn empty(Examination { snapshot, in_use, .. }: &'a Examination) -> Self {
+    fn empty(snapshot: &'a Snapshot, in_use: &'a [&'static Agent]) -> Self {
         let (losses, waiting, listed, skills, timings, starts, readers) = Default::default();
         let (tree, folders) = (snapshot.tree(), snapshot.folders());
         Self { snapshot, in_use, tree, folders, losses, waiting, listed, skills, timings, starts, readers }
     }
 
-    fn of_answer(examination: &'a Examination, asked: &Question) -> Result<Self> {
-        let (snapshot, mut survey) = (&examination.snapshot, Self::empty(examination));
+    fn with_answer(mut self, asked: &Question, judge: Judge) -> Result<Self> {
+        let snapshot = self.snapshot;
         let context = match snapshot.gets(asked) {
             // The folder has gone since the scan.
-            Err(_) if asked.start != snapshot.root => return Ok(survey),
+            Err(_) if asked.start != snapshot.root => return Ok(self),
             context => context?,
         };
         let view = snapshot.view();
@@ -140,17 +148,16 @@ impl<'a> Survey<'a> {
         // An agent that can start in each folder has said there what it loses, but for a smaller budget.
         let is_news =
             |loss: &Loss| !run.has_read || run.agent.start == Start::Root || loss.code == Code::OverBudget;
-        survey.take(&run, checks::in_run(&run).into_iter().filter(is_news));
-        Ok(survey)
+        self.take(&run, judge(&run).into_iter().filter(is_news));
+        Ok(self)
     }
 
     /// An editor that is opened on the folder in which the doctor runs takes that for its root.
-    fn open_as_workspace(&mut self, folder: &Path) -> Result<()> {
+    fn open_as_workspace(&mut self, folder: &Path, judge: Judge) -> Result<()> {
         let (snapshot, opened) = (self.snapshot, self.snapshot.rooted_at(folder));
         for agent in snapshot.agents.iter().filter(|agent| agent.start == Start::Root && agent.is_real()) {
             let asked = Question::at_start(agent, folder);
-            let losses =
-                checks::in_run(&Run::new(snapshot, &snapshot.view(), &asked, &*opened.gets(&asked)?));
+            let losses = judge(&Run::new(snapshot, &snapshot.view(), &asked, &*opened.gets(&asked)?));
             // A link up into the worktree only seems to lead out of it.
             self.add_losses(folder, losses.into_iter().filter(|loss| loss.code != Code::Unchecked));
         }

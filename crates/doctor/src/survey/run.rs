@@ -8,7 +8,7 @@ use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Answer, Note, NoteCode, Reason, Skipped, Source};
 use instructd_vfs::View;
 
-use crate::findings::loss::{Loss, Weight};
+use crate::loss::{Loss, Weight};
 use instructd_context::{Context, Question, Snapshot};
 
 pub struct Run<'a> {
@@ -40,7 +40,7 @@ impl<'a> Run<'a> {
 
     /// A file whose text the model gets, under whatever name, is no loss.
     pub fn has_text_of(&self, path: &Path) -> bool {
-        self.context.has_text_of(self.snapshot, path)
+        self.snapshot.gets_text_of(self.context, path)
     }
 
     /// A fault in a file's text is one loss, however many links lead there.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use instructd_agents::Agent;
-use instructd_context::{Expected, Gap, Has, Listed, ListedKind, Offered, Question, Snapshot};
+use instructd_context::{Expected, Gap, KnownSections, Listed, ListedKind, Offered, Question, Snapshot};
 use instructd_loader::syntax::frontmatter::{self, Fields};
 use instructd_loader::{hidden, text};
 use instructd_proto::wire::{Reason, Result};
@@ -27,7 +27,7 @@ pub fn all(baseline: &Snapshot, team: &[&'static Agent]) -> Result<Vec<Vec<Goal>
         questions.iter().flat_map(|asked| team.iter().map(|agent| Question { agent, ..asked.clone() })),
     );
     let goal = |asked: &Question| {
-        Ok(Goal { expected: baseline.may_be_sent(asked)?, asked: asked.clone(), listed: None })
+        Ok(Goal { expected: baseline.should_get_with_skills(asked)?, asked: asked.clone(), listed: None })
     };
     let mut goals = baseline.in_parallel(&all, goal).into_iter();
     let mut goals: Vec<Vec<Goal>> =
@@ -79,7 +79,7 @@ impl Goal {
         if self.listed.is_some() {
             return Ok(Vec::new());
         }
-        let mut gaps = self.expected.gaps(Has::of(&files.gets(&self.asked)?.loaded), |_| true);
+        let mut gaps = self.expected.gaps(KnownSections::of(&files.gets(&self.asked)?.loaded), |_| true);
         gaps.retain(|gap| self.asked.is_about(&gap.file.when));
         Ok(gaps)
     }

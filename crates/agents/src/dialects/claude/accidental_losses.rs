@@ -22,7 +22,7 @@ pub(super) fn keep_only_accidental_losses(
     let mut claude = loader.for_another(options);
     let setup = Setup::read(&mut claude)?;
     super::run(&mut claude, &setup);
-    let has = Has::of(&claude, folder_of, parse);
+    let has = KnownSections::of(&claude, folder_of, parse);
     let mut judge = Judge { claude: &claude, setup: &setup, on_purpose: HashMap::default() };
     for source in std::mem::take(&mut loader.sources) {
         let as_twin = |path: &Path| {
@@ -102,7 +102,7 @@ fn is_agents_md(path: &Path) -> bool {
 }
 
 /// The text that reaches the model without our help.
-struct Has {
+struct KnownSections {
     folder_of: FolderOf,
     parse: Parse,
     /// From a real path to the path that it loads by.
@@ -111,7 +111,7 @@ struct Has {
     sections: HashMap<PathBuf, (SectionSet, PathBuf)>,
 }
 
-impl Has {
+impl KnownSections {
     fn of(claude: &Loader<'_>, folder_of: FolderOf, parse: Parse) -> Self {
         let mut has = Self { folder_of, parse, files: HashMap::default(), sections: HashMap::default() };
         let arrives = |source: &&Source| {

@@ -2,7 +2,7 @@
 //! what the dialects send. Each file has a word of its own, by which it is traced. `PROPTEST_CASES` asks for more.
 
 use instructd_agents::{Agent, Start};
-use instructd_context::{Documents, Expected, Has};
+use instructd_context::{Documents, Expected, KnownSections};
 use instructd_proto::wire::doctor::{Finding, Severity};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
@@ -85,8 +85,11 @@ fn missed(repo: &Repo, agent: &Agent) -> Vec<(String, String)> {
                 instructd_agents::predict(&repo.view(), &host(), &query, None).unwrap().answer.sources;
             let sent: String = sources.into_iter().flat_map(|it| it.content).collect();
             let expected = Expected::of(&repo.view(), &host(), &query, &Documents::default()).unwrap();
-            let by_the_hook: String =
-                expected.gaps(Has::of(&expected.own), |_| true).iter().map(|gap| gap.text()).collect();
+            let by_the_hook: String = expected
+                .gaps(KnownSections::of(&expected.own), |_| true)
+                .iter()
+                .map(|gap| gap.text())
+                .collect();
             query.options = [("reader".to_owned(), agent.id.into())].into_iter().collect();
             query.dialect = Some(Dialect::new("universal"));
             for source in

@@ -1,6 +1,6 @@
 //! What becomes of the output when its source, its format or its text changes.
 
-use instructd_context::{Expected, Gap, Has};
+use instructd_context::{Expected, Gap, KnownSections};
 
 use super::*;
 
@@ -98,7 +98,9 @@ fn with_hooks_as_well_nothing_is_left_to_deliver() {
             Expected::of(&repo.view(), &host(), &repo.query(agent, ".", &[]), &Default::default()).unwrap();
         assert_eq!(
             (
-                Vec::from_iter(expected.gaps(Has::of(&expected.own), |_| true).iter().map(Gap::text)),
+                Vec::from_iter(
+                    expected.gaps(KnownSections::of(&expected.own), |_| true).iter().map(Gap::text)
+                ),
                 expected.listed
             ),
             (vec![], vec![]),

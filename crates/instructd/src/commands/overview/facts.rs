@@ -37,7 +37,7 @@ impl Facts {
         let are_hooks_on = switch::is_off(&View::default(), host, &Query::new(cwd)) == Ok(false);
         let hook = |agent: &Agent| {
             Hooked::called(agent.id)
-                .filter(|_| are_hooks_on)
+                .filter(|it| are_hooks_on && it.agent.has_a_proven_hook())
                 .map_or(Hook::OutOfTheQuestion, |it| Hook::of(it, root))
         };
         let has_a_hook = |agent: &Agent| matches!(hook(agent), Hook::Delivers | Hook::HeldUp);

@@ -8,7 +8,7 @@ use instructd_loader::{Cause, GlobStyle, text};
 use instructd_proto::wire::{NoteCode, Reason, Result, Skipped, Source, State};
 use instructd_vfs::View;
 
-use crate::snapshot::{Question, Snapshot};
+use super::{Question, Snapshot};
 use crate::when::When;
 use crate::worktree::SkillFolder;
 
@@ -113,7 +113,7 @@ impl Portions {
                     .insert(path.to_owned(), source.error.as_deref().unwrap_or("it is empty").to_owned());
                 continue;
             }
-            let when = context.loaded.iter().find(|it| it.path == path).map(|it| &it.held.when);
+            let when = context.loaded.iter().find(|it| it.path == path).map(|it| &it.received.when);
             let folder =
                 if let Some(When::InFolder(folder)) = when { folder } else { names::folder_of(path) };
             let arrival = Arrival::by(snapshot, asked, folder);

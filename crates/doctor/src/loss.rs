@@ -7,8 +7,6 @@ use instructd_loader::Cause;
 use instructd_proto::wire::doctor::{Code, Range};
 use instructd_proto::wire::{Reason, Skipped};
 
-use super::lacking::Excuse;
-
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Loss {
     pub key: Key,
@@ -46,6 +44,23 @@ pub enum Detail {
     /// The files in subfolders that shadow this one.
     FromBelow,
     Excuse(Excuse),
+}
+
+/// Why a text that is lacking gets only a note.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Excuse {
+    IsPointedTo,
+    AwaitsApproval,
+    /// It only sends its reader to a file that the agent loads.
+    IsASignpost,
+    NoNestedFiles,
+    NoScopedRules,
+    NothingAboveItsStart,
+}
+
+/// Whether a loss of this code is about text that an agent lacks, which sync can bring or point to.
+pub fn is_about_lacking(code: Code) -> bool {
+    matches!(code, Code::Shadowed | Code::NotRead | Code::OutOfReach | Code::SkillOutOfReach)
 }
 
 /// When a loss is more than a note.

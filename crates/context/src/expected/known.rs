@@ -6,11 +6,11 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use instructd_text::{Identity, SectionMap};
 
-use crate::gets::{Held, Loaded};
+use crate::gets::{Loaded, ReceivedText};
 use crate::when::When;
 
 #[derive(Default)]
-pub struct Has {
+pub struct KnownSections {
     /// With the real path of a file that the agent has loaded itself. It has that for all to which the file applies.
     sections: SectionMap<Rc<(When, Option<PathBuf>)>>,
     /// For each file that the agent cuts, the last section of which something arrives.
@@ -18,11 +18,11 @@ pub struct Has {
     start_bytes: usize,
 }
 
-impl Has {
+impl KnownSections {
     pub fn of(loaded: &[Loaded]) -> Self {
         let mut has = Self::default();
-        for Loaded { held, copies, .. } in loaded {
-            has.add_own(held);
+        for Loaded { received, copies, .. } in loaded {
+            has.add_own(received);
             copies.iter().for_each(|copy| has.add(copy));
         }
         has
@@ -31,23 +31,25 @@ impl Has {
     /// For work in `folder` alone. If that lies below `root`, a rule for all of it is as good as a text from the start.
     pub(crate) fn within(loaded: &[Loaded], folder: &Path, root: &Path) -> Self {
         let (mut has, all_of_it) = (Self::of(loaded), When::InFolder(folder.to_owned()));
-        let scoped =
-            loaded.iter().flat_map(Loaded::all_held).filter(|it| folder != root && it.when != When::Start);
-        for held in scoped.filter(|held| held.when.covers(&all_of_it)) {
-            has.add(&Held { when: When::Start, ..held.clone() });
+        let scoped = loaded
+            .iter()
+            .flat_map(Loaded::all_received)
+            .filter(|it| folder != root && it.when != When::Start);
+        for received in scoped.filter(|received| received.when.covers(&all_of_it)) {
+            has.add(&ReceivedText { when: When::Start, ..received.clone() });
         }
         has
     }
 
     /// Adds a file that the agent has loaded itself.
-    pub fn add_own(&mut self, held: &Held) {
-        self.cuts.extend(held.is_cut.then(|| (held.real.clone(), held.sections.last().cloned())));
-        self.insert(held, Some(held.real.clone()));
+    pub fn add_own(&mut self, received: &ReceivedText) {
+        self.cuts.extend(received.is_cut.then(|| (received.real.clone(), received.sections.last().cloned())));
+        self.insert(received, Some(received.real.clone()));
     }
 
     /// Adds a text that was sent or copied.
-    pub fn add(&mut self, held: &Held) {
-        self.insert(held, None);
+    pub fn add(&mut self, received: &ReceivedText) {
+        self.insert(received, None);
     }
 
     /// What the texts that apply from the start take together.
@@ -66,9 +68,9 @@ impl Has {
         Some(last.map_or(0, Identity::blocks))
     }
 
-    fn insert(&mut self, held: &Held, own: Option<PathBuf>) {
-        let place = Rc::new((held.when.clone(), own));
-        held.sections.iter().for_each(|section| self.sections.insert(section, place.clone()));
-        self.start_bytes += if held.when == When::Start { held.bytes } else { 0 };
+    fn insert(&mut self, received: &ReceivedText, own: Option<PathBuf>) {
+        let place = Rc::new((received.when.clone(), own));
+        received.sections.iter().for_each(|section| self.sections.insert(section, place.clone()));
+        self.start_bytes += if received.when == When::Start { received.bytes } else { 0 };
     }
 }

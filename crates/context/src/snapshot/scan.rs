@@ -17,9 +17,9 @@ use instructd_loader::{GlobStyle, git};
 use instructd_vfs::{Entry, FileSystem, Kind};
 use rayon::Scope;
 
-use super::clean_clone::CleanClone;
-use super::{SkillFolder, inventory};
-use crate::Snapshot;
+use super::Snapshot;
+use crate::worktree::clean_clone::CleanClone;
+use crate::worktree::{SkillFolder, inventory};
 
 const FILES_PER_REPORT: usize = 4_096;
 const VERSION_CONTROL: [&str; 4] = [".git", ".jj", ".hg", ".svn"];
