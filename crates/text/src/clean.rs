@@ -9,7 +9,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Tag};
 
-use crate::document::points_ahead;
+use crate::lead_in::points_ahead;
 use crate::links;
 use crate::parser::{GITHUB, parser, spliced};
 

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use crate::canonical::Canonical;
 use crate::identity::{BlockIdentity, Identity};
+use crate::lead_in::{is_lead_in, points_ahead};
 use crate::parser::{GITHUB, parsed_part, parser, spliced};
 use crate::title::{Names, words};
 use crate::{clean, elements, links};
@@ -172,18 +173,6 @@ impl Section {
 pub fn opens_with_a_title(text: &str) -> bool {
     let first = parser(text, GITHUB).next();
     matches!(first, Some(Event::Start(Tag::Heading { level: HeadingLevel::H1, .. })))
-}
-
-/// Whether the paragraph `text` announces what comes after it.
-pub(crate) fn is_lead_in(text: &str) -> bool {
-    text.trim_end().trim_end_matches(['*', '_']).ends_with([':', '：'])
-}
-
-/// Whether `text` ends in a lead-in, or in a paragraph that speaks of what comes after it.
-pub(crate) fn points_ahead(text: &str) -> bool {
-    let last = words(text.trim_end().rsplit("\n\n").next().unwrap_or_default());
-    is_lead_in(text)
-        || [" below ", " following ", " follows ", "以下", "下列"].iter().any(|it| last.contains(it))
 }
 
 fn number_lines(sections: &mut [Section], body: &str, edits: &[clean::Edit]) {

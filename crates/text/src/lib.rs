@@ -11,6 +11,7 @@ mod document;
 mod elements;
 mod excerpt;
 mod identity;
+mod lead_in;
 pub mod links;
 pub mod parser;
 pub mod references;

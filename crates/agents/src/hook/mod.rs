@@ -8,6 +8,7 @@ pub(crate) mod patch;
 pub(crate) mod plugin;
 pub(crate) mod shell;
 mod tool;
+mod touch;
 
 use std::path::{Path, PathBuf};
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use path_clean::PathClean;
 
-use super::tool::Touch;
+use super::touch::Touch;
 
 pub const OPENING: &str = "*** Begin Patch";
 /// A file that is deleted needs no instructions.

@@ -9,7 +9,7 @@ use instructd_vfs::View;
 use path_clean::PathClean;
 
 use super::patch;
-use super::tool::Touch;
+use super::touch::Touch;
 
 const SHELLS: [&str; 4] = ["bash", "dash", "sh", "zsh"];
 /// How deep `bash -c` is followed.

@@ -6,6 +6,7 @@ use instructd_proto::limits;
 use path_clean::PathClean;
 use serde_json::Value;
 
+use super::touch::Touch;
 use super::{Event, Incoming, patch, shell};
 
 /// A tool that touches files. Several may have one name, where its input comes in several forms.
@@ -28,12 +29,6 @@ enum Action {
     Write,
     Patch,
     Run,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Touch {
-    Read(PathBuf),
-    Written(PathBuf),
 }
 
 impl Tool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet as Paths;
-use instructd_context::{Expected, KnownSections, ReceivedText, Offered, Present, When};
+use instructd_context::{Expected, KnownSections, Offered, Present, ReceivedText, When};
 use instructd_loader::path_text;
 use instructd_loader::state::Stored;
 use instructd_proto::wire::hook::{Change, Delegation, Part};

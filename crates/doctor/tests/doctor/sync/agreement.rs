@@ -3,6 +3,7 @@
 
 use instructd_agents::{Agent, Start};
 use instructd_context::{Documents, Expected, KnownSections};
+use instructd_proto::wire::Reason;
 use instructd_proto::wire::doctor::{Finding, Severity};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
@@ -81,9 +82,9 @@ fn missed(repo: &Repo, agent: &Agent) -> Vec<(String, String)> {
             let mut query = repo.query(agent.id, start, &[&read]);
             (query.trusted, query.options) =
                 (Some(true), repo.params.options.get(&agent.dialect()).cloned().unwrap_or_default());
-            let sources =
-                instructd_agents::predict(&repo.view(), &host(), &query, None).unwrap().answer.sources;
-            let sent: String = sources.into_iter().flat_map(|it| it.content).collect();
+            let answer = instructd_agents::predict(&repo.view(), &host(), &query, None).unwrap().answer;
+            let awaits_approval = answer.skipped.iter().any(|it| it.reason == Reason::NeedsApproval);
+            let sent: String = answer.sources.into_iter().flat_map(|it| it.content).collect();
             let expected = Expected::of(&repo.view(), &host(), &query, &Documents::default()).unwrap();
             let by_the_hook: String = expected
                 .gaps(KnownSections::of(&expected.own), |_| true)
@@ -108,7 +109,9 @@ fn missed(repo: &Repo, agent: &Agent) -> Vec<(String, String)> {
                     "the hook, {} in `{start}`: {path} for {read}: {sent} | {by_the_hook}",
                     agent.id
                 );
-                missed.extend((!is_kept_back && !sent.contains(word)).then(|| (path, read.clone())));
+                missed.extend(
+                    (!is_kept_back && !awaits_approval && !sent.contains(word)).then(|| (path, read.clone())),
+                );
             }
         }
     }
