@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::clean::fence_of;
-use crate::document::{Document, Section, is_lead_in};
+use crate::document::{Document, Section};
 use crate::elements;
+use crate::lead_in::is_lead_in;
 
 /// Of a longer heading, lead-in or outer item, a continuation repeats only the two ends.
 const REPEATED_BYTES: usize = 400;

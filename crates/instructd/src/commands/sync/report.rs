@@ -111,7 +111,12 @@ impl Report<'_> {
                 &if lines.pointed == 0 { String::new() } else { percent(lines.pointed, total) },
                 &format!("{} → {}", share.tokens_before, share.tokens_after),
                 &Vec::from_iter(on_request).join(", "),
-            ])
+            ]) + &String::from_iter(
+                lines
+                    .started_in
+                    .iter()
+                    .map(|it| format!("{:10}(when started in {}/)\n", "", self.paths.show(it))),
+            )
         };
         let has_more = self.plan.agents.iter().any(|it| it.on_request_gained + it.on_request_pointed > 0);
         let last = if has_more { "skills, on request" } else { "" };
