@@ -1,8 +1,9 @@
 //! What an agent lacks, from any start and after any read.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use instructd_agents::{Agent, OnRead};
 
 use crate::expected::{Gap, KnownSections};
@@ -93,23 +94,29 @@ impl Snapshot {
 
     /// Its share in `after` if it starts in the root, and then for each other start after which it lacks something.
     pub fn shares_in(&self, after: &Self, agent: &'static Agent) -> Vec<Share> {
-        let mut by_start = HashMap::from_iter([(self.root.clone(), (0, 0))]);
-        for lack in self.lacks_in(after, agent).into_iter().filter(|it| !it.awaits_approval) {
-            let (lacking, pointed) = by_start.entry(lack.start).or_default();
-            (*lacking, *pointed) = (*lacking + lack.lines, *pointed + lack.pointed_lines);
+        let (awaited, lacks): (Vec<_>, Vec<_>) =
+            self.lacks_in(after, agent).into_iter().partition(|it| it.awaits_approval);
+        let nothing = |start: &Path| Share { start: start.to_owned(), total: 0, gets: 0, pointed: 0 };
+        let starts = lacks.iter().map(|it| &*it.start).chain([&*self.root]);
+        let mut shares: BTreeMap<&Path, Share> = starts.map(|start| (start, nothing(start))).collect();
+        let mut questions = self.questions(agent);
+        questions.retain(|asked| shares.contains_key(&*asked.start));
+        let awaited: HashSet<_> = awaited.iter().map(|it| (&it.start, &it.real)).collect();
+        for file in
+            self.lacks_among(&questions, None).iter().filter(|it| !awaited.contains(&(&it.start, &it.real)))
+        {
+            shares
+                .get_mut(&*file.start)
+                .into_iter()
+                .for_each(|it| (it.total, it.gets) = (it.total + file.lines, it.gets + file.lines));
         }
-        let (mut questions, mut totals) = (self.questions(agent), HashMap::<PathBuf, usize>::default());
-        questions.retain(|asked| by_start.contains_key(&asked.start));
-        self.lacks_among(&questions, None)
-            .into_iter()
-            .for_each(|it| *totals.entry(it.start).or_default() += it.lines);
-        let mut shares = Vec::from_iter(by_start.into_iter().map(|(start, (lacking, pointed))| {
-            // A copy that the agent lacks counts once in the total, and so it is at least what is lacking.
-            let total = totals.get(&start).copied().unwrap_or(0).max(lacking);
-            Share { start, total, gets: total - lacking, pointed }
-        }));
-        shares.sort_by(|a, b| a.start.cmp(&b.start));
-        shares
+        for lack in &lacks {
+            let Some(share) = shares.get_mut(&*lack.start) else { continue };
+            // Of two copies only one counts in the total, and the agent may lack either.
+            let lines = lack.lines.min(share.gets);
+            (share.gets, share.pointed) = (share.gets - lines, share.pointed + lack.pointed_lines.min(lines));
+        }
+        shares.into_values().collect()
     }
 
     /// Without `after`, for a model that has nothing.

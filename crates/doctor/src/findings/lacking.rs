@@ -138,6 +138,9 @@ fn loss(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack, excuse: Option<
             ),
             "put its text in the place of the import",
         ),
+        None if matches!(lack.when, When::ForFiles(_)) => {
+            (format!("{name} does not read it"), "copy it into that agent's own folder of rules")
+        }
         None if lack.start != snapshot.root && names::folder_of(&lack.path) == snapshot.root => (
             format!("{name} does not get it when it is started in {}", snapshot.show(&lack.start)),
             "start it in the root, or link to the file from that folder",
