@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use crate::canonical::Canonical;
 use crate::identity::{BlockIdentity, Identity};
-use crate::lead_in::{is_lead_in, points_ahead};
+use crate::lead_in::points_ahead;
 use crate::parser::{GITHUB, parsed_part, parser, spliced};
 use crate::title::{Names, words};
 use crate::{clean, elements, links};

@@ -1,6 +1,5 @@
 //! An agent's tools, and the files that a call of one touches.
 
-use std::path::PathBuf;
 
 use instructd_proto::limits;
 use path_clean::PathClean;
