@@ -1,6 +1,5 @@
 //! An agent's tools, and the files that a call of one touches.
 
-
 use instructd_proto::limits;
 use path_clean::PathClean;
 use serde_json::Value;

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use instructd_agents::{Agent, team};
 use instructd_loader::ignores::GIT_FILE;
-use instructd_loader::text;
+use instructd_loader::{skills, text};
 use instructd_proto::wire::{Dialect, Error, ErrorKind, Result, Skipped};
 use instructd_vfs::atomic::{Batch, JOURNAL};
-use instructd_vfs::{Fault, FileSystem, Overlay};
+use instructd_vfs::{Fault, FileSystem, Follow, Overlay};
 use serde::Serialize;
 
 use super::found::{self, Found};
@@ -32,6 +32,7 @@ pub struct Baseline {
     /// With what an unfinished write had begun.
     pub known: Lock,
     pub is_unfinished: bool,
+    has_links: OnceLock<bool>,
 }
 
 impl Baseline {
@@ -63,11 +64,38 @@ impl Baseline {
             found,
             stored,
             known,
+            has_links: OnceLock::new(),
         })
     }
 
     pub fn root(&self) -> &Path {
         &self.snapshot.root
+    }
+
+    /// Whether a plan may make symlinks. A repository that has one to instructions or skills already relies on them.
+    pub fn may_link(&self) -> bool {
+        self.snapshot.team.links.unwrap_or_else(|| *self.has_links.get_or_init(|| !self.links().is_empty()))
+    }
+
+    /// The symlinks that lead to instructions or skills within the repository, but for those that the lock lists.
+    pub fn links(&self) -> Vec<PathBuf> {
+        let (root, view, mut paths) = (self.root(), self.snapshot.view(), Vec::new());
+        for (path, name) in self.snapshot.folders().iter().flat_map(|folder| &folder.files) {
+            paths.push(path.clone());
+            paths.extend(if name.spec.is_folder() { found::files_below(&view, path) } else { Vec::new() });
+        }
+        for folder in instructd_agents::skill_folders().iter().map(|name| root.join(name)) {
+            for skill in view.list(&folder).unwrap_or_default().iter().map(|(name, _)| folder.join(name)) {
+                paths.extend([skill.join(skills::FILE), skill]);
+            }
+            paths.push(folder);
+        }
+        paths.retain(|path| {
+            view.link_target(path).is_some_and(|target| target.is_relative())
+                && view.exists(path)
+                && !self.snapshot.team.is_excluded(path, view.is_folder(path))
+        });
+        paths.iter().map(|path| view.destination(path, Follow::AllButLast)).collect()
     }
 
     /// Whether all is known that a plan or a removal depends on.

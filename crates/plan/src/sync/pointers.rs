@@ -87,7 +87,7 @@ impl<'a> Pointers<'a> {
         let at_start = needs.iter().filter(|need| need.timing == Timing::Start);
         let displaced = Vec::from_iter(at_start.clone().filter(is_displaced));
         let carried = if displaced.is_empty() { Vec::from_iter(at_start.take(1)) } else { displaced };
-        let may_link = baseline.snapshot.team.links == Some(true) && carried.len() == 1;
+        let may_link = baseline.may_link() && carried.len() == 1;
         for way in may_link.then_some(Way::Link(spec)).into_iter().chain([Way::Block(spec)]) {
             let proposal = draft.propose(baseline, &builder.bridges(way, &carried));
             let bytes = start_bytes(&proposal.files, agent);

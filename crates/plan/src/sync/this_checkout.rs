@@ -10,7 +10,6 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::baseline::Baseline;
-use super::found::files_below;
 use super::lock;
 use instructd_context::clean_clone;
 
@@ -63,27 +62,11 @@ fn maybe_ours(baseline: &Baseline, is_a_removal: bool) -> Vec<PathBuf> {
     let had_a_lock =
         !baseline.found.is_empty() || baseline.clone.tracked.has(&baseline.root().join(lock::FILE_NAME));
     let may_have_linked = baseline.snapshot.team.links == Some(true) && (had_a_lock || is_a_removal);
-    let mut paths = if may_have_linked { links(baseline) } else { Vec::new() };
+    let mut paths = if may_have_linked { baseline.links() } else { Vec::new() };
     paths.extend(settings(baseline).filter(|_| had_a_lock));
     paths.sort();
     paths.dedup();
     paths
-}
-
-/// Those of the kinds that sync makes: to instructions or to a skill, within the repository.
-fn links(baseline: &Baseline) -> Vec<PathBuf> {
-    let (root, view) = (baseline.root(), baseline.snapshot.view());
-    let mut paths = Vec::new();
-    for (path, name) in baseline.snapshot.folders().iter().flat_map(|folder| &folder.files) {
-        paths.extend(if name.spec.is_folder() { files_below(&view, path) } else { vec![path.clone()] });
-    }
-    for folder in instructd_agents::skill_folders().iter().map(|name| root.join(name)) {
-        paths.extend(view.list(&folder).unwrap_or_default().iter().map(|(name, _)| folder.join(name)));
-    }
-    paths.retain(|path| {
-        view.link_target(path).is_some_and(|target| target.is_relative()) && view.exists(path)
-    });
-    paths.iter().map(|path| view.destination(path, Follow::AllButLast)).collect()
 }
 
 /// Those that list an agent's instruction file.

@@ -63,7 +63,7 @@ impl<'a> Builder<'a> {
 
     /// The ways to try for `need`, the best first.
     pub fn ways(&self, need: &Need) -> Vec<Way> {
-        let (agent, may_link) = (self.agent, self.baseline.snapshot.team.links == Some(true));
+        let (agent, may_link) = (self.agent, self.baseline.may_link());
         let rules = agent.own_rules().into_iter();
         let rules = rules.flat_map(|spec| [false, true].map(|is_exclusive| Way::Rule { spec, is_exclusive }));
         let folder = match &need.timing {

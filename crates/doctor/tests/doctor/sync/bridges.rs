@@ -174,8 +174,8 @@ fn text_that_arrives_twice_is_reported() {
 
 #[test]
 fn a_linked_file_is_one_file_with_several_readers() {
-    let repo =
-        synced("claude,codex", &[CLAUDE, ("AGENTS.md", "-> CLAUDE.md"), (".cursorrules", "Be brief.\n")]);
+    let files = [CLAUDE, ("AGENTS.md", "-> CLAUDE.md"), (".cursorrules", "Be brief.\n")];
+    let repo = synced("claude,codex", &files);
     assert_eq!((repo.outputs(), repo.text("AGENTS.md")), (vec!["CLAUDE.md".into()], "-> CLAUDE.md".into()));
     assert_eq!(["claude", "codex"].map(|agent| repo.times(agent, &[], "Be brief")), [1, 1]);
 }
@@ -214,4 +214,14 @@ fn a_copied_skill_still_names_the_files_that_it_refers_to() {
     let skill = format!("{}\n@docs/steps.md\n", SKILL.1);
     let repo = synced("claude,codex", &[(SKILL.0, &skill), (".claude/skills/ship/docs/steps.md", "One.\n")]);
     assert!(repo.text(".agents/skills/ship/SKILL.md").contains("`@docs/steps.md`"));
+}
+
+#[test]
+fn a_repository_with_a_link_of_its_own_has_allowed_links() {
+    let (files, linked) = ([AGENTS, ("CLAUDE.md", "-> AGENTS.md"), SKILL], [".agents/skills/ship"]);
+    assert_eq!(synced("claude,codex", &files).outputs(), linked);
+    assert_ne!(team("claude,codex", "links = false", &files).sync().outputs(), linked);
+    assert_ne!(synced("claude,codex", &[AGENTS, ("README.md", "-> AGENTS.md"), SKILL]).outputs(), linked);
+    let by_sync = team("claude,codex", "links = true", &[SKILL]).sync();
+    assert_ne!(by_sync.edited(".instructd.toml", "links = true", "").sync().outputs(), linked);
 }
