@@ -17,6 +17,19 @@ pub(super) const AGENTS: [(&str, &str); 5] = [
     ("opencode", "home/.config/opencode/plugins/instructd.js"),
     ("copilot", "home/.copilot/hooks/instructd.json"),
 ];
+/// The same for the agents that have no recorded session of this kind.
+const FURTHER_AGENTS: [(&str, &str); 6] = [
+    ("qwen", "home/.qwen/settings.json"),
+    ("kilo", "home/.config/kilo/plugins/instructd.js"),
+    ("pi", "home/.pi/agent/extensions/instructd.js"),
+    ("cline", "home/.cline/plugins/instructd.js"),
+    ("cursor", "home/.cursor/hooks.json"),
+    ("vscode", "home/.copilot/hooks/instructd-vscode.json"),
+];
+
+pub(super) fn file_of(agent: &str) -> &'static str {
+    AGENTS.iter().chain(&FURTHER_AGENTS).find(|(name, _)| *name == agent).unwrap().1
+}
 
 #[derive(Deserialize)]
 pub(super) struct Step {
@@ -60,7 +73,7 @@ fn repository() -> Sandbox {
 
 /// The commands that are installed for an event. For the plugin, the one that it runs.
 fn installed(sandbox: &Sandbox, agent: &str, event: &Value) -> Vec<Command> {
-    let text = sandbox.read(AGENTS.iter().find(|(name, _)| *name == agent).unwrap().1);
+    let text = sandbox.read(file_of(agent));
     let Ok(settings) = serde_json::from_str::<Value>(&text) else {
         let flag = text.contains("--checkpoints").then_some("--checkpoints");
         return vec![sandbox.command(&Vec::from_iter(["hook", agent].into_iter().chain(flag)))];
@@ -68,7 +81,8 @@ fn installed(sandbox: &Sandbox, agent: &str, event: &Value) -> Vec<Command> {
     let items = settings["hooks"][event["hook_event_name"].as_str().unwrap()].as_array().unwrap().iter();
     let subject = event.get("tool_name").or(event.get("trigger"));
     let matches = |matcher: &str| matcher.split('|').any(|name| subject.is_some_and(|it| it == name));
-    let items = items.filter(|item| item["matcher"].as_str().is_none_or(matches));
+    // VS Code ignores matchers.
+    let items = items.filter(|item| agent == "vscode" || item["matcher"].as_str().is_none_or(matches));
     let entries =
         items.flat_map(|item| item["hooks"].as_array().map_or(std::slice::from_ref(item), Vec::as_slice));
     let command = |entry: &Value| {
@@ -88,7 +102,8 @@ pub(super) fn play(sandbox: &Sandbox, agent: &str, step: &Step) -> Vec<String> {
         let output: Value = serde_json::from_str(&ran.stdout).ok()?;
         let text = match agent {
             "copilot" => &output["additionalContext"],
-            "opencode" => &output["text"],
+            "cursor" => &output["additional_context"],
+            "opencode" | "kilo" | "pi" | "cline" => &output["text"],
             _ => {
                 assert_eq!(output["hookSpecificOutput"]["hookEventName"], step.event["hook_event_name"]);
                 &output["hookSpecificOutput"]["additionalContext"]
@@ -141,6 +156,30 @@ fn opencodes_session() {
 #[test]
 fn copilot_clis_session() {
     replay("copilot");
+}
+
+/// It has a subagent, an automatic compaction and a resume.
+#[test]
+fn qwen_codes_session() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["init", "-q"]);
+    for (name, text) in [
+        ("AGENTS.md", "MARK_root"),
+        (".cursorrules", "MARK_start"),
+        ("api/AGENTS.md", "MARK_nested"),
+        ("api/.cursorrules", "MARK_foreign"),
+        ("web/AGENTS.md", "MARK_web"),
+        ("web/c.txt", ""),
+        (".cursor/rules/sql.mdc", "---\nglobs: \"*.sql\"\n---\nMARK_scoped"),
+        (".qwen/rules/sql.md", "---\npaths: [\"**/*.sql\"]\n---\nMARK_qrule"),
+    ] {
+        sandbox.write(format!("repo/{name}"), text);
+    }
+    sandbox.run(&["hook", "install", "qwen", "--checkpoints"]).ok();
+    for step in recording(&sandbox, "qwen") {
+        assert_eq!(markers(&play(&sandbox, "qwen", &step).concat()), step.gives, "{}", step.event);
+    }
+    assert_eq!(sandbox.run(&["checkpoint", "list"]).ok().matches("Go on").count(), 2);
 }
 
 /// The agent's hook is installed, and this has all that it adds before the model's first read.

@@ -7,12 +7,16 @@ use super::hook_agents::{Step, numbered, play, recording};
 use crate::support::{Sandbox, with};
 
 /// Each agent, with its own file for a folder.
-const AGENTS: [(&str, &str); 5] = [
+const AGENTS: [(&str, &str); 9] = [
     ("claude", "CLAUDE.md"),
     ("codex", "AGENTS.md"),
     ("gemini", "GEMINI.md"),
     ("opencode", "AGENTS.md"),
     ("copilot", "AGENTS.md"),
+    ("qwen", "AGENTS.md"),
+    ("kilo", "AGENTS.md"),
+    ("pi", "AGENTS.md"),
+    ("cline", "AGENTS.md"),
 ];
 
 /// The repository in which the touches were recorded, with the hook installed. Each had a folder of its own.
@@ -20,11 +24,12 @@ fn recorded(agent: &str) -> (Sandbox, Vec<Step>) {
     let (sandbox, own) = (Sandbox::new(), AGENTS.iter().find(|it| it.0 == agent).unwrap().1);
     sandbox.git(&["init", "-q"]);
     let steps = recording(&sandbox, &format!("{agent}-touches"));
+    let rules = if agent == "qwen" { agent } else { "claude" };
     for n in 0..steps.len() {
         for (name, text) in [
             (format!("d{n}/{own}"), format!("MARK_own{n}")),
             (format!("d{n}/.cursorrules"), format!("MARK_other{n}")),
-            (format!(".claude/rules/r{n}.md"), format!("---\npaths: [\"d{n}/*.sql\"]\n---\nMARK_rule{n}")),
+            (format!(".{rules}/rules/r{n}.md"), format!("---\npaths: [\"d{n}/*.sql\"]\n---\nMARK_rule{n}")),
             (format!(".cursor/rules/r{n}.mdc"), format!("---\nglobs: \"d{n}/*.sql\"\n---\nMARK_mdc{n}")),
             (format!("d{n}/a.sql"), "select 1;\n".into()),
             (format!("d{n}/new.sql"), "x\n".into()),
@@ -41,9 +46,16 @@ fn step(like: &Step, fields: Value) -> Step {
 }
 
 fn command(steps: &[Step], text: &str) -> Step {
-    let is_a_cat =
-        |it: &&Step| it.event["tool_input"]["command"].as_str().is_some_and(|it| it.starts_with("cat /"));
-    step(steps.iter().find(is_a_cat).unwrap(), json!({"tool_input": {"command": text}}))
+    let field = |step: &Step| {
+        let is_a_cat = |field: &&str| {
+            step.event.pointer(field).and_then(Value::as_str).is_some_and(|it| it.starts_with("cat /"))
+        };
+        ["/tool_input/command", "/tool_input/commands/0"].into_iter().find(is_a_cat)
+    };
+    let (like, field) = steps.iter().find_map(|step| Some((step, field(step)?))).unwrap();
+    let mut command = step(like, json!({}));
+    *command.event.pointer_mut(field).unwrap() = text.into();
+    command
 }
 
 #[test]
@@ -66,6 +78,19 @@ fn after_a_write_each_text_names_the_file_that_it_applies_to() {
     let remark = format!("(applies to {}: check", sandbox.path("repo/d1/new.sql").display());
     let texts = Vec::from_iter(text.split("\n## ").filter(|it| it.contains(&remark)).flat_map(markers));
     assert_eq!((markers(&text).len(), texts), (8, markers("MARK_rule1 MARK_mdc1 MARK_own1 MARK_other1")));
+}
+
+#[test]
+fn an_instruction_file_that_cline_has_read_whole_is_not_sent_and_one_that_it_has_read_in_part_is() {
+    let (sandbox, steps) = recorded("cline");
+    let read = |files: Value| {
+        markers(&play(&sandbox, "cline", &step(&steps[0], json!({"tool_input": {"files": files}}))).concat())
+    };
+    assert_eq!(
+        read(json!([{"path": "d0/AGENTS.md", "end_line": null}, {"path": "d1/AGENTS.md"}])),
+        ["other0", "other1"]
+    );
+    assert_eq!(read(json!([{"path": "d2/AGENTS.md", "start_line": 2}])), ["own2", "other2"]);
 }
 
 #[test]

@@ -6,6 +6,8 @@ mod hook;
 mod hook_agents;
 mod hook_checkpoints;
 mod hook_delivery;
+mod hook_editors;
 mod hook_install;
+mod hook_plugins;
 mod hook_touches;
 mod mcp;

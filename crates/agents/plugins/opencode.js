@@ -1,5 +1,6 @@
 import { runHook } from "./hook.js";
 import { tools } from "./installed.js";
+import { dropRepeats } from "./repeats.js";
 
 /**
  * An exception would end the agent's run.
@@ -45,6 +46,7 @@ export const Instructd = async ({ client, directory }) => {
       const text = sessionID && (await ask("Request", sessionID));
       if (text) output.system.push(text);
     }),
+    "experimental.chat.messages.transform": safely(async (_, { messages }) => dropRepeats(messages)),
     "chat.message": safely(async ({ sessionID }, { message, parts }) => {
       await compaction;
       const [prompt] = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : []));
@@ -56,7 +58,9 @@ export const Instructd = async ({ client, directory }) => {
       if (!tools.includes(tool)) return;
       await compaction;
       const text = await ask("PostToolUse", sessionID, { tool_name: tool, tool_input: args });
-      if (text) output.output += `\n\n${text}`;
+      if (!text) return;
+      output.output += `\n\n${text}`;
+      output.metadata = { ...output.metadata, instructd: text };
     }),
   };
 };

@@ -75,8 +75,9 @@ impl Tool {
         match self.action {
             Action::Read if incoming.view.is_folder(&cwd.join(text)) => (Vec::new(), false),
             Action::Read => {
-                let given = input.as_object().map(|it| it.values().filter(|it| !it.is_null()).count());
-                (vec![Touch::Read(cwd.join(text).clean())], given == Some(1) && !self.field.contains('.'))
+                // Any other value may ask for a part of the file.
+                let is_whole = count_values(input) == texts(input, self.field).len();
+                (vec![Touch::Read(cwd.join(text).clean())], is_whole)
             }
             Action::Write => (vec![Touch::Written(cwd.join(text).clean())], true),
             Action::Patch => (patch::touches(text, &cwd).collect(), false),
@@ -103,6 +104,14 @@ impl Incoming<'_> {
             }
         }
         (!event.paths.is_empty()).then_some(())
+    }
+}
+
+fn count_values(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.iter().map(count_values).sum(),
+        Value::Object(members) => members.values().map(count_values).sum(),
+        _ => usize::from(!value.is_null()),
     }
 }
 

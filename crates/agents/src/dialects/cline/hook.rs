@@ -1,8 +1,10 @@
-//! Cline takes a plugin, since no hook of its own sees a compaction. It loads nothing when it touches a file.
+//! Cline takes a plugin, which can add to any request. It loads nothing by itself when it touches a file.
+
+use instructd_proto::wire::hook::Change;
 
 use super::AGENT;
 use crate::hook::plugin::{self, ADDITIONS, HOOK};
-use crate::hook::{Approval, Fields, Form, HookPoint, Setup, Tool};
+use crate::hook::{Approval, Event, Fields, Form, HookPoint, Incoming, Setup, Tool};
 
 const SHOWN_BYTES: usize = 6_000;
 const PLUGIN: &str = include_str!("../../../plugins/cline.js");
@@ -27,7 +29,7 @@ pub static POINT: HookPoint = HookPoint {
     ],
     variables: &[],
     parse: Fields::parse,
-    read: |incoming| plugin::read(incoming, AGENT.id, POINT.tools),
+    read,
     write: plugin::output,
     setup: Setup {
         file: "plugins/instructd.js",
@@ -35,6 +37,15 @@ pub static POINT: HookPoint = HookPoint {
     },
     approval: |_| Approval::NotNeeded,
 };
+
+fn read(incoming: &Incoming<'_>) -> Option<Event> {
+    let mut event = plugin::read(incoming, AGENT.id, POINT.tools)?;
+    // It reads its own rules again for each prompt.
+    if incoming.fields.name == "UserPromptSubmit" {
+        event.occasion.change = Some(Change::Loaded);
+    }
+    Some(event)
+}
 
 const fn reads(field: &'static str) -> Tool {
     Tool::reads("read_files", field).showing(SHOWN_BYTES)

@@ -9,6 +9,7 @@ use crate::hook::{
 };
 
 const PLUGIN: &str = include_str!("../../../plugins/opencode.js");
+const REPEATS: &str = include_str!("../../../plugins/repeats.js");
 const SHOWN_BYTES: usize = 40_000;
 
 pub const POINT: HookPoint = HookPoint {
@@ -34,7 +35,7 @@ pub const POINT: HookPoint = HookPoint {
     write: plugin::output,
     setup: Setup {
         file: "plugins/instructd.js",
-        form: Form::Plugin(|command| plugin::joined(command, POINT.tools, &[HOOK], PLUGIN)),
+        form: Form::Plugin(|command| plugin::joined(command, POINT.tools, &[HOOK, REPEATS], PLUGIN)),
     },
     approval: |_| Approval::NotNeeded,
 };

@@ -18,7 +18,9 @@ pub static POINT: HookPoint = HookPoint {
     triggers: &[
         Trigger::on("SessionStart"),
         Trigger::on("UserPromptSubmit"),
-        Trigger::on("PostToolUse").matching("^(read_file|write_file|edit|notebook_edit|run_shell_command)$"),
+        Trigger::on("PostToolUse").matching("read_file|write_file|edit|notebook_edit|run_shell_command"),
+        // A command that fails may have shown a file all the same.
+        Trigger::on("PostToolUseFailure").matching("run_shell_command"),
         Trigger::on("PostCompact"),
     ],
     tools: &[
@@ -65,7 +67,7 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
         // Only the main session starts again after a compaction.
         "PostCompact" if is_main(incoming) => return None,
         "PostCompact" => (event.occasion.change, event.occasion.room) = (Some(Change::Compacted), 0),
-        "PostToolUse" => {
+        "PostToolUse" | "PostToolUseFailure" => {
             incoming.add_touches(&mut event, POINT.tools)?;
             event.occasion.room = TOOL_ROOM;
         }
