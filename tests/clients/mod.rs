@@ -11,3 +11,4 @@ mod hook_install;
 mod hook_plugins;
 mod hook_touches;
 mod mcp;
+mod personal;

@@ -14,6 +14,7 @@ mod dialects;
 pub mod hook;
 pub mod loadable;
 pub mod names;
+pub mod personal;
 mod presence;
 mod prompt;
 mod registry;

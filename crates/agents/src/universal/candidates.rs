@@ -34,17 +34,23 @@ impl Candidate {
     }
 }
 
+pub fn personal(loader: &mut Loader<'_>, shared: &[PathBuf]) -> Vec<Candidate> {
+    let first = own_or_lent(loader);
+    let paths = first.iter().chain(shared.iter().filter(|path| Some(*path) != first.as_ref()));
+    paths.map(|path| Candidate::new(path.clone(), Scope::Personal, Why::Start, None)).collect()
+}
+
 /// Our own personal file, else the one that an agent lends.
-pub fn personal(loader: &mut Loader<'_>) -> Vec<Candidate> {
+fn own_or_lent(loader: &mut Loader<'_>) -> Option<PathBuf> {
     let homes = AGENTS.iter().filter(|agent| agent.lends_personal_file).map(|agent| agent.home.of(loader));
     let (lookup, folders) =
         (loader.lookup, Vec::from_iter([loader.env.own_config()].into_iter().chain(homes)));
     let mut paths = folders.iter().flatten().filter_map(|folder| spelled(lookup, folder, "AGENTS.md", true));
-    let (Some(path), other) = (paths.next(), paths.next()) else { return Vec::new() };
+    let (path, other) = (paths.next()?, paths.next());
     if let Some(other) = other {
         loader.shadow(&other, &path, "instructd's own personal file takes its place");
     }
-    vec![Candidate::new(path, Scope::Personal, Why::Start, None)]
+    Some(path)
 }
 
 /// The shared files of a folder, then its rules, then its local files. Only an override for which `is_for_all`

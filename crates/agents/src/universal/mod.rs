@@ -75,7 +75,7 @@ impl Options {
 
 fn load(loader: &mut Loader<'_>) -> Result<()> {
     let options: Options = loader.options()?;
-    let (_, ranks) = gather(loader, Some(options.reader()?))?;
+    let (_, ranks) = gather(loader, Some(options.reader()?), &[])?;
     if let Some(max_bytes) = options.max_bytes {
         fit(loader, &ranks, max_bytes);
     }
@@ -86,13 +86,17 @@ fn load(loader: &mut Loader<'_>) -> Result<()> {
 }
 
 /// Fills `loader` with each file that applies, whomever it is for, and as often as it is named or imported.
-/// Returns the team's file.
-pub fn gather_to_pass_on(loader: &mut Loader<'_>) -> Result<Team> {
-    Ok(gather(loader, None)?.0)
+/// `shared` are personal files from the agents' home folders. Returns the team's file.
+pub fn gather_to_pass_on(loader: &mut Loader<'_>, shared: &[PathBuf]) -> Result<Team> {
+    Ok(gather(loader, None, shared)?.0)
 }
 
 /// Fills `loader`, for `reader` or to be passed on. Returns the team's file, and how specific each source is.
-fn gather(loader: &mut Loader<'_>, reader: Option<&'static Agent>) -> Result<(Team, Vec<usize>)> {
+fn gather(
+    loader: &mut Loader<'_>,
+    reader: Option<&'static Agent>,
+    shared: &[PathBuf],
+) -> Result<(Team, Vec<usize>)> {
     let workspace = Workspace::of(loader);
     let stops = workspace.folders(&workspace.cwd);
     let mut listed = candidates::named_in_settings(loader, workspace.root, reader.is_none(), &stops)?;
@@ -102,7 +106,7 @@ fn gather(loader: &mut Loader<'_>, reader: Option<&'static Agent>) -> Result<(Te
     let is_personal = |real: PathBuf| IgnoredFiles::new(lookup, env, &place.real_root).is_personal(&real);
     let is_for_all = |path: &Path| reader.is_some() || !lookup.real_path(path).is_some_and(is_personal);
     let mut gatherer = Gatherer::new(loader, &workspace, &team, reader);
-    let personal = candidates::personal(gatherer.loader);
+    let personal = candidates::personal(gatherer.loader, shared);
     gatherer.add_group(None, personal, Vec::new());
     for stop in stops {
         let own = candidates::in_folder(gatherer.loader, stop, stop.folder == workspace.root, is_for_all);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use instructd_agents::personal::Personal;
 use instructd_agents::team::Team;
 use instructd_loader::place::Place;
 use instructd_loader::syntax::markdown;
@@ -32,6 +33,8 @@ pub(crate) struct Applicable {
     /// The folders of skills that apply only because of a read.
     pub(super) nested_skills: Vec<PathBuf>,
     pub(super) met: HashSet<PathBuf>,
+    /// What the user shares among their agents.
+    pub(super) shared: Personal,
 }
 
 pub(super) struct ApplicableFile {
@@ -52,11 +55,17 @@ pub(super) struct ApplicableFile {
 pub(super) type Unloaded = (PathBuf, Audience);
 
 impl Applicable {
-    pub fn of(view: &View, host: &Host, query: &Query, documents: &Documents) -> Result<Self> {
+    pub fn of(
+        view: &View,
+        host: &Host,
+        query: &Query,
+        documents: &Documents,
+        shared: Personal,
+    ) -> Result<Self> {
         let (env, no_options) = (Environment::new(&query.env, host), Map::new());
         let place = Place::of(view, host, &env, query)?;
         let mut all = Loader::new(view.into(), &env, &place, &no_options);
-        let team = instructd_agents::gather_to_pass_on(&mut all)?;
+        let team = instructd_agents::gather_to_pass_on(&mut all, &shared.files)?;
         let audiences = Audiences::new(view, &env, &place.real_root, &team);
         let unloaded = |path: &Path| {
             let text = view.read(path).map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
@@ -83,6 +92,7 @@ impl Applicable {
             met: met(&all),
             sources: all.sources.into_iter().map(|source| Source { content: None, ..source }).collect(),
             unreadable,
+            shared,
             team,
             place,
         })
@@ -156,7 +166,7 @@ pub fn met_on_reads(view: &View, host: &Host, query: &Query) -> Result<HashSet<P
     let (env, no_options) = (Environment::new(&query.env, host), Map::new());
     let place = Place::of(view, host, &env, query)?;
     let mut all = Loader::new(view.into(), &env, &place, &no_options);
-    instructd_agents::gather_to_pass_on(&mut all)?;
+    instructd_agents::gather_to_pass_on(&mut all, &[])?;
     Ok(met(&all))
 }
 

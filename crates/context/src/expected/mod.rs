@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use instructd_agents::personal::{Personal, Sharing};
 use instructd_agents::{Agent, names};
 use instructd_loader::{Environment, Host, Loader};
 use instructd_proto::wire::{Query, Reason, Result, Scope, Skipped, Source, Why};
@@ -104,8 +105,21 @@ impl Expected {
     /// For the agent that `query.dialect` names. `query.options` are that agent's. All that this depends on ends
     /// up in `view`.
     pub fn of(view: &View, host: &Host, query: &Query, documents: &Documents) -> Result<Self> {
+        // A wish that cannot be read shares nothing, and `connect` reports it.
+        let sharing = Sharing::stored(view, host).ok().flatten();
+        Self::sharing(view, host, query, documents, sharing.map(|it| it.find(view, host)).unwrap_or_default())
+    }
+
+    /// The same if the user shares these personal files among their agents.
+    pub fn sharing(
+        view: &View,
+        host: &Host,
+        query: &Query,
+        documents: &Documents,
+        shared: Personal,
+    ) -> Result<Self> {
         let own = Context::of(view, host, query, documents)?;
-        Self::among(&Applicable::of(view, host, query, documents)?, &own, view, host, query, true)
+        Self::among(&Applicable::of(view, host, query, documents, shared)?, &own, view, host, query, true)
     }
 
     pub(crate) fn among(
@@ -128,7 +142,14 @@ impl Expected {
         let mut listed =
             Vec::from_iter(all.on_request.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
         if lists_skills {
-            listed.extend(on_request::unseen_skills(view, host, query, agent, &all.nested_skills)?);
+            listed.extend(on_request::unseen_skills(
+                view,
+                host,
+                query,
+                agent,
+                &all.nested_skills,
+                &all.shared.skills,
+            )?);
         }
 
         let others = waiting.iter().map(|entry| (&*entry.path, Scope::Project));
@@ -142,7 +163,7 @@ impl Expected {
         let mut theirs = Loader::new(view.into(), &env, &all.place, &query.options);
         theirs.skipped.extend(own.answer.skipped.iter().filter(|it| !is_in_store(it)).cloned());
         let audiences = Audiences::new(view, &env, &all.place.real_root, &all.team);
-        let withheld = withheld::among(&sources, agent, &mut theirs, &audiences)?;
+        let withheld = withheld::among(&sources, agent, &mut theirs, &audiences, &all.shared)?;
         listed.retain(|it| !withheld.contains_key(&it.path));
         waiting.retain(|it| !withheld.contains_key(&*it.path));
 

@@ -62,7 +62,7 @@ pub fn rules(universal: &Loader<'_>) -> Vec<Listed> {
     rules.collect()
 }
 
-/// The skills of `universal` that a model may call on, and that `agent` does not tell its model of. Those in
+/// The skills of `universal` and of `shared` that a model may call on, and that `agent` does not tell its model of. Those in
 /// the folders `nested` apply only because of a read.
 pub fn unseen_skills(
     view: &View,
@@ -70,11 +70,15 @@ pub fn unseen_skills(
     query: &Query,
     agent: &Agent,
     nested: &[PathBuf],
+    shared: &[Skill],
 ) -> Result<Vec<Listed>> {
     let mut for_all = query.clone();
     for_all.dialect = Some(UNIVERSAL.dialect());
     for_all.options = [("reader".to_owned(), agent.id.into())].into_iter().collect();
     let mut offered = own_skills(view, host, &for_all)?.skills;
+    let others =
+        Vec::from_iter(shared.iter().filter(|it| offered.iter().all(|known| known.name != it.name)).cloned());
+    offered.extend(others);
     offered.retain(|skill| !skill.disable_model_invocation);
     if offered.is_empty() {
         return Ok(Vec::new());

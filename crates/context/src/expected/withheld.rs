@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use instructd_agents::personal::Personal;
 use instructd_agents::{Agent, Role, names};
 use instructd_loader::Loader;
 use instructd_proto::wire::{AbsPath, Reason, Result, Scope, Skipped, Source, Why};
@@ -19,6 +20,7 @@ pub fn among(
     agent: &Agent,
     own: &mut Loader<'_>,
     audiences: &Audiences<'_>,
+    shared: &Personal,
 ) -> Result<HashMap<PathBuf, Skipped>> {
     let on_purpose = (agent.on_purpose)(own, sources)?.into_iter();
     let mut withheld: HashMap<_, _> = on_purpose.map(|entry| (entry.path.to_path_buf(), entry)).collect();
@@ -31,7 +33,7 @@ pub fn among(
             Some(Skipped { path: AbsPath::assert(path), ..entry.clone() })
         } else if importer.is_none() && is_overridden(path, agent, own, audiences) {
             because("a personal override takes its place")
-        } else if is_personal_to_another(source, real, agent, own) {
+        } else if !shared.has(path) && is_personal_to_another(source, real, agent, own) {
             because("it is another agent's personal file")
         } else if importer.is_none() && is_in_a_dependency(path, own) {
             because("it lies in a dependency")

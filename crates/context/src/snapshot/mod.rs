@@ -207,7 +207,9 @@ impl Snapshot {
     }
 
     fn applicable(&self, asked: &Question) -> Result<Arc<Applicable>> {
-        let find = |view: &View| Applicable::of(view, &self.host, &self.query(asked), &self.documents);
+        let find = |view: &View| {
+            Applicable::of(view, &self.host, &self.query(asked), &self.documents, Default::default())
+        };
         self.memos.applicable.get(&self.files, &(asked.start.clone(), asked.touched.clone()), find)
     }
 

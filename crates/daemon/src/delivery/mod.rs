@@ -15,10 +15,11 @@ mod wording;
 
 use std::sync::Arc;
 
+use instructd_agents::personal::Sharing;
 use instructd_context::{Conflict, Documents, Expected};
 use instructd_loader::Host;
 use instructd_proto::wire::hook::{Occasion, OfferParams};
-use instructd_proto::wire::{Error, Query, Result, Skipped, limits};
+use instructd_proto::wire::{Error, Query, Reason, Result, Skipped, limits};
 use instructd_vfs::View;
 use serde::Serialize;
 use tokio::sync::OwnedSemaphorePermit;
@@ -112,7 +113,11 @@ pub fn preview(view: &View, host: &Host, query: &Query) -> Result<Preview> {
         .map(|it| journal::File::new(&it.gap.file.path, it.text.len()));
     let files = files.collect();
     let kept = expected.kept.iter().map(|kept| kept.entry(&expected.real_root, &[expected.agent]));
-    let withheld = kept.chain(expected.withheld).chain(expected.unreadable).collect();
+    let unshared = unshared(view, host, query, &expected)?;
+    let others =
+        expected.withheld.into_iter().filter(|entry| unshared.iter().all(|it| it.path != entry.path));
+    let mut withheld = Vec::from_iter(kept.chain(others).chain(expected.unreadable));
+    withheld.extend(unshared);
     Ok(Preview {
         is_off: switch::is_off(view, host, query)?,
         text,
@@ -120,4 +125,21 @@ pub fn preview(view: &View, host: &Host, query: &Query) -> Result<Preview> {
         conflicts: expected.conflicts,
         withheld,
     })
+}
+
+/// The personal files that the agent would get besides `expected`, if the user shared them.
+fn unshared(view: &View, host: &Host, query: &Query, expected: &Expected) -> Result<Vec<Skipped>> {
+    let paths = |expected: &Expected| {
+        let mut session = Session::default();
+        session.take_down(expected);
+        let due = Due::of(&session, expected, &expected.met, false, true);
+        let files = due.files.iter().map(|it| it.gap.file.path.clone());
+        Vec::from_iter(files.chain(due.listed.iter().map(|it| it.path.clone())))
+    };
+    let personal = Sharing::new(&query.env, host).find(view, host);
+    let (now, shared) =
+        (paths(expected), Expected::sharing(view, host, query, &Documents::default(), personal)?);
+    let message = "it is another agent's personal file; `instructd connect --share-personal` passes it on";
+    let more = paths(&shared).into_iter().filter(|path| !now.contains(path));
+    Ok(more.map(|path| Skipped::new(&path, Reason::Excluded, message)).collect())
 }

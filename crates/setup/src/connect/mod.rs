@@ -2,6 +2,7 @@
 
 pub mod editors;
 mod mcp_entry;
+mod sharing;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ use crate::hook::{Hooked, Installation};
 use crate::placed;
 use crate::service::{self, Standing};
 use mcp_entry::{Author, McpEntry};
+pub use sharing::Wish;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -26,6 +28,7 @@ pub enum Part {
     Service,
     Hook(Installation),
     Mcp(&'static Agent, McpEntry),
+    Sharing(Wish),
 }
 
 pub enum Need {
@@ -95,19 +98,24 @@ impl Part {
     pub fn direction(&self, of_all: Direction) -> Direction {
         match self {
             Self::Mcp(agent, _) if agent.has_a_proven_hook() => Direction::Out,
+            Self::Sharing(wish) => wish.direction(),
             _ => of_all,
         }
     }
 
     pub fn files(&self) -> Vec<PathBuf> {
-        match self.addition() {
-            Some(addition) => vec![addition.path().to_owned()],
-            None => service::files().into_iter().flatten().map(|(path, _)| path).collect(),
+        match (self.addition(), self) {
+            (Some(addition), _) => vec![addition.path().to_owned()],
+            (_, Self::Sharing(wish)) => vec![wish.path()],
+            _ => service::files().into_iter().flatten().map(|(path, _)| path).collect(),
         }
     }
 
     /// Nothing is changed.
     pub fn need(&self, direction: Direction) -> Result<Need> {
+        if let Self::Sharing(wish) = self {
+            return wish.need();
+        }
         let change = match (self.addition(), self.direction(direction)) {
             (None, _) => return need_of_the_service(direction),
             (Some(addition), Direction::In) => addition::put_in(addition, true)?,
@@ -124,6 +132,9 @@ impl Part {
 
     /// `relay` gets what the service manager has written to its standard error.
     pub fn change(&self, direction: Direction, relay: fn(&str)) -> Result<()> {
+        if let Self::Sharing(wish) = self {
+            return wish.change();
+        }
         let take = |steps: Vec<service::Step>| steps.into_iter().try_for_each(|step| step.take(relay));
         match (self.addition(), self.direction(direction)) {
             (None, Direction::In) => take(service::steps_to_install()?),
@@ -136,7 +147,7 @@ impl Part {
     /// What the user has to do before it works.
     pub fn tasks(&self) -> Vec<Task> {
         match self {
-            Self::Service => Vec::new(),
+            Self::Service | Self::Sharing(_) => Vec::new(),
             Self::Hook(it) => {
                 let approval =
                     it.missing_approval().ok().flatten().map(|how| Task::Approve(it.path.clone(), how));
@@ -152,7 +163,7 @@ impl Part {
 
     fn addition(&self) -> Option<&dyn Addition> {
         match self {
-            Self::Service => None,
+            Self::Service | Self::Sharing(_) => None,
             Self::Hook(it) => Some(it),
             Self::Mcp(_, it) => Some(it),
         }

@@ -23,7 +23,7 @@ use jsonc_parser::ParseOptions;
 use path_clean::PathClean;
 use serde::Deserialize;
 
-use crate::agent::{Agent, Evidence, FileList, Home, Imports, Load, OnRead, file, purpose};
+use crate::agent::{Agent, Evidence, FileList, Home, Imports, Load, OnRead, file, purpose, special};
 use imports::{Expansion, Memory, Style};
 use settings::Settings;
 
@@ -61,6 +61,7 @@ pub static AGENT: Agent = Agent {
             "set `context.fileName` in ~/.gemini/settings.json, or import AGENTS.md in a GEMINI.md",
         ),
     ],
+    special: &[special(&[".gemini/extensions"], "a part of an extension for Gemini CLI")],
     on_read: OnRead::Files,
     imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
     on_purpose,

@@ -22,7 +22,7 @@ pub static AGENT: Agent = Agent {
     home: Home::Custom(home),
     variables: &[HOME_VARIABLE],
     files: &[CONTEXT[0], CONTEXT[1], CONTEXT[2], SYSTEM[0], SYSTEM[1]],
-    special: &[special(&[SYSTEM[0].name], "a replacement for Pi's system prompt")],
+    special: &[special(&[SYSTEM[0].name, ".pi/agent/SYSTEM.md"], "a replacement for Pi's system prompt")],
     misplaced: &[(".pi/AGENTS.md", "AGENTS.md")],
     settings: &[".pi"],
     on_purpose,

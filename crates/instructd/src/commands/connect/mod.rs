@@ -7,10 +7,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use instructd_agents::personal::Sharing;
 use instructd_loader::Host;
-use instructd_setup::connect::{Direction, Need, Part, editors};
+use instructd_setup::connect::{Direction, Need, Part, Wish, editors};
 use instructd_setup::{is_on_this_machine, program};
+use instructd_vfs::View;
 
+use crate::args;
 use crate::terminal::{self, count};
 use report::Report;
 
@@ -25,6 +28,12 @@ pub struct Connect {
     /// Also show the lines that change in each file
     #[arg(long)]
     diff: bool,
+    /// Let the hook give each agent your personal instructions and skills from the other agents' home folders
+    #[arg(long, conflicts_with = "remove")]
+    share_personal: bool,
+    /// Keep those apart again
+    #[arg(long, conflicts_with = "share_personal")]
+    no_share_personal: bool,
 }
 
 impl Connect {
@@ -38,7 +47,10 @@ impl Connect {
         }
         // One part that cannot be done does not hold up the others.
         let (mut plan, mut failures) = (Vec::new(), Vec::new());
-        for part in Part::all(&agents, direction, &host)? {
+        let (sharing, was_shared) = (Sharing::new(&args::usual_env(), &host), Sharing::path(&host).exists());
+        let is_shared = self.share_personal || was_shared && !self.no_share_personal && !self.remove;
+        let wish = (is_shared || was_shared).then(|| Wish::new(&host, is_shared.then(|| sharing.clone())));
+        for part in Part::all(&agents, direction, &host)?.into_iter().chain(wish.map(Part::Sharing)) {
             match part.need(direction) {
                 Ok(need) => plan.push((part, need)),
                 Err(error) => failures.push((part, error)),
@@ -53,6 +65,11 @@ impl Connect {
         let due =
             Vec::from_iter(plan.iter().filter(|(_, need)| matches!(need, Need::Change(_))).map(|it| &it.0));
         let mut failed = failures.len();
+        let name_unshared = || {
+            if !is_shared && !self.remove && agents.len() > 1 {
+                report.unshared(&sharing.find(&View::default(), &host));
+            }
+        };
         if due.is_empty() {
             report.say(if failed == 0 {
                 "There is nothing to change."
@@ -66,6 +83,7 @@ impl Connect {
                 report.additions(&added, program::lasting_path()?.as_ref());
             }
             if !self.is_agreed(due.len(), &report)? {
+                name_unshared();
                 return Ok(exit_code(failed));
             }
             let errors =
@@ -77,6 +95,7 @@ impl Connect {
         if !self.remove {
             let tasks = plan.iter().flat_map(|(part, _)| part.tasks());
             tasks.for_each(|task| report.task(&task));
+            name_unshared();
             report.editors(&editors::found(&agents, &host));
         }
         Ok(exit_code(failed))
@@ -87,8 +106,13 @@ impl Connect {
             return Ok(true);
         }
         if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
-            let remove = if self.remove { " --remove" } else { "" };
-            report.say(&format!("Nothing is changed yet. `instructd connect{remove} --yes` does it."));
+            let flags = [
+                (self.remove, " --remove"),
+                (self.share_personal, " --share-personal"),
+                (self.no_share_personal, " --no-share-personal"),
+            ];
+            let flags = String::from_iter(flags.iter().filter(|it| it.0).map(|it| it.1));
+            report.say(&format!("Nothing is changed yet. `instructd connect{flags} --yes` does it."));
             return Ok(false);
         }
         terminal::tell(format_args!("Make {}? [y/N] ", count(changes, "change")));

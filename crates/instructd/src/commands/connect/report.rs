@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use instructd_agents::Agent;
+use instructd_agents::personal::Personal;
 use instructd_setup::addition::Change;
 use instructd_setup::connect::{Direction, Need, Obstacle, Part, Task};
 use instructd_setup::program;
 
 use crate::patch;
-use crate::terminal::{self, BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, paragraph, series, tell};
+use crate::terminal::{self, BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, count, paragraph, series, tell};
 
 /// Room for the longest of the words "add", "keep", "skip" and "remove".
 const VERB_COLUMN: usize = 8;
@@ -129,6 +130,19 @@ impl Report<'_> {
         tell(paragraph(&task, &format!("{WARN}still to do:{WARN:#} "), "  ", terminal::width()));
     }
 
+    pub fn unshared(&self, Personal { files, skills }: &Personal) {
+        let skills = (!skills.is_empty()).then(|| count(skills.len(), "skill"));
+        let all = Vec::from_iter(files.iter().map(|path| self.show(path)).chain(skills));
+        if !all.is_empty() {
+            tell("\n");
+            self.say(&format!(
+                "Your personal files stay with the agents that read them: {}. \
+                 `instructd connect --share-personal` gives them to all your agents.",
+                all.join(", ")
+            ));
+        }
+    }
+
     pub fn editors(&self, editors: &[(&str, &str)]) {
         if !editors.is_empty() {
             tell("\n");
@@ -145,6 +159,7 @@ fn name(part: &Part) -> String {
         Part::Service => "the service".to_owned(),
         Part::Hook(it) => format!("hook for {}", it.hooked.agent.name),
         Part::Mcp(agent, _) => format!("MCP for {}", agent.name),
+        Part::Sharing(_) => "personal sharing".to_owned(),
     }
 }
 
@@ -154,5 +169,8 @@ fn purpose(part: &Part) -> &'static str {
         Part::Service => "The service starts the daemon when it is needed.",
         Part::Hook(_) => "A hook adds the instructions that an agent would miss to its context.",
         Part::Mcp(..) => "Over MCP, an agent with no proven hook can ask for what it would miss.",
+        Part::Sharing(_) => {
+            "With personal sharing, each agent gets the instructions and skills that you keep for the others."
+        }
     }
 }

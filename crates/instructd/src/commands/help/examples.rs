@@ -28,6 +28,7 @@ pub static EXAMPLES: &[(&str, &str)] = &[
     ("instructd connect", "See what would be set up, and say yes or no"),
     ("instructd connect --diff", "Also see the lines that would change in each file"),
     ("instructd connect --yes", "Set it up without a question, as in a script"),
+    ("instructd connect --share-personal", "Also give all your agents your personal files"),
     ("instructd connect --remove", "Undo it"),
     ("instructd explain CLAUDE.md", "Find out why an agent ignores a file"),
     ("instructd explain --since main", "See what each agent gains and loses on this branch"),
