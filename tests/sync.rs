@@ -268,3 +268,15 @@ fn no_fix_touches_what_git_has_and_the_checkout_does_not_show() {
     assert!(sandbox.run(&["doctor", "--fix", "--write"]).stdout.contains("web/AGENTS.md"));
     assert_eq!(changed(&sandbox), "");
 }
+
+#[test]
+fn a_source_that_has_become_a_pipe_is_not_taken_for_gone() {
+    let sandbox = project();
+    sandbox.run(&["sync", "-d", TEAM, "--write"]).ok();
+    let source = sandbox.path("repo/.cursor/rules/sql.mdc");
+    fs::remove_file(&source).unwrap();
+    rustix::fs::mkfifoat(rustix::fs::CWD, &source, rustix::fs::Mode::RWXU).unwrap();
+    let refused = sandbox.run(&["sync", "--write"]);
+    assert!(refused.code != Some(0) && refused.stderr.contains("sql.mdc"), "{}", refused.stderr);
+    assert!(sandbox.path("repo/.claude/rules/sql.md").exists());
+}

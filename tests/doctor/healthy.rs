@@ -150,7 +150,8 @@ fn an_import_that_each_user_supplies() {
 #[test]
 fn a_file_that_only_points_to_the_one_that_loads() {
     let (rules, wanted) = (("CLAUDE.md", "Use tabs.\n"), "shadowed AGENTS.md (CLAUDE.md) claude");
-    notes(&[EACH_ITS_OWN, rules, ("AGENTS.md", "# Agents\n\nSee CLAUDE.md.\n")], wanted);
+    finds(&[EACH_ITS_OWN, rules, ("AGENTS.md", "# Agents\n\nSee CLAUDE.md.\n")], &[]);
+    notes(&[EACH_ITS_OWN, rules, ("AGENTS.md", "# Agents\n\nOur rules: CLAUDE.md\n")], wanted);
     for text in ["See CLAUDE.md.\nRun make.\n", "@CLAUDE.md\nRun make.\n"] {
         finds(&[EACH_ITS_OWN, rules, ("AGENTS.md", text)], &[&format!("warning {wanted}")]);
     }

@@ -158,10 +158,7 @@ fn a_broken_import_or_link() {
         &[("CLAUDE.md", "-> gone.md")],
         &["error broken_link CLAUDE.md (gone.md) zed claude opencode copilot cursor"],
     );
-    finds(
-        &[AGENTS, ("CLAUDE.md", "AGENTS.md")],
-        &["error broken_link CLAUDE.md (AGENTS.md) zed claude opencode"],
-    );
+    finds(&[AGENTS, ("CLAUDE.md", "AGENTS.md")], &["error broken_link CLAUDE.md (AGENTS.md) claude"]);
     finds(
         &[("AGENTS.md/a", "")],
         &["error unreadable AGENTS.md () zed zett claude codex opencode copilot cursor"],

@@ -51,7 +51,7 @@ fn a_file_that_two_folders_import_reaches_both() {
     let import = "Follow the policy.\n\n@../POLICY.md\n";
     let sandbox = synced(
         "cursor",
-        &[("a/AGENTS.md", import), ("b/AGENTS.md", import), ("POLICY.md", "Sign commits.\n")],
+        &[("a/GEMINI.md", import), ("b/GEMINI.md", import), ("POLICY.md", "Sign commits.\n")],
     );
     for (read, times) in [("a/x", 1), ("b/x", 1), ("x", 0)] {
         let answer = sandbox.run(&["resolve", "-d", "cursor", "--path", read, "--json"]).ok();

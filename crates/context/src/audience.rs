@@ -13,6 +13,7 @@ use instructd_loader::syntax::{frontmatter, markdown};
 use instructd_proto::wire::{Reason, Skipped};
 use instructd_text::Document;
 use instructd_vfs::{Follow, View};
+use path_clean::PathClean;
 
 /// With `@` for an agent's name: how a heading starts that addresses it, and what such a heading has anywhere.
 const OPENINGS: &str = "when @,when using @,when running as @,if you are @,if you re @,if using @,@ review";
@@ -38,6 +39,8 @@ pub enum Why {
     /// Its author has imported the shared file, and so has said what is shared.
     BesideImport,
     Heading(String),
+    /// It only tells its reader to read another instruction file of its folder.
+    Signpost,
     TeamFile,
     Excluded,
 }
@@ -77,7 +80,7 @@ impl Audience {
     /// Whether what such a text imports is for the same agents. `[only]` covers a file's own text alone.
     pub(crate) fn holds_for(&self, import: &Path) -> bool {
         match self.why() {
-            None | Some(Why::TeamFile) => false,
+            None | Some(Why::TeamFile | Why::Signpost) => false,
             Some(Why::BesideImport | Why::Heading(_)) => !names::ends_with(import, SHARED_FILE),
             Some(_) => true,
         }
@@ -100,17 +103,59 @@ impl<'a> Audiences<'a> {
     ) -> Vec<Audience> {
         let mut audiences: Vec<Audience> = Vec::with_capacity(document.sections().len());
         let (of_file, owners) = (self.of_file(path, text, inherited), owners(path));
-        for section in document.sections() {
+        // An agent that cannot import a file without such a section would need a copy of all the others.
+        let may_be_a_signpost = !owners.is_empty() || document.identities().count() == 1;
+        for (index, section) in document.sections().iter().enumerate() {
             let above = section.parent.map_or(&of_file, |parent| &audiences[parent]);
             let is_addressed = || owners.iter().any(|owner| addresses(&section.heading, owner));
             audiences.push(match above {
                 Audience::Everyone if is_addressed() => {
                     Audience::only(owners.clone(), Why::Heading(section.heading.clone()))
                 }
+                Audience::Everyone
+                    if may_be_a_signpost
+                        && document.is_a_signpost(index, |it| self.is_a_sibling(path, it)) =>
+                {
+                    Audience::only(owners.clone(), Why::Signpost)
+                }
                 above => above.clone(),
             });
         }
         audiences
+    }
+
+    /// What a line for `own` hands down to its imports. It stands under `headings` in `text` of the file at `path`.
+    /// `[only]` covers a file's own text alone, but must not set free an import that would stay back without it.
+    pub(crate) fn of_import(
+        &self,
+        own: &Audience,
+        path: &Path,
+        text: &str,
+        headings: &[&str],
+        inherited: Option<&Audience>,
+    ) -> Audience {
+        let Audience::Only(only) = own else { return Audience::Everyone };
+        let unlisted = || {
+            let (real, owners) = (self.view.real_path(path)?, owners(path));
+            let heading = headings.iter().find(|it| owners.iter().any(|owner| addresses(it, owner)));
+            let of_file = self.unlisted(path, &real, text, inherited);
+            of_file.why().cloned().or(heading.map(|it| Why::Heading((*it).to_owned())))
+        };
+        let why = (only.1 == Why::TeamFile).then(unlisted).flatten();
+        why.map_or_else(|| own.clone(), |why| Audience::only(only.0.iter().copied(), why))
+    }
+
+    /// Whether `name`, in the file at `path`, means another instruction file of the same folder.
+    fn is_a_sibling(&self, path: &Path, name: &str) -> bool {
+        let folder = names::folder_of(path);
+        let is_it = |file: &PathBuf| {
+            names::of(file).is_some_and(|it| !it.spec.is_folder() && it.spec.role != Role::Local)
+                && names::folder_of(file) == folder
+                && self.view.real_path(file).is_some_and(|real| Some(real) != self.view.real_path(path))
+        };
+        let files =
+            || [path.with_file_name(name), folder.join(name.trim_start_matches('/'))].map(|it| it.clean());
+        name.ends_with(".md") && names::of(path).is_some() && files().iter().any(is_it)
     }
 
     /// Whom all of a file is for, as far as its headings do not narrow that.
@@ -129,9 +174,16 @@ impl<'a> Audiences<'a> {
         } else if let Some(agents) = paths.iter().find_map(|it| self.team.only(it)) {
             let is_named = |agent: &&&Agent| paths.iter().all(|it| self.team.is_meant_for(it, agent));
             Audience::only(agents.iter().filter(is_named).copied(), Why::TeamFile)
-        } else if let Some(inherited) = inherited.filter(|it| it.holds_for(path)) {
+        } else {
+            self.unlisted(path, &real, text, inherited)
+        }
+    }
+
+    /// Whom a shared file would be for if `[only]` did not name it.
+    fn unlisted(&self, path: &Path, real: &Path, text: &str, inherited: Option<&Audience>) -> Audience {
+        if let Some(inherited) = inherited.filter(|it| it.holds_for(path)) {
             inherited.clone()
-        } else if !owners(path).is_empty() && self.imports_the_shared_file(&real, text) {
+        } else if !owners(path).is_empty() && self.imports_the_shared_file(real, text) {
             Audience::only(owners(path), Why::BesideImport)
         } else {
             Audience::Everyone
@@ -175,7 +227,7 @@ impl KeptBack {
 
     /// Whether the team may want to pass it on, and has not said yet whom it is for.
     pub fn is_a_guess_at_intent(&self) -> bool {
-        matches!(self.audience.1, Why::BesideImport | Why::Heading(_))
+        matches!(self.audience.1, Why::BesideImport | Why::Heading(_) | Why::Signpost)
     }
 
     /// Says why, and how it would reach `others`.
@@ -192,6 +244,7 @@ impl KeptBack {
             Why::Heading(heading) => {
                 format!("the section \"{heading:.80}\" stays with {owner}, whom it addresses")
             }
+            Why::Signpost => "a text in it only sends its reader to another instruction file".into(),
             Why::TeamFile => "the team's file keeps its text for other agents".into(),
             Why::Excluded => "the team's file excludes it".into(),
         };

@@ -22,6 +22,8 @@ pub struct Lack {
     pub real: PathBuf,
     /// The file that brings it in: itself, or the first of its importers.
     pub origin: PathBuf,
+    /// See [`Offered::frame`](crate::Offered::frame).
+    pub frame: Option<String>,
     pub when: When,
     pub lines: usize,
     /// Those of them that a pointer sends the model to. A section in two versions is never among them.
@@ -152,6 +154,7 @@ impl Snapshot {
                     path: gap.file.path.clone(),
                     real: gap.file.real.clone(),
                     origin: gap.file.origin.clone(),
+                    frame: gap.file.frame.clone(),
                     when: gap.file.when.clone(),
                     lines: gap.lines(),
                     disputed_lines: gap.lines() - gap.undisputed().lines(),

@@ -2,7 +2,7 @@
 //!
 //! Comments go, and so do the opening imports, whose files are passed on by themselves. Each link holds its
 //! own target, since its definition may stand in another section, and its label may mean something else in
-//! another file. Code that is left open is closed, so that it takes in nothing that comes after it.
+//! another file. Code or a tag that is left open is closed, so that it takes in nothing that comes after it.
 
 use std::ops::Range;
 
@@ -10,8 +10,8 @@ use foldhash::HashSet;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Tag};
 
 use crate::lead_in::points_ahead;
-use crate::links;
 use crate::parser::{GITHUB, parser, spliced};
+use crate::{links, unclosed};
 
 pub type Edit = (Range<usize>, String);
 
@@ -27,6 +27,7 @@ pub fn edits(text: &str, drops_imports: bool) -> Vec<Edit> {
     let mut events = parser(text, GITHUB).into_offset_iter();
     while let Some((event, range)) = events.next() {
         let source = &text[range.clone()];
+        is_opening &= depth > 0 || unclosed::opened_by(source).is_none();
         match &event {
             Event::Start(Tag::Heading { level, .. }) => is_opening &= *level == HeadingLevel::H1,
             Event::Start(Tag::Paragraph) if depth == 0 && is_boilerplate(source) => {
@@ -74,6 +75,8 @@ pub fn edits(text: &str, drops_imports: bool) -> Vec<Edit> {
             _ => {}
         }
     }
+    let closings = unclosed::tags(text).into_iter().rev().map(|(_, name)| format!("\n\n</{name}>"));
+    edits.extend(closings.map(|tag| (text.len()..text.len(), tag)));
     edits.sort_by_key(|(range, _)| range.start);
     edits
 }

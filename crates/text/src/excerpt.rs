@@ -173,7 +173,7 @@ fn trimmed(text: &str) -> &str {
 }
 
 /// A long text keeps its start and its end.
-fn shortened(text: &str) -> String {
+pub(crate) fn shortened(text: &str) -> String {
     if text.len() <= REPEATED_BYTES {
         return text.to_owned();
     }

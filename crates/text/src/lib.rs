@@ -11,13 +11,16 @@ mod document;
 mod elements;
 mod excerpt;
 mod identity;
+mod import_frame;
 mod lead_in;
 pub mod links;
 pub mod parser;
 pub mod references;
+mod signpost;
 #[cfg(test)]
 mod tests;
 mod title;
+pub mod unclosed;
 
 pub use canonical::{Strictness, hash, is_formatted};
 pub use clean::self_contained;

@@ -36,6 +36,8 @@ pub struct Team {
     pub links: Option<bool>,
     /// The mistakes in the file. All else in it holds, unless it cannot be parsed.
     pub faults: Vec<Skipped>,
+    /// Whether a mistake may have cost it some of `exclude` or `[only]`.
+    has_lost_a_limit: bool,
     root: PathBuf,
     real_root: PathBuf,
     exclude: Option<Gitignore>,
@@ -54,6 +56,11 @@ impl Team {
         Self::read(loader.lookup, &loader.place.root, universal, |path| {
             loader.read_unlisted(path, &Reach::Anywhere)
         })
+    }
+
+    /// Its first mistake, if texts that it is meant to keep back could now go to every agent.
+    pub fn fault_that_widens(&self) -> Option<&Skipped> {
+        self.faults.first().filter(|_| self.has_lost_a_limit)
     }
 
     /// Whether the file or folder at `path` only looks like instructions.
@@ -99,6 +106,7 @@ impl Team {
         };
         let problems = file.and_then(|file| team.take(&file.bytes, universal)).unwrap_or_else(
             |Problem { message, line }| {
+                team.has_lost_a_limit = true;
                 vec![Problem {
                     message: format!("nothing in it holds until this is mended: {message}"),
                     line,
@@ -128,7 +136,7 @@ impl Team {
         if let Some(names) = &document.agents {
             self.agents = review.agents(names);
         }
-        let mut exclude = GitignoreBuilder::new("");
+        let (mut exclude, earlier) = (GitignoreBuilder::new(""), review.problems.len());
         for pattern in &document.exclude {
             review.check(pattern, |pattern| paths::exclude(&mut exclude, pattern));
         }
@@ -139,9 +147,10 @@ impl Team {
                 line: None,
             }),
         }
+        self.has_lost_a_limit = review.problems.len() > earlier;
         for (path, names) in &document.only {
             let agents = review.agents(names);
-            review.check(path, |path| self.only.add(path, agents));
+            self.has_lost_a_limit |= review.check(path, |path| self.only.add(path, agents)).is_none();
         }
         for entry in &document.ignore {
             if let Some(code) = review.check(&entry.code, |name| Code::parse(name)) {

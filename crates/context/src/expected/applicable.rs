@@ -1,5 +1,6 @@
 //! All that applies for one start and its reads, whichever agent it is for.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,11 +8,12 @@ use foldhash::{HashMap, HashSet};
 use instructd_agents::personal::Personal;
 use instructd_agents::team::Team;
 use instructd_loader::place::Place;
-use instructd_loader::syntax::markdown;
+use instructd_loader::syntax::markdown::{self, Import};
 use instructd_loader::{Environment, Host, Loader};
 use instructd_proto::wire::{Query, Reason, Result, Skipped, Source, State, Why};
 use instructd_text::Document;
 use instructd_vfs::View;
+use path_clean::PathClean;
 use serde_json::Map;
 
 use super::on_request::{self, Listed};
@@ -45,6 +47,8 @@ pub(super) struct ApplicableFile {
     /// one that imports this.
     pub origin: usize,
     pub importer: Option<usize>,
+    /// The words under which it is imported, from the first importer down.
+    pub frame: Vec<String>,
     /// Else why it cannot be read.
     pub document: std::result::Result<Arc<Document>, String>,
     pub of_file: Audience,
@@ -112,30 +116,31 @@ fn files(
     audiences: &Audiences<'_>,
 ) -> Vec<ApplicableFile> {
     let (mut files, mut importers) =
-        (Vec::<ApplicableFile>::new(), HashMap::<&Path, (usize, &str)>::default());
+        (Vec::<ApplicableFile>::new(), HashMap::<&Path, Importer<'_>>::default());
     let times = When::of_each(view, &all.place.root, &all.sources, documents);
     for (index, (source, when)) in all.sources.iter().zip(times).enumerate() {
         let Some(path) = source.path.as_deref() else { continue };
         let (real, text) =
             (source.real_path.as_deref().unwrap_or(path), source.content.as_deref().unwrap_or_default());
-        let importer = source
-            .by
-            .as_deref()
-            .filter(|_| source.why == Why::Import)
-            .and_then(|it| importers.get(it))
-            .copied();
+        let importer =
+            source.by.as_deref().filter(|_| source.why == Why::Import).and_then(|it| importers.get(it));
         if source.why == Why::Import && importer.is_none() {
             continue;
         }
-        let inherited = importer.map(|(at, text)| files[at].audience_of_import(text, path).clone());
+        let (inherited, frame) = importer.map(|it| it.bequest(&files[it.index], path, audiences)).unzip();
+        let importer = importer.map(|it| it.index);
         let error = source.error.clone().filter(|_| source.state == State::Error);
         let document = error.map_or_else(|| Ok(documents.of_body(real, text)), Err);
-        importers.extend(document.is_ok().then_some((path, (files.len(), text))));
+        if document.is_ok() {
+            let (index, inherited, imports) = (files.len(), inherited.clone(), OnceCell::new());
+            importers.insert(path, Importer { index, text, inherited, imports });
+        }
         files.push(ApplicableFile {
             path: path.to_owned(),
             real: real.to_owned(),
-            origin: importer.map_or(index, |(at, _)| files[at].origin),
-            importer: importer.map(|(at, _)| at),
+            origin: importer.map_or(index, |at| files[at].origin),
+            importer,
+            frame: frame.unwrap_or_default(),
             of_file: audiences.of_file(path, text, inherited.as_ref()),
             of_sections: document
                 .iter()
@@ -148,15 +153,40 @@ fn files(
     files
 }
 
-impl ApplicableFile {
-    /// That of the line in its `text` which imports the file at `path`.
-    fn audience_of_import(&self, text: &str, path: &Path) -> &Audience {
-        let is_alike = self.of_sections.iter().all(|it| *it == self.of_file);
-        let imports = if is_alike { Vec::new() } else { markdown::imports(text) };
-        let import =
-            imports.iter().find(|it| Path::new(it.without_punctuation()).file_name() == path.file_name());
-        let section = import.and_then(|import| self.document.as_ref().ok()?.section_at(import.line));
-        section.map_or(&self.of_file, |index| &self.of_sections[index])
+/// What the imports of a file depend on.
+struct Importer<'t> {
+    /// In `files`.
+    index: usize,
+    text: &'t str,
+    inherited: Option<Audience>,
+    imports: OnceCell<Vec<Import>>,
+}
+
+impl Importer<'_> {
+    /// The audience and the frame that `file` hands down to its import at `path`.
+    fn bequest(
+        &self,
+        file: &ApplicableFile,
+        path: &Path,
+        audiences: &Audiences<'_>,
+    ) -> (Audience, Vec<String>) {
+        let Ok(document) = &file.document else { return (file.of_file.clone(), Vec::new()) };
+        let leads_there = |import: &Import| match import.without_punctuation().strip_prefix("~/") {
+            Some(in_home) => path.ends_with(in_home),
+            None => file.real.with_file_name(import.without_punctuation()).clean() == path,
+        };
+        let in_markdown = self.imports.get_or_init(|| markdown::imports(self.text)).iter().cloned();
+        let finders = instructd_agents::all().filter_map(|agent| agent.imports.finder());
+        let import = in_markdown.chain(finders.flat_map(|find| find(self.text))).find(leads_there);
+        let section = import.as_ref().and_then(|import| document.section_at(import.line));
+        let own = section.map_or(&file.of_file, |index| &file.of_sections[index]);
+        let headings = section.into_iter().flat_map(|index| document.ancestors(index));
+        let headings = Vec::from_iter(headings.map(|index| &*document.sections()[index].heading));
+        let frame = import.map(|it| document.frame_of_import(it.line, it.without_punctuation()));
+        (
+            audiences.of_import(own, &file.path, self.text, &headings, self.inherited.as_ref()),
+            [file.frame.clone(), frame.unwrap_or_default()].concat(),
+        )
     }
 }
 

@@ -14,7 +14,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use instructd_agents::personal::{Personal, Sharing};
 use instructd_agents::{Agent, names};
-use instructd_loader::{Environment, Host, Loader};
+use instructd_loader::marks::parts;
+use instructd_loader::{Environment, Host, Loader, hidden};
 use instructd_proto::wire::{Query, Reason, Result, Scope, Skipped, Source, Why};
 use instructd_text::{Document, Identity};
 use instructd_vfs::View;
@@ -51,6 +52,8 @@ pub struct Expected {
     pub withheld: Vec<Skipped>,
     /// What could not be read. It may hold instructions, or lead to some.
     pub unreadable: Vec<Skipped>,
+    /// The team's file, if a mistake in it keeps the project's texts from being passed on.
+    pub held_back_by: Option<PathBuf>,
     /// As [`met_on_reads`] gives it.
     pub met: HashSet<PathBuf>,
     /// The most text that the agent's start may come to.
@@ -70,6 +73,10 @@ pub struct Offered {
     pub read: Option<PathBuf>,
     /// The file that `universal` has found by its name or in a setting: this one, or the first of its importers.
     pub origin: PathBuf,
+    /// The real path of the file that imports it, unless it also applies by its own name.
+    pub importer: Option<PathBuf>,
+    /// The sentence that names the headings and lead-ins under which it is imported. It must go with the text.
+    pub frame: Option<String>,
     pub document: Arc<Document>,
     /// How many agents look for the name of `origin`.
     pub readers: usize,
@@ -119,7 +126,27 @@ impl Expected {
         shared: Personal,
     ) -> Result<Self> {
         let own = Context::of(view, host, query, documents)?;
-        Self::among(&Applicable::of(view, host, query, documents, shared)?, &own, view, host, query, true)
+        let all = Applicable::of(view, host, query, documents, shared)?;
+        let mut expected = Self::among(&all, &own, view, host, query, true)?;
+        if let Some(fault) = all.team.fault_that_widens() {
+            expected.hold_back(fault, &all.place.root);
+        }
+        Ok(expected)
+    }
+
+    /// Leaves out the project's texts, since nobody can tell whom they are for. They count as unreadable, so a
+    /// model that has some already is not told that they are gone.
+    fn hold_back(&mut self, fault: &Skipped, root: &Path) {
+        let is_the_projects = |path: &Path| path.starts_with(root) || path.starts_with(&self.real_root);
+        self.offered.retain(|it| !is_the_projects(&it.origin));
+        self.listed.retain(|it| !is_the_projects(&it.path));
+        self.waiting.retain(|it| !is_the_projects(&it.path));
+        self.present.retain(|real, _| self.offered.iter().any(|it| it.real == *real));
+        self.conflicts.clear();
+        let message =
+            format!("the project's texts are held back, since it says whom they are for: {}", fault.message);
+        self.unreadable.push(Skipped { message, ..fault.clone() });
+        self.held_back_by = Some(fault.path.to_path_buf());
     }
 
     pub(crate) fn among(
@@ -182,6 +209,7 @@ impl Expected {
             forbidden: Vec::new(),
             withheld: on_purpose.chain(&all.excluded).filter(|it| seen.insert(&it.path)).cloned().collect(),
             unreadable: all.unreadable.clone(),
+            held_back_by: None,
             met: all.met.clone(),
             max_bytes: all.team.max_bytes(),
             present: HashMap::default(),
@@ -194,7 +222,7 @@ impl Expected {
 
     fn offer(&mut self, all: &Applicable, view: &View, is_withheld: impl Fn(&Path) -> bool) {
         let (agent, mut is_out, mut seen) = (self.agent, Vec::<bool>::new(), HashSet::default());
-        for ApplicableFile { path, real, when, origin, importer, document, of_file, of_sections } in
+        for ApplicableFile { path, real, when, origin, importer, frame, document, of_file, of_sections } in
             &all.files
         {
             is_out.push(is_withheld(path) || importer.is_some_and(|at| is_out[at]));
@@ -214,7 +242,15 @@ impl Expected {
                 self.present.insert(real.clone(), document.clone());
                 let Source { by, path: origin, .. } = &all.sources[*origin];
                 let origin = origin.as_deref().unwrap_or(path);
+                let is_named =
+                    |it: &ApplicableFile| it.importer.is_none() && it.real == *real && it.when.covers(when);
+                let importer =
+                    importer.filter(|_| !all.files.iter().any(is_named)).map(|at| &all.files[at].real);
+                let name =
+                    |file: &Path| file.strip_prefix(&self.real_root).unwrap_or(file).display().to_string();
                 self.offered.push(Offered {
+                    frame: importer.and_then(|it| parts::imported_under(&hidden::removed(&name(it)), frame)),
+                    importer: importer.cloned(),
                     path: path.clone(),
                     real: real.clone(),
                     when: when.clone(),

@@ -14,7 +14,8 @@ impl Context {
     /// Whether a pointer names the file that is found at `path`, and lies at `real`.
     pub fn is_pointed_to(&self, path: &Path, real: &Path) -> bool {
         let from_root = real.strip_prefix(&self.answer.root).ok().and_then(Path::to_str).unwrap_or_default();
-        let is_nested = |name: &str| path.ends_with(name) && *names::folder_of(path) != *self.answer.root;
+        let folder = names::folder_of(path);
+        let is_nested = |name: &str| *folder != *self.answer.root && folder.join(name) == path;
         self.texts
             .iter()
             .any(|text| text.files.contains(from_root) || text.names.iter().any(|name| is_nested(name)))

@@ -27,6 +27,8 @@ pub struct Due<'s> {
     /// with the file that has a copy of it.
     pub gone: Vec<(PathBuf, Option<PathBuf>)>,
     pub listed: Vec<&'s Listed>,
+    /// The team's file, if it holds the project's texts back and the model has not heard of that.
+    pub held_back_by: Option<&'s PathBuf>,
     /// Whether something waits for a read.
     pub has_waiting: bool,
     /// What `max_tokens` leaves for naming the files that do not fit.
@@ -109,6 +111,7 @@ impl<'s> Due<'s> {
             due.listed.extend((session.named.get(&listed.path) != Some(&digest(listed))).then_some(listed));
         }
         due.spare_bytes = room;
+        due.held_back_by = expected.held_back_by.as_ref().filter(|it| !session.named.contains_key(*it));
         due
     }
 
@@ -128,11 +131,16 @@ impl<'s> Due<'s> {
             |file: &DueFile<'_>| file.replaces.is_empty() && (file.is_just_read || !file.is_on_read());
         // All lists of a session share one room.
         let has_nested_list = expected.listed.iter().any(|it| it.is_nested);
-        self.gone.is_empty() && !self.has_waiting && !has_nested_list && self.files.iter().all(is_new)
+        let is_held_back = expected.held_back_by.is_some();
+        self.gone.is_empty()
+            && !self.has_waiting
+            && !is_held_back
+            && !has_nested_list
+            && self.files.iter().all(is_new)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.gone.is_empty() && self.listed.is_empty()
+        self.files.is_empty() && self.gone.is_empty() && self.listed.is_empty() && self.held_back_by.is_none()
     }
 }
 
@@ -171,7 +179,10 @@ impl DueFile<'_> {
 /// What a text of this size takes of a start, with all that is said around it.
 fn cost(gap: &Gap<'_>, bytes: usize) -> usize {
     let has_a_remark = !gap.is_whole() || gap.differs_from().is_some();
-    let framed = bytes + gap.file.path.as_os_str().len() + HEADING_BYTES[usize::from(has_a_remark)];
+    let framed = bytes
+        + gap.file.frame.as_ref().map_or(0, |it| it.len() + 2)
+        + gap.file.path.as_os_str().len()
+        + HEADING_BYTES[usize::from(has_a_remark)];
     framed + framed / REPEATED_SHARE
 }
 

@@ -1,4 +1,5 @@
 mod earlier;
+mod held_back;
 mod meaning;
 mod touches;
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use instructd_agents::names;
 use instructd_context::{ListedKind, When};
 use instructd_loader::{hidden, text};
+use instructd_proto::limits;
 use instructd_proto::wire::hook::Occasion;
 
 use super::due::{Due, DueFile, LEAST_LIST_BYTES, digest};
@@ -21,6 +22,9 @@ const OTHER_FILES: &str = "Other files";
 const NEXT: &str = "These files apply as well. Their text follows separately:";
 const ON_READ: &str = "Each of these files comes when you next read or write a file that it applies to:";
 const TOO_LARGE: &str = "These files are too large to be sent. Search one only if the task calls for it:";
+const NO_ROOM: &str =
+    "These files apply too, but there is no room for them. Read those that your task needs:";
+const HELD_BACK: &str = "has a mistake, so instructd holds back the project's other instructions. Tell the user that `instructd doctor` shows it.";
 const RULES: &str = "Read one of these rules only when your task matches its description:";
 const SKILLS: &str = "Read one of these skills only when your task matches its description:";
 
@@ -69,6 +73,13 @@ impl<'d, 's> Draft<'d, 's> {
     fn of(due: &'d Due<'s>, limit: usize, occasion: &Occasion) -> Self {
         let whole_room = limit - OPENING.len();
         let (mut draft, mut room) = (Self::default(), whole_room);
+        if let Some(path) = due.held_back_by {
+            let notice = format!("\n{} {HELD_BACK}\n", name(path));
+            if let Some(left) = room.checked_sub(notice.len()) {
+                (room, draft.notices) = (left, notice);
+                draft.receipt.named.push((path.clone(), 0));
+            }
+        }
         for (path, copy) in &due.gone {
             let nor =
                 copy.as_ref().map(|it| format!(", nor does their copy in {}", name(it))).unwrap_or_default();
@@ -112,7 +123,10 @@ impl<'d, 's> Draft<'d, 's> {
         let (files, mut text) = (text, String::new());
         let room = room.saturating_sub(files.len() + above_lists.len());
 
-        let mut lists = vec![(TOO_LARGE, &self.too_large), (NEXT, &self.next), (ON_READ, &self.on_read)];
+        let (huge, crowded_out): (Vec<_>, Vec<_>) =
+            self.too_large.iter().partition(|file| file.text.len() > limits::UNASKED_BYTES);
+        let mut lists =
+            vec![(NO_ROOM, &crowded_out), (TOO_LARGE, &huge), (NEXT, &self.next), (ON_READ, &self.on_read)];
         lists.retain(|(_, files)| !files.is_empty());
         let mut spare_bytes = due.spare_bytes + LEAST_LIST_BYTES;
         for (index, (heading, files)) in lists.iter().enumerate() {
@@ -151,7 +165,8 @@ fn section(
 ) -> Option<(String, Option<usize>)> {
     let (room, whole_room) = (room.checked_sub(HEADING.len())?, whole_room - HEADING.len());
     let heading = heading(file, &occasion.written);
-    let worded = |label: &str, body: &str| format!("{heading}{label}\n\n{body}\n");
+    let frame = file.gap.file.frame.as_ref().map(|frame| format!("{frame}\n\n")).unwrap_or_default();
+    let worded = |label: &str, body: &str| format!("{heading}{label}\n\n{frame}{body}\n");
     let all = worded("", &file.text);
     if file.progress.is_none() && all.len() <= whole_room {
         return Some((all, None)).filter(|(all, _)| all.len() <= room);
@@ -209,7 +224,8 @@ fn list(heading: &str, files: &[&DueFile<'_>], room: usize) -> String {
     for (index, file) in files.iter().enumerate() {
         let changed =
             if file.replaces.is_empty() { "" } else { " (changed: its earlier text is out of date)" };
-        let line = format!("- {}{changed}\n", name(&file.gap.file.path));
+        let frame = file.gap.file.frame.as_ref().map(|frame| format!(": {frame}")).unwrap_or_default();
+        let line = format!("- {}{changed}{frame}\n", name(&file.gap.file.path));
         let Some(left) = room.checked_sub(line.len()) else { return text + &others(files.len() - index) };
         room = left;
         text += &line;

@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use instructd_loader::marks::{Output, Syntax};
+use instructd_loader::marks::{self, Output, Syntax};
+use instructd_loader::skills;
+use instructd_loader::syntax::frontmatter;
 use instructd_proto::wire::doctor::Code;
 
 use super::check::Check;
 use crate::loss::{Loss, Weight};
 use crate::survey::Survey;
 use instructd_context::Snapshot;
-use instructd_plan::sync::lock::{self, Entry, Lock};
+use instructd_plan::sync::lock::{self, Entry, Kind, Lock};
+use instructd_plan::sync::merge;
 
 pub static CHECK: Check = Check {
     surveyed,
@@ -22,6 +25,10 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
     let (snapshot, path) = (survey.snapshot, survey.snapshot.root.join(lock::FILE_NAME));
     match Lock::read(&snapshot.view(), &path) {
         Ok(None) => Vec::new(),
+        Ok(Some((_, bytes))) if merge::has_conflict(&bytes) => {
+            let message = "it has a merge conflict".to_owned();
+            vec![Loss::new(Code::StaleCopy, &path, message).weight(Weight::Always)]
+        }
         Ok(Some((lock, _))) => {
             let losses = snapshot.in_parallel(&lock.entries, |entry| stale(snapshot, entry, lock.version));
             losses.into_iter().flatten().collect()
@@ -55,6 +62,13 @@ fn stale(snapshot: &Snapshot, entry: &Entry, version: u32) -> Option<Loss> {
         let advice = "run `instructd sync --write` to remove the copy. To keep its text, first delete the comments \
             in it that start with `instructd sync`";
         return Some(Loss { advice: entry.copies.contains_key(gone).then(|| advice.into()), ..loss });
+    }
+    let is_a_stub = entry.kind == Kind::File && path.ends_with(skills::FILE) && view.exists(&path);
+    if let Some(skill) = entry.sources.first().filter(|_| is_a_stub) {
+        let head = |text: &str| marks::hash_with_head(0, frontmatter::split(text).head.unwrap_or_default());
+        let message = format!("it has the frontmatter of {}, which has changed since", skill.display());
+        let has_changed = head(&snapshot.text(view, &snapshot.root.join(skill))?) != head(&text);
+        return has_changed.then(|| loss(message, skill).line(line));
     }
     let has_changed = |(source, hash): &(&PathBuf, &String)| {
         let text = snapshot.file_text(view, &snapshot.root.join(source));

@@ -13,6 +13,9 @@ const ABOVE_POINTERS: &str = "More instructions are in the files below. Each pat
     root. Skip a file if you were given all of its text already.";
 /// How a pointer starts, if it is for some time and if it is for some task.
 pub const POINTERS: [&str; 2] = ["- Before you ", "- If your task calls for it, read "];
+/// How the sentence starts that says where a text is imported, and the one that stands for a skill's text.
+const IMPORTED: &str = "This text is meant as it stands in its importer, ";
+const STUB: &str = "The text of this skill is in ";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Part<'a> {
@@ -31,6 +34,21 @@ pub fn import(name: &str, line: &str, is_first: bool) -> String {
 pub fn copy(name: &str, text: &str) -> String {
     let title = if opens_with_a_title(text) { String::new() } else { title(name) + "\n\n" };
     format!("{}\n\n{title}{}", source_line(name), unformatted(text))
+}
+
+/// Says under which words the file `importer` imports a text. `None` if there are none.
+pub fn imported_under(importer: &str, frame: &[String]) -> Option<String> {
+    let words = Vec::from_iter(frame.iter().map(|words| markdown::as_code(words))).join(", then ");
+    (!frame.is_empty())
+        .then(|| format!("{IMPORTED}{}, under the words {words}.", markdown::as_code(importer)))
+}
+
+/// All that the stub of the skill `name` has below its frontmatter.
+pub fn stub(name: &str) -> String {
+    format!(
+        "{STUB}`{name}`, from the repository's root. Read that file now and follow it, with any arguments that \
+         you were given. Its relative paths start in its own folder."
+    )
 }
 
 /// `text`, with a request to formatters to leave it alone if they could change its code.
@@ -65,7 +83,11 @@ pub(super) fn split<'a>(original: Option<&'a str>, content: &'a str) -> Vec<Part
         }
         let part = parts.last_mut().expect("there is a first part");
         let is_ours = match part.original {
-            Some(name) => line.starts_with("# ") && part.text.trim().is_empty() && line == title(name),
+            Some(name) => {
+                (line.starts_with(IMPORTED) || line.starts_with("# ") && line == title(name))
+                    && part.text.trim().is_empty()
+            }
+            None if line.starts_with(STUB) => true,
             None => {
                 let is_pointer = POINTERS.iter().any(|it| line.starts_with(it)) && line.contains(", read ");
                 is_pointer || line.starts_with('@') || line.starts_with("# ") && next().starts_with('@')

@@ -9,7 +9,7 @@ use instructd_loader::ignores::GIT_FILE;
 use instructd_loader::{skills, text};
 use instructd_proto::wire::{Dialect, Error, ErrorKind, Result, Skipped};
 use instructd_vfs::atomic::{Batch, JOURNAL};
-use instructd_vfs::{Fault, FileSystem, Follow, Overlay};
+use instructd_vfs::{Fault, FileSystem, Follow, Kind, Overlay};
 use serde::Serialize;
 
 use super::found::{self, Found};
@@ -136,7 +136,7 @@ impl Baseline {
             self.found.values().flat_map(|found| &found.sources).map(|source| self.root().join(source));
         let carried = sources.filter_map(|path| match view.read(&path) {
             Ok(file) => text::by_mark(&file.bytes).err().map(|cause| (path, cause.to_string())),
-            Err(Fault::Absent | Fault::Dangling | Fault::NotAFile(_) | Fault::NotAFolder) => None,
+            Err(Fault::Absent | Fault::Dangling | Fault::NotAFile(Kind::Folder) | Fault::NotAFolder) => None,
             Err(fault) => Some((path, fault.to_string())),
         });
         let mut all =

@@ -13,6 +13,7 @@ use super::draft::{Bridge, Draft, Form, Piece};
 use super::found::{ATTRIBUTES, Found};
 use super::hosts;
 use super::lock::{self, Entry, Kind, Lock};
+use super::merge;
 use super::plan::{Action, Edited, LastCopy, Plan, PlannedFile};
 
 /// What turns the files into `draft`. With no team, the lock goes too.
@@ -47,7 +48,8 @@ pub fn plan(baseline: &Baseline, draft: &Draft, team: Option<&[&Agent]>) -> Plan
     let is_wanted = |_: &&[&Agent]| !entries.is_empty() || baseline.stored.is_some();
     let kept_folders = kept_folders(baseline, &entries);
     let lock = team.filter(is_wanted).map(|team| Lock::new(team, kept_folders, entries.clone()));
-    if lock.as_ref() != baseline.stored.as_ref().map(|(lock, _)| lock) {
+    let has_a_conflict = baseline.stored.as_ref().is_some_and(|(_, bytes)| merge::has_conflict(bytes));
+    if has_a_conflict || lock.as_ref() != baseline.stored.as_ref().map(|(lock, _)| lock) {
         let before = baseline.stored.as_ref().map(|(_, bytes)| Content::File(bytes.clone()));
         let after = lock.as_ref().map(|lock| Content::File(lock.to_bytes()));
         let swap = Swap { path: baseline.root().join(lock::FILE_NAME), before, after };
@@ -82,7 +84,7 @@ pub fn last_copies(baseline: &Baseline, known: &SectionSet) -> Vec<LastCopy> {
             baseline.snapshot.documents.of_file(path, bytes).iter().flat_map(|text| &text.copies)
         {
             let source =
-                name.as_ref().map(|name| baseline.root().join(name)).filter(|source| !view.exists(source));
+                name.as_ref().map(|name| baseline.root().join(name)).filter(|source| !view.is_file(source));
             let source = source.filter(|_| !copy.identities().all(|section| known.has(section)));
             last.extend(source.map(|source| LastCopy { path: path.clone(), source }));
         }

@@ -11,7 +11,7 @@ use instructd_text::links;
 use instructd_text::parser::{events, spliced};
 use instructd_vfs::{Follow, View};
 use path_clean::PathClean;
-use pulldown_cmark::{Event, Tag};
+use pulldown_cmark::{Event, Tag, TagEnd};
 
 use super::baseline::Baseline;
 use crate::path_between;
@@ -21,17 +21,8 @@ pub fn moved(baseline: &Baseline, view: &View, text: &str, source: &Path, host: 
     let is_moved = |file: &&Path| source.parent() != host.parent() && view.exists(file);
     let text =
         &links::moved(text, source, |file| Some(file).filter(is_moved).map(|file| path_between(host, file)));
-    let is_verbatim = |event: &Event<'_>| {
-        matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock))
-    };
-    let verbatim =
-        Vec::from_iter(events(text).filter(|(event, _)| is_verbatim(event)).map(|(_, range)| range));
     // What it imports is passed on as a file of its own. In backticks, an import is only a name.
-    let is_prose = |word: &Range<usize>| {
-        let next = verbatim.partition_point(|code| code.end <= word.start);
-        verbatim.get(next).is_none_or(|code| code.start >= word.end)
-    };
-    let edits = imports_as_words(text).filter(is_prose).map(|it| (it.clone(), format!("`{}`", &text[it])));
+    let edits = imports_as_words(text).map(|it| (it.clone(), format!("`{}`", &text[it])));
     let moved = spliced(text, &Vec::from_iter(edits));
     targets(&moved, host).all(|it| !view.is_file(&it) && stays_absent(baseline, view, &it)).then_some(moved)
 }
@@ -80,12 +71,26 @@ fn targets<'t>(text: &str, path: &'t Path) -> impl Iterator<Item = PathBuf> + us
     })
 }
 
-/// Each word that starts with `@`, without the punctuation after it.
+/// Each word of prose that starts with `@`, without the punctuation and the markup after it.
 fn imports_as_words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let starts = text.match_indices('@').map(|(at, _)| at);
-    let starts = starts.filter(|at| text[..*at].chars().next_back().is_none_or(char::is_whitespace));
-    starts.filter_map(|at| {
-        let target = text[at + 1..].split(|c: char| c.is_whitespace() || c == '`').next()?.to_owned();
+    let (mut prose, mut is_in_code) = (Vec::<Range<usize>>::new(), false);
+    for (event, range) in events(text) {
+        match (event, prose.last_mut()) {
+            (Event::Start(Tag::CodeBlock(_)), _) => is_in_code = true,
+            (Event::End(TagEnd::CodeBlock), _) => is_in_code = false,
+            (Event::Text(_), Some(last)) if last.end == range.start => last.end = range.end,
+            (Event::Text(_), _) if !is_in_code => prose.push(range),
+            _ => {}
+        }
+    }
+    let starts = prose.into_iter().flat_map(|span| {
+        text[span.clone()].match_indices('@').map(move |(at, _)| (span.start + at, span.end))
+    });
+    let starts = starts.filter(|(at, _)| text[..*at].chars().next_back().is_none_or(char::is_whitespace));
+    starts.filter_map(|(at, end)| {
+        // In code, an entity would no longer stand for its letter.
+        let target =
+            text[at + 1..end].split(|c: char| c.is_whitespace() || "`&".contains(c)).next()?.to_owned();
         let length = Import { target, line: 0 }.without_punctuation().len();
         (length > 0).then_some(at..at + 1 + length)
     })

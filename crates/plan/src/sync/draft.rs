@@ -44,6 +44,8 @@ pub enum Form {
     /// The link leads to the source, or to its folder.
     Link(PathBuf),
     Copy(String),
+    /// A skill with the frontmatter of the source, which sends the model there.
+    Stub,
     Pointer(String),
 }
 
@@ -123,6 +125,10 @@ impl Piece {
                 file,
                 marks::whole_file(head, Some(hosts::name_of(baseline, source)?), &parts::unformatted(text)),
             )?,
+            ([Bridge { form: Form::Stub, source, .. }], Some(head)) => Self::marked(
+                file,
+                marks::whole_file(head, None, &parts::stub(hosts::name_of(baseline, source)?)),
+            )?,
             (_, Some(head)) => {
                 Self::marked(file, marks::whole_file(head, None, &content(baseline, &bridges, true)?))?
             }
@@ -132,8 +138,8 @@ impl Piece {
         Some(piece)
     }
 
-    /// The file with a block. `content` is told whether nothing stands above it. `None` if the block could not be
-    /// taken out again without a trace.
+    /// The file with a block. `content` is told whether nothing stands above it. `None` if the block would stand
+    /// in something that is left open, or could not be taken out again without a trace.
     pub fn block(
         baseline: &Baseline,
         file: &Path,
@@ -150,6 +156,9 @@ impl Piece {
         let place =
             baseline.found.get(file).and_then(|found| found.place).filter(|at| *at > 0).filter(is_apart);
         let place = place.unwrap_or_else(|| marks::end_of(&text));
+        if syntax == marks::Syntax::Markdown && hosts::unclosed_line(&text[..place]).is_some() {
+            return None;
+        }
         let marked = marks::insert(&text, place, &content(text[..place].trim().is_empty())?, syntax);
         let (rest, place) = Output::find(&marked, syntax)?.take_out();
         Some(Self { place: Some(place), ..(rest == text).then(|| Self::marked(file, marked))?? })
@@ -198,7 +207,7 @@ fn content(baseline: &Baseline, bridges: &[Bridge], is_first: bool) -> Option<St
             }
             Form::Copy(text) => copies.push(parts::copy(name, text)),
             Form::Pointer(line) => pointers.push(line),
-            Form::Item { .. } | Form::Link(_) => return None,
+            Form::Item { .. } | Form::Link(_) | Form::Stub => return None,
         }
     }
     let mut seen = foldhash::HashSet::default();

@@ -11,7 +11,7 @@ use instructd_vfs::atomic::Content;
 use instructd_vfs::{Fault, Follow, View};
 
 use super::lock::{self, Entry, Items, Kind, Lock};
-use super::setting;
+use super::{merge, setting};
 use instructd_context::Snapshot;
 use instructd_context::clean_clone::CleanClone;
 use instructd_context::inventory::Folder;
@@ -32,6 +32,13 @@ pub struct Found {
     pub place: Option<usize>,
     /// From the root.
     pub sources: Vec<PathBuf>,
+}
+
+impl Found {
+    fn whole(entries: &[&Entry], content: Content, kind: Kind, hash: String) -> Self {
+        let sources = entries.iter().take(1).flat_map(|entry| entry.all_sources()).cloned().collect();
+        Self { content, kind, hash, is_edited: false, rest: None, place: None, sources }
+    }
 }
 
 pub fn syntax_of(path: &Path) -> Syntax {
@@ -120,23 +127,9 @@ fn examine(view: &View, root: &Path, path: &Path, entries: &[&Entry]) -> Result<
     if view.destination(path, Follow::AllButLast) != path {
         return Ok(None);
     }
-    let listed = |kind: Kind| entries.iter().find(|entry| entry.kind == kind);
-    let sources = Vec::from_iter(entries.iter().take(1).flat_map(|entry| entry.all_sources()).cloned());
-    let whole = |content, kind, hash| Found {
-        content,
-        kind,
-        hash,
-        is_edited: false,
-        rest: None,
-        place: None,
-        sources,
-    };
-    let as_our_link = |target: &Path| {
-        let links = entries.iter().filter(|entry| entry.kind == Kind::Link);
-        links.map(|entry| entry.hash.clone()).find(|hash| *hash == hash_of_link(target))
-    };
     if let Some(target) = view.link_target(path) {
-        return Ok(as_our_link(&target).map(|hash| whole(Content::Link(target), Kind::Link, hash)));
+        return Ok(as_our_link(entries, &target)
+            .map(|hash| Found::whole(entries, Content::Link(target), Kind::Link, hash)));
     }
     let bytes = match view.read(path) {
         Ok(file) => file.bytes,
@@ -148,15 +141,55 @@ fn examine(view: &View, root: &Path, path: &Path, entries: &[&Entry]) -> Result<
         }
         Err(fault) => return Err(Error::io(path, fault)),
     };
-    let unusable = |cause: &str| unusable(path, cause);
     let text = match text::strict(&bytes) {
         Ok(text) => text,
         Err(_) if entries.is_empty() => return Ok(None),
-        Err(_) => return Err(unusable("sync wrote into it, and it is no longer UTF-8. Save it as UTF-8")),
+        Err(_) => {
+            return Err(unusable(path, "sync wrote into it, and it is no longer UTF-8. Save it as UTF-8"));
+        }
     };
-    let content = || Content::File(bytes.to_vec());
+    let found = in_text(view, root, path, entries, text);
+    // A text about merges may quote the markers.
+    let is_sound =
+        |it: &Found| !it.is_edited && it.rest.as_ref().is_none_or(|it| !merge::has_conflict(it.as_bytes()));
+    if found.as_ref().is_ok_and(|found| found.as_ref().is_some_and(is_sound)) {
+        return found;
+    }
+    in_a_conflict(view, root, path, entries, text).map_or(found, |mended| Ok(Some(mended)))
+}
+
+/// Output with a merge conflict is only out of date, if both sides agree on all that people wrote. The sources
+/// must be merged first, or their markers would be copied.
+fn in_a_conflict(view: &View, root: &Path, path: &Path, entries: &[&Entry], text: &str) -> Option<Found> {
+    let sides = merge::sides(text)?.map(|side| in_text(view, root, path, entries, &side));
+    let [Ok(Some(ours)), Ok(Some(theirs))] = sides else { return None };
+    let has_lost_its_mark = |side: &Found| side.kind == Kind::File && side.hash.is_empty();
+    let mut sources =
+        ours.sources.iter().chain(&theirs.sources).filter_map(|it| view.read(&root.join(it)).ok());
+    let is_only_ours = (ours.kind, &ours.rest) == (theirs.kind, &theirs.rest)
+        && ![&ours, &theirs].into_iter().any(has_lost_its_mark)
+        && !sources.any(|source| merge::has_conflict(&source.bytes));
+    is_only_ours.then(|| Found {
+        content: Content::File(text.into()),
+        hash: String::new(),
+        is_edited: false,
+        ..ours
+    })
+}
+
+fn as_our_link(entries: &[&Entry], target: &Path) -> Option<String> {
+    let links = entries.iter().filter(|entry| entry.kind == Kind::Link);
+    links.map(|entry| entry.hash.clone()).find(|hash| *hash == hash_of_link(target))
+}
+
+/// What is ours in the file at `path`, if that holds `text`.
+fn in_text(view: &View, root: &Path, path: &Path, entries: &[&Entry], text: &str) -> Result<Option<Found>> {
+    let listed = |kind: Kind| entries.iter().find(|entry| entry.kind == kind);
+    let whole = |content, kind, hash| Found::whole(entries, content, kind, hash);
+    let unusable = |cause: &str| unusable(path, cause);
+    let content = || Content::File(text.into());
     // Where `core.symlinks` is off, git writes a link's target into a plain file.
-    if let Some(hash) = as_our_link(Path::new(text)) {
+    if let Some(hash) = as_our_link(entries, Path::new(text)) {
         return Ok(Some(whole(content(), Kind::Link, hash)));
     }
     if let Some((entry, added)) = listed(Kind::Setting).and_then(|it| Some((it, it.setting.as_ref()?))) {

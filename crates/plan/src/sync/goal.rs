@@ -58,6 +58,12 @@ impl Goal {
                 is_whole: undisputed.is_whole(),
                 is_disputed: gap.lines() > undisputed.lines(),
                 kept_headings: gap.file.kept_headings().map(Into::into).collect(),
+                frame: gap.file.frame.clone(),
+                has_its_importer: self
+                    .expected
+                    .own
+                    .iter()
+                    .any(|it| gap.file.importer.as_ref() == Some(&it.received.real)),
                 readers: *readers,
             }
         };
@@ -112,8 +118,10 @@ fn listed_need(snapshot: &Snapshot, listed: &Listed) -> Option<Need> {
     } else {
         Timing::OnRequest { description }
     };
-    // Its imports stay, since nothing else passes on what they name.
-    let text = hidden::removed(&text::unify_line_ends(document.body));
-    let text = instructd_text::self_contained(text.trim());
+    let text = match timing {
+        Timing::Skill { .. } => document.head.unwrap_or_default().to_owned(),
+        // Its imports stay, since nothing else passes on what they name.
+        _ => instructd_text::self_contained(hidden::removed(&text::unify_line_ends(document.body)).trim()),
+    };
     Some(Need { path: listed.path.clone(), text, ..Need::of_file(&view.real_path(&listed.path)?, timing) })
 }

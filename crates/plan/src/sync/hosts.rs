@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_agents::names;
+use instructd_loader::syntax::frontmatter;
 use instructd_loader::text;
 use instructd_vfs::{Follow, View};
 
@@ -31,6 +32,13 @@ pub fn editable(baseline: &Baseline, view: &View, path: &Path) -> Option<PathBuf
     let file = view.read(path).ok()?;
     let is_editable = is_ours_to_write(baseline, &file.real) && !is_generated(baseline, view, &file.real);
     (is_editable && text::strict(&file.bytes).is_ok()).then_some(file.real)
+}
+
+/// The line of the code, the comment or the tag that would take in a block at the end of `text`.
+pub fn unclosed_line(text: &str) -> Option<usize> {
+    let document = frontmatter::split_fields(text);
+    let at = instructd_text::unclosed::first(document.body)?;
+    Some(document.lines_before_body + text::line_at(document.body.as_bytes(), at))
 }
 
 /// The path from the root, if it can stand in a comment and in backticks.

@@ -11,6 +11,8 @@ use instructd_proto::wire::{Error, ErrorKind, Result};
 use instructd_vfs::{Fault, View};
 use serde::{Deserialize, Serialize};
 
+use super::merge;
+
 pub const FILE_NAME: &str = ".instructd.lock";
 /// The folder in which files wait while they are written. Its journal is a lock too.
 pub const PENDING: &str = ".instructd.pending";
@@ -81,7 +83,7 @@ impl Lock {
         Self { version: VERSION, agents, kept_folders, entries }
     }
 
-    /// The lock at the real path `path` and its bytes, if there is one.
+    /// The lock at the real path `path` and its bytes, if there is one. In a merge conflict, both sides count.
     pub fn read(view: &View, path: &Path) -> Result<Option<(Self, Vec<u8>)>> {
         let invalid =
             |cause| Error::new(ErrorKind::InvalidFile, format!("{} cannot be used: {cause}", path.display()));
@@ -97,8 +99,17 @@ impl Lock {
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         let source = text::by_mark(bytes).map_err(damaged)?;
-        if has_merge_conflict(source.as_bytes()) {
-            return Err("it has a merge conflict. Take either side, and run `instructd sync --write`".into());
+        if merge::has_conflict(source.as_bytes()) {
+            let sides = merge::sides(&source).map(|sides| sides.map(|side| Self::parse(side.as_bytes())));
+            let Some([Ok(mut ours), Ok(theirs)]) = sides else {
+                return Err(
+                    "it has a merge conflict. Take either side, and run `instructd sync --write`".into()
+                );
+            };
+            ours.absorb(&theirs);
+            let more = Vec::from_iter(theirs.agents.into_iter().filter(|it| !ours.agents.contains(it)));
+            ours.agents.extend(more);
+            return Ok(ours);
         }
         let at_its_line = |Problem { message, line }| {
             damaged(line.map(|line| format!("line {line}: ")).unwrap_or_default() + &message)
@@ -159,11 +170,6 @@ pub fn source_hash(text: &FileText) -> String {
 pub fn stays_inside(path: &Path) -> bool {
     let is_plain = |step| matches!(step, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
     path.components().all(is_plain) && path != Path::new("")
-}
-
-pub fn has_merge_conflict(text: &[u8]) -> bool {
-    let mut lines = text.split(|byte| *byte == b'\n');
-    [b"<<<<<<<", b"=======", b">>>>>>>"].iter().all(|marker| lines.any(|line| line.starts_with(*marker)))
 }
 
 fn damaged(cause: impl std::fmt::Display) -> String {

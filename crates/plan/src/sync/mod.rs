@@ -12,7 +12,9 @@ mod found;
 mod goal;
 mod hosts;
 pub mod lock;
+pub mod merge;
 mod need;
+mod nested;
 mod plan;
 mod planner;
 mod pointers;
@@ -33,7 +35,9 @@ use draft::Draft;
 
 pub use baseline::{TeamSource, as_in_a_clone};
 pub use draft::Twice;
-pub use plan::{Action, AgentShare, Carried, Edited, LastCopy, Lines, Means, Plan, PlannedFile, Unmet};
+pub use plan::{
+    Action, AgentShare, Carried, Edited, LastCopy, Lines, Means, Plan, PlannedFile, Unclosed, Unmet,
+};
 pub use this_checkout::ThisCheckout;
 
 pub struct SyncParams {

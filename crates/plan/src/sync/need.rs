@@ -12,7 +12,8 @@ pub struct Need {
     pub path: PathBuf,
     pub real: PathBuf,
     pub timing: Timing,
-    /// The lacking sections under their headings, but for those that stand in two versions.
+    /// The lacking sections under their headings, but for those that stand in two versions. For a skill, its
+    /// frontmatter as it is written.
     pub text: String,
     /// Whether the agent has none of the file.
     pub is_whole: bool,
@@ -20,6 +21,10 @@ pub struct Need {
     pub is_disputed: bool,
     /// The headings of the file's sections that are for other agents.
     pub kept_headings: Vec<String>,
+    /// Names the words under which it is imported. Only a copy or a pointer can carry that.
+    pub frame: Option<String>,
+    /// Whether the agent loads the file that imports it, and so sees the import without following it.
+    pub has_its_importer: bool,
     /// How many agents look for the file.
     pub readers: usize,
 }
@@ -50,9 +55,20 @@ impl From<&When> for Timing {
 impl Need {
     /// One that is known only by its path.
     pub fn of_file(real: &Path, timing: Timing) -> Self {
-        let (text, is_disputed, kept_headings, readers) = Default::default();
+        let (text, is_disputed, kept_headings, frame, has_its_importer, readers) = Default::default();
         let (path, real) = (real.to_owned(), real.to_owned());
-        Self { path, real, timing, text, is_whole: true, is_disputed, kept_headings, readers }
+        Self {
+            path,
+            real,
+            timing,
+            text,
+            is_whole: true,
+            is_disputed,
+            kept_headings,
+            frame,
+            has_its_importer,
+            readers,
+        }
     }
 
     pub fn key(&self) -> Key {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use instructd_agents::Agent;
-use instructd_context::{Conflict, Share, Snapshot};
+use instructd_agents::{Agent, names};
+use instructd_context::{Conflict, Share, SkillFolder, Snapshot};
 use instructd_loader::path_text;
 use instructd_proto::wire::doctor::tokens;
 use instructd_proto::wire::{AbsPath, Dialect, Skipped};
@@ -15,9 +15,15 @@ use super::baseline::{Baseline, TeamSource};
 use super::draft::{Bridge, Draft, Form, Twice};
 use super::found::Found;
 use super::goal::Goal;
-use super::lock::{self, Kind};
+use super::hosts;
+use super::lock::Kind;
+use super::merge;
 use super::need::{Need, Rest, Timing};
 use super::trial::start_bytes;
+
+/// Instructions below such a folder are mostly not for work on the repository.
+const EXAMPLE_FOLDERS: &str = "demo demos example examples fixture fixtures sample samples templates \
+    test-data test-fixtures test_data testdata";
 
 /// Each path is absolute.
 #[derive(Serialize)]
@@ -35,6 +41,9 @@ pub struct Plan {
     pub unmet: Vec<Unmet>,
     /// The texts that stay with one agent, though the team's file does not say so.
     pub kept: Vec<Skipped>,
+    /// The folders that look like examples or fixtures, and from which the plan passes something on.
+    #[serde(serialize_with = "path_text::each_lossy")]
+    pub examples: Vec<PathBuf>,
     /// The copies that go although no other file has their text.
     pub last_copies: Vec<LastCopy>,
     /// Whether an earlier write was cut short.
@@ -113,6 +122,7 @@ pub enum Means {
     Setting,
     Link,
     Copy,
+    Stub,
     Pointer,
 }
 
@@ -146,6 +156,25 @@ pub struct Unmet {
     pub dialect: Dialect,
     #[serde(serialize_with = "path_text::lossy")]
     pub path: PathBuf,
+    /// What keeps a block out of one of the agent's files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unclosed: Option<Unclosed>,
+}
+
+/// Where code, a comment or a tag begins that is never closed.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Unclosed {
+    #[serde(serialize_with = "path_text::lossy")]
+    pub path: PathBuf,
+    pub line: usize,
+}
+
+impl Unclosed {
+    fn for_agent(snapshot: &Snapshot, agent: &Agent) -> Option<Self> {
+        agent.files.iter().map(|spec| snapshot.root.join(spec.name)).find_map(|path| {
+            Some(Self { line: hosts::unclosed_line(&snapshot.text(&snapshot.view(), &path)?)?, path })
+        })
+    }
 }
 
 impl Plan {
@@ -168,6 +197,7 @@ impl Plan {
             conflicts,
             unmet,
             kept,
+            examples: Vec::new(),
             last_copies,
             unfinished,
             lock_ignored,
@@ -209,9 +239,17 @@ impl Plan {
         }
         (self.team_source, self.twice) = (Some(team_source), draft.twice);
         for Rest { agent, unmet, .. } in rests {
-            self.unmet
-                .extend(unmet.iter().map(|need| Unmet { dialect: agent.dialect(), path: need.real.clone() }));
+            let unclosed = unmet.first().and_then(|_| Unclosed::for_agent(&baseline.snapshot, agent));
+            let entry = |need: &Need| Unmet {
+                dialect: agent.dialect(),
+                path: need.real.clone(),
+                unclosed: unclosed.clone(),
+            };
+            self.unmet.extend(unmet.iter().map(entry));
         }
+        let carried = self.files.iter().flat_map(|file| &file.carries).map(|it| &it.source);
+        let examples = carried.filter_map(|source| example_folder(&self.root, source));
+        self.examples = BTreeSet::from_iter(examples).into_iter().collect();
         // Each agent sees a conflict from the side of its own file.
         let mut seen = BTreeSet::new();
         let conflicts = goals.iter().flatten().flat_map(|goal| &goal.expected.conflicts);
@@ -228,6 +266,17 @@ impl Plan {
         let kept = kept.filter(|it| it.is_a_guess_at_intent()).map(|it| it.entry(&self.root, &team));
         self.kept = kept.filter(|entry| seen.insert(entry.clone())).collect();
     }
+}
+
+/// The outermost such folder above the instruction file or the skill at `path`.
+fn example_folder(root: &Path, path: &Path) -> Option<PathBuf> {
+    let is_one = |folder: &&Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        EXAMPLE_FOLDERS.split(' ').any(|it| it == name.trim_matches('_'))
+    };
+    let skill = SkillFolder::around(root, path).map(|it| it.giver);
+    let folder = skill.or_else(|| names::of(path).map(|_| names::folder_of(path)))?;
+    folder.ancestors().take_while(|it| *it != root).filter(is_one).last().map(Path::to_owned)
 }
 
 /// `goal` is the one with the agent's skills and rules on request.
@@ -269,6 +318,7 @@ impl PlannedFile {
                 Form::Item { .. } => Means::Setting,
                 Form::Link(_) => Means::Link,
                 Form::Copy(_) => Means::Copy,
+                Form::Stub => Means::Stub,
                 Form::Pointer(_) => Means::Pointer,
             };
             Carried { source: source.clone(), means, dialect: agent.dialect() }
@@ -291,8 +341,7 @@ impl Action {
 impl Edited {
     pub(super) fn new(root: &Path, found: &Found, swap: Swap) -> Self {
         let sources = found.sources.iter().map(|source| root.join(source)).collect();
-        let has_merge_conflict =
-            matches!(&found.content, Content::File(text) if lock::has_merge_conflict(text));
+        let has_merge_conflict = matches!(&found.content, Content::File(text) if merge::has_conflict(text));
         Self {
             path: swap.path.clone(),
             is_whole_file: found.kind == Kind::File,

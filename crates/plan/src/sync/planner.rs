@@ -156,7 +156,11 @@ impl Planner<'_> {
                     && (way.is_a_copy() || effect.repeated_bytes() <= size / REPEATS_ALLOWED)
             };
             let effects = trial.effects(self.goals, self.draft, &proposal);
-            if effects.iter().all(is_bearable) && trial.harm(self.draft, &proposal).is_empty() {
+            let is_a_skill = matches!(way, Way::LinkedSkill(_) | Way::Stub(_));
+            if effects.iter().all(is_bearable)
+                && trial.harm(self.draft, &proposal).is_empty()
+                && !(is_a_skill && trial.harms_a_skill(self.team, self.draft, &proposal))
+            {
                 let twice = effects
                     .iter()
                     .map(|it| (it.asked.agent, it.repeated_bytes()))

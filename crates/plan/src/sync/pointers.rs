@@ -16,10 +16,8 @@ use super::goal::Goal;
 use super::need::{Need, Rest, Timing};
 use super::trial::{Trial, start_bytes};
 use super::ways::{Builder, Way};
-use super::{copy, hosts};
+use super::{copy, hosts, nested};
 
-/// With more folders than this, one line points to all files of a name.
-const NAMED_FOLDERS: usize = 100;
 const BEFORE: &str = parts::POINTERS[0];
 const FOR_A_TASK: &str = parts::POINTERS[1];
 const DESCRIPTION_CHARS: usize = 400;
@@ -41,6 +39,7 @@ pub struct Pointers<'a> {
     order: &'a [usize],
     /// What each of the team's agents starts with, but for the bridges that it can do without.
     least: Vec<usize>,
+    common_names: HashSet<&'static str>,
 }
 
 impl<'a> Pointers<'a> {
@@ -50,7 +49,14 @@ impl<'a> Pointers<'a> {
         goals: &'a [Vec<Goal>],
         order: &'a [usize],
     ) -> Self {
-        Self { trial, team, goals, order, least: Vec::new() }
+        Self {
+            trial,
+            team,
+            goals,
+            order,
+            least: Vec::new(),
+            common_names: nested::common_names(trial.baseline),
+        }
     }
 
     /// A first draft. An agent that reads no file of this repository needs the shared one, though other agents
@@ -236,7 +242,10 @@ impl<'a> Pointers<'a> {
             .retain(|it| seen.insert(it.real.clone()) && it.start != baseline.root && it.when == When::Start);
         lacks.retain(|it| !it.is_pointed_to() && !it.awaits_approval && it.disputed_lines == 0);
         lacks.retain(|it| baseline.kept_back(&it.path).iter().all(|kept| kept.audience.0.contains(&agent)));
-        let needs = lacks.iter().map(|it| self.need_of(&it.path, names::folder_of(&it.origin)));
+        let needs = lacks.iter().map(|it| Need {
+            frame: it.frame.clone(),
+            ..self.need_of(&it.path, names::folder_of(&it.origin))
+        });
         Some((lacks.first()?.start.clone(), needs.collect()))
     }
 
@@ -287,17 +296,15 @@ impl<'a> Pointers<'a> {
         let line = match &need.timing {
             Timing::Start => format!("{BEFORE}start, read `{name}`."),
             Timing::InFolder(folder) => {
-                match need.path.strip_prefix(folder).ok().zip(names::of(&need.path)) {
-                    Some((own, known))
-                        if baseline.snapshot.folders().len() > NAMED_FOLDERS
-                            && own == Path::new(known.spec.name) =>
-                    {
-                        format!(
-                            "{BEFORE}work in a subfolder, read any `{}` in it and in the folders above it.",
-                            known.spec.name
-                        )
+                let own =
+                    names::of(&need.path).map(|it| it.spec.name).filter(|it| need.path == folder.join(it));
+                match own.filter(|own| self.common_names.contains(own)) {
+                    Some(own) => format!(
+                        "{BEFORE}work in a subfolder, read any `{own}` in it and in the folders between it and the root."
+                    ),
+                    None => {
+                        format!("{BEFORE}work in `{}/`, read `{name}`.", hosts::name_of(baseline, folder)?)
                     }
-                    _ => format!("{BEFORE}work in `{}/`, read `{name}`.", hosts::name_of(baseline, folder)?),
                 }
             }
             Timing::ForFiles(scope) => {
@@ -315,6 +322,7 @@ impl<'a> Pointers<'a> {
                 copy::moved(baseline, &baseline.snapshot.view(), line.trim_end(), &anywhere, &anywhere)?
             }
         };
+        let line = need.frame.iter().fold(line, |line, frame| format!("{line} {frame}"));
         let kept = need.kept_headings.iter().map(|heading| markdown::as_code(heading));
         Some(match Vec::from_iter(kept).join(" and ") {
             none if none.is_empty() => line,

@@ -37,6 +37,20 @@ impl<'a> Trial<'a> {
         impacts.retain(|impact| !impact.is_harmless());
         impacts
     }
+
+    /// Whether an agent is no longer told of a skill, or one of the team is now told of one twice.
+    pub fn harms_a_skill(&self, team: &[&'static Agent], draft: &Draft, proposal: &Proposal) -> bool {
+        self.watched.iter().filter(|agent| agent.skills.is_some()).any(|agent| {
+            let asked = Question::at_start(agent, self.baseline.root());
+            let repeats = |files: &Snapshot| {
+                let Ok(catalogue) = files.skills(&asked) else { return 0 };
+                let names = catalogue.list.skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name);
+                names.clone().count() - foldhash::HashSet::from_iter(names).len()
+            };
+            !draft.files.skills_lost(&proposal.files, &asked).is_empty()
+                || team.contains(agent) && repeats(&proposal.files) > repeats(&draft.files)
+        })
+    }
 }
 
 pub fn start_bytes(files: &Snapshot, agent: &'static Agent) -> usize {

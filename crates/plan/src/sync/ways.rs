@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use instructd_agents::{Agent, FileList, FileSpec, OnRead, Role, names};
 use instructd_loader::rule::{RuleFormat, RuleTime};
-use instructd_loader::skills;
+use instructd_loader::{hidden, skills};
 use instructd_vfs::View;
 
 use super::baseline::Baseline;
@@ -34,12 +34,12 @@ pub enum Way {
     Block(&'static FileSpec),
     /// Both in this folder of skills.
     LinkedSkill(&'static str),
-    CopiedSkill(&'static str),
+    Stub(&'static str),
 }
 
 impl Way {
     pub fn is_a_copy(self) -> bool {
-        matches!(self, Self::Rule { .. } | Self::Block(_) | Self::CopiedSkill(_))
+        matches!(self, Self::Rule { .. } | Self::Block(_) | Self::Stub(_))
     }
 }
 
@@ -86,13 +86,13 @@ impl<'a> Builder<'a> {
                 let of = |agent: &Agent| agent.skills.into_iter().flat_map(skills::Rules::project_folders);
                 let reads = |agent: &Agent, folder: &str| of(agent).any(|it| it == folder);
                 let mut folders = Vec::from_iter(of(agent));
-                // One copy should serve as many agents as it can.
+                // One stub should serve as many agents as it can.
                 folders.sort_by_key(|folder| {
                     let in_team = self.team.iter().filter(|it| reads(it, folder)).count();
                     Reverse((in_team, instructd_agents::all().filter(|it| reads(it, folder)).count()))
                 });
                 let links = folders.iter().copied().filter(|_| may_link).map(Way::LinkedSkill);
-                return links.chain(folders.iter().copied().map(Way::CopiedSkill)).collect();
+                return links.chain(folders.iter().copied().map(Way::Stub)).collect();
             }
         };
         let hosts = self.hosts(folder);
@@ -139,7 +139,8 @@ impl<'a> Builder<'a> {
         let planned = self.view.real_path(&path).and_then(|real| self.draft.pieces.get_key_value(&real));
         let real = match planned {
             Some((real, piece)) => {
-                let is_a_copy = piece.kind == Kind::File && matches!(piece.bridges[0].form, Form::Copy(_));
+                let is_a_copy =
+                    piece.kind == Kind::File && matches!(piece.bridges[0].form, Form::Copy(_) | Form::Stub);
                 (piece.bridges[0].head == head && !is_a_copy).then(|| real.clone())
             }
             None if head.is_none() && self.view.exists(&path) => {
@@ -162,13 +163,19 @@ impl<'a> Builder<'a> {
         let name = hosts::name_of(baseline, &need.real)?;
         if !way.is_a_copy()
             && (need.is_disputed
+                || need.frame.is_some()
                 || !need.kept_headings.is_empty()
                 || !copy::may_be_loaded(baseline, view, &need.real, self.agent))
         {
             return None;
         }
-        let copied =
-            |text: &str, file: &Path| copy::moved(baseline, view, text, &need.real, file).map(Form::Copy);
+        if way.is_a_copy() && need.has_its_importer {
+            return None;
+        }
+        let copied = |file: &Path| {
+            let text = copy::moved(baseline, view, &need.text, &need.real, file)?;
+            Some(Form::Copy(need.frame.iter().fold(text, |text, frame| format!("{frame}\n\n{text}"))))
+        };
         let mut claim = |path: &Path| {
             hosts::free(baseline, view, path)
                 .filter(|real| taken.insert(real.to_string_lossy().to_lowercase()))
@@ -180,7 +187,7 @@ impl<'a> Builder<'a> {
             }
             Way::Block(spec) => {
                 let (file, head) = self.host(need.folder(root)?, spec)?;
-                (copied(&need.text, &file)?, file, head)
+                (copied(&file)?, file, head)
             }
             Way::List(list) => (item(list, need, name)?, self.settings_file(list)?, None),
             Way::Link(spec) => {
@@ -195,7 +202,7 @@ impl<'a> Builder<'a> {
                 let (folder, head) = self.rule_head(spec, need, is_exclusive)?;
                 let mut names = rule_names(spec.format?, need, folder);
                 let file = names.find_map(|name| claim(&folder.join(spec.name).join(name)))?;
-                (copied(&need.text, &file)?, file, Some(head))
+                (copied(&file)?, file, Some(head))
             }
             Way::LinkedSkill(folder) => {
                 let own =
@@ -206,13 +213,11 @@ impl<'a> Builder<'a> {
                     None,
                 )
             }
-            Way::CopiedSkill(folder) => {
-                let Timing::Skill { name, description } = &need.timing else { return None };
+            Way::Stub(folder) => {
+                let head = need.text.strip_suffix('\n').filter(|head| hidden::removed(head) == **head)?;
                 let own = claim(&root.join(folder).join(need.path.parent()?.file_name()?))?;
                 let file = hosts::free(baseline, view, &own.join(skills::FILE))?;
-                let [name, description] = [name, description].map(|text| serde_json::Value::from(&**text));
-                let head = format!("name: {name}\ndescription: {description}");
-                (copied(&self.skill_text(need)?, &file)?, file, Some(head))
+                (Form::Stub, file, Some(head.to_owned()))
             }
         };
         (file != need.real).then(|| Bridge {
@@ -269,19 +274,6 @@ impl<'a> Builder<'a> {
             Some(present) => hosts::editable(self.baseline, &self.view, &present),
             None => hosts::free(self.baseline, &self.view, &paths.clone().next()?),
         }
-    }
-
-    /// Only the instructions are copied, so the copy says where the skill's other files are.
-    fn skill_text(&self, need: &Need) -> Option<String> {
-        let folder = need.path.parent().and_then(|folder| self.view.real_path(folder))?;
-        if self.view.list(&folder).ok()?.len() == 1 {
-            return Some(need.text.clone());
-        }
-        let name = hosts::name_of(self.baseline, &folder)?;
-        Some(format!(
-            "This skill's other files are in `{name}/`, from the repository's root.\n\n{}",
-            need.text
-        ))
     }
 }
 

@@ -21,8 +21,9 @@ pub const AS_MEANT: RuleFormat = RuleFormat {
     when: |fields, globs| {
         if globs.written.iter().any(|glob| is_everything(glob)) {
             When::Always
-        } else if globs.written.is_empty() && fields.text("description").is_some() {
-            When::ByModel
+        } else if globs.written.is_empty() {
+            // Copilot CLI always loads such a rule, and Copilot in an editor never does unasked.
+            if fields.text("description").is_some() { When::ByModel } else { When::ByUser }
         } else {
             When::by_globs(fields, globs)
         }

@@ -110,16 +110,16 @@ fn a_rule_on_request_is_pointed_to_with_its_description() {
 }
 
 #[test]
-fn one_copy_of_a_skill_reaches_the_other_agents() {
+fn one_stub_of_a_skill_reaches_the_other_agents() {
     let agents = "claude,codex,gemini,opencode,copilot,zed";
     let repo = synced(agents, &[SKILL, (".claude/skills/ship/run.sh", "")]);
     assert_eq!(repo.outputs(), [".agents/skills/ship/SKILL.md"]);
-    assert!(repo.text(".agents/skills/ship/SKILL.md").contains("other files are in `.claude/skills/ship/`"));
+    assert!(repo.text(".agents/skills/ship/SKILL.md").contains("is in `.claude/skills/ship/SKILL.md`"));
     agents.split(',').for_each(|agent| assert_eq!(repo.skills(agent), ["ship: Cuts a release."], "{agent}"));
 }
 
 #[test]
-fn a_skill_is_linked_where_that_is_allowed_and_copied_once_it_is_not() {
+fn a_skill_is_linked_where_that_is_allowed_and_gets_a_stub_once_it_is_not() {
     let linked = team("claude,codex", "links = true", &[SKILL]).sync();
     assert_eq!(linked.text(".agents/skills/ship"), "-> ../../.claude/skills/ship");
     let copied = linked.edited(".instructd.toml", "true", "false").sync();
@@ -210,10 +210,45 @@ fn the_team_is_that_of_the_file_else_of_the_lock_else_of_the_signs() {
 }
 
 #[test]
-fn a_copied_skill_still_names_the_files_that_it_refers_to() {
-    let skill = format!("{}\n@docs/steps.md\n", SKILL.1);
-    let repo = synced("claude,codex", &[(SKILL.0, &skill), (".claude/skills/ship/docs/steps.md", "One.\n")]);
-    assert!(repo.text(".agents/skills/ship/SKILL.md").contains("`@docs/steps.md`"));
+fn a_stub_has_all_of_the_frontmatter_and_follows_only_that() {
+    let head = "---\nname:   ship # Ours\ndescription: >-\n  Cuts a release.\nallowed-tools: [Bash]\n---\n";
+    let repo = synced("claude,codex", &[(SKILL.0, &format!("{head}Tag it.\n"))]);
+    let stub = repo.text(".agents/skills/ship/SKILL.md");
+    assert!(stub.starts_with(head) && !stub.contains("Tag it"), "{stub}");
+    let new_text = repo.edited(SKILL.0, "Tag it", "Sign it");
+    assert_eq!((new_text.would_change(), new_text.grave()), (vec![], vec![]));
+    let new_head = repo.edited(SKILL.0, "a release", "a tag");
+    assert!(new_head.grave().contains(&"stale_copy .agents/skills/ship/SKILL.md".into()));
+    assert_eq!(new_head.sync().skills("codex"), ["ship: Cuts a tag."]);
+}
+
+#[test]
+fn no_agent_lists_a_skill_twice_for_the_sake_of_another() {
+    let agents = "claude,codex,gemini,opencode,copilot,cursor,pi,cline,qwen,kilo,vscode,zed";
+    for folder in [".claude", ".agents", ".github", ".cursor"] {
+        let repo = synced(agents, &[(&SKILL.0.replace(".claude", folder), SKILL.1)]);
+        for agent in agents.split(',') {
+            let times = repo.skills(agent).len();
+            assert!(
+                times == 1 || times == 0 && repo.times(agent, &[], "Cuts a release") > 0,
+                "{folder} {agent}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_plan_names_the_folders_that_look_like_examples() {
+    let files = [
+        AGENTS,
+        ("examples/a/AGENTS.md", "A.\n"),
+        ("t/__fixtures__/AGENTS.md", "B.\n"),
+        ("api/AGENTS.md", "C.\n"),
+    ];
+    let examples =
+        |lines| Vec::from_iter(team("codex", lines, &files).plan().examples.iter().map(|it| show(it)));
+    assert_eq!(examples(""), ["examples", "t/__fixtures__"]);
+    assert_eq!(examples("exclude = ['/examples/', '/t/__fixtures__/']"), [""; 0]);
 }
 
 #[test]

@@ -71,12 +71,36 @@ fn a_budget_that_the_project_sets_counts() {
 }
 
 #[test]
-fn many_folders_share_one_pointer() {
-    let mut repo = team("codex", "", &[AGENTS]);
-    for number in 0..120 {
-        repo = repo.with(&[(&format!("p{number}/AGENTS.md"), &format!("Part {number}.\n"))]);
+fn nested_files_of_one_name_share_a_pointer_unless_one_must_be_spared() {
+    let files = [AGENTS, ("a/CLAUDE.md", "A.\n"), ("b/CLAUDE.md", "B.\n"), ("c/CLAUDE.md", "C.\n")];
+    let pointers = |repo: Repo| {
+        let repo = repo.sync();
+        ["read any `CLAUDE.md`", "read `"].map(|words| repo.times("codex", &[], words))
+    };
+    assert_eq!(pointers(team("codex", "", &files)), [1, 0]);
+    assert_eq!(pointers(team("codex", "exclude = ['c/']", &files)), [0, 2]);
+    assert_eq!(pointers(team("codex", "", &files).with(&[("c/CLAUDE.md", "## For Claude\n\nC.\n")])), [0, 2]);
+    synced("codex", &files).is_quiet();
+}
+
+#[test]
+fn a_cut_is_as_grave_after_a_sync_as_before() {
+    let (big, half) = (long("big", 40), long("half", 20));
+    for files in [
+        &[("AGENTS.md", &*big), CLAUDE, SCOPED][..],
+        &[("AGENTS.md", &*half), ("api/AGENTS.md", &*big), SCOPED],
+        &[AGENTS, ("api/AGENTS.md", &*big), ("web/AGENTS.md", "Be kind.\n")],
+    ] {
+        let before = team("claude,codex,cursor", "", files).with(&[("api/a.rs", "")]);
+        let cuts =
+            |repo: &Repo| Vec::from_iter(repo.grave().into_iter().filter(|it| it.starts_with("over_budget")));
+        let after = before.sync();
+        assert_eq!((cuts(&before).len(), cuts(&after)), (1, cuts(&before)));
+        assert!(
+            after.sent("codex", "api", &[]).matches(" big rule").count()
+                >= before.sent("codex", "api", &[]).matches(" big rule").count()
+        );
     }
-    assert_eq!(repo.sync().times("codex", &[], "read any `AGENTS.md`"), 1);
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod agreement;
 mod bridges;
 mod limits;
+mod meaning;
+mod merges;
 mod output;
 mod promises;
 mod with_the_doctor;

@@ -236,21 +236,11 @@ fn other_spacing_in_code_is_an_edit() {
 #[test]
 fn a_lock_that_cannot_be_read_names_its_cause_and_its_cure() {
     for (new, words) in [
-        (
-            "<<<<<<< HEAD\nversion = 2\n=======\nversion = 2\n>>>>>>> theirs",
-            "merge conflict. Take either side",
-        ),
+        ("<<<<<<< HEAD\nversion = 2\n=======\n>>>>>>> theirs", "merge conflict. Take either side"),
         ("version = 2\ncolour = 1", "line 3: unknown field `colour`"),
         ("version = 3", "needs a newer instructd"),
     ] {
         let error = usual().edited(".instructd.lock", "version = 2", new).try_plan("").err().unwrap();
         assert!(error.message.contains(words), "{error}");
     }
-}
-
-#[test]
-fn a_merge_conflict_in_the_output_is_named_as_one() {
-    let sides = "<<<<<<< HEAD\nPlan first.\n=======\nPlan last.\n>>>>>>> theirs";
-    assert!(usual().edited("AGENTS.md", "Plan first.", sides).plan().edited[0].has_merge_conflict);
-    assert!(!usual().edited("AGENTS.md", "Plan first.", "Mine.").plan().edited[0].has_merge_conflict);
 }

@@ -127,7 +127,11 @@ fn check(case: &Case) {
     let is_unmet = |agent: &str, path: &str| {
         plan.unmet.iter().any(|it| it.dialect.name() == agent && show(&it.path) == path)
     };
-    let is_pointed_to = |sent: &str, path: &str| sent.contains(&format!("read `{path}`"));
+    let is_pointed_to = |sent: &str, path: &str| {
+        let mut names = FOLDERS[1..].iter().filter_map(|folder| path.strip_prefix(folder));
+        sent.contains(&format!("read `{path}`"))
+            || names.any(|name| sent.contains(&format!("read any `{name}`")))
+    };
 
     for folder in FOLDERS {
         for read in [format!("{folder}a.rs"), format!("{folder}a.sql")] {

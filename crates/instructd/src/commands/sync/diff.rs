@@ -1,10 +1,9 @@
 //! A change to one file as a unified diff.
 
-use instructd_vfs::atomic::Content;
+use instructd_vfs::atomic::{Content, Swap};
 
 use crate::patch;
 
-/// As in git, the text of a link is its target.
 pub fn text(name: &str, before: &Option<Content>, after: &Option<Content>) -> String {
     let mode = |content: &Content| if matches!(content, Content::Link(_)) { "120000" } else { "100644" };
     let mut diff = format!("diff --git a/{name} b/{name}\n");
@@ -13,14 +12,28 @@ pub fn text(name: &str, before: &Option<Content>, after: &Option<Content>) -> St
         (Some(old), None) => diff += &format!("deleted file mode {}\n", mode(old)),
         _ => {}
     }
-    let side = |letter: char, content: &Option<Content>| match content {
-        None => ("/dev/null".to_owned(), String::new()),
-        Some(Content::Link(target)) => (format!("{letter}/{name}"), target.display().to_string()),
-        Some(Content::File(bytes)) => {
-            (format!("{letter}/{name}"), String::from_utf8_lossy(bytes).into_owned())
-        }
+    let side = |letter: char, content: &Option<Content>| {
+        (
+            if content.is_some() { format!("{letter}/{name}") } else { "/dev/null".to_owned() },
+            text_of(content),
+        )
     };
     let ((old_name, old), (new_name, new)) = (side('a', before), side('b', after));
     diff += &patch::unified([&old_name, &new_name], &old, &new);
     patch::coloured(diff.lines())
+}
+
+/// How many lines it adds, and how many it removes.
+pub fn lines(swap: &Swap) -> [usize; 2] {
+    let diff = patch::unified(["a", "b"], &text_of(&swap.before), &text_of(&swap.after));
+    ['+', '-'].map(|sign| diff.lines().skip(2).filter(|line| line.starts_with(sign)).count())
+}
+
+/// As in git, the text of a link is its target.
+fn text_of(content: &Option<Content>) -> String {
+    match content {
+        None => String::new(),
+        Some(Content::Link(target)) => target.display().to_string(),
+        Some(Content::File(bytes)) => String::from_utf8_lossy(bytes).into_owned(),
+    }
 }

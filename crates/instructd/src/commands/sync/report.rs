@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use instructd_plan::sync::{Action, AgentShare, Edited, LastCopy, Means, Plan, PlannedFile, TeamSource};
+use instructd_plan::sync::{
+    Action, AgentShare, Edited, LastCopy, Means, Plan, PlannedFile, TeamSource, Unclosed, Unmet,
+};
 use instructd_proto::wire::{Dialect, Skipped};
 
 use super::{Mode, checkout, diff};
@@ -32,10 +34,10 @@ impl Report<'_> {
         let is_full = matches!(self.mode, Mode::Show | Mode::Write) && plan.edited.is_empty();
         let is_shown = |file: &&PlannedFile| file.action != Action::Keep || self.mode == Mode::Show;
         let files = plan.files.iter().filter(|_| plan.edited.is_empty()).filter(is_shown);
-        let mut parts = vec![self.team(), files.map(|file| self.file(file)).collect()];
-        if is_full {
-            parts.extend([self.shares(), self.twice(), self.kept()]);
-        }
+        let mut parts = vec![files.map(|file| self.file(file)).collect()];
+        parts.extend(is_full.then(|| [self.size(), self.shares()]).into_iter().flatten());
+        parts.push(self.team());
+        parts.extend(is_full.then(|| [self.examples(), self.twice(), self.kept()]).into_iter().flatten());
         parts.extend([self.conflicts(), self.unmet(), self.last_copies()]);
         parts.extend(plan.lock_ignored.then(|| self.wrapped(LOCK_IGNORED, "", "  ")));
         parts.extend(plan.edited.iter().map(|edited| self.edited(edited)));
@@ -86,6 +88,7 @@ impl Report<'_> {
                 Means::Setting => "lists",
                 Means::Link => "links to",
                 Means::Copy => "copies from",
+                Means::Stub => "stands for",
                 Means::Pointer => "points to",
             };
             let why = format!("for {}, {verb} {}", dialect.name(), self.list(sources));
@@ -94,21 +97,51 @@ impl Report<'_> {
         text
     }
 
+    fn size(&self) -> String {
+        let swaps = &self.plan.batch.swaps;
+        let [added, removed] =
+            swaps.iter().map(diff::lines).fold([0, 0], |all, it| [all[0] + it[0], all[1] + it[1]]);
+        let (files, added) = (count(swaps.len(), "file"), count(added, "line"));
+        if swaps.is_empty() { String::new() } else { format!("{files}: {added} added, {removed} removed.\n") }
+    }
+
+    fn examples(&self) -> String {
+        let (plan, folders) = (self.plan, &self.plan.examples);
+        if folders.is_empty() {
+            return String::new();
+        }
+        let pattern = |folder: &PathBuf| {
+            serde_json::Value::from(format!(
+                "/{}/",
+                folder.strip_prefix(&plan.root).unwrap_or(folder).display()
+            ))
+        };
+        let words = format!(
+            "The instructions in {} look like examples or fixtures. If they are not for work on this repository, \
+             add this to .instructd.toml:",
+            self.list(folders)
+        );
+        let patterns = Vec::from_iter(folders.iter().map(|it| pattern(it).to_string())).join(", ");
+        format!("{}  exclude = [{}]\n", self.wrapped(&words, "", ""), Plain::line(&patterns))
+    }
+
     fn shares(&self) -> String {
-        let row = |cells: [&str; 5]| {
-            let [agent, lines, pointed, tokens, on_request] = cells;
-            format!("{agent:<10}{lines:<15}{pointed:<12}{tokens:<19}{on_request}").trim_end().to_owned()
-                + "\n"
+        let lines_width = if self.plan.agents.iter().any(|it| it.lines.pointed > 0) { 31 } else { 15 };
+        let row = |cells: [&str; 4]| {
+            let [agent, lines, tokens, on_request] = cells;
+            format!("{agent:<10}{lines:<lines_width$}{tokens:<17}{on_request}").trim_end().to_owned() + "\n"
         };
         let of_agent = |share: &AgentShare| {
             let (lines, total) = (&share.lines, share.lines.total);
             let on_request = [(share.on_request_gained, "more"), (share.on_request_pointed, "pointed to")];
             let on_request =
                 on_request.iter().filter(|it| it.0 > 0).map(|(number, what)| format!("{number} {what}"));
+            let pointed =
+                (lines.pointed > 0).then(|| format!(" + {} by pointer", percent(lines.pointed, total)));
+            let pointed = pointed.unwrap_or_default();
             row([
                 share.dialect.name(),
-                &format!("{:>4} → {}", percent(lines.before, total), percent(lines.after, total)),
-                &if lines.pointed == 0 { String::new() } else { percent(lines.pointed, total) },
+                &format!("{:>4} → {}{pointed}", percent(lines.before, total), percent(lines.after, total)),
                 &format!("{} → {}", share.tokens_before, share.tokens_after),
                 &Vec::from_iter(on_request).join(", "),
             ]) + &String::from_iter(
@@ -120,7 +153,7 @@ impl Report<'_> {
         };
         let has_more = self.plan.agents.iter().any(|it| it.on_request_gained + it.on_request_pointed > 0);
         let last = if has_more { "skills, on request" } else { "" };
-        let header = row(["", "lines it gets", "pointed to", "tokens at start", last]);
+        let header = row(["", "lines it gets", "tokens at start", last]);
         let rows: String = self.plan.agents.iter().map(of_agent).collect();
         if rows.is_empty() { rows } else { format!("{DIM}{}{DIM:#}\n{rows}", header.trim_end()) }
     }
@@ -197,16 +230,22 @@ impl Report<'_> {
     }
 
     fn unmet(&self) -> String {
-        let mut by_agent: BTreeMap<(&Dialect, bool), Vec<&PathBuf>> = BTreeMap::new();
-        for unmet in &self.plan.unmet {
-            by_agent.entry((&unmet.dialect, unmet.path.to_str().is_some())).or_default().push(&unmet.path);
+        type Key<'p> = (&'p Dialect, bool, &'p Option<Unclosed>);
+        let mut by_agent: BTreeMap<Key<'_>, Vec<&PathBuf>> = BTreeMap::new();
+        for Unmet { dialect, path, unclosed } in &self.plan.unmet {
+            by_agent.entry((dialect, path.to_str().is_some(), unclosed)).or_default().push(path);
         }
-        let sentence = |((dialect, is_utf8), paths): ((&Dialect, bool), Vec<&PathBuf>)| {
-            let cause = if is_utf8 {
-                "No file that it loads can take even a pointer: sync does not change one that is generated, \
-                 ignored or outside the repository, and never pushes your text past a cut."
-            } else {
-                "Sync cannot name a file whose path is not UTF-8, so rename it."
+        let sentence = |((dialect, is_utf8, unclosed), paths): (Key<'_>, Vec<&PathBuf>)| {
+            let cause = match unclosed {
+                _ if !is_utf8 => "Sync cannot name a file whose path is not UTF-8, so rename it.".to_owned(),
+                Some(Unclosed { path, line }) => format!(
+                    "The code block, comment or tag at {}:{line} is never closed, and would take in what sync \
+                     adds. Close it.",
+                    self.paths.show(path)
+                ),
+                None => "No file that it loads can take even a pointer: sync does not change one that is \
+                    generated, ignored or outside the repository, and never pushes your text past a cut."
+                    .to_owned(),
             };
             let words = format!("warning: {} still lacks {}. {cause}", dialect.name(), self.list(paths));
             self.wrapped(&words, "", "  ")
@@ -220,8 +259,8 @@ impl Report<'_> {
             if edited.is_whole_file { format!("the file {name}") } else { format!("the block in {name}") };
         if edited.has_merge_conflict {
             let words = format!(
-                "There is a merge conflict in {ours}, which sync wrote. Take the same side for all of those lines, \
-                 keep what people wrote around them, and run sync again."
+                "There is a merge conflict in {ours}, which sync wrote. Settle the conflicts in what people wrote, \
+                 in that file and in its sources, and `instructd sync --write` mends the rest."
             );
             return self.wrapped(&words, "", "");
         }
