@@ -55,7 +55,7 @@ fn a_scoped_rule_and_an_import_that_had_no_room_come_with_the_next_read_that_bri
     let long = |text: &str| format!("{text} {}", "y".repeat(600));
     sandbox.write("repo/.cursor/rules/py.mdc", long("---\nglobs: *.py\n---\nMARK_py"));
     sandbox
-        .write("repo/c/AGENTS.md", long("MARK_c @../docs/more.md"))
+        .write("repo/c/AGENTS.md", long("@../docs/more.md\n\nMARK_c"))
         .write("repo/docs/more.md", "MARK_more");
     start(&sandbox, "startup");
     assert_eq!([read(&sandbox, "repo/x.py"), read(&sandbox, "repo/c/x")], [vec!["py"], vec!["c", "more"]]);

@@ -224,7 +224,9 @@ fn list(heading: &str, files: &[&DueFile<'_>], room: usize) -> String {
     for (index, file) in files.iter().enumerate() {
         let changed =
             if file.replaces.is_empty() { "" } else { " (changed: its earlier text is out of date)" };
-        let frame = file.gap.file.frame.as_ref().map(|frame| format!(": {frame}")).unwrap_or_default();
+        // The model reads such a file by itself, and must know what governs it.
+        let frame = file.gap.file.frame.as_ref().filter(|_| !file.gap.fits);
+        let frame = frame.map(|frame| format!(": {frame}")).unwrap_or_default();
         let line = format!("- {}{changed}{frame}\n", name(&file.gap.file.path));
         let Some(left) = room.checked_sub(line.len()) else { return text + &others(files.len() - index) };
         room = left;

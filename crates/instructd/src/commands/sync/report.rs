@@ -80,7 +80,8 @@ impl Report<'_> {
         }
         let mut sources: BTreeMap<(Means, &Dialect), Vec<&PathBuf>> = BTreeMap::new();
         for carried in &file.carries {
-            sources.entry((carried.means, &carried.dialect)).or_default().push(&carried.source);
+            let known = sources.entry((carried.means, &carried.dialect)).or_default();
+            known.extend((!known.contains(&&carried.source)).then_some(&carried.source));
         }
         for ((means, dialect), sources) in sources {
             let verb = match means {
