@@ -87,7 +87,7 @@ fn a_link_to_the_file_that_loads_is_a_copy() {
 #[test]
 fn a_lone_file_has_as_many_tokens_as_the_total() {
     let shown = tree(&[("CLAUDE.md", "Run the tests before commit.\n")]).run(&["explain"]).ok();
-    assert_eq!(shown.matches("~7").count(), 2, "{shown}");
+    assert_eq!(shown.matches("~6").count(), 2, "{shown}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 mod causes;
 mod command;
+mod cost;
 mod explain;
 mod fixes;
 mod healthy;

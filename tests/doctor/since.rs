@@ -117,7 +117,7 @@ fn names_stay_text_in_markdown() {
     let sandbox = committed(&[]);
     sandbox.write("repo/a|`b` <i>@c/CLAUDE.md", "New.");
     let markdown = sandbox.run(&["explain", "--since", "HEAD", "--markdown", "-d", "claude"]).ok();
-    let row = r"| gained | `` a\|`b` <i>@c/CLAUDE.md `` | \~1 | on a read in a\|\`b\` \<i\>@&#8288;c/ |";
+    let row = r"| gained | `` a\|`b` <i>@c/CLAUDE.md `` | \~2 | on a read in a\|\`b\` \<i\>@&#8288;c/ |";
     assert!(markdown.lines().any(|line| line == row), "{markdown}");
 }
 
@@ -157,7 +157,7 @@ fn a_clone_that_borrows_its_objects_is_compared_without_trust() {
         sandbox.git(&[&["clone", "-q"], how, &[".", "../clone"]].concat());
         sandbox.write("clone/AGENTS.md", "New.");
         let result = sandbox.run(&["explain", "../clone", "--since", "HEAD", "--json", "-d", "codex"]).json();
-        assert_eq!(result["agents"][0]["changed"][0]["tokens"], serde_json::json!({"before": 4, "after": 1}));
+        assert_eq!(result["agents"][0]["changed"][0]["tokens"], serde_json::json!({"before": 3, "after": 2}));
         assert!(!result.to_string().contains("Borrowed"));
     }
 }

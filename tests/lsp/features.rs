@@ -28,11 +28,11 @@ fn the_first_line_says_who_loads_the_file_and_who_does_not() {
     let mut editor = Editor::start(&sandbox);
     assert_eq!(
         lens(&mut editor, "repo/AGENTS.md"),
-        "not loaded: Claude Code · ~2 tokens at the start: Codex"
+        "not loaded: Claude Code · ~5 tokens at the start: Codex"
     );
     editor.edit("repo/AGENTS.md", insertion(0, 8, "\n2345678"));
     let text = hover(&mut editor, "repo/AGENTS.md", (0, 3));
-    assert!(text.contains("- **Codex**: ~4 tokens at the start\n"), "{text}");
+    assert!(text.contains("- **Codex**: ~10 tokens at the start\n"), "{text}");
     assert!(
         text.contains("- **Claude Code**: not loaded. Claude Code loads it only if no CLAUDE.md"),
         "{text}"
@@ -48,15 +48,15 @@ fn the_lens_tells_when_each_kind_of_file_arrives() {
         (
             "api/AGENTS.md",
             "1234",
-            "~1 tokens on a read in api/: Claude Code · ~1 tokens if started in api/: Codex".into(),
+            "~4 tokens on a read in api/: Claude Code · ~4 tokens if started in api/: Codex".into(),
         ),
-        ("web/CLAUDE.md", "@../docs/a.md", claude_only("~4 tokens on a read in web/")),
-        ("docs/a.md", "1234", claude_only("~1 tokens on a read in web/")),
-        (".claude/rules/py.md", "---\npaths: \"*.py\"\n---\n12", claude_only("~6 tokens on a read of *.py")),
+        ("web/CLAUDE.md", "@../docs/a.md", claude_only("~8 tokens on a read in web/")),
+        ("docs/a.md", "1234", claude_only("~4 tokens on a read in web/")),
+        (".claude/rules/py.md", "---\npaths: \"*.py\"\n---\n12", claude_only("~11 tokens on a read of *.py")),
         (
             ".claude/skills/a/SKILL.md",
             "---\ndescription: Ab\n---\n",
-            claude_only("offered at the start, ~6 tokens when used"),
+            claude_only("offered at the start, ~8 tokens when used"),
         ),
         (".codex/config.toml", "", "settings: Codex".into()),
     ];
@@ -142,7 +142,7 @@ fn the_table_of_explain_follows_unsaved_text() {
         it.heard.iter().any(|note| note["method"] == "instructd/changed")
     });
     let table = editor.call("instructd/explain", json!({"uri": editor.uri("repo/src/main.rs")}));
-    assert_eq!(table["agents"][1], json!({"dialect": "codex", "agent": "Codex", "bytes": 9, "tokens": 3}));
+    assert_eq!(table["agents"][1], json!({"dialect": "codex", "agent": "Codex", "bytes": 9, "tokens": 5}));
 }
 
 #[test]

@@ -26,10 +26,10 @@ pub use expected::{
     Conflict, Expected, Gap, KnownSections, Listed, ListedKind, Offered, Present, met_on_reads,
     near_copy_group,
 };
-pub use gets::{Context, Loaded, ReceivedText, Repeat};
+pub use gets::{Context, ListedSkill, Loaded, ReceivedText, Repeat, listed_skills};
 pub use globs::{RuleScope, all_below, any_file_in};
 pub use impact::Impact;
 pub use lacks::{Lack, Share};
-pub use snapshot::{Arrival, Choice, Extent, Portion, Portions, Question, Snapshot, scan};
+pub use snapshot::{Arrival, Choice, Cost, Extent, Portion, Portions, Question, Snapshot, scan};
 pub use when::When;
 pub use worktree::{SkillFolder, clean_clone, git_index, inventory};

@@ -5,6 +5,7 @@ use instructd_loader::marks::parts::POINTERS;
 
 pub(crate) struct SentText {
     pub text: Box<str>,
+    pub tokens: usize,
     pub pointers: HashSet<Box<str>>,
     /// The paths that they name, from the root.
     pub files: HashSet<Box<str>>,
@@ -24,6 +25,7 @@ impl SentText {
         };
         Self {
             text: text.into(),
+            tokens: instructd_text::tokens(text),
             files: named(", read `"),
             names: named(", read any `"),
             pointers: lines.into_iter().map(Into::into).collect(),

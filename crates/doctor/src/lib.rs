@@ -18,6 +18,7 @@ mod repair;
 mod survey;
 
 pub use examination::diagnose;
+pub use explain::cost::{AgentCost, CostItem, Costs, Moment, costs};
 pub use explain::explain;
 pub use explain::since::{AgentChanges, Comparison, FileChange, Tokens, compare};
 pub use instructd_context::scan::Progress;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use instructd_agents::Agent;
-use instructd_context::Share;
+use instructd_context::{Question, Share};
 use instructd_loader::Host;
 use instructd_plan::sync::{self, Plan};
 use instructd_proto::wire::Result;
@@ -24,6 +24,8 @@ pub struct AgentShares {
     pub agent: &'static Agent,
     /// In a new clone. The first is for a start in the root.
     pub shares: Vec<Share>,
+    /// What it is sent at a start in the root, on this machine.
+    pub start_tokens: usize,
 }
 
 pub enum SyncAdvice {
@@ -46,7 +48,11 @@ pub fn overview(
     let shares = || {
         let clone = sync::as_in_a_clone(snapshot)?;
         let shown = snapshot.agents.iter().copied().filter(|agent| agent.is_real());
-        Ok(Vec::from_iter(shown.map(|agent| AgentShares { agent, shares: clone.shares_in(&clone, agent) })))
+        let of_agent = |agent| {
+            let start_tokens = snapshot.tokens_sent(&Question::at_start(agent, &snapshot.root))?;
+            Ok(AgentShares { agent, shares: clone.shares_in(&clone, agent), start_tokens })
+        };
+        shown.map(of_agent).collect::<Result<Vec<_>>>()
     };
     let diagnose = || Ok(examination.diagnose(&examination.survey(progress)?, &Depth::whole(params)));
     let (diagnosed, agents): (Result<_>, Result<_>) = snapshot.threads.join(diagnose, shares);

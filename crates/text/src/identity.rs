@@ -54,6 +54,11 @@ impl Identity {
         self.blocks.len()
     }
 
+    /// The size of its blocks.
+    pub fn bytes(&self) -> usize {
+        self.blocks.iter().map(|block| block.2).sum()
+    }
+
     fn key(&self) -> Key {
         (self.headings, self.blocks.first().map(|block| block.0))
     }

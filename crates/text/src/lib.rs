@@ -20,6 +20,7 @@ mod signpost;
 #[cfg(test)]
 mod tests;
 mod title;
+mod tokens;
 pub mod unclosed;
 
 pub use canonical::{Strictness, hash, is_formatted};
@@ -27,3 +28,4 @@ pub use clean::self_contained;
 pub use document::{Document, Section, opens_with_a_title};
 pub use identity::{Identity, SectionMap, SectionSet, is_extended_by};
 pub use title::{Names, words};
+pub use tokens::{BYTES_PER_TOKEN, tokens};

@@ -3,6 +3,7 @@
 mod loaded;
 mod pointers;
 mod repeats;
+mod skills;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -10,8 +11,8 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashSet;
 use instructd_agents::Agent;
 use instructd_loader::{Causes, Host, Prediction};
-use instructd_proto::wire::{Answer, Error, Query, Reason, Result};
-use instructd_text::SectionSet;
+use instructd_proto::wire::{Answer, Error, Query, Reason, Result, Source};
+use instructd_text::{BYTES_PER_TOKEN, SectionSet};
 use instructd_vfs::View;
 
 use crate::documents::Documents;
@@ -19,6 +20,7 @@ use crate::sent::SentText;
 use crate::when::When;
 pub use loaded::{Loaded, ReceivedText};
 pub use repeats::Repeat;
+pub use skills::{ListedSkill, listed_skills};
 
 /// All that one agent gives its model for one question.
 pub struct Context {
@@ -29,6 +31,7 @@ pub struct Context {
     pub loaded: Arc<[Loaded]>,
     /// One for each source.
     pub(crate) texts: Vec<Arc<SentText>>,
+    start_tokens: usize,
     // Most answers skip nothing, and need neither.
     real_paths: OnceLock<HashSet<PathBuf>>,
     sections: OnceLock<SectionSet>,
@@ -40,13 +43,18 @@ impl Context {
         let dialect = query.dialect.as_ref().ok_or_else(|| Error::param("dialect", "it is required"))?;
         let agent = instructd_agents::find("dialect", dialect.name())?;
         let Prediction { mut answer, causes } = instructd_agents::predict(view, host, query, None)?;
-        let loaded = loaded::among(view, &answer, documents).into();
-        let texts = answer
+        let loaded: Arc<[Loaded]> = loaded::among(view, &answer, documents).into();
+        let texts: Vec<_> = answer
             .sources
             .iter_mut()
             .map(|it| documents.sent(&it.content.take().unwrap_or_default()))
             .collect();
+        let later = loaded.iter().filter(|it| it.received.when != When::Start).map(|it| &*it.holder);
+        let later: HashSet<&Path> = later.collect();
+        let is_at_start = |source: &Source| source.path.as_deref().is_none_or(|it| !later.contains(it));
+        let opening = answer.sources.iter().zip(&texts).filter(|(source, _)| is_at_start(source));
         Ok(Self {
+            start_tokens: opening.map(|(_, text)| text.tokens).sum(),
             agent,
             answer,
             causes,
@@ -57,9 +65,26 @@ impl Context {
         })
     }
 
-    /// The size of all that it has before it reads a file.
+    /// The size of all that it has before it reads a file. Text with many tokens for its size counts as larger,
+    /// so that what fits a budget in bytes also fits it in tokens.
     pub fn start_bytes(&self) -> usize {
-        self.loaded.iter().filter(|it| it.received.when == When::Start).map(|it| it.received.bytes).sum()
+        let at_start = self.loaded.iter().filter(|it| it.received.when == When::Start);
+        let bytes: usize = at_start.map(|it| it.received.bytes).sum();
+        bytes.max(self.start_tokens() * BYTES_PER_TOKEN)
+    }
+
+    /// Each source, with the tokens of what the model gets of it.
+    pub fn tokens_by_source(&self) -> impl Iterator<Item = (&Source, usize)> {
+        self.answer.sources.iter().zip(self.texts.iter().map(|text| text.tokens))
+    }
+
+    pub fn tokens(&self) -> usize {
+        self.texts.iter().map(|text| text.tokens).sum()
+    }
+
+    /// Those of the instructions that it has before it reads a file.
+    pub fn start_tokens(&self) -> usize {
+        self.start_tokens
     }
 
     pub fn sections(&self) -> &SectionSet {

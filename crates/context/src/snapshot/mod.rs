@@ -1,5 +1,6 @@
 //! One state of a worktree. It reads each file once, and asks each agent each question once.
 
+mod cost;
 mod layout;
 mod memo;
 mod portions;
@@ -32,6 +33,7 @@ use crate::expected::{Applicable, Expected};
 use crate::gets::Context;
 use crate::worktree::clean_clone::CleanClone;
 use crate::worktree::git_index::Tracked;
+pub use cost::Cost;
 use layout::Layout;
 use memo::Memos;
 pub use portions::{Arrival, Portion, Portions};

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use instructd_agents::{Agent, names};
+use instructd_loader::syntax::frontmatter;
 use instructd_loader::{Cause, GlobStyle, text};
 use instructd_proto::wire::{NoteCode, Reason, Result, Skipped, Source, State};
+use instructd_text::tokens;
 use instructd_vfs::View;
 
-use super::{Question, Snapshot};
+use super::{Cost, Question, Snapshot};
+use crate::gets::{ListedSkill, listed_skills};
 use crate::when::When;
 use crate::worktree::SkillFolder;
 
@@ -36,6 +39,8 @@ pub struct Portion {
     /// Where the part that the agent cuts off begins, in bytes of the file.
     pub cut_at: Option<usize>,
     pub globs: Option<GlobStyle>,
+    /// Of what the model is sent when it arrives. For a skill, that is its entry in the list.
+    pub cost: Cost,
 }
 
 #[derive(Default)]
@@ -43,14 +48,22 @@ pub struct Portions {
     pub files: BTreeMap<PathBuf, Portion>,
     /// Why it passes over each other file that it meets.
     pub refusals: BTreeMap<PathBuf, String>,
-    /// The size of its instructions at the start.
-    pub start_bytes: usize,
+    /// The tokens of its instructions at the start.
+    pub instruction_tokens: usize,
+    /// The same, with its list of skills.
+    pub start_tokens: usize,
 }
 
 impl Portion {
     fn whole(snapshot: &Snapshot, view: &View, path: &Path, arrival: Arrival) -> Self {
         let text = text::unify_line_ends(&snapshot.text(view, path).unwrap_or_default());
-        Self { arrival, is_skill: false, text, cut_at: None, globs: None }
+        let cost = Cost::of_new(tokens(frontmatter::split_fields(&text).body));
+        Self { arrival, is_skill: false, text, cut_at: None, globs: None, cost }
+    }
+
+    /// Those of `text`.
+    pub fn tokens(&self) -> usize {
+        tokens(&self.text)
     }
 }
 
@@ -83,9 +96,10 @@ impl Arrival {
 impl Snapshot {
     /// What `agent` gets if it starts in `cwd`, and what work in each of `folders` adds.
     pub fn portions(&self, agent: &'static Agent, folders: &[&Path]) -> Result<Portions> {
-        let start = self.gets(&Question::at_start(agent, &self.cwd))?;
+        let start = Question::at_start(agent, &self.cwd);
         let mut portions = Portions {
-            start_bytes: start.answer.sources.iter().map(|it| it.bytes).sum(),
+            instruction_tokens: self.gets(&start)?.tokens(),
+            start_tokens: self.tokens_sent(&start)?,
             ..Portions::default()
         };
         // A folder comes before those below it, so each file is met first in the highest one that gives it.
@@ -100,6 +114,16 @@ impl Snapshot {
 }
 
 impl Portions {
+    /// The repeats among all that it is sent from its start on.
+    pub fn repeated_tokens(&self) -> usize {
+        self.sent().map(|(_, portion)| portion.cost.repeated).sum()
+    }
+
+    /// What comes at the start or on a read, without the model's asking.
+    pub fn sent(&self) -> impl Iterator<Item = (&PathBuf, &Portion)> {
+        self.files.iter().filter(|(_, it)| !matches!(it.arrival, Arrival::OnRequest | Arrival::StartedIn(_)))
+    }
+
     fn add_texts(&mut self, snapshot: &Snapshot, asked: &Question) -> Result<()> {
         let (view, context) = (snapshot.view(), snapshot.gets(asked)?);
         let whole = |path: &Path, arrival: Arrival| Portion::whole(snapshot, &view, path, arrival);
@@ -128,7 +152,10 @@ impl Portions {
                 loaded.entry(import).or_insert_with(|| whole(import, arrival.clone()));
             }
         }
-        loaded.into_iter().for_each(|(path, portion)| self.take(path, || portion));
+        let costs = if loaded.is_empty() { Default::default() } else { snapshot.cost_by_file(&context) };
+        for (path, portion) in loaded {
+            self.take(path, || Portion { cost: costs.get(path).copied().unwrap_or_default(), ..portion });
+        }
         for entry in &context.answer.skipped {
             let waiting = |usual| {
                 whole(
@@ -153,8 +180,15 @@ impl Portions {
             return Ok(());
         };
         let (view, list) = (snapshot.view(), &catalogue.list);
+        let listed = listed_skills(list);
+        let costs = BTreeMap::from_iter(listed.iter().map(|it| (&*it.skill.path, Cost::of_skill(it))));
+        let waiting = |path: &Path| {
+            let skill = list.skills.iter().find(|it| *it.path == *path);
+            Cost::of_new(skill.map_or(0, ListedSkill::tokens_of))
+        };
         let skill = |path: &Path, arrival| Portion {
             is_skill: true,
+            cost: costs.get(path).copied().unwrap_or_else(|| waiting(path)),
             ..Portion::whole(snapshot, &view, path, arrival)
         };
         for entry in list.skipped.iter().filter(|it| it.reason == Reason::OnRead && !it.globs.is_empty()) {

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 
 use instructd_agents::team::{FILE_NAME, USUAL_MAX_TOKENS};
-use instructd_proto::wire::Why;
-use instructd_proto::wire::doctor::{Code, tokens};
+use instructd_proto::wire::doctor::Code;
 
 use super::check::Check;
 use crate::loss::{Loss, Weight};
@@ -21,17 +20,17 @@ pub static CHECK: Check = Check {
 
 fn answered(run: &Run<'_>) -> Vec<Loss> {
     let (snapshot, budget) = (run.snapshot, run.snapshot.team.max_tokens);
-    let at_start = || run.answer.sources.iter().filter(|it| !matches!(it.why, Why::Nested | Why::Glob));
-    let total = tokens(at_start().map(|source| source.bytes).sum());
+    let total = run.context.tokens();
     if run.has_read || total <= budget.unwrap_or(USUAL_MAX_TOKENS) {
         return Vec::new();
     }
-    let mut files = Vec::from_iter(at_start().filter_map(|it| Some((it.path.as_deref()?, it.bytes))));
-    files.sort_by_key(|(_, bytes)| Reverse(*bytes));
+    let sources = run.context.tokens_by_source();
+    let mut files = Vec::from_iter(sources.filter_map(|(it, tokens)| Some((it.path.as_deref()?, tokens))));
+    files.sort_by_key(|(_, tokens)| Reverse(*tokens));
     files.truncate(FILES_NAMED);
     let Some((largest, _)) = files.first() else { return Vec::new() };
 
-    let sizes = files.iter().map(|(path, bytes)| format!("{} (~{})", snapshot.show(path), tokens(*bytes)));
+    let sizes = files.iter().map(|(path, tokens)| format!("{} (~{tokens})", snapshot.show(path)));
     let place =
         if run.cwd == snapshot.root { String::new() } else { format!(" in {}", snapshot.show(run.cwd)) };
     let limit = match budget {

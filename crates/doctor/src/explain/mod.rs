@@ -1,6 +1,8 @@
 //! The table of files and agents.
 
+pub mod cost;
 pub mod since;
+mod size;
 mod skills;
 mod verdicts;
 
@@ -70,6 +72,7 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
     }
     let mut files: Vec<Row> =
         paths.into_iter().map(|path| row(&snapshot, &view, &agents, subject, path)).collect();
+    size::leave_out_what_is_stripped(&mut files, answers.iter().flat_map(|(_, pair)| pair).map(|it| &**it));
     if subject == Subject::SourceFile {
         files.retain(|row| !is_for_other_files(row));
         skills.retain(skills::comes_with_the_read);
@@ -80,8 +83,9 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
     });
     files.extend(skills);
     let column = |(agent, [start, later]): &(&Agent, [Arc<Context>; 2])| {
-        let answer = &if subject == Subject::SourceFile { later } else { start }.answer;
-        Column::new(agent.dialect(), agent.name, answer.sources.iter().map(|source| source.bytes).sum())
+        let context = if subject == Subject::SourceFile { later } else { start };
+        let bytes = context.answer.sources.iter().map(|source| source.bytes).sum();
+        Column::new(agent.dialect(), agent.name, bytes, context.tokens())
     };
     let (root, cwd) = (AbsPath::assert(&snapshot.root), AbsPath::assert(&snapshot.cwd));
     let mut explanation = Explanation::new(root, cwd, subject, answers.iter().map(column).collect(), files);
@@ -149,9 +153,7 @@ fn row(snapshot: &Snapshot, view: &View, agents: &[[Verdicts<'_>; 2]], subject: 
         cell
     };
     let cells: Vec<Cell> = agents.iter().map(cell).collect();
-    let most_taken = || cells.iter().map(|cell| cell.bytes + cell.cut_bytes).max().unwrap_or(0);
-    let bytes = snapshot.read(view, path).map_or_else(most_taken, |file| file.bytes.len());
-    Row::new(AbsPath::assert(path), bytes, cells)
+    size::measured(snapshot, view, path, cells)
 }
 
 /// Whether it is a rule whose globs the source file matches for no agent.

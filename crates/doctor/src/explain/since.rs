@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use instructd_agents::Agent;
 use instructd_loader::Host;
-use instructd_proto::wire::doctor::{ExplainParams, tokens};
+use instructd_proto::wire::doctor::ExplainParams;
 use instructd_proto::wire::{AbsPath, Dialect, Env, Query, Result};
 use instructd_vfs::{FileSystem, Overlay, View};
 use serde::Serialize;
@@ -30,6 +30,10 @@ pub struct AgentChanges {
     pub agent: &'static str,
     /// Of its instructions at the start.
     pub tokens: Tokens,
+    /// The same, with its list of skills.
+    pub start_tokens: Tokens,
+    /// The repeats among all that it is sent, at the start and on reads.
+    pub repeated_tokens: Tokens,
     pub gained: Vec<FileChange>,
     pub lost: Vec<FileChange>,
     pub changed: Vec<FileChange>,
@@ -120,7 +124,7 @@ fn changes(now: &Snapshot, agent: &'static Agent, before: &Portions, after: &Por
             }
             _ => continue,
         };
-        let size = |portion: Option<&Portion>| portion.map_or(0, |it| tokens(it.text.len()));
+        let size = |portion: Option<&Portion>| portion.map_or(0, Portion::tokens);
         list.push(FileChange {
             path: AbsPath::assert(path),
             is_skill: latest.is_skill,
@@ -135,8 +139,17 @@ fn changes(now: &Snapshot, agent: &'static Agent, before: &Portions, after: &Por
             },
         });
     }
-    let tokens = Tokens { before: tokens(before.start_bytes), after: tokens(after.start_bytes) };
-    AgentChanges { dialect: agent.dialect(), agent: agent.name, tokens, gained, lost, changed }
+    let both = |count: fn(&Portions) -> usize| Tokens { before: count(before), after: count(after) };
+    AgentChanges {
+        dialect: agent.dialect(),
+        agent: agent.name,
+        tokens: both(|it| it.instruction_tokens),
+        start_tokens: both(|it| it.start_tokens),
+        repeated_tokens: both(Portions::repeated_tokens),
+        gained,
+        lost,
+        changed,
+    }
 }
 
 fn cause_of_loss(now: &Snapshot, after: &Portions, path: &Path) -> String {

@@ -9,6 +9,7 @@ use instructd_proto::wire::profile::{Skill, SkillList};
 use instructd_proto::wire::{AbsPath, Reason, Result, Skipped};
 use instructd_vfs::View;
 
+use super::size;
 use instructd_context::{Question, Snapshot};
 
 /// What one list says of one file, under all of its names.
@@ -45,8 +46,7 @@ pub fn rows(snapshot: &Snapshot, reads: &[PathBuf]) -> Result<Vec<Row>> {
     let row = |(file, name): (&Path, &Path)| {
         let agents = snapshot.agents.iter().zip(&said);
         let cells = agents.map(|(agent, pair)| cell(agent, name, pair.each_ref().map(|it| it.get(file))));
-        let bytes = snapshot.read(&view, name).map_or(0, |it| it.bytes.len());
-        let mut row = Row::new(AbsPath::assert(name), bytes, cells.collect());
+        let mut row = size::measured(snapshot, &view, name, cells.collect());
         row.is_skill = true;
         row
     };

@@ -21,7 +21,7 @@ pub enum Fate {
     Gets(Portion),
     /// With the cause.
     Skips(String),
-    /// It reads the file as settings, and then starts with this many bytes of instructions.
+    /// It reads the file as settings, and then starts with this many tokens of instructions.
     IsSetUpBy(usize),
 }
 
@@ -87,10 +87,10 @@ impl Inspector<'_> {
         let start = focus::giver(path).filter(|it| it.starts_with(&snapshot.root)).unwrap_or(&snapshot.cwd);
         // Only a view of its own shows which files the agent reads.
         let query = snapshot.query(&Question::at_start(agent, start));
-        let bytes = Context::of(&view, &snapshot.host, &query, &snapshot.documents)?.start_bytes();
+        let tokens = Context::of(&view, &snapshot.host, &query, &snapshot.documents)?.tokens();
         if agent.skills.is_some() {
             inspect_skills(&view, &snapshot.host, &query)?;
         }
-        Ok(view.into_record().files().any(|(read, ..)| **read == *real).then_some(Fate::IsSetUpBy(bytes)))
+        Ok(view.into_record().files().any(|(read, ..)| **read == *real).then_some(Fate::IsSetUpBy(tokens)))
     }
 }

@@ -62,7 +62,7 @@ fn the_lines_that_a_finding_offers_silence_it() {
 
 #[test]
 fn a_start_past_the_budget_warns_and_names_the_largest_files() {
-    let large = repo(&[("AGENTS.md", &"Keep each function short.\n".repeat(200))]).asking("codex");
+    let large = repo(&[("AGENTS.md", &"Keep each function short.\n".repeat(250))]).asking("codex");
     with_team(large.clone(), "max_tokens = 2000").is_quiet();
     with_team(large, "max_tokens = 1000").warns("too_costly AGENTS.md", "AGENTS.md");
 }
@@ -70,8 +70,8 @@ fn a_start_past_the_budget_warns_and_names_the_largest_files() {
 #[test]
 fn without_a_budget_a_large_start_is_a_note() {
     let sized = |lines| repo(&[("GEMINI.md", &"Keep each function short.\n".repeat(lines))]).asking("gemini");
-    sized(3_000).has_no_finding();
-    assert_eq!(sized(3_200).finding("too_costly GEMINI.md").severity, Severity::Note);
+    sized(4_000).has_no_finding();
+    assert_eq!(sized(4_200).finding("too_costly GEMINI.md").severity, Severity::Note);
 }
 
 #[test]

@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use instructd_loader::file_uri;
 use instructd_loader::syntax::markdown::{as_code, as_text};
 use instructd_loader::text::{by_mark, one_line, unify_line_ends};
-use instructd_proto::wire::doctor::tokens;
 use instructd_proto::wire::{Error, ErrorKind, Result};
+use instructd_text::tokens;
 use instructd_vfs::View;
 use instructd_vfs::atomic::Change;
 use lsp_types::{ExecuteCommandParams, Uri};
@@ -98,7 +98,7 @@ fn show_instructions(context: &Context, path: &Path, dialect: &str) -> Result<Re
         instructd_agents::resolve(&View::of(context.snapshot.files()), &settings.host, &query, None)?;
 
     let show = |path: &Path| as_code(&path.strip_prefix(&*answer.root).unwrap_or(path).to_string_lossy());
-    let total = tokens(answer.sources.iter().map(|source| source.bytes).sum());
+    let total: usize = answer.sources.iter().filter_map(|source| source.content.as_deref()).map(tokens).sum();
     let mut text = format!("# What {} gets for {}\n\nAbout {total} tokens.\n", agent.name, show(path));
     text.extend((!answer.skipped.is_empty()).then_some("It passes over these:\n\n"));
     for entry in &answer.skipped {
@@ -109,7 +109,7 @@ fn show_instructions(context: &Context, path: &Path, dialect: &str) -> Result<Re
         let _ = write!(
             text,
             "\n---\n\n# From {name}, about {} tokens\n\n{}\n",
-            tokens(source.bytes),
+            tokens(content),
             content.trim_end()
         );
     }

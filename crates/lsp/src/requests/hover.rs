@@ -6,7 +6,6 @@ use instructd_agents::Agent;
 use instructd_doctor::live::{Fate, GlobMatches, Inspector, Reader};
 use instructd_loader::syntax::markdown::{as_code, as_text};
 use instructd_proto::wire::Result;
-use instructd_proto::wire::doctor::tokens;
 use lsp_types::{CodeLens, CodeLensParams, Command, Contents, Hover, HoverParams, MarkupContent, MarkupKind};
 use serde_json::json;
 
@@ -101,16 +100,14 @@ pub fn capitalized(text: &str) -> String {
 fn describe(inspector: &Inspector<'_>, fate: &Fate) -> Option<String> {
     match fate {
         Fate::Gets(portion) => {
-            let (size, when) = (tokens(portion.text.len()), portion.arrival.describe(inspector.root()));
+            let (size, when) = (portion.tokens(), portion.arrival.describe(inspector.root()));
             Some(match (portion.is_skill, portion.cut_at) {
                 (true, _) => format!("offered {when}, ~{size} tokens when used"),
                 (_, Some(_)) => format!("cut to ~{size} tokens {when}"),
                 _ => format!("~{size} tokens {when}"),
             })
         }
-        Fate::IsSetUpBy(bytes) => {
-            Some(format!("reads it as settings, and starts with ~{} tokens", tokens(*bytes)))
-        }
+        Fate::IsSetUpBy(tokens) => Some(format!("reads it as settings, and starts with ~{tokens} tokens")),
         Fate::Skips(_) => None,
     }
 }

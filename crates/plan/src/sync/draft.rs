@@ -8,8 +8,7 @@ use instructd_context::{Impact, Snapshot};
 use instructd_loader::marks::{self, Output, parts};
 use instructd_loader::path_text;
 use instructd_proto::wire::Dialect;
-use instructd_proto::wire::doctor::tokens;
-use instructd_text::opens_with_a_title;
+use instructd_text::{BYTES_PER_TOKEN, opens_with_a_title};
 use instructd_vfs::atomic::Content;
 use serde::Serialize;
 
@@ -248,6 +247,6 @@ impl Twice {
 
     pub(super) fn new(agent: &Agent, bytes: usize, bridges: &[Bridge]) -> Self {
         let (files, sources) = bridges.iter().map(|it| (it.file.clone(), it.source.clone())).unzip();
-        Self { dialect: agent.dialect(), tokens: tokens(bytes), files, sources }
+        Self { dialect: agent.dialect(), tokens: bytes.div_ceil(BYTES_PER_TOKEN), files, sources }
     }
 }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use instructd_agents::{Agent, names};
 use instructd_context::{Conflict, Share, SkillFolder, Snapshot};
 use instructd_loader::path_text;
-use instructd_proto::wire::doctor::tokens;
 use instructd_proto::wire::{AbsPath, Dialect, Skipped};
 use instructd_vfs::atomic::{Batch, Content, Swap};
 use serde::Serialize;
@@ -19,7 +18,7 @@ use super::hosts;
 use super::lock::Kind;
 use super::merge;
 use super::need::{Need, Rest, Timing};
-use super::trial::start_bytes;
+use super::trial::start_tokens;
 
 /// Instructions below such a folder are mostly not for work on the repository.
 const EXAMPLE_FOLDERS: &str = "demo demos example examples fixture fixtures sample samples templates \
@@ -288,8 +287,8 @@ fn share(before: &Snapshot, after: &Snapshot, goal: &Goal, rest: &Rest) -> Agent
         dialect: rest.agent.dialect(),
         agent: rest.agent.name,
         lines: Lines::of(before, &shares, rest.agent),
-        tokens_before: tokens(start_bytes(before, rest.agent)),
-        tokens_after: tokens(start_bytes(after, rest.agent)),
+        tokens_before: start_tokens(before, rest.agent),
+        tokens_after: start_tokens(after, rest.agent),
         on_request_gained: goal.listed.as_ref().map_or(0, Vec::len) - pointed - unmet,
         on_request_pointed: pointed,
         shares,

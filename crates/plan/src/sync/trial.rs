@@ -57,6 +57,10 @@ pub fn start_bytes(files: &Snapshot, agent: &'static Agent) -> usize {
     files.gets(&Question::at_start(agent, &files.root)).map_or(0, |context| context.start_bytes())
 }
 
+pub fn start_tokens(files: &Snapshot, agent: &'static Agent) -> usize {
+    files.gets(&Question::at_start(agent, &files.root)).map_or(0, |context| context.tokens())
+}
+
 /// Whether the agent now gets more text that is for others only.
 pub fn gets_forbidden(goals: &[Goal], Impact { asked, before, after, .. }: &Impact) -> bool {
     let forbidden =

@@ -84,7 +84,7 @@ pub struct Column {
     pub agent: String,
     /// All that its model gets at the start; for a source file, with what the read brings.
     pub bytes: usize,
-    /// An estimate: one for four bytes.
+    /// An estimate.
     pub tokens: usize,
 }
 
@@ -100,6 +100,9 @@ pub struct Row {
     /// The model is told of such a file, and loads it when it needs it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_skill: bool,
+    /// `tokens`, without what each agent that loads the file strips. This is for printing, and is not sent.
+    #[serde(skip)]
+    pub sent_tokens: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -282,20 +285,15 @@ impl Explanation {
     }
 }
 
-/// How many tokens a text of this size is estimated to have.
-pub fn tokens(bytes: usize) -> usize {
-    bytes.div_ceil(4)
-}
-
 impl Column {
-    pub fn new(dialect: Dialect, agent: &str, bytes: usize) -> Self {
-        Self { dialect, agent: agent.to_owned(), bytes, tokens: tokens(bytes) }
+    pub fn new(dialect: Dialect, agent: &str, bytes: usize, tokens: usize) -> Self {
+        Self { dialect, agent: agent.to_owned(), bytes, tokens }
     }
 }
 
 impl Row {
-    pub fn new(path: AbsPath, bytes: usize, cells: Vec<Cell>) -> Self {
-        Self { path, bytes, tokens: tokens(bytes), cells, is_skill: false }
+    pub fn new(path: AbsPath, bytes: usize, tokens: usize, cells: Vec<Cell>) -> Self {
+        Self { path, bytes, tokens, cells, is_skill: false, sent_tokens: tokens }
     }
 }
 

@@ -13,7 +13,7 @@ use instructd_vfs::{Disk, View};
 
 use super::layout::Layout;
 use super::since::Since;
-use super::{Common, table};
+use super::{Common, cost, table};
 use crate::args::{self, whole_env};
 use crate::terminal::{self, Paths, Plain, print, width};
 
@@ -27,6 +27,9 @@ pub struct Explain {
     /// Show every agent and every file, not only the agents in use and the first files of each kind
     #[arg(long)]
     all: bool,
+    /// Rank what each agent is sent by its tokens, with the repeats
+    #[arg(long)]
+    cost: bool,
     /// Compare this commit with the worktree: what each agent gains and loses
     #[arg(long, value_name = "REF")]
     since: Option<String>,
@@ -50,18 +53,30 @@ impl Explain {
         (params.root, params.trusted) = (self.common.root()?, self.common.trust.value());
         (params.env, params.options, params.path) = (whole_env(), self.common.options(), path);
         params.dialects = self.common.dialects.or_else(|| self.all.then(args::all_dialects));
-        if let Some(revision) = &self.since {
-            if let Some(folder) = params.path.take() {
-                if !View::default().is_folder(&folder) {
-                    return Err(Error::param("PATH", "with --since it must be a folder").into());
-                }
-                params.cwd = folder.try_into()?;
+        if let Some(folder) = params.path.take_if(|_| self.cost || self.since.is_some()) {
+            if !View::default().is_folder(&folder) {
+                let flag = if self.since.is_some() { "--since" } else { "--cost" };
+                return Err(Error::param("PATH", format!("with {flag} it must be a folder")).into());
             }
+            params.cwd = folder.try_into()?;
+        }
+        if let Some(revision) = &self.since {
             return match Since::of(host, revision, &params)? {
                 since if self.common.json => terminal::print_json(&since),
                 since if self.markdown => print(&since.markdown(host)),
                 since => print(&since.text(host)),
             };
+        }
+        if self.cost {
+            let costs = instructd_doctor::costs(Arc::new(Disk), host, &params)?;
+            if self.common.json {
+                return terminal::print_json(&costs);
+            }
+            let paths = Paths { root: &costs.root, home: &host.home };
+            return print(&cost::text(
+                &costs,
+                &Layout { paths: &paths, width: width(), shows_all: self.all },
+            ));
         }
         let explanation = instructd_doctor::explain(Arc::new(Disk), host, &params)?;
         if self.common.json {

@@ -1,6 +1,7 @@
 //! `explain` and `doctor`, and the arguments that they share.
 
 mod checkup;
+mod cost;
 mod diff;
 mod explain;
 mod findings;

@@ -1,5 +1,6 @@
 //! `explain --since`: what a change does to each agent, for a terminal and for a pull request.
 
+use std::cmp::Ordering;
 use std::fmt::Write as _;
 use std::sync::Arc;
 
@@ -96,7 +97,10 @@ impl Since {
         agents.sort_by_key(|agent| !self.comparison.in_use.contains(&agent.dialect));
         let mut groups: Vec<Vec<&AgentChanges>> = Vec::new();
         for agent in agents {
-            match groups.iter_mut().find(|it| it[0].tokens == agent.tokens && rows(it[0]).eq(rows(agent))) {
+            match groups
+                .iter_mut()
+                .find(|it| at_start(it[0]) == at_start(agent) && rows(it[0]).eq(rows(agent)))
+            {
                 Some(group) => group.push(agent),
                 None => groups.push(vec![agent]),
             }
@@ -122,9 +126,15 @@ fn names(agents: &[&AgentChanges]) -> String {
 }
 
 fn at_start(agent: &AgentChanges) -> String {
-    match agent.tokens {
-        Tokens { before, after } if before == after => format!("still ~{after} tokens at the start"),
-        Tokens { before, after } => format!("~{before} → ~{after} tokens at the start"),
+    let Tokens { before, after } = agent.start_tokens;
+    let start = match after.cmp(&before) {
+        Ordering::Equal => format!("still ~{after} tokens at the start"),
+        Ordering::Greater => format!("~{before} → ~{after} tokens at the start (+{})", after - before),
+        Ordering::Less => format!("~{before} → ~{after} tokens at the start (-{})", before - after),
+    };
+    match agent.repeated_tokens {
+        Tokens { before, after } if before == after => start,
+        Tokens { before, after } => format!("{start}, ~{before} → ~{after} repeated"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! An explanation, laid out for a person: what each agent does with each file, then the reasons.
 
 use anstyle::Style;
-use instructd_proto::wire::doctor::{Column, Explanation, Row, Subject, tokens};
+use instructd_proto::wire::doctor::{Column, Explanation, Row, Subject};
 use textwrap::core::display_width;
 
 use super::layout::{Layout, Word, grouped, word};
@@ -75,19 +75,11 @@ fn keep_those_in_use(explanation: &mut Explanation) -> usize {
     agents.extract_if(.., |column| !in_use.contains(&column.dialect)).filter(is_real).count()
 }
 
-/// The file's size, without what each agent that loads it strips, so that it agrees with the totals.
-fn tokens_of(row: &Row) -> usize {
-    match row.cells.iter().map(|cell| cell.bytes + cell.cut_bytes).max() {
-        Some(most @ 1..) if !row.is_skill => row.tokens.min(tokens(most)),
-        _ => row.tokens,
-    }
-}
-
 fn fates(rows: &[Row], layout: &Layout<'_>) -> Vec<Fate> {
     let groups = grouped(rows, |row| Vec::from_iter(row.cells.iter().map(word)));
     let fate = |(words, rows): (Vec<Word>, Vec<&Row>)| {
         let (named, rest) = layout.named(&rows);
-        let size = |rows: &[&Row]| format!("~{}", rows.iter().map(|row| tokens_of(row)).sum::<usize>());
+        let size = |rows: &[&Row]| format!("~{}", rows.iter().map(|row| row.sent_tokens).sum::<usize>());
         let mut files = Vec::from_iter(named.iter().map(|row| (layout.paths.show(&row.path), size(&[row]))));
         files.extend((!rest.is_empty()).then(|| (format!("and {} more", rest.len()), size(rest))));
         Fate { files, words }

@@ -31,6 +31,7 @@ pub static EXAMPLES: &[(&str, &str)] = &[
     ("instructd connect --share-personal", "Also give all your agents your personal files"),
     ("instructd connect --remove", "Undo it"),
     ("instructd explain CLAUDE.md", "Find out why an agent ignores a file"),
+    ("instructd explain --cost", "See what each agent's instructions cost, in tokens"),
     ("instructd explain --since main", "See what each agent gains and loses on this branch"),
     ("instructd doctor", "List the problems in this repository"),
     ("instructd doctor --fix --write", "Apply the fixes that lose no text"),

@@ -1,6 +1,7 @@
 //! The overview, laid out to fit one screen.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::Path;
 
 use instructd_context::Share;
@@ -20,7 +21,7 @@ const PROBLEMS_SHOWN: usize = 3;
 const LINES_OF_A_CAUSE: usize = 2;
 /// More agents than this stand in two columns.
 const ONE_COLUMN: usize = 7;
-const BAR: usize = 20;
+const BAR: usize = 12;
 /// The most columns that a folder's name takes beside a share: in one column, and in two.
 const FOLDER: [usize; 2] = [12, 7];
 const INDENT: &str = "    ";
@@ -66,27 +67,33 @@ fn shares(facts: &Facts, width: usize) -> String {
         );
     }
     let title = match facts.overview.diagnosis.in_use[..] {
-        [] => "There is no sign of any agent yet. Each would get this share of the lines:",
+        [] => "There is no sign of any agent yet. Each would get this share, and these tokens:",
         _ if facts.problems().any(|it| it.only_here) => {
-            "In a fresh clone, each agent in use gets this share of the lines:"
+            "In a fresh clone, each agent in use gets this share. Its start's tokens follow:"
         }
-        _ => "Each agent in use gets this share of the lines:",
+        _ => "Each agent in use gets this share of the lines, and these tokens at its start:",
     };
-    let names = shares.iter().map(|it| it.agent.name.len()).max().unwrap_or(0);
     let is_compact = shares.len() > ONE_COLUMN || width < 80;
-    let cells =
-        Vec::from_iter(shares.iter().zip(&facts.hooks).map(|(it, hook)| cell(it, *hook, names, is_compact)));
-    let column = cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0).max(width / 2 - 2);
-    let height = if is_compact && 2 * column <= width { cells.len().div_ceil(2) } else { cells.len() };
-    let rows = (0..height).map(|row| match cells.get(row + height) {
-        Some(right) => format!("{}{:2$}{right}\n", cells[row], "", column - display_width(&cells[row])),
-        None => format!("{}\n", cells[row]),
+    let column = |part: Range<usize>| {
+        let names = shares[part.clone()].iter().map(|it| it.agent.name.len()).max().unwrap_or(0);
+        Vec::from_iter(part.map(|at| cell(&shares[at], facts.hooks[at], names, is_compact)))
+    };
+    let widest = |cells: &[String]| cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0);
+    let half = shares.len().div_ceil(2);
+    let (left, right) = match (column(0..half), column(half..shares.len())) {
+        (left, right) if is_compact && widest(&left) + widest(&right) <= width => (left, right),
+        _ => (column(0..shares.len()), Vec::new()),
+    };
+    let margin = widest(&left).max((width / 2 - 2).min(width - widest(&right)));
+    let rows = left.iter().enumerate().map(|(row, cell)| match right.get(row) {
+        Some(right) => format!("{cell}{:1$}{right}\n", "", margin - display_width(cell)),
+        None => format!("{cell}\n"),
     });
     paragraph(title, "", "", width) + &rows.collect::<String>()
 }
 
 fn cell(
-    of_agent @ AgentShares { agent, shares }: &AgentShares,
+    of_agent @ AgentShares { agent, shares, start_tokens }: &AgentShares,
     hook: Hook,
     names: usize,
     is_compact: bool,
@@ -111,9 +118,23 @@ fn cell(
         }
         _ => (WARN, String::new(), String::new()),
     };
-    let figure = format!("  {:names$}  {style}{:>4}{style:#}", agent.name, percent(gets, total));
-    let Some(full) = (BAR * gets).checked_div(total).filter(|_| !is_compact) else { return figure + &short };
-    format!("{figure}  {style}{}{style:#}{DIM}{}{DIM:#}{long}", "█".repeat(full), "░".repeat(BAR - full))
+    let gap = if is_compact { " " } else { "  " };
+    let (share, tokens) = (percent(gets, total), in_short(*start_tokens));
+    let figures = format!("  {:names$}{gap}{style}{share:>4}{style:#}{gap}{tokens:>5}", agent.name);
+    let Some(full) = (BAR * gets).checked_div(total).filter(|_| !is_compact) else {
+        return figures + &short;
+    };
+    let (full, empty) = ("█".repeat(full), "░".repeat(BAR - full));
+    format!("{figures}  {style}{full}{style:#}{DIM}{empty}{DIM:#}{long}")
+}
+
+/// A number of tokens, in five columns at most.
+fn in_short(tokens: usize) -> String {
+    match tokens {
+        0..10_000 => format!("~{tokens}"),
+        10_000..999_500 => format!("~{}k", (tokens + 500) / 1_000),
+        _ => format!("~{}M", (tokens + 500_000) / 1_000_000),
+    }
 }
 
 fn problems(facts: &Facts, number: usize, paths: &Paths<'_>, width: usize) -> String {
