@@ -191,9 +191,14 @@ fn check(repo: &Repo) -> Option<Repo> {
     Some(after)
 }
 
+#[allow(clippy::disallowed_methods, reason = "it is a setting of the test, and of no agent")]
+fn cases() -> u32 {
+    std::env::var("PROPTEST_CASES").map_or(200, |it| it.parse().unwrap())
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: std::env::var("PROPTEST_CASES").map_or(200, |it| it.parse().unwrap()),
+        cases: cases(),
         rng_seed: RngSeed::Fixed(24),
         failure_persistence: None,
         max_shrink_iters: 12,
