@@ -35,7 +35,9 @@ fn printed(args: &[&str]) -> String {
     sandbox.link("repo/api/CLAUDE.md", "missing.md").write("home/.codex/AGENTS.md", "Be kind.\n");
     let ran = sandbox.run(args);
     let text = format!("{}{}exit {:?}", ran.stdout, ran.stderr, ran.code);
-    text.replace(sandbox.root.to_str().unwrap(), "")
+    // These two are sent the whole path of an import that fails, so the sandbox's random name moves their totals.
+    let totals = regex::Regex::new(r"\b(gemini|copilot) ~\d+").unwrap();
+    totals.replace_all(&text, "$1 ~N").replace(sandbox.root.to_str().unwrap(), "")
 }
 
 macro_rules! snapshots {

@@ -203,3 +203,17 @@ fn a_finding_that_moves_keeps_its_advice_and_a_skill_keeps_its_finding() {
     assert_eq!((corners(&after["range"]), &after["message"]), ([1, 0, 1, 8], &before["message"]));
     assert!(editor.find(skill, "bad_skill").is_some());
 }
+
+#[test]
+fn a_subagents_missing_skill_shows_in_the_editor_and_in_sarif() {
+    let (sandbox, path) = (Sandbox::new(), "repo/.claude/agents/tester.md");
+    sandbox.write(path, "---\nname: tester\ndescription: Tests.\nskills: [run-tests]\n---\nTest.\n");
+    let mut editor = Editor::start(&sandbox);
+    assert_eq!(editor.await_finding(path, "missing_skill")["range"]["start"]["line"], 3);
+    let log: serde_json::Value = serde_json::from_str(&sandbox.run(&["doctor", "--sarif"]).stdout).unwrap();
+    assert_eq!(log["runs"][0]["results"][0]["ruleId"], "missing_skill");
+    assert!(sandbox.run(&["explain"]).ok().contains("preload run-tests."));
+
+    sandbox.write("repo/.claude/skills/run-tests/SKILL.md", "---\ndescription: Runs them.\n---\nRun.\n");
+    editor.await_no_finding(path, "missing_skill");
+}

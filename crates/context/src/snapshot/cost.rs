@@ -37,11 +37,12 @@ impl Sum for Cost {
 }
 
 impl Snapshot {
-    /// The tokens of the instructions and of the list of skills that the agent is sent.
+    /// The tokens of the instructions and of the lists of skills and subagents that the agent is sent.
     pub fn tokens_sent(&self, asked: &Question) -> Result<usize> {
         let catalogue = asked.agent.skills.map(|_| self.skills(asked)).transpose()?;
         let skills = catalogue.iter().flat_map(|it| listed_skills(&it.list));
-        Ok(self.gets(asked)?.tokens() + skills.map(|it| it.tokens).sum::<usize>())
+        let subagents = catalogue.iter().flat_map(|it| &it.subagents).map(|it| tokens(&it.entry));
+        Ok(self.gets(asked)?.tokens() + skills.map(|it| it.tokens).chain(subagents).sum::<usize>())
     }
 
     /// For each file that `context` has, however often it comes. An import counts apart from its importer.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use instructd_agents::{Agent, names};
+use instructd_loader::skills::Subagent;
 use instructd_loader::syntax::frontmatter;
 use instructd_loader::{Cause, GlobStyle, text};
 use instructd_proto::wire::{NoteCode, Reason, Result, Skipped, Source, State};
@@ -50,7 +51,7 @@ pub struct Portions {
     pub refusals: BTreeMap<PathBuf, String>,
     /// The tokens of its instructions at the start.
     pub instruction_tokens: usize,
-    /// The same, with its list of skills.
+    /// The same, with its lists of skills and subagents.
     pub start_tokens: usize,
 }
 
@@ -202,6 +203,17 @@ impl Portions {
                     &it.path,
                     if it.in_catalogue { Arrival::by(snapshot, asked, giver()) } else { Arrival::OnRequest },
                 )
+            });
+        }
+        for Subagent { path, entry, .. } in &catalogue.subagents {
+            let (arrival, cost) = (Arrival::by(snapshot, asked, &asked.start), Cost::of_new(tokens(entry)));
+            self.take(path, || Portion {
+                arrival,
+                is_skill: false,
+                text: entry.clone(),
+                cut_at: None,
+                globs: None,
+                cost,
             });
         }
         list.skipped.iter().for_each(|entry| self.refuse(entry));

@@ -17,6 +17,7 @@ mod ignored_setting;
 mod invalid_settings;
 mod loads_twice;
 mod misnamed;
+mod missing_skill;
 mod never_loaded;
 mod not_read;
 mod out_of_reach;
@@ -59,6 +60,7 @@ static CHECKS: &[&Check] = &[
     &ignored_setting::CHECK,
     &invalid_settings::CHECK,
     &loads_twice::CHECK,
+    &missing_skill::CHECK,
     &never_loaded::CHECK,
     &not_read::CHECK,
     &out_of_reach::CHECK,

@@ -80,6 +80,14 @@ impl<'r> Holdings<'r> {
     }
 }
 
+/// Such a skill, `PLUGIN/skills/NAME/SKILL.md`, is for those who install the plugin.
+fn is_of_a_plugin(snapshot: &Snapshot, path: &Path) -> bool {
+    let mut marks = instructd_agents::all().filter_map(|agent| agent.skills?.plugin_mark);
+    let skills = path.ancestors().nth(2).filter(|it| it.ends_with("skills"));
+    let plugin = skills.and_then(Path::parent).filter(|it| it.starts_with(&snapshot.root));
+    plugin.is_some_and(|plugin| marks.any(|mark| snapshot.view().is_folder(&plugin.join(mark))))
+}
+
 /// That of the folder of the skill with this file.
 fn name_of(path: &Path) -> Option<&OsStr> {
     path.parent()?.file_name()
@@ -89,6 +97,11 @@ fn loss(snapshot: &Snapshot, run: &SkillRun, has: &Holdings<'_>, entry: &Skipped
     let (path, cause) = (&*entry.path, run.catalogue.causes.of(entry));
     let folder = SkillFolder::around(&snapshot.root, path);
     let weight = match (entry.reason, cause) {
+        (_, Some(Cause::Beyond(Boundary::Subfolder) | Cause::Flawed(Flaw::Nested)))
+            if is_of_a_plugin(snapshot, path) =>
+        {
+            return None;
+        }
         (_, Some(Cause::Beyond(Boundary::Subfolder | Boundary::Linked))) => Weight::IfUsed,
         // Which agents get a personal skill is its user's choice.
         _ if folder.is_none() => return None,
@@ -119,6 +132,7 @@ fn strays(survey: &Survey<'_>) -> Vec<PathBuf> {
             && SkillFolder::around(&snapshot.root, path).is_none()
             && view.is_file(path)
             && !met.contains(path)
+            && !is_of_a_plugin(snapshot, path)
     };
     survey.tree.skill_files(&snapshot.root).filter(is_stray).collect()
 }

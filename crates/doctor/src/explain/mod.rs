@@ -4,6 +4,7 @@ pub mod cost;
 pub mod since;
 mod size;
 mod skills;
+mod subagents;
 mod verdicts;
 
 use std::collections::BTreeSet;
@@ -96,6 +97,10 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
     let kept = own.flat_map(|row| snapshot.kept_back(&row.path));
     let kept = kept.filter(|kept| readers.iter().any(|agent| !kept.audience.0.contains(agent)));
     explanation.kept = kept.map(|kept| kept.entry(&snapshot.root, &readers)).collect();
+    for agent in &snapshot.agents {
+        let all = subagents::of(&snapshot, agent)?.into_iter();
+        explanation.subagents.extend(all.filter(|it| file.as_ref().is_none_or(|file| **file == *it.path)));
+    }
     explanation.path = file.as_ref().map(AbsPath::assert);
     explanation.complete =
         complete && answers.iter().flat_map(|(_, pair)| pair).all(|context| context.answer.complete);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use instructd_agents::Agent;
 use instructd_context::{Question, Snapshot};
-use instructd_loader::skills::Catalogue;
+use instructd_loader::skills::{Catalogue, Subagent};
 use instructd_proto::wire::Skipped;
 use instructd_proto::wire::profile::Skill;
 
@@ -25,6 +25,10 @@ impl SkillRun {
 
     pub fn skipped(&self) -> impl Iterator<Item = &Skipped> + Clone {
         self.catalogue.list.skipped.iter().filter(|it| self.speaks_for(&it.path))
+    }
+
+    pub fn subagents(&self) -> impl Iterator<Item = &Subagent> {
+        self.catalogue.subagents.iter().filter(|it| self.speaks_for(&it.path))
     }
 
     fn speaks_for(&self, path: &Path) -> bool {

@@ -4,6 +4,7 @@ mod advice;
 mod edges;
 mod places;
 mod references;
+mod subagents;
 mod support;
 mod sync;
 mod team;

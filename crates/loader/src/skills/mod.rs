@@ -8,6 +8,7 @@ mod format;
 mod read;
 mod scan;
 mod search;
+mod subagent;
 
 use instructd_proto::wire::Result;
 use serde::de::DeserializeOwned;
@@ -19,6 +20,7 @@ pub use folders::{Base, Folder, Layout, Located, Loose, folder, git_root_or_cwd,
 pub use format::{Description, Encoding, Format, Frontmatter, Limit, Name, quoting, without_repeats};
 pub use read::read;
 pub use search::{Candidate, Catalogue, Search};
+pub use subagent::{Absence, MissingSkill, Subagent};
 
 pub const FILE: &str = "SKILL.md";
 
@@ -35,6 +37,8 @@ pub struct Rules {
     pub needs_trust: bool,
     /// Whether an author has said, in a form that only this agent reads, that no model is to choose a skill.
     pub is_manual_for_all: fn(&Loader<'_>, &Candidate) -> bool,
+    /// What a folder holds if it is one of its plugins, whose skills it finds once that is installed.
+    pub plugin_mark: Option<&'static str>,
     /// Checks the options, and calls [`Search::read`] and [`Search::choose`], with its settings in between.
     pub run: fn(&mut Search<'_, '_>) -> Result<()>,
 }
@@ -58,6 +62,7 @@ impl Rules {
         same_name: SameName::First,
         needs_trust: false,
         is_manual_for_all: |_, _| false,
+        plugin_mark: None,
         run: plainly::<NoOptions>,
     };
 

@@ -8,18 +8,20 @@ use foldhash::{HashMap, HashSet};
 use instructd_proto::wire::profile::{Skill, SkillList};
 use instructd_proto::wire::{AbsPath, Reason, Result, Scope, Skipped};
 
-use super::folders::Located;
+use super::folders::{Layout, Located};
 use super::format::Format;
 use super::scan::{self, Entry, Scan};
-use super::{FILE, Rules, SameName};
+use super::{FILE, Rules, SameName, Subagent};
 use crate::cause::Flaw;
 use crate::syntax::frontmatter::Fields;
-use crate::{Cause, Causes, GlobStyle, Loader, Matcher};
+use crate::{Boundary, Cause, Causes, GlobStyle, Loader, Matcher};
 
 /// An agent's skills, and the causes behind the messages.
 pub struct Catalogue {
     pub list: SkillList,
     pub causes: Causes,
+    /// Only a search that looks beyond finds them.
+    pub subagents: Vec<Subagent>,
 }
 
 /// A skill that the agent has read.
@@ -37,6 +39,7 @@ pub struct Search<'l, 'a> {
     pub folders: Vec<Located>,
     pub format: Format,
     pub skills: Vec<Candidate>,
+    pub subagents: Vec<Subagent>,
     /// Whether to list the skills that lie where the agent does not look.
     pub looks_beyond: bool,
     /// Whether the project's skills are left out for lack of trust.
@@ -64,6 +67,7 @@ impl<'l, 'a> Search<'l, 'a> {
             folders,
             format,
             skills,
+            subagents: Vec::new(),
             looks_beyond,
             lacks_trust,
             agent,
@@ -122,6 +126,31 @@ impl<'l, 'a> Search<'l, 'a> {
                 self.skip(None, Loader::untrusted(&folder.path));
             }
         }
+    }
+
+    /// The files that the agent takes from a place that a plugin names: a folder, a skill's own folder or a file.
+    pub fn files_in(&self, folder: &Located) -> Vec<PathBuf> {
+        let (loader, own) = (&*self.loader, folder.path.join(FILE));
+        if !loader.lookup.real_path(&folder.path).is_some_and(|real| folder.reach.allows(&real)) {
+            return Vec::new();
+        }
+        if let Some(file) = [&folder.path, &own].into_iter().find(|it| loader.lookup.is_file(it)) {
+            return vec![file.clone()];
+        }
+        let scan = Scan { loader, agent: self.agent, folder, layout: Layout::FLAT, looks_beyond: false };
+        let reached = |entry| if let Entry::Reached(path) = entry { Some(path) } else { None };
+        scan.entries().into_iter().filter_map(reached).collect()
+    }
+
+    /// Adds the skills of [such a place](Self::files_in), and returns them.
+    pub fn read_named(&mut self, folder: Located) -> &mut [Candidate] {
+        let (folder, known) = (Rc::new(folder), self.skills.len());
+        for path in self.files_in(&folder) {
+            if let Some(Entry::Missed(cause, entry)) = self.take(&folder, &path) {
+                self.skip(cause, entry);
+            }
+        }
+        &mut self.skills[known..]
     }
 
     /// Drops each skill for which `cause` gives an entry.
@@ -216,6 +245,13 @@ impl<'l, 'a> Search<'l, 'a> {
             }
             skills.push(skill);
         }
+        // A plugin that lies among skills has its own deeper than the agent looks for others.
+        let found: HashSet<&AbsPath> = skills.iter().map(|it| &it.path).collect();
+        self.skipped.retain(|entry| {
+            let cause = self.causes.of(entry);
+            !(matches!(cause, Some(Cause::Beyond(Boundary::Subfolder) | Cause::Flawed(Flaw::Nested)))
+                && found.contains(&entry.path))
+        });
         // What else reading the settings has listed is about instruction files.
         let of_settings = self.loader.skipped.drain(..);
         self.skipped.extend(of_settings.filter(|entry| {
@@ -225,7 +261,11 @@ impl<'l, 'a> Search<'l, 'a> {
             let message = "its skills pass the limit on what is read for one answer, so some are missing";
             self.skipped.push(Skipped::new(&self.loader.place.root, Reason::TooBroad, message));
         }
-        Catalogue { list: SkillList { skills, skipped: self.skipped }, causes: self.causes }
+        Catalogue {
+            list: SkillList { skills, skipped: self.skipped },
+            causes: self.causes,
+            subagents: self.subagents,
+        }
     }
 
     pub(super) fn skip(&mut self, cause: Option<Cause>, entry: Skipped) {
@@ -319,5 +359,6 @@ fn name_by_path(folder: &Located, path: &Path) -> String {
         return parent.file_name().unwrap_or_default().to_string_lossy().into_owned();
     }
     let named = if path.ends_with(FILE) { parent.to_owned() } else { path.with_extension("") };
-    named.strip_prefix(&folder.path).unwrap_or(&named).to_string_lossy().replace('/', ":")
+    let inside = named.strip_prefix(&folder.path).ok().filter(|it| !it.as_os_str().is_empty());
+    inside.map(Path::as_os_str).or(named.file_name()).unwrap_or_default().to_string_lossy().replace('/', ":")
 }

@@ -118,6 +118,10 @@ impl Fields {
         self.0.get(key)
     }
 
+    pub fn remove(&mut self, key: &str) {
+        self.0.remove(key);
+    }
+
     /// The value of `key`, if it is text that is not blank.
     pub fn text(&self, key: &str) -> Option<&str> {
         self.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())

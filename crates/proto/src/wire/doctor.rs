@@ -58,8 +58,30 @@ pub struct Explanation {
     /// The files with text that the hook and sync pass on to no other agent, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kept: Vec<Skipped>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subagents: Vec<SubagentStart>,
     /// False if a limit kept us from looking everywhere.
     pub complete: bool,
+}
+
+/// What a subagent starts with.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SubagentStart {
+    pub dialect: Dialect,
+    pub name: String,
+    /// The file that defines it, and holds its prompt.
+    pub path: AbsPath,
+    /// An estimate, for its prompt and all of the following.
+    pub tokens: usize,
+    /// The instruction files.
+    pub files: Vec<AbsPath>,
+    /// The skills whose whole text it preloads.
+    pub skills: Vec<AbsPath>,
+    /// Whether it is told of the other skills.
+    pub lists_skills: bool,
+    /// The names of the skills that it should preload, and cannot get.
+    pub missing_skills: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -280,8 +302,16 @@ impl Explanation {
             in_use: Vec::new(),
             files,
             kept: Vec::new(),
+            subagents: Vec::new(),
             complete: true,
         }
+    }
+}
+
+impl SubagentStart {
+    pub fn new(dialect: Dialect, name: &str, path: AbsPath) -> Self {
+        let (tokens, files, skills, lists_skills, missing_skills) = Default::default();
+        Self { dialect, name: name.to_owned(), path, tokens, files, skills, lists_skills, missing_skills }
     }
 }
 
@@ -419,6 +449,7 @@ codes! {
     DeadReference = "dead_reference", "It points to a file that does not exist.";
     TooCostly = "too_costly", "An agent starts with too many tokens of instructions.";
     SkillOutOfReach = "skill_out_of_reach", "A skill lies where an agent does not look.";
+    MissingSkill = "missing_skill", "A subagent starts without a skill that it preloads.";
     StaleCopy = "stale_copy", "What sync wrote no longer says what its source says.";
 }
 

@@ -7,12 +7,14 @@ mod excludes;
 mod files;
 mod hook;
 mod mode;
+mod plugins;
 mod reads;
 mod report;
 mod settings;
 mod setup;
 mod shell_reads;
 mod skills;
+mod subagents;
 mod text;
 mod veto;
 

@@ -168,13 +168,21 @@ impl Setup {
 
     /// Whether the user has let this project import from outside the folder where the agent starts.
     pub fn is_approved(&self, loader: &Loader<'_>) -> bool {
+        *self.approved.get_or_init(|| self.has_said_yes(loader, "hasClaudeMdExternalIncludesApproved"))
+    }
+
+    /// Whether the user has answered the agent's own question about trust in this project.
+    pub fn is_trusted(&self, loader: &Loader<'_>) -> bool {
+        self.has_said_yes(loader, "hasTrustDialogAccepted")
+    }
+
+    fn has_said_yes(&self, loader: &Loader<'_>, key: &str) -> bool {
         let read = || {
             let file = loader.read_unlisted(self.state_file.as_ref()?, &Reach::Anywhere).ok()?;
             let state: Value = serde_json::from_slice(&file.bytes).ok()?;
-            state["projects"][self.checkout.main_root.to_str()?]["hasClaudeMdExternalIncludesApproved"]
-                .as_bool()
+            state["projects"][self.checkout.main_root.to_str()?][key].as_bool()
         };
-        *self.approved.get_or_init(|| read() == Some(true))
+        read() == Some(true)
     }
 }
 

@@ -9,10 +9,11 @@ use instructd_loader::text::utf16_length;
 use instructd_proto::wire::{Reason, Result, Scope, Skipped};
 use serde_json::Value;
 
+use super::plugins::{self, Plugins};
 use super::settings::Layer;
 use super::setup::{SKILL_BUDGET, Setup};
-use super::text;
 use super::veto::Veto;
+use super::{subagents, text};
 
 pub(super) static RULES: Rules = Rules {
     folders: &[
@@ -34,6 +35,7 @@ pub(super) static RULES: Rules = Rules {
         },
         ..Format::DEFAULTS
     },
+    plugin_mark: Some(plugins::MARK),
     run,
     ..Rules::DEFAULTS
 };
@@ -67,6 +69,12 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
     }
     let cwd = &search.loader.place.real_cwd;
     search.await_paths(text::GLOBS, |_| cwd.clone());
+    let plugins = Plugins::find(search, &setup);
+    plugins.add_skills(search);
+    search.choose();
+    if search.looks_beyond {
+        search.subagents = subagents::find(search, &setup, &plugins);
+    }
     let budget = budget(search.loader, &setup);
     search.spend(&format!("{budget} characters"), |offered| fit(offered, budget));
     Ok(())

@@ -30,7 +30,7 @@ pub fn grouped<K: Clone + Eq + std::hash::Hash>(
 
 impl Layout<'_> {
     /// The rows to name, and the rest.
-    pub fn named<'r>(&self, rows: &'r [&'r Row]) -> (&'r [&'r Row], &'r [&'r Row]) {
+    pub fn named<'r, T>(&self, rows: &'r [T]) -> (&'r [T], &'r [T]) {
         rows.split_at(if self.shows_all || rows.len() <= FILES_NAMED { rows.len() } else { FILES_NAMED - 1 })
     }
 }

@@ -11,6 +11,7 @@ mod reasons;
 mod sarif;
 mod since;
 mod source_line;
+mod subagents;
 mod table;
 
 use std::path::PathBuf;

@@ -5,7 +5,7 @@ use instructd_proto::wire::doctor::{Column, Explanation, Row, Subject};
 use textwrap::core::display_width;
 
 use super::layout::{Layout, Word, grouped, word};
-use super::reasons;
+use super::{reasons, subagents};
 use crate::terminal::{BOLD, DIM, GOOD, Plain, WARN, count, paragraph};
 
 const GAP: usize = 2;
@@ -29,8 +29,9 @@ pub fn text(mut explanation: Explanation, layout: &Layout<'_>) -> String {
         _ => format!("When an agent starts in {start}:"),
     };
     let mut text = paragraph(&title, "", "", width) + "\n";
+    let subagents = subagents::text(&explanation.subagents, layout);
     if files.is_empty() {
-        return text + "No instruction file applies.\n";
+        return text + "No instruction file applies.\n" + &subagents;
     }
     let fates = fates(files, layout);
     let names: Vec<_> = agents.iter().map(|agent| agent.dialect.name()).collect();
@@ -44,6 +45,7 @@ pub fn text(mut explanation: Explanation, layout: &Layout<'_>) -> String {
     text += &table(&names, &fates, totals.as_ref(), width)
         .unwrap_or_else(|| list(&names, &fates, totals.as_ref(), width));
     text += &reasons::text(files, *subject == Subject::InstructionFile, layout);
+    text += &subagents;
     if !explanation.kept.is_empty() {
         text += "\nThe hook and sync pass these on to no other agent:\n";
     }
@@ -70,6 +72,7 @@ fn keep_those_in_use(explanation: &mut Explanation) -> usize {
         return 0;
     }
     files.iter_mut().for_each(|row| row.cells.retain(|cell| in_use.contains(&cell.dialect)));
+    explanation.subagents.retain(|it| in_use.contains(&it.dialect));
     let is_real =
         |column: &Column| instructd_agents::all().any(|it| it.is_real() && it.dialect() == column.dialect);
     agents.extract_if(.., |column| !in_use.contains(&column.dialect)).filter(is_real).count()
