@@ -6,6 +6,7 @@ mod fixes;
 mod healthy;
 mod like_the_loader;
 mod losses;
+mod rot;
 mod since;
 mod skills;
 

@@ -35,6 +35,20 @@ fn a_quick_fix_edits_the_unsaved_text_of_the_file_that_is_at_fault() {
 }
 
 #[test]
+fn rot_is_marked_and_a_quick_fix_corrects_the_path() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "docs/tools.md\n\nRun `make lint`.\n");
+    sandbox.write("repo/docs/dev/tools.md", "").write("repo/Makefile", "test:\n");
+    let mut editor = Editor::start(&sandbox);
+    editor.open_saved("repo/AGENTS.md");
+    editor.await_finding("repo/AGENTS.md", "dead_command");
+    let fix = action(&mut editor, "repo/AGENTS.md", "quickfix");
+    assert_eq!(fix["edit"]["documentChanges"][0]["edits"][0]["newText"], "dev/");
+    sandbox.write("repo/Makefile", "test lint:\n");
+    editor.await_no_finding("repo/AGENTS.md", "dead_command");
+}
+
+#[test]
 fn a_quick_fix_makes_a_file() {
     let sandbox = Sandbox::new();
     sandbox.write("repo/AGENTS.md", "Run the tests.\n").write("repo/.gemini/settings.json", "{}");

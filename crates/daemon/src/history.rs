@@ -33,3 +33,13 @@ pub fn with_history<T>(
     };
     call(&History::open(root, settings)?)
 }
+
+/// That of this process, with the means for the doctor to ask git about renames.
+pub fn host_with_history() -> Result<Host> {
+    let mut host = Host::from_process()?;
+    host.fates = Some(|host, root, paths| {
+        let fates = with_history(host, &AbsPath::assert(root), &|_| {}, |history| Ok(history.fates(paths)));
+        fates.unwrap_or_else(|_| vec![Default::default(); paths.len()])
+    });
+    Ok(host)
+}

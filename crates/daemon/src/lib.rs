@@ -27,7 +27,7 @@ use instructd_proto::wire::AbsPath;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-pub use history::with_history;
+pub use history::{host_with_history, with_history};
 pub use server::{Options, serve};
 
 /// What every connection and task shares.

@@ -13,6 +13,7 @@ mod explain;
 mod findings;
 pub mod live;
 mod loss;
+mod nearest;
 mod overview;
 mod repair;
 mod survey;

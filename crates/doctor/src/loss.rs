@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use instructd_agents::{Agent, names};
 use instructd_loader::Cause;
-use instructd_proto::wire::doctor::{Code, Range};
+use instructd_proto::wire::doctor::{Code, Edit, Range};
 use instructd_proto::wire::{Reason, Skipped};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +22,8 @@ pub struct Loss {
     pub message: String,
     /// What to do, where only the detection knows enough to say.
     pub advice: Option<String>,
+    /// What `--fix` does, likewise.
+    pub edit: Option<Edit>,
 }
 
 /// A cause. All losses that share one make one finding.
@@ -115,6 +117,7 @@ impl Loss {
             weight: Weight::IfUsed,
             message: message.into(),
             advice: None,
+            edit: None,
         }
     }
 

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use directories::BaseDirs;
 use instructd_proto::wire::{Env, Error, ErrorKind, Result};
-use instructd_vfs::View;
+use instructd_vfs::{Fate, View};
+
+/// Asks git's history, for the worktree at a root, what became of each of these paths from that root.
+pub type AskFates = fn(&Host, &Path, &[PathBuf]) -> Vec<Fate>;
 
 #[derive(Clone, Debug)]
 pub struct Host {
@@ -14,6 +17,8 @@ pub struct Host {
     pub config_dir: PathBuf,
     /// Holds trust, registered worktrees, conversations and checkpoints.
     pub state_dir: PathBuf,
+    /// No view can read commits, so a program that can supplies this.
+    pub fates: Option<AskFates>,
     fallbacks: BTreeMap<String, String>,
 }
 
@@ -30,6 +35,7 @@ impl Host {
             home: folders.home_dir().to_owned(),
             config_dir: folders.config_dir().join("instructd"),
             state_dir: folders.state_dir().unwrap_or(folders.data_local_dir()).join("instructd"),
+            fates: None,
             fallbacks,
         })
     }
@@ -41,6 +47,7 @@ impl Host {
             home: home.to_owned(),
             config_dir: home.join(".config/instructd"),
             state_dir: home.join(".local/state/instructd"),
+            fates: None,
             fallbacks: fallbacks.map(|(name, path)| (name.into(), path.to_string_lossy().into())).into(),
         }
     }

@@ -39,6 +39,16 @@ pub const GIT_CONFIG_FILES: usize = 1_000;
 pub const SETTING_VALUES: usize = 100;
 /// How much of a file is searched for imports.
 pub const IMPORT_SEARCH_BYTES: usize = 4 * MIB;
+/// The most paths, and the most commands, that the doctor tries in one file.
+pub const REFERENCES: usize = 1_000;
+/// The most manifests of one kind in which the doctor looks for a command.
+pub const MANIFESTS: usize = 2_000;
+/// The most dead paths that the doctor looks for in git's history.
+pub const RENAMES_SOUGHT: usize = 200;
+/// How many commits it goes back for them.
+pub const RENAME_COMMITS: usize = 1_000;
+/// The most paths that it compares in one of those commits.
+pub const RENAME_PATHS: usize = 50_000;
 /// The most line ends and characters of markup that are parsed as Markdown in one file. The rest is plain text.
 pub const MARKDOWN_MARKS: usize = 250_000;
 

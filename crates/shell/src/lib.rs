@@ -20,3 +20,9 @@ pub fn calls(command: &str) -> Vec<Vec<String>> {
         Script::read(&[command.to_owned()]).words
     }
 }
+
+/// The [`calls`] of each of `commands`.
+pub fn calls_in_each(commands: &[&str]) -> Vec<Vec<Vec<String>>> {
+    let bounded = commands.iter().map(|it| if it.len() > limits::PERMISSION_BYTES { "" } else { it });
+    Script::read_each(&Vec::from_iter(bounded)).into_iter().map(|script| script.words).collect()
+}

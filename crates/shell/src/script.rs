@@ -36,24 +36,29 @@ pub struct Script {
 
 impl Script {
     pub fn read(inputs: &[String]) -> Self {
-        let read_all = || {
-            let mut script = Self::default();
-            for input in inputs {
-                match parse(input) {
-                    Ok(program) => program.complete_commands.iter().for_each(|list| script.list(list)),
-                    Err(flaw) => script.give_up(input, flaw),
-                }
-            }
-            script
-        };
-        // The parser needs a deep stack, and panics on a few inputs.
-        let parser = std::thread::Builder::new().stack_size(bounds::STACK_BYTES);
-        let script = std::thread::scope(|scope| parser.spawn_scoped(scope, read_all).ok()?.join().ok());
-        script.unwrap_or_else(|| {
+        on_a_deep_stack(|| Self::read_here(inputs)).unwrap_or_else(|| {
             let mut script = Self::default();
             inputs.iter().for_each(|input| script.give_up(input, Flaw::TooIntricate));
             script
         })
+    }
+
+    /// One for each input. They share a thread, which takes longer to start than a command takes to read.
+    pub fn read_each(inputs: &[&str]) -> Vec<Self> {
+        let read_all = || inputs.iter().map(|input| Self::read_here(&[input])).collect();
+        let one_by_one = || inputs.iter().map(|input| Self::read(&[input.to_string()])).collect();
+        if inputs.is_empty() { Vec::new() } else { on_a_deep_stack(read_all).unwrap_or_else(one_by_one) }
+    }
+
+    fn read_here(inputs: &[impl AsRef<str>]) -> Self {
+        let mut script = Self::default();
+        for input in inputs.iter().map(AsRef::as_ref) {
+            match parse(input) {
+                Ok(program) => program.complete_commands.iter().for_each(|list| script.list(list)),
+                Err(flaw) => script.give_up(input, flaw),
+            }
+        }
+        script
     }
 
     fn give_up(&mut self, input: &str, flaw: Flaw) {
@@ -267,6 +272,12 @@ impl Script {
             ExtendedTestExpr::BinaryTest(_, left, right) => drop([self.word(left), self.word(right)]),
         }
     }
+}
+
+/// The parser needs a deep stack, and panics on a few inputs.
+fn on_a_deep_stack<T: Send>(read: impl FnOnce() -> T + Send) -> Option<T> {
+    let parser = std::thread::Builder::new().stack_size(bounds::STACK_BYTES);
+    std::thread::scope(|scope| parser.spawn_scoped(scope, read).ok()?.join().ok())
 }
 
 fn parse(input: &str) -> Result<Program, Flaw> {

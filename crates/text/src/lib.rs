@@ -7,6 +7,7 @@
 
 mod canonical;
 mod clean;
+pub mod commands;
 mod document;
 mod elements;
 mod excerpt;
@@ -16,6 +17,7 @@ mod lead_in;
 pub mod links;
 pub mod parser;
 pub mod references;
+mod sentence;
 mod signpost;
 #[cfg(test)]
 mod tests;

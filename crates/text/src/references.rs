@@ -1,4 +1,4 @@
-//! The paths that a text names: in Markdown links, and in backticks.
+//! The paths that a text names: in Markdown links, in backticks, and in its prose.
 
 use std::ops::Range;
 
@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 use crate::parser::events;
+use crate::sentence::{Examples, before, has, is_hedged, words};
 
 /// With one of these in its sentence, a path is an example, or a file that need not exist now.
 const HEDGES: &str = "e.g eg example examples like such say instead not no never don't avoid if when unless \
@@ -16,8 +17,9 @@ const HEDGES: &str = "e.g eg example examples like such say instead not no never
     repo repository user user's their ignored gitignored template";
 /// A link is meant to be followed, so fewer words excuse it.
 const LINK_HEDGES: &str = "e.g eg example if optional generated";
-/// With one of these in a heading, or in the line that opens a list, what follows need not exist.
-const OPENERS: &str = "example examples e.g template naming generates generated";
+/// What follows a path at the head of a list item says what the file is about, as in "how to add a tool".
+const ENTRY_HEDGES: &str = "e.g eg if when optional generated created output ignored gitignored not removed deleted \
+    legacy planned future todo new";
 /// With one of these just before it, a path is one that the reader is sent to.
 const POINTERS: &str = "see read run follow consult refer check documented described defined explained";
 /// Words in a name that stand for another.
@@ -39,74 +41,95 @@ pub enum Form {
     Pointer,
     /// In backticks.
     Mention,
+    /// In prose, with no marks.
+    Bare,
 }
 
 pub fn find(text: &str) -> Vec<Reference> {
     let mut found = Vec::new();
-    if !text.contains(['`', '[']) {
+    if !text.contains(['`', '[', '/']) {
         return found;
     }
-    let mut context = Context::default();
+    let (mut examples, mut is_in_link, mut is_in_code) = (Examples::default(), false, false);
+    // A path in frontmatter is a glob.
+    let mut searched = text.strip_prefix("---").and_then(|rest| rest.find("\n---")).map_or(0, |at| at + 3);
     for (event, span) in events(text) {
-        let (path, form) = match event {
-            Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) => {
-                context.is_in_link = true;
-                (linked_path(&dest_url).filter(|_| link_type != LinkType::Email), Form::Link)
-            }
-            Event::Code(code) if !context.is_in_link => {
-                let points = words(before(text, span.start)).rev().take(3).any(|word| has(POINTERS, word));
-                (quoted_path(&code, points), if points { Form::Pointer } else { Form::Mention })
-            }
-            other => {
-                context.follow(&other, &text[span]);
-                continue;
-            }
+        examples.follow(&event, &text[span.clone()]);
+        let mut add = |path: Option<String>, span: Range<usize>, form: Form| {
+            let hedges = match form {
+                Form::Link => LINK_HEDGES,
+                _ if heads_an_entry(text, &span) => ENTRY_HEDGES,
+                _ => HEDGES,
+            };
+            let is_meant = |path: &String| {
+                !examples.are_open() && !has_placeholder(path) && !is_hedged(text, &span, hedges)
+            };
+            found.extend(path.filter(is_meant).map(|path| Reference { path, span, form }));
         };
-        let hedges = if form == Form::Link { LINK_HEDGES } else { HEDGES };
-        let is_meant = |path: &String| {
-            !context.is_in_examples()
-                && !has_placeholder(path)
-                && !words(before(text, span.start))
-                    .chain(words(after(text, span.end)))
-                    .any(|it| has(hedges, it))
-        };
-        found.extend(path.filter(is_meant).map(|path| Reference { path, span, form }));
-    }
-    found
-}
-
-#[derive(Default)]
-struct Context {
-    is_in_link: bool,
-    heading_has_examples: bool,
-    /// The last paragraph ends in a colon, and announces examples.
-    list_has_examples: bool,
-    lists_open: usize,
-}
-
-impl Context {
-    fn follow(&mut self, event: &Event<'_>, source: &str) {
-        let has_examples = |text: &str| words(text).any(|word| has(OPENERS, word));
         match event {
-            Event::End(TagEnd::Link | TagEnd::Image) => self.is_in_link = false,
-            Event::Start(Tag::Heading { .. }) => self.heading_has_examples = has_examples(source),
-            Event::Start(Tag::List(_)) => self.lists_open += 1,
-            Event::End(TagEnd::List(_)) => {
-                self.lists_open -= 1;
-                self.list_has_examples &= self.lists_open > 0;
+            Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) => {
+                is_in_link = true;
+                add(linked_path(&dest_url).filter(|_| link_type != LinkType::Email), span, Form::Link);
             }
-            Event::End(TagEnd::Paragraph) if self.lists_open == 0 => {
-                let last_line = source.trim_end().lines().last().unwrap_or_default();
-                self.list_has_examples =
-                    last_line.trim_end_matches('*').ends_with(':') && has_examples(last_line);
+            Event::End(TagEnd::Link | TagEnd::Image) => is_in_link = false,
+            Event::Start(Tag::CodeBlock(_)) => is_in_code = true,
+            Event::End(TagEnd::CodeBlock) => is_in_code = false,
+            Event::Code(code) if !is_in_link => {
+                let points = words(before(text, span.start)).rev().take(3).any(|word| has(POINTERS, word));
+                add(quoted_path(&code, points), span, if points { Form::Pointer } else { Form::Mention });
+            }
+            Event::Text(_) if !is_in_link && !is_in_code => {
+                // The parser splits a word at each `_` and `*`, so it is taken whole from the source.
+                while let Some(slash) =
+                    text.get(searched.max(span.start)..span.end).and_then(|it| it.find('/'))
+                {
+                    let word = word_around(text, searched.max(span.start) + slash);
+                    searched = word.end;
+                    let word = without_marks(text, word);
+                    add(quoted_path(&text[word.clone()], false), word, Form::Bare);
+                }
             }
             _ => {}
         }
     }
+    found
+}
 
-    fn is_in_examples(&self) -> bool {
-        self.heading_has_examples || self.list_has_examples && self.lists_open > 0
+/// The edits that make each reference to `from` one to `to`, in the order of the text.
+pub fn repointed(text: &str, from: &str, to: &str) -> Vec<(Range<usize>, String)> {
+    let is_in_a_path = |c: char| c.is_alphanumeric() || "._-/".contains(c);
+    let mut edits = Vec::new();
+    for Reference { span, .. } in find(text).into_iter().filter(|it| it.path == from) {
+        // A link may have the path as its label too.
+        let source = &text[span.clone()];
+        let is_whole = |at: &usize| {
+            !source[..*at].ends_with(is_in_a_path) && !source[at + from.len()..].starts_with(is_in_a_path)
+        };
+        let starts = source.match_indices(from).map(|(at, _)| at).filter(is_whole).map(|at| span.start + at);
+        edits.extend(starts.map(|start| (start..start + from.len(), to.to_owned())));
     }
+    edits
+}
+
+/// Whether the line is `- PATH: words`, or has a dash for the colon.
+fn heads_an_entry(text: &str, span: &Range<usize>) -> bool {
+    let lead = text[..span.start].trim_end_matches('*').trim_end_matches(' ');
+    let starts_an_item = lead
+        .strip_suffix(['-', '*'])
+        .is_some_and(|it| it.trim_end_matches(' ').ends_with('\n') || it.is_empty());
+    starts_an_item && text[span.end..].trim_start_matches(['*', ' ']).starts_with([':', '-', '–', '—'])
+}
+
+fn word_around(text: &str, at: usize) -> Range<usize> {
+    let is_inside = |c: char| !c.is_whitespace();
+    text[..at].trim_end_matches(is_inside).len()..text.len() - text[at..].trim_start_matches(is_inside).len()
+}
+
+/// Without the emphasis, quotes and punctuation around it.
+fn without_marks(text: &str, word: Range<usize>) -> Range<usize> {
+    let rest = text[word.clone()].trim_start_matches(['(', '"', '\'', '*']);
+    let start = word.end - rest.len();
+    start..start + rest.trim_end_matches([')', '"', '\'', '*', '.', ',', ':', ';', '!', '?']).len()
 }
 
 fn linked_path(target: &str) -> Option<String> {
@@ -151,40 +174,6 @@ fn has_placeholder(path: &str) -> bool {
         rests.into_iter().any(|rest| rest.starts_with(char::is_uppercase)) || part.ends_with("Name")
     };
     stem.split(['/', '-', '_', '.']).any(|part| has(PLACEHOLDERS, part) || is_camel(part))
-}
-
-/// How far a sentence is followed to each side, so that a long line costs no more than a short one.
-const REACH: usize = 240;
-
-/// The part of the sentence that comes before `at`. In hard-wrapped text it spans lines.
-fn before(text: &str, at: usize) -> &str {
-    let near = &text[text.ceil_char_boundary(at.saturating_sub(REACH))..at];
-    &near[(0..near.len()).rev().find(|at| ends_a_sentence(near.as_bytes(), *at)).map_or(0, |end| end + 1)..]
-}
-
-fn after(text: &str, at: usize) -> &str {
-    let near = &text[at..text.floor_char_boundary(at + REACH)];
-    &near[..(0..near.len()).find(|at| ends_a_sentence(near.as_bytes(), *at)).unwrap_or(near.len())]
-}
-
-fn ends_a_sentence(text: &[u8], at: usize) -> bool {
-    let rest = &text[at + 1..];
-    match text[at] {
-        b'.' => rest.first().is_some_and(u8::is_ascii_whitespace) && !text[..at].ends_with(b".g"),
-        b'\n' => (rest.iter().find(|byte| !b" \t\r".contains(byte)))
-            .is_some_and(|next| b"\n-*|#".contains(next) || next.is_ascii_digit()),
-        _ => false,
-    }
-}
-
-/// Paths are no words: `src/new/a.rs` says nothing of a new file.
-fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    let words = text.split_whitespace().filter(|word| !word.contains(['/', '`']));
-    words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()))
-}
-
-fn has(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@
 
 pub mod atomic;
 mod disk;
+mod fate;
 mod file_system;
 mod folder_names;
 mod footprint;
@@ -21,6 +22,7 @@ mod record;
 mod view;
 
 pub use disk::Disk;
+pub use fate::Fate;
 pub use file_system::{Entry, Fault, FileSystem, Kind, Listing, Stamp};
 pub use folder_names::Names;
 pub use footprint::Footprint;

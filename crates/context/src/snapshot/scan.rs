@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashSet};
 use instructd_loader::git::Unreadable;
 use instructd_loader::ignores::{GIT_FILE, GIT_FILES, Ignores};
 use instructd_loader::{GlobStyle, git};
-use instructd_vfs::{Entry, FileSystem, Kind};
+use instructd_vfs::{Entry, Fate, FileSystem, Kind};
 use rayon::Scope;
 
 use super::Snapshot;
@@ -52,6 +52,8 @@ pub struct Tree {
     pub count: usize,
     /// For a folder and a glob, whether one of `files` matches. The copies of a tree share it.
     pub searched: Arc<Mutex<HashMap<FolderGlob, bool>>>,
+    /// What git has said of each path that is gone, from the top. The copies share this too.
+    pub fates: Arc<Mutex<HashMap<PathBuf, Fate>>>,
 }
 
 impl Tree {

@@ -16,8 +16,11 @@ const SEARCHED_BYTES: usize = 64 * 1024;
 
 pub static CHECK: Check = Check {
     skipped,
-    ..Check::of(Code::BrokenImport, |_, _| {
-        "correct the path, which starts at this file's folder, or put it in backticks".into()
+    answered: super::unfollowed_import::answered,
+    ..Check::of(Code::BrokenImport, |snapshot, loss| {
+        let usual = "correct the path, which starts at this file's folder, or put it in backticks";
+        let of_submodule = || super::broken_link::submodule_advice(snapshot, loss.other.as_deref()?);
+        loss.advice.clone().or_else(of_submodule).unwrap_or_else(|| usual.into())
     })
 };
 

@@ -1,11 +1,13 @@
 //! A symlink that leads nowhere, or that git has checked out as text.
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use instructd_agents::names;
+use instructd_agents::{Agent, names};
 use instructd_loader::syntax::markdown;
 use instructd_proto::wire::doctor::{Code, Edit};
 use instructd_proto::wire::{AbsPath, NoteCode, Reason, Skipped};
+use instructd_vfs::Follow;
 use path_clean::PathClean;
 
 use super::check::Check;
@@ -18,7 +20,7 @@ pub static CHECK: Check = Check {
     is_error: true,
     skipped,
     noted: |run, path, note| run.if_noted(path, note, NoteCode::LinkAsText, Code::BrokenLink),
-    surveyed: links_as_text,
+    surveyed: |survey| [links_as_text(survey), folders_as_text(survey)].concat(),
     edit,
     ..Check::of(Code::BrokenLink, advice)
 };
@@ -51,7 +53,53 @@ fn links_as_text(survey: &Survey<'_>) -> Vec<Loss> {
     losses.flatten().collect()
 }
 
+/// Each file that stands where an agent looks for a folder of rules or skills, or for a skill.
+fn folders_as_text(survey: &Survey<'_>) -> Vec<Loss> {
+    let snapshot = survey.snapshot;
+    let files = Vec::from_iter(survey.tree.notable.iter().filter(|file| file.extension().is_none()));
+    let of_agent = |agent: &'static Agent| {
+        let rules = agent.files.iter().filter(|spec| spec.is_folder()).map(|spec| spec.name);
+        let skills = agent.skills.into_iter().flat_map(|it| it.project_folders());
+        let folders = Vec::from_iter(rules.chain(skills).map(Path::new));
+        let is_sought = move |file: &&&PathBuf| {
+            folders.iter().any(|folder| {
+                file.parent().is_some_and(|it| it.ends_with(folder))
+                    || folder.ancestors().any(|step| step.file_name().is_some() && file.ends_with(step))
+            })
+        };
+        let losses =
+            files.iter().filter(is_sought).filter_map(|it| folder_as_text(snapshot, &snapshot.root.join(it)));
+        losses.map(move |loss| loss.of(agent))
+    };
+    snapshot.agents.iter().copied().filter(|agent| agent.is_real()).flat_map(of_agent).collect()
+}
+
+fn folder_as_text(snapshot: &Snapshot, path: &Path) -> Option<Loss> {
+    let view = snapshot.view();
+    let text = snapshot.text(&view, path)?;
+    let target = Some(text.trim_end()).filter(|it| !it.is_empty() && !it.contains('\n'))?;
+    let target = view.real_path(&path.with_file_name(target)).filter(|it| view.is_folder(it))?;
+    let message = "it holds only the path of a folder, as a symlink does that git checked out as text";
+    Some(Loss::new(Code::BrokenLink, path, message).line(Some(1)).other(Some(&target)))
+}
+
+/// What to do, if `path` leads into a submodule that is not checked out.
+pub fn submodule_advice(snapshot: &Snapshot, path: &Path) -> Option<String> {
+    let view = snapshot.view();
+    let target = view.destination(path, Follow::Dangling);
+    let modules = snapshot.text(&view, &snapshot.root.join(".gitmodules"))?;
+    let settings = modules.lines().filter_map(|line| line.split_once('='));
+    let folders = settings.filter(|(key, _)| key.trim() == "path");
+    let mut folders = folders.map(|(_, folder)| snapshot.root.join(folder.trim().trim_matches('"')));
+    let folder = folders.find(|folder| target.starts_with(folder) && !view.exists(&folder.join(".git")))?;
+    let shown = snapshot.show(&folder);
+    Some(format!("run `git submodule update --init`, since the submodule {shown} is not checked out"))
+}
+
 fn advice(snapshot: &Snapshot, loss: &Loss) -> String {
+    if let Some(advice) = submodule_advice(snapshot, &loss.path) {
+        return advice;
+    }
     let advice = if can_become_an_import(snapshot, loss) {
         "put `@` before the path"
     } else if loss.range.is_some() {
@@ -72,6 +120,7 @@ fn can_become_an_import(snapshot: &Snapshot, loss: &Loss) -> bool {
     let is_importable =
         |path: &str| markdown::imports(&format!("@{path}")).iter().any(|it| it.target == path);
     loss.range.is_some()
+        && !loss.other.as_ref().is_some_and(|target| snapshot.view().is_folder(target))
         && names::owner(&loss.path).is_some_and(|owner| owner.importers().next().is_some())
         && snapshot.text(&snapshot.view(), &loss.path).is_some_and(|text| is_importable(text.trim_end()))
         // Git would commit the new text as a link's target, which breaks the link for everyone else.

@@ -6,6 +6,7 @@ mod bad_skill;
 mod broken_import;
 mod broken_link;
 mod check;
+mod dead_command;
 mod dead_reference;
 mod drifted;
 mod false_import;
@@ -30,6 +31,7 @@ mod stale_copy;
 mod too_costly;
 mod turned_off;
 mod unchecked;
+mod unfollowed_import;
 mod unreadable;
 mod wrong_case;
 mod wrong_extension;
@@ -50,6 +52,7 @@ static CHECKS: &[&Check] = &[
     &bad_skill::CHECK,
     &broken_import::CHECK,
     &broken_link::CHECK,
+    &dead_command::CHECK,
     &dead_reference::CHECK,
     &drifted::CHECK,
     &false_import::CHECK,

@@ -9,7 +9,7 @@ use instructd_proto::wire::Reason;
 use instructd_proto::wire::doctor::Code;
 
 use crate::checks::outdated_workaround;
-use crate::loss::{Detail, Key, Loss, Weight};
+use crate::loss::{Detail, Key, Loss, Weight, is_about_lacking};
 use instructd_context::Snapshot;
 use instructd_context::inventory::{self, SHARED_FILE};
 
@@ -19,6 +19,7 @@ const LONGEST_CHAIN: usize = 80;
 pub fn trace(snapshot: &Snapshot, losses: &mut Vec<Loss>) {
     merge_from_below(losses);
     trace_missing_files(snapshot, losses);
+    trace_folders_as_text(snapshot, losses);
     trace_budgets(losses);
     trace_unread_files(snapshot, losses);
 }
@@ -54,6 +55,24 @@ fn trace_missing_files(snapshot: &Snapshot, losses: &mut [Loss]) {
         if let Some(key) = steps.last().and_then(|end| misnamed.get(*end)).cloned().or(of_link) {
             loss.key = key;
         }
+    }
+}
+
+/// A folder's link that git wrote as text is why its agent lacks what lies in that folder.
+fn trace_folders_as_text(snapshot: &Snapshot, losses: &mut [Loss]) {
+    let view = snapshot.view();
+    let is_one =
+        |it: &&Loss| it.code == Code::BrokenLink && it.other.as_ref().is_some_and(|it| view.is_folder(it));
+    for link in Vec::from_iter(losses.iter().filter(is_one).cloned()) {
+        let follows = |loss: &&mut Loss| match loss.code {
+            Code::Unreadable => loss.path.starts_with(&link.path),
+            code => {
+                is_about_lacking(code)
+                    && loss.agent == link.agent
+                    && link.other.iter().any(|it| loss.path.starts_with(it))
+            }
+        };
+        losses.iter_mut().filter(follows).for_each(|loss| loss.key = link.key.clone());
     }
 }
 

@@ -1,6 +1,7 @@
 //! Asks each agent in each folder that has instructions.
 
 pub mod glob_search;
+pub mod prose;
 pub mod run;
 pub mod skills;
 pub mod strays;

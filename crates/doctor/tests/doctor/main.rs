@@ -1,9 +1,11 @@
 //! The rules of the analysis, each tried on a few files in memory.
 
 mod advice;
+mod commands;
 mod edges;
 mod places;
 mod references;
+mod reports;
 mod subagents;
 mod support;
 mod sync;

@@ -1,6 +1,8 @@
 //! Links and paths that name nothing, and all that only looks so.
 
-use crate::support::{Repo, repo};
+use std::sync::Arc;
+
+use crate::support::{Repo, host, repo};
 
 fn saying(text: &str) -> Repo {
     let files = [
@@ -38,6 +40,62 @@ fn each_of_several_references_has_its_own_range() {
     assert_eq!(Vec::from_iter(ranges), [[0, 3, 0, 14], [0, 16, 0, 27], [2, 4, 3, 10], [3, 11, 3, 22]]);
 }
 
+#[test]
+fn a_path_needs_no_backticks() {
+    for text in [
+        "- docs/old_dev/handbook.md: how to add a tool",
+        "Read **docs/handbook.md**.",
+        "(see guides/handbook.md)",
+    ] {
+        saying(text).warns("dead_reference AGENTS.md", "docs/dev/handbook.md");
+    }
+}
+
+#[test]
+fn a_slip_in_a_name_gets_the_nearest_match() {
+    for text in ["See src/api/route.rs.", "See `src/api/routes.ts`."] {
+        saying(text).warns("dead_reference AGENTS.md", "the nearest match is src/api/routes.rs");
+    }
+}
+
+/// The text of the one file that `--fix` changes.
+fn fixed(repo: &Repo) -> Option<String> {
+    let repair = instructd_doctor::repair(Arc::new(repo.files.clone()), &host(), &repo.params, &|_| {});
+    repair.unwrap().changes.pop().map(|change| String::from_utf8(change.after).unwrap())
+}
+
+#[test]
+fn fix_corrects_each_reference_to_a_file_whose_new_place_is_certain() {
+    let text =
+        "[docs/handbook.md](docs/handbook.md#a), docs/handbook.md.\r\n\r\nSee `./src/routes.rs:3`.\r\n";
+    let wanted = text.replace("docs/", "docs/dev/").replace("src/", "src/api/");
+    assert_eq!(fixed(&saying(text)), Some(wanted));
+}
+
+#[test]
+fn fix_counts_from_the_folder_that_the_author_did() {
+    for (old, new) in [
+        ("`src/routes.rs`", "`src/api/routes.rs`"),
+        ("[a](../docs/handbook.md)", "[a](../docs/dev/handbook.md)"),
+    ] {
+        assert_eq!(fixed(&saying("Hello.").with(&[("src/AGENTS.md", old)])).as_deref(), Some(new));
+    }
+}
+
+#[test]
+fn fix_leaves_a_guess_alone() {
+    for text in [
+        "See `lib/routes.rs`.",
+        "See `src/api/route.rs`.",
+        "See `src/web/index.ts`.",
+        "See `src/db/routes.rs`.",
+    ] {
+        let repo = saying(text).with(&[("src/api/index.ts", ""), ("src/db/a.rs", "")]);
+        repo.warns("dead_reference AGENTS.md", "if that is the file");
+        assert_eq!(fixed(&repo), None, "{text}");
+    }
+}
+
 macro_rules! no_alarm {
     ($($name:ident: $text:literal,)*) => {$(
         #[test]
@@ -58,5 +116,7 @@ no_alarm! {
     a_generated_path: "The report is `out/report.html`, and the keys are in [this file](.env).",
     a_repository_beside_this_one: "The handbook is `../shop-docs/content/handbook.md`.",
     a_code_block: "```md\n[a guide](docs/guide.md)\n```",
+    words_with_a_slash: "Use src and/or docs, Node.js/Next.js, CI/CD, read/write and routes.ts/routes.rs.",
+    a_bare_glob_or_url: "Tests are in src/**/a.rs, src/*_test/a.rs and https://a.test/src/a.rs.",
     a_name_with_a_slash: "Send `application/json`, branch from `origin/main`, and use `@types/node`.",
 }

@@ -2,6 +2,7 @@
 
 mod commits;
 mod conversion;
+mod fates;
 mod ownership;
 mod status;
 

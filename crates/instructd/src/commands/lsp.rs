@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use instructd_loader::Host;
 use instructd_lsp::Settings;
 use instructd_proto::wire::Dialect;
 use instructd_vfs::Disk;
@@ -25,7 +24,7 @@ impl Lsp {
     pub fn run(self) -> Result<ExitCode> {
         let is_clean = instructd_lsp::serve(Settings {
             disk: Arc::new(Disk),
-            host: Host::from_process()?.into(),
+            host: instructd_daemon::host_with_history()?.into(),
             env: args::whole_env(),
             dialects: self.dialects,
             program: std::env::current_exe()?,

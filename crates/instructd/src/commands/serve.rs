@@ -7,7 +7,6 @@ use anyhow::Result;
 use clap::Args;
 use instructd_client::Endpoint;
 use instructd_daemon::Options;
-use instructd_loader::Host;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -39,7 +38,7 @@ impl Serve {
         let endpoint = self.socket.map_or_else(Endpoint::from_env, |socket| Ok(Endpoint::at(socket)))?;
         let socket = std::path::absolute(endpoint.socket())?.try_into()?;
         let options = Options { socket, exit_when_idle: self.exit_when_idle.map(Duration::from_secs) };
-        Ok(instructd_daemon::serve(Host::from_process()?, &options)?)
+        Ok(instructd_daemon::serve(instructd_daemon::host_with_history()?, &options)?)
     }
 }
 

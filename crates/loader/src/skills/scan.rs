@@ -14,6 +14,9 @@ use crate::cause::Flaw;
 use crate::syntax::frontmatter::{self, Fields};
 use crate::{Boundary, Cause, Loader, Lookup};
 
+const PAGES_ABOUT_SKILLS: [&str; 9] =
+    ["readme", "index", "skills", "license", "changelog", "contributing", "template", "shared", "common"];
+
 pub(super) enum Entry {
     /// The agent tries to read it.
     Reached(PathBuf),
@@ -138,7 +141,7 @@ impl Scan<'_, '_> {
             if path.extension().is_some_and(|it| it == "md") && lookup.is_file(&path) {
                 if miss.is_none() && !is_hidden && self.takes_loose(stop.depth) {
                     entries.push(Entry::Reached(path));
-                } else if stop.depth == 0 && self.looks_beyond && self.is_meant_as_skill(&path) {
+                } else if stop.depth == 0 && self.looks_beyond && self.is_a_flat_skill(&path) {
                     entries.push(self.flat(&path));
                 }
             } else if matches!(kind, Kind::Folder | Kind::Link) {
@@ -171,7 +174,21 @@ impl Scan<'_, '_> {
         near.find(|name| folder != self.folder.path && self.is_meant_as_skill(&folder.join(name))).cloned()
     }
 
-    /// A `README.md` beside the skills is none.
+    /// Without frontmatter, only its name tells: `README.md` and `_template.md` are about the skills beside them.
+    fn is_a_flat_skill(&self, path: &Path) -> bool {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let is_a_skills_name = stem.starts_with(|c: char| c.is_ascii_lowercase())
+            && !stem.contains(char::is_uppercase)
+            && !stem.split(['-', '_', '.']).any(|word| PAGES_ABOUT_SKILLS.contains(&word));
+        // Beside a `SKILL.md` it is part of that skill, and beside a folder of its name it is a leftover.
+        let is_alone = || {
+            [path.with_file_name(FILE), path.with_extension("")]
+                .iter()
+                .all(|it| self.loader.lookup.find(it).is_err())
+        };
+        is_a_skills_name && is_alone() || self.is_meant_as_skill(path)
+    }
+
     fn is_meant_as_skill(&self, path: &Path) -> bool {
         let Ok(file) = self.loader.read_unlisted(path, &self.folder.reach) else { return false };
         let text = String::from_utf8_lossy(&file.bytes);

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use instructd_agents::{FileSpec, names};
+use instructd_loader::marks::{Output, Syntax};
 use instructd_loader::syntax::markdown;
 use instructd_loader::text;
 use instructd_proto::wire::AbsPath;
 use instructd_proto::wire::doctor::Edit;
+use instructd_text::{parser, references};
 use instructd_vfs::atomic::{Change, Content};
 use instructd_vfs::{Fault, FileSystem, Obstacle};
 
@@ -109,6 +111,7 @@ pub fn target(edit: &Edit) -> Option<&Path> {
         Edit::Rename { path, .. }
         | Edit::Reencode { path }
         | Edit::Prepend { path, .. }
+        | Edit::Repoint { path, .. }
         | Edit::Append { path, .. } => Some(path),
         Edit::Unknown => None,
     }
@@ -136,6 +139,20 @@ fn edited(edit: &Edit, before: Option<&[u8]>) -> Option<Vec<u8>> {
             // A fence that is never closed would swallow it.
             let is_import = |text: &str| markdown::imports(text).iter().any(|it| line[1..] == it.target);
             (is_import(&new) && !is_import(old)).then(|| new.into_bytes())
+        }
+        Edit::Repoint { from, to, .. } => {
+            let old = text::strict(before?).ok()?;
+            // What sync wrote follows its original, and an edit there would count as the user's.
+            let own = Output::find(old, Syntax::Markdown).filter(Output::is_intact).map(|it| it.blanked());
+            let is_own = |at: usize| {
+                let line = |own: &String| {
+                    own.lines().nth(old[..at].matches('\n').count()).is_some_and(|it| !it.is_empty())
+                };
+                own.as_ref().is_none_or(line)
+            };
+            let mut edits = references::repointed(old, from, to);
+            edits.retain(|(span, _)| is_own(span.start));
+            (!edits.is_empty()).then(|| parser::spliced(old, &edits).into_bytes())
         }
         Edit::Unknown => None,
     }

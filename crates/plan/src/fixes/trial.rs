@@ -15,6 +15,12 @@ pub type Cost = (&'static Agent, PathBuf);
 
 /// What `steps` would cost.
 pub fn costs(before: &Snapshot, steps: &[Step], extent: Extent) -> BTreeSet<Cost> {
+    // A corrected path changes a line, and is no loss of it.
+    let steps = steps.iter().filter(|step| !matches!(step, Step::Edit(Edit::Repoint { .. })));
+    let steps = &Vec::from_iter(steps.cloned());
+    if steps.is_empty() {
+        return BTreeSet::new();
+    }
     let (after, changed) = (step::lay_over(before, steps), || steps.iter().flat_map(Step::paths));
     let agents = crate::watched(before, &before.agents);
     // Such a file held only a path, and that is no line to keep.

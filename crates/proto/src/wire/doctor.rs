@@ -413,6 +413,12 @@ pub enum Edit {
         path: AbsPath,
         line: String,
     },
+    /// Puts `to` in the place of the path `from`, wherever the file refers to that.
+    Repoint {
+        path: AbsPath,
+        from: String,
+        to: String,
+    },
     /// A kind from a newer daemon.
     #[serde(other)]
     Unknown,
@@ -447,6 +453,7 @@ codes! {
     PastTheEdge = "past_the_edge", "It lies above a `.git` at which an agent stops.";
     GitIgnored = "git_ignored", "Git ignores it, so a new worktree or clone lacks it.";
     DeadReference = "dead_reference", "It points to a file that does not exist.";
+    DeadCommand = "dead_command", "It names a script, a target or a recipe that does not exist.";
     TooCostly = "too_costly", "An agent starts with too many tokens of instructions.";
     SkillOutOfReach = "skill_out_of_reach", "A skill lies where an agent does not look.";
     MissingSkill = "missing_skill", "A subagent starts without a skill that it preloads.";

@@ -19,7 +19,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use instructd_loader::Host;
 use instructd_proto::wire::doctor::DialectOptions;
 use instructd_proto::wire::{AbsPath, Dialect};
 use serde_json::Value;
@@ -58,7 +57,7 @@ struct Common {
 
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
-        let host = Host::from_process()?;
+        let host = instructd_daemon::host_with_history()?;
         match self {
             Self::Explain(command) => command.run(&host).map(|()| ExitCode::SUCCESS),
             Self::Doctor(command) => command.run(&host),

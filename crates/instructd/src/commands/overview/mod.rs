@@ -5,7 +5,7 @@ mod facts;
 mod screen;
 
 use anyhow::Result;
-use instructd_loader::{Host, place};
+use instructd_loader::place;
 use instructd_proto::wire::{AbsPath, Query};
 use instructd_vfs::View;
 
@@ -24,7 +24,7 @@ Run it in a git repository to see an overview. Elsewhere, these may help:
 ";
 
 pub fn run() -> Result<()> {
-    let (host, view, cwd) = (Host::from_process()?, View::default(), args::folder(None)?);
+    let (host, view, cwd) = (instructd_daemon::host_with_history()?, View::default(), args::folder(None)?);
     let root = place::locate(&view, &host, &Query::new(cwd.clone()))?.real_root;
     // Nobody has asked for a walk of all their files, even if the home folder is kept in git.
     if host.has_home_in(&view, &root) || root.parent().is_none() || !view.exists(&root.join(".git")) {
