@@ -22,4 +22,5 @@ mod skills;
 mod snapshots;
 mod support;
 mod sync;
+mod tidy;
 mod untrusted;

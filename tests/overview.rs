@@ -38,7 +38,7 @@ fn it_shows_each_agents_share_and_a_cure_that_works() {
     assert!(shown.starts_with("repo has 2 instruction files."), "{shown}");
     assert!(row(&shown, "Claude Code").starts_with("100%") && row(&shown, "Codex").starts_with("75%"));
     assert!(sandbox.run(&["sync"]).ok().contains("codex      75% → 100%"));
-    assert_eq!(cures(&shown), ["sync --write", "connect"]);
+    assert_eq!(cures(&shown), ["tidy", "connect"]);
     assert!(!sandbox.socket().exists() && sandbox.base.join("state").read_dir().unwrap().next().is_none());
     sandbox.place("repo/src/x");
     assert_eq!(row(&overview_in(&sandbox, "repo/src"), "Codex"), row(&shown, "Codex"));
@@ -49,7 +49,7 @@ fn it_shows_each_agents_share_and_a_cure_that_works() {
     assert_eq!(cures(&shown), [""; 0]);
 
     sandbox.write("repo/.claude/rules/names.md", "Name things very well.\n");
-    assert_eq!(cures(&overview(&sandbox))[0], "sync --write");
+    assert_eq!(cures(&overview(&sandbox))[0], "tidy");
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_hook_that_delivers_the_rest_leaves_nothing_to_cure() {
     assert_eq!(cures(&shown), [""; 0]);
 
     sandbox.run(&["hook", "off"]).ok();
-    assert_eq!(cures(&overview(&sandbox)), ["sync --write"]);
+    assert_eq!(cures(&overview(&sandbox)), ["tidy"]);
 }
 
 #[test]

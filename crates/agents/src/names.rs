@@ -8,7 +8,7 @@ use instructd_loader::syntax::frontmatter::Fields;
 use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, Matcher, hidden, text};
 use instructd_text::{Document, Names};
 
-use crate::agent::{Agent, FileSpec, Finder, Role, file, folder_among, rules};
+use crate::agent::{Agent, FileSpec, Finder, Role, file, folder_among, rules, steps, tail};
 use crate::registry::AGENTS;
 
 /// Files for editors that no dialect predicts: Windsurf, and Cline's extension. Only `universal` speaks for them.
@@ -95,7 +95,7 @@ pub fn all() -> &'static [Name] {
 /// The name that the file at `path` bears, or whose rule folder holds it. Letter case is ignored.
 pub fn of(path: &Path) -> Option<&'static Name> {
     let holds =
-        |name: &&Name| name.spec.is_folder() && path.ancestors().any(|step| ends_with(step, name.spec.name));
+        |name: &&Name| name.spec.is_folder() && steps(path).any(|step| ends_with(step, name.spec.name));
     let named =
         || all().iter().filter(|name| ends_with(path, name.spec.name)).max_by_key(|it| it.spec.name.len());
     all().iter().find(holds).or_else(named)
@@ -104,7 +104,7 @@ pub fn of(path: &Path) -> Option<&'static Name> {
 /// Whether `path` lies in a folder of rules.
 pub fn is_rule(path: &Path) -> bool {
     let folders = || all().iter().filter(|name| name.spec.is_folder());
-    path.ancestors().skip(1).any(|step| folders().any(|name| ends_with(step, name.spec.name)))
+    steps(path).skip(1).any(|step| folders().any(|name| ends_with(step, name.spec.name)))
 }
 
 /// The agent that the file at `path` is written for.
@@ -114,7 +114,7 @@ pub fn owner(path: &Path) -> Option<&'static Agent> {
 
 /// What the file at `path` is, if it is no standing instruction. `head` is its frontmatter.
 pub fn special(path: &Path, head: &str) -> Option<&'static str> {
-    let is_in = |place: &&str| path.ancestors().any(|step| ends_with(step, place));
+    let is_in = |place: &&str| steps(path).any(|step| ends_with(step, place));
     let mut kinds = AGENTS.iter().flat_map(|agent| agent.special).filter(|it| it.places.iter().any(is_in));
     kinds.find(|it| (it.is_one)(&Fields::loose(head).0)).map(|it| it.kind)
 }
@@ -173,8 +173,7 @@ pub fn is_instruction_path(relative: &Path) -> bool {
 
 /// Like `Path::ends_with`, in any letter case.
 pub fn ends_with(path: &Path, suffix: &str) -> bool {
-    let mut names = path.iter().rev();
-    suffix.rsplit('/').all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
+    tail(path, suffix.len()).is_some_and(|tail| tail.eq_ignore_ascii_case(suffix.as_bytes()))
 }
 
 fn by_trigger(fields: &Fields, globs: &Matcher) -> When {

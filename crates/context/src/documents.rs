@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use foldhash::HashMap;
 use instructd_agents::names;
 use instructd_loader::marks::{self, Output, Syntax};
+use instructd_loader::parsed::Parsed;
 use instructd_loader::syntax::frontmatter;
 use instructd_loader::text;
 use instructd_proto::limits;
@@ -18,6 +19,8 @@ use crate::sent::SentText;
 
 #[derive(Default)]
 pub struct Documents {
+    /// What the dialects parse.
+    pub(crate) parsed: Arc<Parsed>,
     bodies: ByText<Arc<Document>>,
     files: ByText<Option<Arc<FileText>>>,
     scopes: ByText<Option<Arc<RuleScope>>>,

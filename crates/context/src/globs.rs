@@ -1,13 +1,14 @@
 //! The files that a scoped rule is for, in globs that mean the same to every agent.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use instructd_agents::names;
-use instructd_loader::path_text;
 use instructd_loader::rule::{Rule, When};
 use instructd_loader::syntax::braces::{self, Nesting};
 use instructd_loader::syntax::frontmatter;
 use instructd_loader::syntax::glob::Globs;
+use instructd_loader::{parsed, path_text};
 use serde::{Deserialize, Serialize};
 
 /// What a witness has in the place of a wildcard.
@@ -92,7 +93,7 @@ impl RuleScope {
     }
 
     fn takes_each(&self, mut files: impl Iterator<Item = PathBuf>) -> bool {
-        let globs = Globs::paths(&self.globs);
+        let globs = parsed::once("scope", &self.globs, || Arc::new(Globs::paths(&self.globs)));
         self.exceptions.is_empty()
             && files.all(|it| it.strip_prefix(&self.root).is_ok_and(|it| globs.matches(it)))
     }

@@ -43,7 +43,12 @@ pub struct Impact {
 impl Snapshot {
     /// For each of `questions` whose answer `after` may have changed.
     pub fn impact(&self, after: &Self, questions: &[Question]) -> Vec<Impact> {
-        self.in_parallel(questions, |asked| Impact::of([self, after], asked)).into_iter().flatten().collect()
+        let is_its_own =
+            |_: &Question, impact: &Option<Impact>| impact.as_ref().is_some_and(|it| !it.is_harmless());
+        self.in_each(after, questions, |asked| Impact::of([self, after], asked), is_its_own)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// The skills that the agent's model is told of here, and not in `after`.

@@ -166,7 +166,15 @@ impl Snapshot {
             };
             Some(Vec::from_iter(gaps.into_iter().map(lack)))
         };
-        let all = Vec::from_iter(self.in_parallel(questions, in_answer).into_iter().flatten().flatten());
+        let is_its_own = |asked: &Question, lacks: &Option<Vec<Lack>>| {
+            lacks.iter().flatten().any(|it| it.origin.starts_with(&asked.start))
+        };
+        let all = Vec::from_iter(
+            self.in_each(after.unwrap_or(self), questions, in_answer, is_its_own)
+                .into_iter()
+                .flatten()
+                .flatten(),
+        );
         // Many reads bring the same file. The one after which most of it is lacking counts.
         let mut worst: HashMap<(&Path, &Path, &When), usize> = HashMap::default();
         for (index, lack) in all.iter().enumerate() {

@@ -14,7 +14,7 @@ use instructd_vfs::FileSystem;
 
 use crate::checks;
 use crate::findings::advice::Advisor;
-use crate::findings::by_sync::BySync;
+use crate::findings::cures::Cures;
 use crate::findings::{self, Group, renames, root_causes};
 use crate::survey::Survey;
 
@@ -33,8 +33,8 @@ pub struct Examination {
 pub struct Depth<'a> {
     /// Whether to ask which findings a clean clone has too.
     pub tries_a_clone: bool,
-    /// Whether to plan a sync, and see which findings it would remove.
-    pub tries_sync: bool,
+    /// Whether to plan a tidy and a sync, and see which findings they would remove.
+    pub tries_commands: bool,
     pub wants_advice: Pick<'a>,
 }
 
@@ -59,7 +59,7 @@ pub fn snapshot(files: Arc<dyn FileSystem>, host: &Host, params: &DoctorParams) 
 
 impl Depth<'_> {
     pub fn whole(params: &DoctorParams) -> Self {
-        Self { tries_a_clone: !params.portable, tries_sync: true, wants_advice: &|_| true }
+        Self { tries_a_clone: !params.portable, tries_commands: true, wants_advice: &|_| true }
     }
 }
 
@@ -112,15 +112,16 @@ impl Examination {
         groups
     }
 
-    pub fn diagnose(&self, survey: &Survey<'_>, depth: &Depth<'_>) -> (Diagnosis, Option<BySync>) {
+    pub fn diagnose(&self, survey: &Survey<'_>, depth: &Depth<'_>) -> (Diagnosis, Cures) {
         let (snapshot, groups) = (&self.snapshot, self.groups(survey));
         let examine = |files: Snapshot| {
             let after = self.again(files);
             Some(after.groups(&after.survey(&|_| {}).ok()?))
         };
         let advise = || {
-            let by_sync = depth.tries_sync.then(|| BySync::of(snapshot, &groups, examine)).flatten();
-            let advisor = Advisor::new(survey, by_sync.as_ref());
+            let cures =
+                depth.tries_commands.then(|| Cures::of(snapshot, &groups, examine)).unwrap_or_default();
+            let advisor = Advisor::new(survey, &cures);
             let advised = |group: &Group| {
                 let mut finding = group.finding(snapshot);
                 if (depth.wants_advice)(&finding) {
@@ -128,10 +129,10 @@ impl Examination {
                 }
                 finding
             };
-            (snapshot.in_parallel(&groups, advised), by_sync)
+            (snapshot.in_parallel(&groups, advised), cures)
         };
         let in_a_clone = || depth.tries_a_clone.then(|| self.losses_in_a_clone(survey, &groups)).flatten();
-        let ((mut findings, by_sync), portable) = snapshot.threads.join(advise, in_a_clone);
+        let ((mut findings, cures), portable) = snapshot.threads.join(advise, in_a_clone);
         for (finding, group) in findings.iter_mut().zip(&groups) {
             let holds_there = |portable: &HashSet<_>| {
                 group.losses.iter().any(|it| portable.contains(&(it.code, it.path.clone())))
@@ -141,7 +142,7 @@ impl Examination {
         findings.sort_by(|a, b| (a.severity, &a.path, a.range).cmp(&(b.severity, &b.path, b.range)));
         renames::withhold_breaking(survey, &mut findings);
         let in_use = self.in_use.iter().map(|agent| agent.dialect()).collect();
-        (Diagnosis::new(AbsPath::assert(&snapshot.root), findings, in_use, survey.count_files()), by_sync)
+        (Diagnosis::new(AbsPath::assert(&snapshot.root), findings, in_use, survey.count_files()), cures)
     }
 
     /// What a clean clone loses too. One loss shows that a finding holds there, so few folders are asked again.

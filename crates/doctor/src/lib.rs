@@ -23,5 +23,5 @@ pub use explain::cost::{AgentCost, CostItem, Costs, Moment, costs};
 pub use explain::explain;
 pub use explain::since::{AgentChanges, Comparison, FileChange, Tokens, compare};
 pub use instructd_context::scan::Progress;
-pub use overview::{AgentShares, Overview, SyncAdvice, overview};
+pub use overview::{AgentShares, Overview, SyncAdvice, TidyAdvice, overview};
 pub use repair::{Repair, repair};

@@ -1,4 +1,4 @@
-//! How the instructions of a repository stand: the findings, each agent's share, and whether sync would help.
+//! How the instructions of a repository stand: the findings, each agent's share, and whether tidy or sync would help.
 
 use std::sync::Arc;
 
@@ -6,17 +6,19 @@ use instructd_agents::Agent;
 use instructd_context::{Question, Share};
 use instructd_loader::Host;
 use instructd_plan::sync::{self, Plan};
+use instructd_plan::tidy;
 use instructd_proto::wire::Result;
 use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams};
 use instructd_vfs::FileSystem;
 
 use crate::examination::{Depth, Examination, OnProgress};
-use crate::findings::by_sync::BySync;
+use crate::findings::cures;
 
 pub struct Overview {
     pub diagnosis: Diagnosis,
     /// For the agents in use, or for all if none is.
     pub agents: Vec<AgentShares>,
+    pub tidy: Option<TidyAdvice>,
     pub sync: Option<SyncAdvice>,
 }
 
@@ -26,6 +28,13 @@ pub struct AgentShares {
     pub shares: Vec<Share>,
     /// What it is sent at a start in the root, on this machine.
     pub start_tokens: usize,
+}
+
+pub struct TidyAdvice {
+    pub command: String,
+    pub helped: Vec<&'static Agent>,
+    /// Whether nothing is left for sync.
+    pub closes_all_gaps: bool,
 }
 
 pub enum SyncAdvice {
@@ -56,20 +65,50 @@ pub fn overview(
     };
     let diagnose = || Ok(examination.diagnose(&examination.survey(progress)?, &Depth::whole(params)));
     let (diagnosed, agents): (Result<_>, Result<_>) = snapshot.threads.join(diagnose, shares);
-    let ((diagnosis, by_sync), agents) = (diagnosed?, agents?);
+    let ((diagnosis, cures), agents) = (diagnosed?, agents?);
 
-    let is_cured = |agent: &Agent| by_sync.as_ref().is_some_and(|it| it.cured.contains(&agent));
-    let is_in_need = |it: &&AgentShares| it.has_a_gap() || is_cured(it.agent);
+    let is_in_need = |it: &&AgentShares| {
+        it.has_a_gap() || cures.by_tidy.iter().chain(&cures.by_sync).any(|agent| *agent == it.agent)
+    };
     let needy = Vec::from_iter(
         agents.iter().filter(|it| in_use.contains(&it.agent) && !is_served(it.agent)).filter(is_in_need),
     );
-    let is_stale = diagnosis.findings.iter().any(|finding| finding.code == Code::StaleCopy);
     let wanted = Vec::from_iter(needy.iter().map(|it| it.agent));
-    let known = by_sync.as_ref().filter(|it| it.is_for(&wanted)).map(|it| it.plan.clone());
-    let plan =
-        (is_stale || !needy.is_empty()).then(|| known.or_else(|| BySync::plan(snapshot, &wanted))).flatten();
-    let sync = plan.and_then(|plan| advice(&plan, &needy, is_stale, is_cured));
-    Ok(Overview { diagnosis, agents, sync })
+    // The doctor's plans serve if they are for the same team.
+    let is_alike = |added: &[&Agent], team: Vec<&str>| {
+        added.iter().all(|it| wanted.contains(it)) && wanted.iter().all(|it| team.contains(&it.id))
+    };
+
+    let known = cures
+        .tidy
+        .clone()
+        .filter(|it| is_alike(&it.added, it.agents.iter().map(|it| it.dialect.name()).collect()));
+    let tidy = (!needy.is_empty()).then(|| known.or_else(|| cures::plan_tidy(snapshot, &wanted))).flatten();
+    let tidy = tidy.and_then(|plan| tidy_advice(&plan, &wanted, &cures.by_tidy));
+
+    let is_stale = diagnosis.findings.iter().any(|finding| finding.code == Code::StaleCopy);
+    let is_needed = is_stale || !needy.is_empty() && tidy.as_ref().is_none_or(|it| !it.closes_all_gaps);
+    let known = cures
+        .sync
+        .clone()
+        .filter(|it| is_alike(&it.added, it.agents.iter().map(|it| it.dialect.name()).collect()));
+    let plan = is_needed.then(|| known.or_else(|| cures::plan_sync(snapshot, &wanted))).flatten();
+    let sync = plan.and_then(|plan| advice(&plan, &needy, is_stale, |agent| cures.by_sync.contains(&agent)));
+    Ok(Overview { diagnosis, agents, tidy, sync })
+}
+
+fn tidy_advice(plan: &tidy::Plan, needy: &[&'static Agent], cured: &[&'static Agent]) -> Option<TidyAdvice> {
+    let change = |agent: &Agent| plan.agents.iter().find(|it| it.dialect == agent.dialect());
+    let is_helped = |agent: &&Agent| {
+        cured.contains(agent) || change(agent).is_some_and(|it| it.after.gap < it.before.gap)
+    };
+    let helped = Vec::from_iter(needy.iter().copied().filter(is_helped));
+    let closes_all_gaps = needy.iter().all(|agent| change(agent).is_some_and(|it| it.after.gap == 0));
+    (!plan.is_done() && !helped.is_empty()).then(|| TidyAdvice {
+        command: plan.command(),
+        helped,
+        closes_all_gaps,
+    })
 }
 
 fn advice(

@@ -10,7 +10,7 @@ use instructd_vfs::View;
 use crate::environment::Environment;
 use crate::git::{self, Config, Index, Unreadable, User};
 use crate::lookup::Lookup;
-use crate::walk;
+use crate::{parsed, walk};
 
 pub const GIT_FILE: &str = ".gitignore";
 pub const GIT_FILES: &[&str] = &[GIT_FILE];
@@ -18,7 +18,7 @@ pub const GIT_FILES: &[&str] = &[GIT_FILE];
 /// The rules that hold in one folder: its own, and those from further out.
 #[derive(Clone, Default)]
 pub struct Ignores {
-    layers: Option<Arc<(Gitignore, Self)>>,
+    layers: Option<Arc<(Arc<Gitignore>, Self)>>,
     ignores_case: bool,
     unreadable: Option<Arc<Unreadable>>,
 }
@@ -66,17 +66,26 @@ impl Ignores {
 
     /// As in git, a bad line leaves the others working, and a later file outranks an earlier one.
     fn with(mut self, view: &View, folder: &Path, files: impl Iterator<Item = PathBuf>) -> Self {
-        let mut builder = None;
+        let mut texts = Vec::new();
         for path in files {
             let read = git::read_if_there(view.into(), &path);
             let Ok(Some(file)) = read.map_err(|it| self.unreadable = Some(it.into())) else { continue };
-            let builder = builder.get_or_insert_with(|| GitignoreBuilder::new(folder));
-            let _ = builder.case_insensitive(self.ignores_case);
-            for line in encoding_rs::UTF_8.decode(&file.bytes).0.lines() {
-                let _ = builder.add_line(Some(path.clone()), line);
-            }
+            texts.push((path, file.bytes));
         }
-        match builder.map(|builder| builder.build()) {
+        let build = || {
+            let mut builder = GitignoreBuilder::new(folder);
+            let _ = builder.case_insensitive(self.ignores_case);
+            for (path, bytes) in &texts {
+                encoding_rs::UTF_8
+                    .decode(bytes)
+                    .0
+                    .lines()
+                    .for_each(|line| _ = builder.add_line(Some(path.clone()), line));
+            }
+            builder.build().map(Arc::new)
+        };
+        match (!texts.is_empty()).then(|| parsed::once("ignore", (folder, &texts, self.ignores_case), build))
+        {
             Some(Ok(rules)) => Self { layers: Some(Arc::new((rules, self.clone()))), ..self },
             Some(Err(error)) => Self { unreadable: Some(Unreadable::new(folder, error).into()), ..self },
             None => self,

@@ -17,6 +17,7 @@ mod loader;
 mod lookup;
 pub mod marks;
 mod matcher;
+pub mod parsed;
 pub mod path_text;
 pub mod place;
 pub mod rule;

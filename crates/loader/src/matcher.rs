@@ -1,6 +1,7 @@
 //! Decides which files bring a rule in, for the dialects and the doctor alike.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use instructd_proto::limits::NEGATED_GLOBS;
 
@@ -42,6 +43,7 @@ pub enum GlobBase {
     FileSystem,
 }
 
+#[derive(Clone)]
 pub struct Matcher {
     pub style: GlobStyle,
     pub written: Vec<String>,
@@ -49,12 +51,16 @@ pub struct Matcher {
     pub problems: Vec<String>,
     /// Whether the globs leave no file out, or there are none.
     pub is_unlimited: bool,
-    globs: Box<Globs>,
-    negated: Vec<Globs>,
+    globs: Arc<Globs>,
+    negated: Arc<[Globs]>,
 }
 
 impl Matcher {
     pub fn new(written: Vec<String>, style: GlobStyle) -> Self {
+        crate::parsed::once("globs", (&written, style), || Self::compile(written.clone(), style))
+    }
+
+    fn compile(written: Vec<String>, style: GlobStyle) -> Self {
         let (mut problems, mut negated, mut is_unlimited) = (Vec::new(), Vec::new(), written.is_empty());
         let globs = match style.syntax {
             GlobSyntax::Gitignore => {
@@ -88,7 +94,7 @@ impl Matcher {
             GlobSyntax::Lenient => Globs::paths(&Vec::from_iter(written.iter().map(|glob| widened(glob)))),
         };
         problems.extend(globs.problems.iter().map(ToString::to_string));
-        Self { style, written, problems, is_unlimited, globs: globs.into(), negated }
+        Self { style, written, problems, is_unlimited, globs: globs.into(), negated: negated.into() }
     }
 
     /// Whether a read of `file` brings in a rule that `folder` gives. All three are spelled alike.

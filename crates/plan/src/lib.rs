@@ -1,10 +1,11 @@
-//! The edits that give each agent what it lacks: [`sync`], and the doctor's [`fixes`].
+//! The edits that give each agent what it lacks: [`tidy`], [`sync`], and the doctor's [`fixes`].
 //!
 //! Each edit is laid over a snapshot and judged by its impact. This crate never compares texts itself, names no
 //! agent, prints nothing and writes nothing.
 
 pub mod fixes;
 pub mod sync;
+pub mod tidy;
 
 use std::path::{Path, PathBuf};
 
@@ -28,4 +29,11 @@ fn import_line(file: &Path, source: &Path) -> String {
     // Not every agent takes a dot or a digit for the start of a name.
     let is_plain = path.starts_with("../") || path.starts_with(|first: char| first.is_ascii_alphabetic());
     format!("@{}{}", if is_plain { "" } else { "./" }, path.replace(' ', "\\ "))
+}
+
+fn with_dialects(command: &str, added: &[&Agent]) -> String {
+    match Vec::from_iter(added.iter().map(|agent| agent.id)).join(",") {
+        none if none.is_empty() => command.to_owned(),
+        ids => format!("{command} -d {ids}"),
+    }
 }

@@ -15,6 +15,7 @@ mod identity;
 mod import_frame;
 mod lead_in;
 pub mod links;
+pub mod merge;
 pub mod parser;
 pub mod references;
 mod sentence;

@@ -13,9 +13,11 @@ use crate::obstacle::Obstacle;
 pub struct Frozen {
     base: Arc<dyn FileSystem>,
     probes: ByPath<(Entry, Option<Stamp>)>,
-    contents: ByPath<Arc<OnceLock<Result<Vec<u8>, Fault>>>>,
+    contents: ByPath<Arc<OnceLock<Bytes>>>,
     listings: ByPath<Result<Listing, Fault>>,
 }
+
+type Bytes = Result<Vec<u8>, Fault>;
 
 /// Values that many threads read, each of which is kept from the first time that it is found.
 pub struct ByPath<T>(RwLock<HashMap<OsString, T>>);

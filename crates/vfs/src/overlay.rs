@@ -61,6 +61,11 @@ impl Overlay {
         self.touched.contains_key(&footprint::of_content(path))
     }
 
+    /// Whether a name in the folder at this real path has come, gone or changed its kind.
+    pub fn has_changed_names_in(&self, folder: &Path) -> bool {
+        self.touched.contains_key(&footprint::of_listing(folder))
+    }
+
     /// A hash of what the edits make of all in `footprint`, and 0 if they do not touch it. Two overlays on one base
     /// that agree in this give a computation with that footprint the same result.
     pub fn effect_on(&self, Footprint(parts): &Footprint) -> u64 {

@@ -13,6 +13,7 @@ fn file(text: &str) -> Option<Content> {
 fn batch(top: &Path, swaps: Vec<(&str, Option<Content>, Option<Content>)>) -> Batch {
     let swaps = swaps.into_iter().map(|(name, before, after)| Swap { path: top.join(name), before, after });
     Batch {
+        models: Default::default(),
         folder: top.join("pending"),
         journal: b"plan".into(),
         swaps: swaps.collect(),

@@ -1,5 +1,7 @@
 //! The files and rule folders that an agent looks for.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use instructd_loader::rule::RuleFormat;
@@ -105,12 +107,29 @@ pub fn folder_among<'p, 's>(
     specs: impl Iterator<Item = &'s FileSpec> + Clone,
     path: &'p Path,
 ) -> (&'p Path, Option<&'s FileSpec>) {
+    let is_named = |path: &Path, spec: &FileSpec| tail(path, spec.name.len()) == Some(spec.name.as_bytes());
     let rule_folder =
-        |step: &'p Path| Some((step, specs.clone().find(|it| it.is_folder() && step.ends_with(it.name))?));
+        |step: &'p Path| Some((step, specs.clone().find(|it| it.is_folder() && is_named(step, it))?));
     let named =
-        || Some((path, specs.clone().filter(|it| path.ends_with(it.name)).max_by_key(|it| it.name.len())?));
-    match path.ancestors().find_map(rule_folder).or_else(named) {
+        || Some((path, specs.clone().filter(|it| is_named(path, it)).max_by_key(|it| it.name.len())?));
+    match steps(path).find_map(rule_folder).or_else(named) {
         Some((end, spec)) => (end.ancestors().nth(spec.name.split('/').count()).unwrap_or(end), Some(spec)),
         None => (path.parent().unwrap_or(path), None),
     }
+}
+
+/// The last `length` bytes of a clean path, if they are whole names. This runs for each name and each file, and
+/// `Path` would parse all of it each time.
+pub fn tail(path: &Path, length: usize) -> Option<&[u8]> {
+    let bytes = path.as_os_str().as_bytes();
+    let bytes = bytes.strip_suffix(b"/").unwrap_or(bytes);
+    let (above, tail) = bytes.split_at(bytes.len().checked_sub(length)?);
+    above.last().is_none_or(|last| *last == b'/').then_some(tail)
+}
+
+/// A clean path, and each folder above it.
+pub fn steps(path: &Path) -> impl Iterator<Item = &Path> {
+    let bytes = path.as_os_str().as_bytes();
+    let ends = (1..=bytes.len()).rev().filter(move |end| bytes.get(*end).is_none_or(|next| *next == b'/'));
+    ends.map(move |end| Path::new(OsStr::from_bytes(&bytes[..end])))
 }

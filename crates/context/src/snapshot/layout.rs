@@ -8,6 +8,7 @@ use instructd_vfs::FileSystem;
 
 use super::Snapshot;
 use super::scan::Tree;
+use super::twins::Twins;
 use crate::globs::RuleScope;
 use crate::worktree::inventory::Folder;
 
@@ -16,6 +17,7 @@ pub(super) struct Layout {
     tree: Tree,
     folders: Vec<Folder>,
     pub ways: BTreeMap<PathBuf, WayDown>,
+    pub twins: OnceLock<Twins>,
     pub scopes: OnceLock<Vec<Arc<RuleScope>>>,
 }
 
@@ -54,7 +56,7 @@ impl Snapshot {
             way.names.push("/");
             ways.insert(folder.path.clone(), way);
         }
-        Self { layout: Arc::new(Layout { tree, folders, ways, scopes: OnceLock::new() }), ..self.clone() }
+        Self { layout: Arc::new(Layout { tree, folders, ways, ..Layout::default() }), ..self.clone() }
     }
 
     /// Laid out again after edits at these paths, without another walk.

@@ -7,10 +7,10 @@ use std::sync::{Arc, RwLock};
 use foldhash::HashMap;
 use instructd_loader::skills::Catalogue;
 use instructd_proto::wire::Result;
-use instructd_vfs::{Footprint, Overlay, View};
+use instructd_vfs::{Footprint, View};
 
-use super::Question;
 use super::texts::Addressed;
+use super::{Question, Snapshot};
 use crate::expected::Applicable;
 use crate::gets::Context;
 
@@ -45,7 +45,7 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
     /// `find` gets a view of its own, so that its record has nothing of another question.
     pub fn get(
         &self,
-        files: &Arc<Overlay>,
+        Snapshot { files, documents, .. }: &Snapshot,
         key: &K,
         find: impl FnOnce(&View) -> Result<V>,
     ) -> Result<Arc<V>> {
@@ -56,7 +56,7 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
             return Ok(value);
         }
         let view = View::of(files.clone());
-        let (value, footprint) = (Arc::new(find(&view)?), view.footprint());
+        let (value, footprint) = (Arc::new(documents.parsed.during(|| find(&view))?), view.footprint());
         let mut memo = self.0.write().expect("no writer panics");
         let all = memo.entry(key.clone()).or_default();
         // The first is mostly that of the files as they are, with which all others are compared.

@@ -9,6 +9,7 @@ pub mod scan;
 #[cfg(test)]
 mod tests;
 mod texts;
+mod twins;
 mod usage;
 
 use std::collections::BTreeMap;
@@ -88,8 +89,10 @@ impl Snapshot {
     /// It knows no folders until it is [laid out](Self::laid_out).
     pub fn new(files: Arc<dyn FileSystem>, host: &Host, query: Query, choice: Choice) -> Result<Self> {
         let no_threads = |cause| Error::new(ErrorKind::Internal, format!("no thread could start: {cause}"));
-        let threads = Arc::new(ThreadPoolBuilder::new().build().map_err(no_threads)?);
-        Self::sharing(threads, Arc::default(), files, host, query, choice)
+        let documents = Arc::<Documents>::default();
+        let parsed = documents.parsed.clone();
+        let threads = ThreadPoolBuilder::new().start_handler(move |_| parsed.use_on_this_thread());
+        Self::sharing(Arc::new(threads.build().map_err(no_threads)?), documents, files, host, query, choice)
     }
 
     fn sharing(
@@ -181,16 +184,16 @@ impl Snapshot {
 
     /// What the agent loads by itself.
     pub fn gets(&self, asked: &Question) -> Result<Arc<Context>> {
-        self.memos.contexts.get(&self.files, asked, |view| {
-            Context::of(view, &self.host, &self.query(asked), &self.documents)
-        })
+        self.memos
+            .contexts
+            .get(self, asked, |view| Context::of(view, &self.host, &self.query(asked), &self.documents))
     }
 
     /// The skills that it finds, once its user lets it use the project's.
     pub fn skills(&self, asked: &Question) -> Result<Arc<Catalogue>> {
-        self.memos.skills.get(&self.files, asked, |view| {
-            instructd_agents::inspect_skills(view, &self.host, &self.query(asked))
-        })
+        self.memos
+            .skills
+            .get(self, asked, |view| instructd_agents::inspect_skills(view, &self.host, &self.query(asked)))
     }
 
     /// All the texts that are meant for it.
@@ -212,7 +215,7 @@ impl Snapshot {
         let find = |view: &View| {
             Applicable::of(view, &self.host, &self.query(asked), &self.documents, Default::default())
         };
-        self.memos.applicable.get(&self.files, &(asked.start.clone(), asked.touched.clone()), find)
+        self.memos.applicable.get(self, &(asked.start.clone(), asked.touched.clone()), find)
     }
 
     pub fn query(&self, Question { agent, start, touched }: &Question) -> Query {

@@ -116,3 +116,27 @@ fn a_kept_answer_equals_a_new_one_after_any_series_of_edits() {
         }
     }
 }
+
+#[test]
+fn one_of_many_twins_speaks_for_all_until_it_lacks_a_file_of_its_own() {
+    let starts_that_lack = |name: &str, odd: &str| {
+        let (base, _) = snapshot();
+        let texts = (0..20).map(|at| {
+            (format!("/r/p{at}/{name}"), if at == 7 { odd.to_owned() } else { format!("Mind {at}.") })
+        });
+        let edits = Vec::from_iter(
+            texts
+                .chain([("/r/p7/x.md".into(), "More.".into())])
+                .map(|(path, text)| (PathBuf::from(path), Content::File(text.into()))),
+        );
+        let files = base.with(edits.iter().map(|(path, text)| (&**path, Some(text)))).files;
+        let snapshot =
+            Snapshot::new(files, &base.host, Query::new(AbsPath::assert("/r")), Choice::default()).unwrap();
+        let snapshot = snapshot.laid_out(scan::scan(&snapshot, &snapshot.root, &|_| {}));
+        let lacks = snapshot.lacks(instructd_agents::find("", "codex").unwrap());
+        lacks.iter().filter(|it| it.start.to_string_lossy().starts_with("/r/p")).count()
+    };
+    assert_eq!(starts_that_lack("AGENTS.md", "Mind it."), 0);
+    assert_eq!(starts_that_lack("AGENTS.md", "Mind @x.md too."), 1);
+    assert_eq!(starts_that_lack("CLAUDE.md", "Mind it."), 20);
+}

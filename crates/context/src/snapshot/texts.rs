@@ -78,6 +78,11 @@ impl Snapshot {
                 && self.own_text(&view, path).is_some_and(has_its_imports)
     }
 
+    /// For each section that people wrote in the file at `path`, whether it is for every agent.
+    pub fn shared_sections(&self, path: &Path) -> Vec<bool> {
+        self.addressed(path).1.iter().map(|audience| *audience == Audience::Everyone).collect()
+    }
+
     /// Why some of the file at `path` is not for every agent.
     pub fn kept_back(&self, path: &Path) -> Vec<KeptBack> {
         let (document, audiences) = &*self.addressed(path);
@@ -91,10 +96,8 @@ impl Snapshot {
                 Audiences::new(view, &self.env(), &self.root, &self.team).of(path, &text, &document, None);
             Some((document, audiences))
         };
-        let found = self
-            .memos
-            .audiences
-            .get(&self.files, &path.to_owned(), |view| Ok(find(view).unwrap_or_default()));
+        let found =
+            self.memos.audiences.get(self, &path.to_owned(), |view| Ok(find(view).unwrap_or_default()));
         found.unwrap_or_default()
     }
 }

@@ -14,8 +14,7 @@ impl Snapshot {
         let own =
             folders.into_iter().filter(|it| !inventory::is_vendored(&self.root, &any_file_in(&it.path)));
         let in_repository: BTreeSet<&Agent> = own.flat_map(|it| &it.signs).copied().collect();
-        let has_a_home =
-            |agent: &Agent| self.home_of(agent).is_some_and(|folder| self.view().is_folder(&folder));
+        let has_a_home = |agent: &Agent| agent.has_run(&self.view(), &self.env(), &self.root);
         let is_used = |agent: &&Agent| self.are_named || in_repository.contains(agent) || has_a_home(agent);
         self.agents.iter().copied().filter(is_used).collect()
     }

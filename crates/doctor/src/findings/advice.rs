@@ -13,7 +13,7 @@ use instructd_plan::fixes::step::{Step, Way};
 use instructd_plan::fixes::trial::{self, Cost};
 
 use super::Group;
-use super::by_sync::BySync;
+use super::cures::Cures;
 use crate::checks;
 use crate::loss::Loss;
 use crate::survey::Survey;
@@ -26,12 +26,12 @@ const FEW_SEEKERS: usize = 3;
 pub struct Advisor<'a> {
     survey: &'a Survey<'a>,
     snapshot: &'a Snapshot,
-    by_sync: Option<&'a BySync>,
+    cures: &'a Cures,
 }
 
 impl<'a> Advisor<'a> {
-    pub fn new(survey: &'a Survey<'a>, by_sync: Option<&'a BySync>) -> Self {
-        Self { survey, snapshot: survey.snapshot, by_sync }
+    pub fn new(survey: &'a Survey<'a>, cures: &'a Cures) -> Self {
+        Self { survey, snapshot: survey.snapshot, cures }
     }
 
     pub fn fix(&self, group: &Group) -> Fix {
@@ -61,10 +61,9 @@ impl<'a> Advisor<'a> {
         let edits = steps.into_iter().map(|step| if let Step::Edit(edit) = step { Some(edit) } else { None });
         let edits = edits.collect::<Option<Vec<_>>>().filter(|_| is_automatic);
         let edits = edits.filter(|edits| edits.iter().all(|edit| self.can_make(edit, edits)));
-        let sync = self.by_sync.filter(|it| it.removes(snapshot, group));
-        let sync =
-            sync.map(|it| format!("; or let `{}` pass the text on", it.plan.command())).unwrap_or_default();
-        Fix { message: words + &hidden + &withheld + &sync, edits: edits.unwrap_or_default() }
+        let command =
+            self.cures.advice(snapshot, group).map(|words| format!("; or let {words}")).unwrap_or_default();
+        Fix { message: words + &hidden + &withheld + &command, edits: edits.unwrap_or_default() }
     }
 
     /// Whether it would put the team's text, or a link to it, where no teammate gets it.
@@ -168,9 +167,7 @@ impl<'a> Advisor<'a> {
         });
         // Of the files that could take an import, `--fix` chooses the one that sync would.
         let edit = |loss: &Loss| match (checks::of(loss.code).edit)(snapshot, loss)? {
-            usual @ Edit::Append { .. } => {
-                self.by_sync.and_then(|it| it.import_for(snapshot, loss)).or(Some(usual))
-            }
+            usual @ Edit::Append { .. } => self.cures.import_for(snapshot, loss).or(Some(usual)),
             other => Some(other),
         };
         let proposed: BTreeSet<Edit> = own.filter_map(edit).collect();

@@ -1,7 +1,7 @@
 //! One finding for each cause.
 
 pub mod advice;
-pub mod by_sync;
+pub mod cures;
 mod lacking;
 pub mod renames;
 pub mod root_causes;

@@ -148,7 +148,7 @@ impl Checkup {
         });
         let (part, depth) = (
             whole.again(whole.snapshot.laid_out(tree)),
-            Depth { tries_a_clone: false, tries_sync: false, wants_advice },
+            Depth { tries_a_clone: false, tries_commands: false, wants_advice },
         );
         let survey = Survey::of(&part.snapshot, &part.in_use, checks::in_run, &|_| {})?;
         Ok(part.diagnose(&if *has_skills { survey.with_skills() } else { survey }, &depth).0.findings)

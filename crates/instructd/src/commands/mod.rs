@@ -16,6 +16,7 @@ mod serve;
 mod service;
 mod status;
 mod sync;
+mod tidy;
 mod trust;
 mod watch;
 
@@ -43,6 +44,8 @@ enum Command {
     Watch(watch::Watch),
     #[command(flatten)]
     Doctor(doctor::Command),
+    /// Move each text to where all agents read it, once
+    Tidy(tidy::Tidy),
     /// Write the few files that give every agent every instruction
     Sync(sync::Sync),
     /// Set up the agents on this machine to get what they would miss
@@ -77,6 +80,7 @@ impl Cli {
         let Some(command) = self.command else { return overview::run().map(|()| ExitCode::SUCCESS) };
         let done = match command {
             Command::Doctor(command) => return command.run(),
+            Command::Tidy(command) => return command.run(),
             Command::Sync(command) => return command.run(),
             Command::Connect(command) => return command.run(),
             Command::Profile(command) => return command.run(),

@@ -238,6 +238,11 @@ fn opening(mark: &str) -> Option<(&str, u32, &str)> {
 }
 
 fn hash(syntax: Syntax, above: &str, original: Option<&str>, content: &str) -> String {
+    let input = (std::mem::discriminant(&syntax), above, original, content);
+    crate::parsed::once("mark", input, || new_hash(syntax, above, original, content))
+}
+
+fn new_hash(syntax: Syntax, above: &str, original: Option<&str>, content: &str) -> String {
     match syntax {
         Syntax::Markdown => {
             let document = frontmatter::split(above);

@@ -1,7 +1,7 @@
 //! Lists of globs, matched as `.gitignore` lines or against a whole path.
 
-use std::cell::OnceCell;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -21,8 +21,8 @@ pub struct Globs {
 
 #[derive(Debug)]
 enum Matcher {
-    Gitignore(GitignoreBuilder, OnceCell<Option<Gitignore>>),
-    Paths(GlobSetBuilder, OnceCell<Option<GlobSet>>),
+    Gitignore(GitignoreBuilder, OnceLock<Option<Gitignore>>),
+    Paths(GlobSetBuilder, OnceLock<Option<GlobSet>>),
 }
 
 impl Globs {
@@ -38,7 +38,7 @@ impl Globs {
             Err(ignore::Error::Glob { err, .. }) => Err(err),
             Err(error) => Err(error.to_string()),
         });
-        Self { matcher: Matcher::Gitignore(builder, OnceCell::new()), problems }
+        Self { matcher: Matcher::Gitignore(builder, OnceLock::new()), problems }
     }
 
     /// Against the whole path, as in a shell: `*` stays within a name, `**` crosses folders and
@@ -68,7 +68,7 @@ impl Globs {
             builder.add(glob.map_err(|error| error.kind().to_string())?);
             Ok(())
         });
-        Self { matcher: Matcher::Paths(builder, OnceCell::new()), problems }
+        Self { matcher: Matcher::Paths(builder, OnceLock::new()), problems }
     }
 
     /// Whether the file at `path` matches. For `.gitignore` lines the path must be relative.

@@ -10,6 +10,7 @@ use instructd_text::parser::{events, parsed_part};
 use pulldown_cmark::{Event, Tag, TagEnd};
 use regex::Regex;
 
+use crate::parsed;
 use crate::text::{Lines, one_line, unify_line_ends};
 
 static IMPORT: LazyLock<Regex> =
@@ -60,6 +61,10 @@ pub fn imports(text: &str) -> Vec<Import> {
     if !text.contains('@') {
         return Vec::new();
     }
+    parsed::once("imports", text, || find_imports(text))
+}
+
+fn find_imports(text: &str) -> Vec<Import> {
     let lines = Lines::of(text);
     let mut seen = HashSet::new();
     let mut found = Vec::new();
@@ -181,6 +186,10 @@ pub fn strip_comments(text: &str) -> Cow<'_, str> {
     if !text.contains("<!--") {
         return text.into();
     }
+    parsed::once("comments", text, || without_comments(text).into_owned()).into()
+}
+
+fn without_comments(text: &str) -> Cow<'_, str> {
     let text = unify_line_ends(text);
     let (mut kept, mut end, mut depth) = (String::new(), 0, 0_usize);
     for (event, range) in events(&text) {

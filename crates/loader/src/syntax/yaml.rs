@@ -19,6 +19,10 @@ pub fn parse(text: &str) -> Result<Value, Problem> {
 }
 
 pub fn parse_with(text: &str, repeats: Repeats) -> Result<Value, Problem> {
+    crate::parsed::once("YAML", (text, std::mem::discriminant(&repeats)), || read(text, repeats))
+}
+
+fn read(text: &str, repeats: Repeats) -> Result<Value, Problem> {
     if text.len() > FRONTMATTER_BYTES {
         return Err(Problem::new(format!("the YAML is longer than the limit of {FRONTMATTER_BYTES} bytes")));
     }

@@ -64,6 +64,7 @@ pub fn plan(baseline: &Baseline, draft: &Draft, team: Option<&[&Agent]>) -> Plan
         folder: baseline.root().join(lock::PENDING),
         kept_folders: journal.kept_folders.iter().map(|folder| baseline.root().join(folder)).collect(),
         journal: journal.to_bytes(),
+        models: BTreeMap::new(),
         swaps,
     };
     Plan { lock_ignored, ..Plan::new(baseline.root(), files, edited, batch, baseline.is_unfinished) }

@@ -4,13 +4,13 @@
 //! For each thing that an agent lacks there, the [`planner`] lays a bridge over the files and asks the dialects
 //! again. What no bridge can bring gets a pointer. Only the result is compared with the files as they are.
 
-mod baseline;
+pub(crate) mod baseline;
 mod changes;
-mod copy;
+pub(crate) mod copy;
 mod draft;
-mod found;
+pub(crate) mod found;
 mod goal;
-mod hosts;
+pub(crate) mod hosts;
 pub mod lock;
 pub mod merge;
 mod need;
@@ -18,7 +18,7 @@ mod nested;
 mod plan;
 mod planner;
 mod pointers;
-mod setting;
+pub(crate) mod setting;
 mod this_checkout;
 mod trial;
 mod ways;

@@ -208,10 +208,7 @@ impl Plan {
 
     /// The command that carries it out.
     pub fn command(&self) -> String {
-        match Vec::from_iter(self.added.iter().map(|agent| agent.id)).join(",") {
-            none if none.is_empty() => "instructd sync --write".to_owned(),
-            ids => format!("instructd sync --write -d {ids}"),
-        }
+        crate::with_dialects("instructd sync --write", &self.added)
     }
 
     /// Whether that command would change a file, and not refuse.

@@ -17,6 +17,8 @@ use super::ways::{Builder, Way};
 
 /// How often the plan starts over to make room for its pointers.
 const RETRIES: usize = 4;
+/// After this many of a kind have failed in a row, the others are left to pointers.
+const FAILURES: usize = 8;
 /// A file may repeat one part in this many of what an agent has, and still be loaded rather than copied.
 const REPEATS_ALLOWED: usize = 50;
 
@@ -84,26 +86,37 @@ impl Planner<'_> {
                 folder,
             )
         };
-        let (mut tried, mut failed) = (HashSet::default(), HashSet::default());
+        let (mut tried, mut failed) = (HashSet::default(), HashMap::<_, Vec<usize>>::default());
         let mut needs = goal.needs(&self.draft.files)?;
         loop {
             // What cannot fit by any way is not worth a trial.
             let room = self.room[agent].saturating_sub(trial::start_bytes(&self.draft.files, agent));
             needs.retain(|need| need.timing != Timing::Start || need.text.len() <= room);
             let Some(first) = needs.iter().find(|need| !tried.contains(&need.key())) else { return Ok(()) };
-            // Things of one kind are tried together. Once that has failed, each is tried alone.
+            // Things of one kind are tried together, and an offer is for as many of them as hold.
             let kind = family(first);
             let alike = needs.iter().filter(|need| !tried.contains(&need.key()) && family(need) == kind);
-            let group = Vec::from_iter(alike.take(if failed.contains(&kind) { 1 } else { usize::MAX }));
+            let group = Vec::from_iter(alike);
             match self.best_offer(index, &group)? {
                 Some(offer) => {
                     tried.extend(offer.bridges.iter().map(Bridge::key));
+                    failed.remove(&kind);
                     self.accept(offer);
                     needs = goal.needs(&self.draft.files)?;
                 }
                 None => {
                     tried.insert(first.key());
-                    failed.insert(kind);
+                    let sizes = failed.entry(kind).or_default();
+                    sizes.push(first.text.len());
+                    // Where one after another fails, there is no way or no room, and only a far smaller one may pass.
+                    let too_large = sizes
+                        .iter()
+                        .min()
+                        .filter(|_| sizes.len() >= FAILURES)
+                        .map_or(usize::MAX, |it| it / 2);
+                    tried.extend(
+                        group.iter().filter(|need| need.text.len() >= too_large).map(|need| need.key()),
+                    );
                 }
             }
         }

@@ -3,11 +3,13 @@
 //! Each new file, and a copy of each old one, is first written to a folder of its own. Only renames follow,
 //! and those can be undone without free space. After a crash, the journal in that folder says what was begun.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use instructd_proto::wire::{Error, ErrorKind, Result};
 
@@ -38,6 +40,8 @@ pub struct Batch {
     pub journal: Vec<u8>,
     /// They are made in this order.
     pub swaps: Vec<Swap>,
+    /// For a new file that takes the mode and the owner of another, that one.
+    pub models: BTreeMap<PathBuf, PathBuf>,
     /// A folder goes with its last file, unless it is one of these or lies above one.
     pub kept_folders: Vec<PathBuf>,
 }
@@ -63,6 +67,44 @@ impl Batch {
         }
         let cleared = self.clear(outcome.is_err() && was_unfinished);
         outcome.and(cleared.map_err(failed))
+    }
+
+    /// Completes the batch that was cut short in `folder`. If it had changed no file yet, it is only cleared away.
+    pub fn finish(folder: &Path) -> Result<()> {
+        let (folder, (journal, swaps, models, kept_folders)) = (folder.to_owned(), Default::default());
+        let batch = Self { folder, journal, swaps, models, kept_folders };
+        let failed = |error| Error::io(&batch.folder, error);
+        let turn = fs::File::open(batch.top()).map_err(failed)?;
+        turn.lock().map_err(failed)?;
+        if !fs::symlink_metadata(&batch.folder).is_ok_and(|found| found.is_dir()) {
+            return Ok(());
+        }
+        let list = super::read(&batch.list()).map_err(failed)?.unwrap_or_default();
+        for (index, entry) in list.split(|byte| *byte == 0).enumerate() {
+            let Some((sign, name)) =
+                entry.split_first().map(|(sign, name)| (sign, Path::new(OsStr::from_bytes(name))))
+            else {
+                continue;
+            };
+            let is_inside = |step: Component<'_>| matches!(step, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+            let (path, [old, new]) = (batch.top().join(name), batch.waiting(index));
+            if !name.components().all(is_inside) {
+                return Err(changed(&batch.list()));
+            }
+            let is_direct = View::default().destination(&path, Follow::AllButLast) == path;
+            let is_open = if *sign == b'+' {
+                new.symlink_metadata().is_ok()
+            } else {
+                is_direct && path.symlink_metadata().is_ok_and(|it| !it.is_dir())
+            };
+            if is_open {
+                Swap { path: path.clone(), before: content_at(&old)?, after: None }.check()?;
+                batch
+                    .replace(&path, (*sign == b'+').then_some(&new))
+                    .map_err(|error| Error::io(&path, error))?;
+            }
+        }
+        batch.clear(false).map_err(failed)
     }
 
     /// Whether a batch has begun in `folder`, and not ended. What another program has put there is no sign.
@@ -100,8 +142,16 @@ impl Batch {
         for (index, Swap { path, before, after }) in self.swaps.iter().enumerate() {
             let [old, new] = self.waiting(index);
             before.iter().try_for_each(|content| self.put(&old, content, path))?;
-            after.iter().try_for_each(|content| self.put(&new, content, path))?;
+            after
+                .iter()
+                .try_for_each(|content| self.put(&new, content, self.models.get(path).unwrap_or(path)))?;
         }
+        // With this list, all that is needed to finish the batch lies in its folder.
+        let names = self.swaps.iter().map(|swap| {
+            let name = swap.path.strip_prefix(self.top()).unwrap_or(&swap.path).as_os_str().as_bytes();
+            [if swap.after.is_some() { b"+" } else { b"-" }, name, b"\0"].concat()
+        });
+        self.put(&self.list(), &Content::File(names.flatten().collect()), &self.list())?;
         fs::File::open(&self.folder)
             .and_then(|it| it.sync_all())
             .map_err(|error| Error::io(&self.folder, error))
@@ -116,6 +166,10 @@ impl Batch {
                 .and_then(|staged| Ok(staged.persist(path).map(drop)?)),
         };
         written.map_err(|error| Error::io(model, error))
+    }
+
+    fn list(&self) -> PathBuf {
+        self.folder.join(format!("{}list", super::STAGED))
     }
 
     /// Where the old and the new content of a swap wait.
@@ -149,6 +203,8 @@ impl Batch {
     }
 
     fn clear(&self, keeps_journal: bool) -> io::Result<()> {
+        // The list goes first, since it vouches for the others.
+        let _ = fs::remove_file(self.list());
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;
             let name = entry.file_name();
@@ -161,6 +217,13 @@ impl Batch {
     }
 }
 
+fn content_at(path: &Path) -> Result<Option<Content>> {
+    Ok(match View::default().link_target(path) {
+        Some(target) => Some(Content::Link(target)),
+        None => super::read(path).map_err(|error| Error::io(path, error))?.map(Content::File),
+    })
+}
+
 fn is_staged(name: &OsStr) -> bool {
     name.to_string_lossy().starts_with(super::STAGED)
 }
@@ -171,10 +234,7 @@ impl Swap {
         if view.destination(path, Follow::AllButLast) != *path {
             return Err(changed(path));
         }
-        let now = match view.link_target(path) {
-            Some(target) => Some(Content::Link(target)),
-            None => super::read(path).map_err(|error| Error::io(path, error))?.map(Content::File),
-        };
+        let now = content_at(path)?;
         if now != self.before {
             return Err(changed(path));
         }

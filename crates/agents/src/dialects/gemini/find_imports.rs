@@ -16,7 +16,8 @@ pub fn words<'t>(importer: &'t Path, text: &'t str, code: FindCode) -> Vec<Word<
     if !text.contains('@') {
         return Vec::new();
     }
-    let mut code = code(text).into_iter().peekable();
+    let mut code =
+        instructd_loader::parsed::once("code", (text, code as usize), || code(text)).into_iter().peekable();
     let (mut line, mut counted) = (1, 0);
     let starts = text.match_indices('@').map(|(start, _)| start);
     let words =

@@ -1,4 +1,4 @@
-//! The overview, the doctor, its fixes, sync and the hook agree with each other on random repositories, and with
+//! The overview, the doctor, its fixes, tidy, sync and the hook agree with each other on random repositories, and with
 //! what the dialects send. Each file has a word of its own, by which it is traced. `PROPTEST_CASES` asks for more.
 
 use instructd_agents::{Agent, Start};
@@ -136,7 +136,7 @@ fn added_by(command: &str) -> &str {
 }
 
 fn check(repo: &Repo) -> Option<Repo> {
-    let Overview { diagnosis, agents, sync } = repo.overview();
+    let Overview { diagnosis, agents, tidy, sync } = repo.overview();
     for shares in agents.iter().filter(|it| diagnosis.in_use.contains(&it.agent.dialect())) {
         let (agent, is_whole) = (shares.agent, shares.shares.iter().all(|it| it.is_whole()));
         for (path, read) in missed(repo, agent) {
@@ -177,6 +177,24 @@ fn check(repo: &Repo) -> Option<Repo> {
         let plan = repo.try_plan(added_by(command)).unwrap();
         assert!(!plan.is_done(), "the doctor advises an empty sync");
         assert!(!is_still_there(finding, &repo.after(&plan).findings()), "sync leaves {finding:#?}");
+    }
+    for finding in &diagnosis.findings {
+        let Some((_, command)) = finding.fix.as_ref().unwrap().message.split_once("or let `instructd tidy")
+        else {
+            continue;
+        };
+        let plan = repo.try_tidy(added_by(command), &[]).unwrap();
+        assert!(
+            !plan.is_done() && !is_still_there(finding, &repo.after_batch(&plan.batch).findings()),
+            "tidy leaves {finding:#?}"
+        );
+    }
+    if let Some(advice) = tidy {
+        let plan = repo.try_tidy(added_by(&advice.command), &[]).unwrap();
+        assert!(
+            !plan.is_done() && repo.after_batch(&plan.batch).overview().tidy.is_none(),
+            "tidy is advised in vain"
+        );
     }
     let Some(SyncAdvice::Write { command, .. }) = sync else { return None };
     let plan = repo.try_plan(added_by(&command)).unwrap();

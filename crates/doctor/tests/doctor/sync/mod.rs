@@ -7,12 +7,15 @@ mod meaning;
 mod merges;
 mod output;
 mod promises;
+mod tidy;
+mod tidy_promises;
 mod with_the_doctor;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use instructd_context::Snapshot;
 use instructd_doctor::{Overview, SyncAdvice};
 use instructd_plan::sync::{self, Plan, SyncParams};
 use instructd_proto::wire::{AbsPath, Dialect, Query, Result};
@@ -72,12 +75,58 @@ impl Repo {
 
     fn after(&self, plan: &Plan) -> Self {
         assert!(plan.edited.is_empty());
+        self.after_batch(&plan.batch)
+    }
+
+    fn try_tidy(&self, added: &str, preferred: &[&str]) -> Result<instructd_plan::tidy::Plan> {
+        let (dialects, preferred) = (
+            dialects(added).filter(|_| !added.is_empty()).unwrap_or_default(),
+            Vec::from_iter(preferred.iter().map(|it| locate(it))),
+        );
+        let here = Snapshot::new(
+            Arc::new(self.files.clone()),
+            &host(),
+            Query::new(AbsPath::assert(ROOT)),
+            Default::default(),
+        )?;
+        let here = here.laid_out(instructd_context::scan::scan(&here, &here.root, &|_| {}));
+        instructd_plan::tidy::plan(
+            &here,
+            &instructd_plan::tidy::Request {
+                dialects: &dialects,
+                preferred: &preferred,
+                searched: Some(&self.files),
+            },
+        )
+    }
+
+    /// The repository after `tidy --write`. A second run must find nothing to do.
+    #[track_caller]
+    fn tidy(&self) -> Self {
+        let tidied = self.after_batch(&self.try_tidy("", &[]).unwrap().batch);
+        let again =
+            Vec::from_iter(tidied.try_tidy("", &[]).unwrap().batch.swaps.iter().map(|swap| show(&swap.path)));
+        assert_eq!(again, [""; 0], "{:#?}", tidied.contents());
+        tidied
+    }
+
+    fn after_batch(&self, batch: &instructd_vfs::atomic::Batch) -> Self {
         let mut repo = self.clone();
-        for swap in &plan.batch.swaps {
+        for swap in &batch.swaps {
             match &swap.after {
                 Some(Content::File(bytes)) => repo.files.write(&swap.path, &bytes[..]),
                 Some(Content::Link(target)) => repo.files.link(&swap.path, target),
-                None => repo.files.remove(&swap.path),
+                None => {
+                    repo.files.remove(&swap.path);
+                    // A folder goes with its last file.
+                    for folder in swap.path.ancestors().skip(1) {
+                        if repo.files.list(folder).unwrap().is_empty()
+                            && !batch.kept_folders.iter().any(|it| it == folder)
+                        {
+                            repo.files.remove(folder);
+                        }
+                    }
+                }
             }
         }
         repo

@@ -26,7 +26,7 @@ fn output_follows_its_source_and_goes_with_it() {
 #[test]
 fn the_doctor_has_no_warning_after_a_sync() {
     let before = team(TEAM, "", &[AGENTS, CLAUDE, SCOPED, SKILL, ("a.sql", "")]);
-    assert!(before.finding("shadowed AGENTS.md").fix.unwrap().message.contains("`instructd sync --write`"));
+    assert!(before.finding("shadowed AGENTS.md").fix.unwrap().message.contains("or let `instructd"));
     before.sync().is_quiet();
 }
 

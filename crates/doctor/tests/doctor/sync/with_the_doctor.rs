@@ -27,7 +27,7 @@ fn advises_sync(repo: &Repo) -> bool {
 #[test]
 fn a_loss_after_a_start_in_a_subfolder_shows_in_the_share_and_no_empty_sync_is_advised() {
     let repo = repo(&[AGENTS, ("api/CLAUDE.md", "Plan first.\n")]);
-    assert!(advises_sync(&repo));
+    assert_eq!(share(&repo, "claude"), "1/2 in api/");
     let synced = repo.sync();
     assert_eq!(share(&synced, "claude"), "1/2 in api/");
     assert!(synced.sent("claude", "api", &[]).contains("read `AGENTS.md`"));
@@ -47,7 +47,7 @@ fn the_lock_does_not_excuse_a_loss_once_the_bridge_is_gone() {
     assert!(synced.outputs().contains(&".claude/rules/instructd.md".to_owned()));
     synced.is_quiet();
     synced.files.remove(&locate(".claude"));
-    synced.warns("shadowed AGENTS.md", "instructd sync --write");
+    synced.warns("shadowed AGENTS.md", "or let `instructd");
 }
 
 #[test]

@@ -11,7 +11,10 @@ pub static JOBS: &[Job] = &[
         title: "Find out what agents get and lose",
         commands: &["explain", "doctor", "resolve", "render", "skill", "watch"],
     },
-    Job { title: "Give every agent every instruction", commands: &["sync", "connect", "hook", "trust"] },
+    Job {
+        title: "Give every agent every instruction",
+        commands: &["tidy", "sync", "connect", "hook", "trust"],
+    },
     Job { title: "Review and undo an agent's edits", commands: &["checkpoint", "diff", "rewind"] },
     Job { title: "Manage Zed's agent", commands: &["profile", "permission", "migrate"] },
     Job {
@@ -48,6 +51,9 @@ pub static EXAMPLES: &[(&str, &str)] = &[
     ("instructd watch --dialect codex", "Follow what Codex loads while you edit"),
     ("instructd skill list --dialect claude", "List the skills that Claude Code finds here"),
     ("instructd skill read deploy --dialect claude", "Print the one named deploy"),
+    ("instructd tidy --diff", "See what would move where"),
+    ("instructd tidy --write", "Move it"),
+    ("instructd tidy --prefer AGENTS.md --write", "Keep that file's version where two files differ"),
     ("instructd sync --diff", "See what would be written"),
     ("instructd sync --write", "Write it"),
     ("instructd sync --check", "Fail in CI if the written files are out of date"),

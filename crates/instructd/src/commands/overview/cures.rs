@@ -1,7 +1,8 @@
 //! The commands that would help in this repository, on this machine.
 
 use instructd_agents::Agent;
-use instructd_doctor::SyncAdvice;
+use instructd_doctor::{SyncAdvice, TidyAdvice};
+use instructd_proto::wire::doctor::{Code, Finding};
 
 use super::facts::{Facts, Hook};
 use crate::terminal::{count, series};
@@ -15,13 +16,25 @@ pub struct Cure {
     pub effect: String,
 }
 
-/// A fix comes first, since it changes what sync has to pass on.
+/// Tidy and a fix come first, since they change what sync has to pass on.
 pub fn of(facts: &Facts) -> impl Iterator<Item = Cure> {
-    [fix(facts), release(facts), sync(facts), connect(facts)].into_iter().flatten()
+    [release(facts), tidy(facts), fix(facts), sync(facts), connect(facts)].into_iter().flatten()
+}
+
+fn tidy(facts: &Facts) -> Option<Cure> {
+    let TidyAdvice { command, helped, .. } = facts.overview.tidy.as_ref()?;
+    Some(Cure {
+        command: command.clone(),
+        effect: format!("shows how moving files would help {}, and with --write does it", names(helped)?),
+    })
 }
 
 fn fix(facts: &Facts) -> Option<Cure> {
-    let fixable = facts.problems().flat_map(|it| &it.fix).filter(|fix| !fix.edits.is_empty()).count();
+    // Tidy mends a loss of text without the import that a fix would add.
+    let is_left =
+        |it: &&Finding| facts.overview.tidy.is_none() || !matches!(it.code, Code::Shadowed | Code::NotRead);
+    let fixable =
+        facts.problems().filter(is_left).flat_map(|it| &it.fix).filter(|fix| !fix.edits.is_empty()).count();
     (fixable > 0).then(|| Cure {
         command: "instructd doctor --fix".into(),
         effect: format!("shows the fix for {}, and with --write applies it", count(fixable, "problem")),

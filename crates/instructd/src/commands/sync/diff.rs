@@ -5,20 +5,26 @@ use instructd_vfs::atomic::{Content, Swap};
 use crate::patch;
 
 pub fn text(name: &str, before: &Option<Content>, after: &Option<Content>) -> String {
+    renamed([name, name], before, after)
+}
+
+/// The same, where the file has the first name before and the second after.
+pub fn renamed([old_name, name]: [&str; 2], before: &Option<Content>, after: &Option<Content>) -> String {
     let mode = |content: &Content| if matches!(content, Content::Link(_)) { "120000" } else { "100644" };
-    let mut diff = format!("diff --git a/{name} b/{name}\n");
+    let mut diff = format!("diff --git a/{old_name} b/{name}\n");
     match (before, after) {
         (None, Some(new)) => diff += &format!("new file mode {}\n", mode(new)),
         (Some(old), None) => diff += &format!("deleted file mode {}\n", mode(old)),
+        _ if old_name != name => diff += &format!("rename from {old_name}\nrename to {name}\n"),
         _ => {}
     }
-    let side = |letter: char, content: &Option<Content>| {
+    let side = |letter: char, name: &str, content: &Option<Content>| {
         (
             if content.is_some() { format!("{letter}/{name}") } else { "/dev/null".to_owned() },
             text_of(content),
         )
     };
-    let ((old_name, old), (new_name, new)) = (side('a', before), side('b', after));
+    let ((old_name, old), (new_name, new)) = (side('a', old_name, before), side('b', name, after));
     diff += &patch::unified([&old_name, &new_name], &old, &new);
     patch::coloured(diff.lines())
 }

@@ -1,7 +1,7 @@
 //! `sync`.
 
 mod checkout;
-mod diff;
+pub mod diff;
 mod report;
 
 use std::path::PathBuf;
