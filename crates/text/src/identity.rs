@@ -1,5 +1,6 @@
 //! When two sections are equal, and when a model has one.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -98,11 +99,13 @@ impl<T: Clone> SectionMap<T> {
         alike.filter(|(known, _)| known.covers(section)).map(|(_, value)| value)
     }
 
-    /// The size of the most blocks with which `section` begins, and one whose value `counts` too.
-    pub fn repeated_bytes(&self, section: &Identity, counts: impl Fn(&T) -> bool) -> usize {
+    /// The size of the most blocks with which `section` begins, and one whose value `counts` too, with that value.
+    pub fn repeated(&self, section: &Identity, counts: impl Fn(&T) -> bool) -> Option<(usize, &T)> {
         let alike = self.0.get(&section.key()).into_iter().flatten().filter(|(_, value)| counts(value));
-        let blocks = alike.filter_map(|(known, _)| known.shared_blocks(section)).max().unwrap_or(0);
-        section.blocks[..blocks].iter().map(|block| block.2).sum()
+        let shared = alike.filter_map(|(known, value)| Some((known.shared_blocks(section)?, value)));
+        let (blocks, value) = shared.min_by_key(|(blocks, _)| Reverse(*blocks))?;
+        Some((section.blocks[..blocks].iter().map(|block| block.2).sum(), value))
+            .filter(|(bytes, _)| *bytes > 0)
     }
 
     pub fn has(&self, section: &Identity) -> bool {

@@ -1,5 +1,7 @@
 //! The text that a model gets more than once.
 
+use std::cmp::Reverse;
+
 use instructd_text::SectionMap;
 
 use super::{Context, Loaded};
@@ -9,8 +11,10 @@ use crate::when::When;
 pub struct Repeat<'c> {
     pub file: &'c Loaded,
     pub bytes: usize,
-    /// If all of it is repeated: a file that it comes with first.
-    pub whole_of: Option<&'c Loaded>,
+    /// A file that some of that text comes with first.
+    pub first: &'c Loaded,
+    /// Whether it says nothing new.
+    pub is_whole: bool,
 }
 
 impl Context {
@@ -26,11 +30,14 @@ impl Context {
         let (mut seen, mut repeats) = (SectionMap::<usize>::default(), Vec::new());
         for (index, &(file, received)) in texts.iter().enumerate() {
             let applies = |earlier: &usize| texts[*earlier].1.when.covers(&received.when);
-            let bytes = received.sections.iter().map(|it| seen.repeated_bytes(it, applies)).sum();
-            if bytes > 0 {
-                let firsts: Option<Vec<usize>> =
-                    received.sections.iter().map(|it| seen.covering(it).copied().find(applies)).collect();
-                repeats.push(Repeat { file, bytes, whole_of: firsts.map(|firsts| texts[firsts[0]].0) });
+            let parts = Vec::from_iter(received.sections.iter().filter_map(|it| seen.repeated(it, applies)));
+            if let Some(&(_, first)) = parts.iter().min_by_key(|(bytes, _)| Reverse(*bytes)) {
+                repeats.push(Repeat {
+                    file,
+                    bytes: parts.iter().map(|(bytes, _)| bytes).sum(),
+                    first: texts[*first].0,
+                    is_whole: received.sections.iter().all(|it| seen.covering(it).any(applies)),
+                });
             }
             received.sections.iter().for_each(|section| seen.insert(section, index));
         }

@@ -1,19 +1,27 @@
-//! A text that the model gets more than once.
+//! A text that the model gets more than once, or a skill that it is told of twice.
 
 use std::path::Path;
 
-use instructd_agents::names;
+use instructd_agents::{Evidence, names};
 use instructd_proto::wire::doctor::Code;
 use instructd_text::SectionSet;
 
 use super::check::Check;
 use crate::loss::{Loss, Weight};
+use crate::survey::Survey;
 use crate::survey::run::Run;
-use instructd_context::{Repeat, Snapshot};
+use crate::survey::skills::SkillRun;
+use instructd_context::{ListedSkill, Repeat, SkillFolder, Snapshot, listed_skills};
 use instructd_plan::fixes::step::{Step, Way};
+
+/// Files share less than this by chance, as in an opening line that a tool wrote.
+const BYTES_OF_A_NOTE: usize = 200;
+/// About 100 tokens in each request.
+const BYTES_OF_A_WARNING: usize = 400;
 
 pub static CHECK: Check = Check {
     answered,
+    surveyed,
     ways,
     may_be_meant: true,
     ..Check::of(Code::LoadsTwice, |_, _| {
@@ -46,8 +54,11 @@ fn answered(run: &Run<'_>) -> Vec<Loss> {
     run.context.repeats().iter().filter_map(|repeat| loss(run, repeat)).collect()
 }
 
-fn loss(run: &Run<'_>, Repeat { file, whole_of, .. }: &Repeat<'_>) -> Option<Loss> {
-    let (first, show) = (whole_of.as_ref()?, |path: &Path| run.snapshot.show(path));
+fn loss(run: &Run<'_>, &Repeat { file, bytes, first, is_whole }: &Repeat<'_>) -> Option<Loss> {
+    if !is_whole && bytes < BYTES_OF_A_NOTE {
+        return None;
+    }
+    let show = |path: &Path| run.snapshot.show(path);
     let (path, earlier) = (&*file.holder, &*first.holder);
     // The agent that the importing file is written for needs that import.
     let is_needed = [file, first]
@@ -55,6 +66,7 @@ fn loss(run: &Run<'_>, Repeat { file, whole_of, .. }: &Repeat<'_>) -> Option<Los
         .any(|it| it.holder != it.path && names::owner(&it.holder).is_some_and(|owner| owner != run.agent));
     let what =
         if path == file.path { "its text".to_owned() } else { format!("the text of {}", show(&file.path)) };
+    let what = if is_whole { what } else { format!("sections of {what}") };
     let ways = if path == earlier {
         String::new()
     } else {
@@ -68,9 +80,43 @@ fn loss(run: &Run<'_>, Repeat { file, whole_of, .. }: &Repeat<'_>) -> Option<Los
     };
     let is_by_chance = file.received.real != first.received.real
         && (digest(path) != digest(earlier) || names::folder_of(path) != names::folder_of(earlier));
-    Some(if is_needed || is_by_chance {
+    let is_a_large_copy = bytes >= BYTES_OF_A_WARNING
+        && file.received.real != first.received.real
+        && file.received.when == first.received.when
+        && path.starts_with(&run.snapshot.root)
+        && names::folder_of(path) == names::folder_of(earlier);
+    Some(if is_needed || !is_a_large_copy && (is_by_chance || !is_whole || run.is_a_guess()) {
         loss.keyed(&run.snapshot.root).weight(Weight::Never)
     } else {
         loss.keyed(&run.snapshot.identity(run.view, earlier))
     })
+}
+
+fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
+    let of_run = |run: &SkillRun| {
+        let listed = listed_skills(&run.catalogue.list);
+        Vec::from_iter(listed.iter().filter_map(|it| listed_twice(survey.snapshot, run, it)))
+    };
+    survey.skills.iter().flat_map(of_run).collect()
+}
+
+fn listed_twice(snapshot: &Snapshot, run: &SkillRun, listed: &ListedSkill<'_>) -> Option<Loss> {
+    let mut paths = [&*listed.skill.path, &*listed.repeats?.path];
+    paths.sort_by_key(|it| !(it.starts_with(&snapshot.root) && run.speaks_for(it)));
+    let [path, other] = paths;
+    if !run.speaks_for(path) {
+        return None;
+    }
+    let (here, there) = (snapshot.show(path), snapshot.show(other));
+    let message = format!(
+        "{} is told of the skill {} twice: from {there} and from {here}",
+        run.agent.name, listed.skill.name
+    );
+    let [folder, other_folder] = paths.map(|it| SkillFolder::around(&snapshot.root, it));
+    let cause = folder.as_ref().map_or(&*snapshot.root, |it| it.path).to_owned();
+    // Teammates lack a personal copy, and a subfolder's may be there for those who start in it.
+    let are_peers = folder.zip(other_folder).is_some_and(|(one, other)| one.giver == other.giver);
+    let is_sure = !matches!(run.agent.evidence, Evidence::Docs(_));
+    let loss = Loss::new(Code::LoadsTwice, path, message).other(Some(other)).keyed(&cause).of(run.agent);
+    Some(loss.weight(if are_peers && is_sure { Weight::IfUsed } else { Weight::Never }))
 }

@@ -132,7 +132,7 @@ fn temper(run: &Run<'_>, loss: Loss) -> Loss {
         Code::BadGlob | Code::BrokenLink | Code::Unreadable | Code::WrongExtension if run.is_a_guess() => {
             Weight::Always
         }
-        Code::TooCostly => Weight::Always,
+        Code::TooCostly | Code::LoadsTwice => Weight::Always,
         _ if run.is_a_guess() => Weight::Never,
         Code::BadGlob | Code::BadFrontmatter | Code::BrokenImport if foreign().is_some() => Weight::IfNamed,
         Code::OutOfReach if foreign().is_some_and(|name| name.spec.is_folder()) => Weight::IfNamed,

@@ -31,7 +31,7 @@ impl SkillRun {
         self.catalogue.subagents.iter().filter(|it| self.speaks_for(&it.path))
     }
 
-    fn speaks_for(&self, path: &Path) -> bool {
+    pub fn speaks_for(&self, path: &Path) -> bool {
         !self.is_nested || path.starts_with(&self.folder)
     }
 }

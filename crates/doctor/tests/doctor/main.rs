@@ -5,6 +5,7 @@ mod commands;
 mod edges;
 mod places;
 mod references;
+mod repeats;
 mod reports;
 mod subagents;
 mod support;
