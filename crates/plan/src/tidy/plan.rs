@@ -4,7 +4,6 @@ use std::path::Path;
 
 use instructd_agents::Agent;
 use instructd_context::{Conflict, Question, Share, Snapshot};
-use instructd_proto::wire::doctor::tokens;
 use instructd_proto::wire::{AbsPath, Dialect};
 use instructd_vfs::atomic::Batch;
 use serde::Serialize;
@@ -127,14 +126,11 @@ impl Figures {
         let (shares, start) =
             (files.shares_in(files, agent), files.gets(&Question::at_start(agent, &files.root)));
         let Share { total, gets, .. } = *Share::telling(&shares);
-        let (bytes, repeated) = start.map_or((0, 0), |it| (it.start_bytes(), it.repeated_bytes()));
-        Self {
-            total,
-            gets,
-            tokens: tokens(bytes),
-            repeated_tokens: tokens(repeated),
-            gap: shares.iter().map(Share::gap).sum(),
-        }
+        let (tokens, repeated_tokens) = start.map_or((0, 0), |it| {
+            // Repeats are known in bytes, and are taken to be as dense as the rest.
+            (it.start_tokens(), (it.repeated_bytes() * it.start_tokens()).div_ceil(it.start_bytes().max(1)))
+        });
+        Self { total, gets, tokens, repeated_tokens, gap: shares.iter().map(Share::gap).sum() }
     }
 }
 

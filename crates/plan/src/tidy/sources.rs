@@ -13,7 +13,7 @@ use instructd_proto::wire::{Error, ErrorKind, Result};
 use super::draft::{Draft, Page, written};
 use super::plan::Left;
 use crate::sync::baseline::Baseline;
-use crate::sync::{copy, hosts, lock};
+use crate::sync::{copy, hosts, merge};
 
 /// By folder, with the files before the rules.
 pub type Sources = BTreeMap<PathBuf, Vec<PathBuf>>;
@@ -40,7 +40,7 @@ pub fn find(
     };
     for path in shared.iter().cloned().chain(rules(files, team)) {
         let (folder, Ok(file)) = (names::folder_of(&path), view.read(&path)) else { continue };
-        if lock::has_merge_conflict(&file.bytes) {
+        if merge::has_conflict(&file.bytes) {
             return Err(Error::new(
                 ErrorKind::InvalidFile,
                 format!("{} has a merge conflict. Resolve it, and commit the file", path.display()),
