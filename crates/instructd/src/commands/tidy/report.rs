@@ -101,13 +101,16 @@ impl Report<'_> {
     }
 
     fn changes(&self, show: Show<'_>) -> Vec<Item> {
+        let is_an_importer = |path: &AbsPath| {
+            self.plan.bridges.iter().any(|it| it.path == *path && it.means == Some(Means::Import))
+        };
         let mut moves: BTreeMap<_, Vec<&Move>> = BTreeMap::new();
         for it in &self.plan.moves {
             let is_a_skill = it.from.file_name() == it.to.file_name();
             moves
                 .entry((
                     it.kind,
-                    it.leaves_a_rest,
+                    it.leaves_a_rest || it.kind == MoveKind::Copy && is_an_importer(&it.from),
                     is_a_skill,
                     if is_a_skill { it.to.parent() } else { None },
                 ))
