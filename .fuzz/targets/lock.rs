@@ -4,6 +4,9 @@
 #[allow(dead_code)]
 #[path = "../../crates/plan/src/sync/lock.rs"]
 mod lock;
+#[allow(dead_code)]
+#[path = "../../crates/plan/src/sync/merge.rs"]
+mod merge;
 
 use std::path::Path;
 use std::sync::Arc;

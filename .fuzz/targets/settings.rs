@@ -5,6 +5,9 @@
 #[path = "../../crates/plan/src/sync/lock.rs"]
 mod lock;
 #[allow(dead_code)]
+#[path = "../../crates/plan/src/sync/merge.rs"]
+mod merge;
+#[allow(dead_code)]
 #[path = "../../crates/plan/src/sync/setting.rs"]
 mod setting;
 

@@ -120,7 +120,7 @@ impl Examination {
         };
         let advise = || {
             let cures =
-                depth.tries_commands.then(|| Cures::of(snapshot, &groups, examine)).unwrap_or_default();
+                if depth.tries_commands { Cures::of(snapshot, &groups, examine) } else { Cures::default() };
             let advisor = Advisor::new(survey, &cures);
             let advised = |group: &Group| {
                 let mut finding = group.finding(snapshot);

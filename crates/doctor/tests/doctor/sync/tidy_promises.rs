@@ -81,7 +81,7 @@ fn traced(
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: std::env::var("PROPTEST_CASES").map_or(80, |it| it.parse().unwrap()),
+        cases: 80,
         rng_seed: RngSeed::Fixed(25),
         failure_persistence: None,
         max_shrink_iters: 12,
