@@ -10,13 +10,20 @@ pub mod tidy;
 use std::path::{Path, PathBuf};
 
 use instructd_agents::Agent;
-use instructd_context::Snapshot;
+use instructd_context::{Question, Snapshot};
 
 /// The agents that no edit may cost a line: `asked`, and the team's. If its file names none, any may be in use.
 fn watched(snapshot: &Snapshot, asked: &[&'static Agent]) -> Vec<&'static Agent> {
     let team = &snapshot.team.agents;
     let counts = |agent: &&Agent| team.is_empty() || team.contains(agent) || asked.contains(agent);
     instructd_agents::all().filter(|agent| agent.is_real()).filter(counts).collect()
+}
+
+/// How many entries in the agent's list of skills repeat a name.
+fn skills_listed_twice(files: &Snapshot, asked: &Question) -> usize {
+    let Some(catalogue) = asked.agent.skills.and_then(|_| files.skills(asked).ok()) else { return 0 };
+    let names = catalogue.list.skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name);
+    names.clone().count() - foldhash::HashSet::from_iter(names).len()
 }
 
 /// The way from the file `from` to `to`. Both paths are absolute.

@@ -6,6 +6,7 @@ use instructd_context::{Context, Extent, Impact, Question, Snapshot};
 use super::baseline::Baseline;
 use super::draft::{Draft, Proposal};
 use super::goal::Goal;
+use crate::skills_listed_twice;
 
 pub struct Trial<'a> {
     pub baseline: &'a Baseline,
@@ -42,13 +43,10 @@ impl<'a> Trial<'a> {
     pub fn harms_a_skill(&self, team: &[&'static Agent], draft: &Draft, proposal: &Proposal) -> bool {
         self.watched.iter().filter(|agent| agent.skills.is_some()).any(|agent| {
             let asked = Question::at_start(agent, self.baseline.root());
-            let repeats = |files: &Snapshot| {
-                let Ok(catalogue) = files.skills(&asked) else { return 0 };
-                let names = catalogue.list.skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name);
-                names.clone().count() - foldhash::HashSet::from_iter(names).len()
-            };
             !draft.files.skills_lost(&proposal.files, &asked).is_empty()
-                || team.contains(agent) && repeats(&proposal.files) > repeats(&draft.files)
+                || team.contains(agent)
+                    && skills_listed_twice(&proposal.files, &asked)
+                        > skills_listed_twice(&draft.files, &asked)
         })
     }
 }

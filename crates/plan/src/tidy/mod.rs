@@ -289,11 +289,10 @@ fn models(moves: &[Move], swaps: &[Swap]) -> BTreeMap<PathBuf, PathBuf> {
         .filter(|it| matches!(it.kind, MoveKind::Rename | MoveKind::Skill))
         .map(|it| (&*it.to, &*it.from))
         .collect();
-    let model = |path: &Path| {
-        path.ancestors()
-            .find_map(|to| Some(moved.get(to)?.iter().chain(path.strip_prefix(to).ok()?).collect()))
-    };
-    swaps.iter().filter_map(|swap| Some((swap.path.clone(), model(&swap.path)?))).collect()
+    swaps
+        .iter()
+        .filter_map(|swap| Some((swap.path.clone(), references::mapped(&moved, &swap.path)?)))
+        .collect()
 }
 
 impl Attempt {

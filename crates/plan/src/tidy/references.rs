@@ -35,11 +35,6 @@ impl<'m> Gone<'m> {
         Self(moves.iter().filter(is_gone).map(|it| (&*it.from, &*it.to)).collect())
     }
 
-    fn new_place(&self, path: &Path) -> Option<PathBuf> {
-        path.ancestors()
-            .find_map(|old| Some(self.0.get(old)?.iter().chain(path.strip_prefix(old).ok()?).collect()))
-    }
-
     /// The edits to the instruction files, and to each symlink, that led to an old place.
     pub fn corrections(&self, baseline: &Baseline, draft: &Draft) -> Vec<FileEdit> {
         if self.0.is_empty() {
@@ -67,11 +62,11 @@ impl<'m> Gone<'m> {
         let correct = |path: PathBuf| {
             let content = match content_at(&files, &path)? {
                 Content::Link(to) => {
-                    Content::Link(path_between(&path, &self.new_place(&path.with_file_name(to).clean())?))
+                    Content::Link(path_between(&path, &mapped(&self.0, &path.with_file_name(to).clean())?))
                 }
                 Content::File(bytes) => {
                     let old = text::strict(&bytes).ok()?;
-                    let new = Some(relinked(old, &path, &path, |file| self.new_place(file)))
+                    let new = Some(relinked(old, &path, &path, |file| mapped(&self.0, file)))
                         .filter(|new| new != old)?;
                     hosts::editable(baseline, &view, &path).map(|_| Content::File(new.into_bytes()))?
                 }
@@ -118,6 +113,12 @@ impl<'m> Gone<'m> {
         mentions.sort_by(|a, b| a.path.cmp(&b.path));
         mentions
     }
+}
+
+/// `path`, with the place that `places` gives for it or for the nearest folder above it.
+pub fn mapped(places: &BTreeMap<&Path, &Path>, path: &Path) -> Option<PathBuf> {
+    path.ancestors()
+        .find_map(|old| Some(places.get(old)?.iter().chain(path.strip_prefix(old).ok()?).collect()))
 }
 
 /// Where `name` stands in `text`, and is not part of a longer name.

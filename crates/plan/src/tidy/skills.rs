@@ -11,8 +11,8 @@ use instructd_vfs::atomic::Content;
 use super::draft::{Draft, FileEdit, content_at};
 use super::plan::{Bridge, Left, Move, MoveKind};
 use super::trial::{Attempt, Trial};
-use crate::path_between;
 use crate::sync::{Means, found, hosts};
+use crate::{path_between, skills_listed_twice};
 
 const SHARED_FOLDER: &str = ".agents/skills";
 
@@ -53,7 +53,7 @@ pub fn share(trial: &Trial<'_>, here: &Snapshot, attempt: &mut Attempt, left: &m
         );
         let is_worse = |asked: &&Question| {
             !before.skills_lost(&draft.files, asked).is_empty()
-                || listed_twice(&draft.files, asked) > listed_twice(&before, asked)
+                || skills_listed_twice(&draft.files, asked) > skills_listed_twice(&before, asked)
         };
         match questions.iter().filter(|_| !moves.is_empty() || !bridges.is_empty()).find(is_worse) {
             Some(asked) => left.extend(moves.iter().map(|it| {
@@ -177,10 +177,4 @@ fn is_all_shared(here: &Snapshot, clone: &Snapshot, folder: &Path) -> bool {
 fn contents(files: &Snapshot, folder: &Path) -> BTreeMap<PathBuf, Option<Content>> {
     let entry = |file: PathBuf| Some((file.strip_prefix(folder).ok()?.to_owned(), content_at(files, &file)));
     found::files_below(&files.view(), folder).into_iter().filter_map(entry).collect()
-}
-
-fn listed_twice(files: &Snapshot, asked: &Question) -> usize {
-    let Some(catalogue) = asked.agent.skills.and_then(|_| files.skills(asked).ok()) else { return 0 };
-    let names = Vec::from_iter(catalogue.list.skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name));
-    names.len() - BTreeSet::from_iter(&names).len()
 }
