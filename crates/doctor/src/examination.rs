@@ -74,7 +74,7 @@ impl Examination {
         Self::of(snapshot.laid_out(scan::scan(&snapshot, &snapshot.root, progress)), params)
     }
 
-    /// Where there is no sign of any agent, all are examined.
+    /// Where there is no sign of any agent, all that need none are examined.
     pub fn of(mut snapshot: Snapshot, params: &DoctorParams) -> Result<Self> {
         if !snapshot.are_named {
             snapshot.agents = instructd_agents::all().collect();
@@ -84,7 +84,10 @@ impl Examination {
         let has_unpredicted =
             snapshot.folders().iter().flat_map(|it| &it.files).any(|(_, name)| name.is_unpredicted);
         snapshot.agents.retain(|it| {
-            params.all || in_use.is_empty() || in_use.contains(it) || has_unpredicted && !it.is_real()
+            params.all
+                || in_use.is_empty() && !it.needs_a_sign
+                || in_use.contains(it)
+                || has_unpredicted && !it.is_real()
         });
         // A code that the config misspells is a finding.
         let given =

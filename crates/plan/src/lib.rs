@@ -16,7 +16,7 @@ use instructd_context::{Question, Snapshot};
 fn watched(snapshot: &Snapshot, asked: &[&'static Agent]) -> Vec<&'static Agent> {
     let team = &snapshot.team.agents;
     let counts = |agent: &&Agent| team.is_empty() || team.contains(agent) || asked.contains(agent);
-    instructd_agents::all().filter(|agent| agent.is_real()).filter(counts).collect()
+    snapshot.possible_agents(asked).into_iter().filter(counts).collect()
 }
 
 /// How many entries in the agent's list of skills repeat a name.

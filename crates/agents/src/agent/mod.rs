@@ -42,6 +42,9 @@ pub struct Agent {
     pub settings: &'static [&'static str],
     /// The name of a shared file that is such a sign too.
     pub sign: Option<&'static str>,
+    /// Whether it is neither asked nor spoken of until there is a sign of it, or someone names it. Otherwise it
+    /// may be in use anywhere, so no edit may cost it a line.
+    pub needs_a_sign: bool,
     /// The options with which it behaves as it does once its user lets it work in the project at this root.
     pub once_trusted: fn(&Path) -> Value,
     /// The line of frontmatter that makes it pass over a rule in a folder that it shares with another agent.
@@ -175,6 +178,7 @@ impl Agent {
         ignores_case: false,
         settings: &[],
         sign: None,
+        needs_a_sign: false,
         once_trusted: |_| Value::Null,
         rule_opt_out: None,
         file_list: None,

@@ -60,7 +60,9 @@ pub fn costs(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) ->
     let snapshot =
         Snapshot::new(files, host, Query::at(cwd, root, env, trusted), Choice { dialects, options })?;
     // Signs of an agent may lie above the start.
-    let snapshot = snapshot.laid_out(scan::scan(&snapshot, &snapshot.root, &|_| {}));
+    let mut snapshot = snapshot.laid_out(scan::scan(&snapshot, &snapshot.root, &|_| {}));
+    let in_use = snapshot.agents_in_use(snapshot.folders());
+    snapshot.leave_out_unseen(&in_use);
     let givers = snapshot.tree().skill_givers(&snapshot.cwd);
     let folders = snapshot.all_folders().into_iter().chain(givers.iter().map(|it| &**it));
     let folders = Vec::from_iter(BTreeSet::from_iter(folders.filter(|it| it.starts_with(&snapshot.cwd))));
@@ -80,7 +82,7 @@ pub fn costs(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) ->
         root: AbsPath::assert(&snapshot.root),
         cwd: AbsPath::assert(&snapshot.cwd),
         agents: snapshot.in_parallel(&snapshot.agents, of_agent).into_iter().collect::<Result<_>>()?,
-        in_use: snapshot.agents_in_use(snapshot.folders()).into_iter().map(Agent::dialect).collect(),
+        in_use: in_use.into_iter().map(Agent::dialect).collect(),
     })
 }
 

@@ -35,17 +35,20 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
         file => (cwd, file.map(|file| view.destination(&file, Follow::AllButLast))),
     };
     let choice = Choice { dialects, options };
-    let snapshot = Snapshot::new(files, host, Query::at(cwd, root, env, trusted), choice)?;
+    let mut snapshot = Snapshot::new(files, host, Query::at(cwd, root, env, trusted), choice)?;
     let view = snapshot.view();
     let is_named_so = |file: &Path| names::of(file).is_some() && !names::is_last_resort(file);
+    let mut folders = folders_above(&snapshot, &file.clone().unwrap_or_else(|| any_file_in(&snapshot.cwd)));
     let (reads, complete) = match &file {
         Some(file) if is_named_so(file) => (vec![any_file_in(names::folder_of(file))], true),
         Some(file) => {
             let skill = SkillFolder::around(&snapshot.root, file).filter(|_| file.ends_with(SKILL_FILE));
             (vec![skill.map_or_else(|| file.clone(), |folder| any_file_in(folder.giver))], true)
         }
-        None => reads_below(&snapshot, &view),
+        None => reads_below(&snapshot, &view, &mut folders),
     };
+    let mut readers = snapshot.agents_in_use(&folders);
+    snapshot.leave_out_unseen(&readers);
     let ask = |agent: &&'static Agent| {
         let start = Question::at_start(agent, &snapshot.cwd);
         Ok((*agent, [snapshot.gets(&start)?, snapshot.gets(&start.touching(reads.iter().cloned()))?]))
@@ -90,7 +93,6 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
     };
     let (root, cwd) = (AbsPath::assert(&snapshot.root), AbsPath::assert(&snapshot.cwd));
     let mut explanation = Explanation::new(root, cwd, subject, answers.iter().map(column).collect(), files);
-    let mut readers = snapshot.agents_in_use(&folders_with_signs(&snapshot, &view, &explanation));
     explanation.in_use = readers.iter().map(|agent| agent.dialect()).collect();
     readers.retain(|agent| agent.is_real());
     let own = explanation.files.iter().filter(|row| !row.is_skill && row.path.starts_with(&snapshot.root));
@@ -107,15 +109,12 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
     Ok(explanation)
 }
 
-/// The root, and the folders of the files that are explained.
-fn folders_with_signs(snapshot: &Snapshot, view: &View, explanation: &Explanation) -> Vec<Folder> {
-    let folders = explanation
-        .files
-        .iter()
-        .filter(|row| !row.is_skill)
-        .map(|row| names::folder_of(&row.path))
-        .chain([&*snapshot.root]);
-    let folders: BTreeSet<&Path> = folders.filter(|folder| folder.starts_with(&snapshot.root)).collect();
+/// The root, and each further folder that holds `path` or the start.
+fn folders_above(snapshot: &Snapshot, path: &Path) -> Vec<Folder> {
+    let (view, root) = (&snapshot.view(), &*snapshot.root);
+    let folders = path.ancestors().skip(1).chain(snapshot.cwd.ancestors());
+    let gives = |folder: &&Path| folder.strip_prefix(root).is_ok_and(inventory::can_give_instructions);
+    let folders: BTreeSet<&Path> = folders.filter(gives).chain([root]).collect();
     let folder = |path: &Path| {
         let names = view.list(path).unwrap_or_default();
         let marks = names.iter().map(|(name, _)| name).filter(|name| inventory::is_mark(name));
@@ -124,11 +123,14 @@ fn folders_with_signs(snapshot: &Snapshot, view: &View, explanation: &Explanatio
     folders.into_iter().map(folder).collect()
 }
 
-/// A read in each folder below `cwd` that has instructions or skills, and whether those are all.
-fn reads_below(snapshot: &Snapshot, view: &View) -> (Vec<PathBuf>, bool) {
+/// A read in each folder below `cwd` that has instructions or skills, and whether those are all. The folders
+/// that have instructions are added to `found`.
+fn reads_below(snapshot: &Snapshot, view: &View, found: &mut Vec<Folder>) -> (Vec<PathBuf>, bool) {
     let tree = scan::scan(snapshot, &snapshot.cwd, &|_| {});
     let folders = tree.marked.iter().map(|(path, marks)| Folder::of(view, &snapshot.root, path, marks));
-    let folders = folders.filter(|it| !it.files.is_empty() || !it.misnamed.is_empty()).map(|it| it.path);
+    let known = found.len();
+    found.extend(folders.filter(|it| !it.files.is_empty() || !it.misnamed.is_empty()));
+    let folders = found[known..].iter().map(|it| it.path.clone());
     let folders: BTreeSet<_> = folders.chain(tree.skill_givers(&snapshot.cwd)).collect();
     let mut reads = folders.iter().map(|it| any_file_in(it));
     (reads.by_ref().take(limits::GLOB_FOLDERS).collect(), reads.next().is_none())

@@ -82,7 +82,10 @@ pub fn compare(
     let query = Query::at(cwd.clone(), Some(root.clone()), Env::new(), Some(now.is_trusted));
     let then = Snapshot::new(with_folder(earlier, &cwd), host, query, choice)?;
 
-    let [then, now] = [then, now].map(|state| state.laid_out(scan::scan(&state, &cwd, &|_| {})));
+    let [then, mut now] = [then, now].map(|state| state.laid_out(scan::scan(&state, &cwd, &|_| {})));
+    let above = [&then, &now].map(|state| super::folders_above(state, &cwd));
+    let in_use = now.agents_in_use(then.folders().iter().chain(now.folders()).chain(above.iter().flatten()));
+    now.leave_out_unseen(&in_use);
     let givers = [&then, &now].map(|state| state.tree().skill_givers(&cwd));
     let folders = [&then, &now]
         .into_iter()
@@ -93,12 +96,7 @@ pub fn compare(
         Ok(changes(&now, agent, &then.portions(agent, &folders)?, &now.portions(agent, &folders)?))
     };
     let agents = now.in_parallel(&now.agents, of_agent).into_iter().collect::<Result<_>>()?;
-    let in_use = now
-        .agents_in_use(then.folders().iter().chain(now.folders()))
-        .into_iter()
-        .map(Agent::dialect)
-        .collect();
-    Ok(Comparison { root, cwd, agents, in_use })
+    Ok(Comparison { root, cwd, agents, in_use: in_use.into_iter().map(Agent::dialect).collect() })
 }
 
 /// A folder that is new counts as having been empty. The one above it would give some agents more than they

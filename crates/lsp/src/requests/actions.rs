@@ -16,7 +16,8 @@ use crate::documents::Document;
 
 pub fn actions(context: &Context, params: CodeActionParams) -> Result<Vec<CodeAction>> {
     let (uri, mut actions) = (&params.text_document.uri, Vec::new());
-    let mut agents = Vec::from_iter(instructd_agents::all().filter(|agent| agent.is_real()));
+    let mut agents =
+        Vec::from_iter(instructd_agents::all().filter(|agent| agent.is_real() && !agent.needs_a_sign));
     if let Some((document, inspector)) = context.inspect(uri)? {
         let here =
             context.findings.iter().filter(|it| *it.path == *document.path || *it.path == *document.real);

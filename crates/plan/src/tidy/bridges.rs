@@ -207,7 +207,7 @@ impl Bridging<'_> {
             .iter()
             .filter(|(path, content)| before.edits.get(*path) != Some(content))
             .map(|it| &**it.0);
-        let others = Vec::from_iter(instructd_agents::all().filter(|it| it.is_real() && *it != agent));
+        let others = Vec::from_iter(self.trial.watched.iter().copied().filter(|it| *it != agent));
         let changed = Vec::from_iter(changed);
         let questions = if changed.is_empty() {
             Vec::new()

@@ -46,11 +46,8 @@ pub fn share(trial: &Trial<'_>, here: &Snapshot, attempt: &mut Attempt, left: &m
             moves.push(Move::new(&skill, &to, if is_new { MoveKind::Skill } else { MoveKind::Copy }));
         }
         let (draft, bridges) = linked(trial, here, &before, draft, giver, &moves);
-        let questions = Vec::from_iter(
-            instructd_agents::all()
-                .filter(|it| it.is_real())
-                .map(|agent| Question::at_work(agent, &before.root, giver)),
-        );
+        let questions =
+            Vec::from_iter(trial.watched.iter().map(|agent| Question::at_work(agent, &before.root, giver)));
         let is_worse = |asked: &&Question| {
             !before.skills_lost(&draft.files, asked).is_empty()
                 || skills_listed_twice(&draft.files, asked) > skills_listed_twice(&before, asked)
@@ -73,7 +70,7 @@ pub fn share(trial: &Trial<'_>, here: &Snapshot, attempt: &mut Attempt, left: &m
 
 /// The folders of the skills in `giver` that any agent may be told of, and in which nothing is personal.
 fn movable(trial: &Trial<'_>, here: &Snapshot, files: &Snapshot, giver: &Path) -> BTreeSet<PathBuf> {
-    let agents = instructd_agents::all().filter(|it| it.is_real() && it.skills.is_some());
+    let agents = trial.watched.iter().filter(|it| it.skills.is_some());
     let catalogues =
         Vec::from_iter(agents.flat_map(|agent| files.skills(&Question::at_work(agent, &files.root, giver))));
     let skills = Vec::from_iter(catalogues.iter().flat_map(|it| &it.list.skills));
@@ -108,7 +105,7 @@ fn linked(
     moves: &[Move],
 ) -> (Draft, Vec<Bridge>) {
     let (shared, mut bridges) = (giver.join(SHARED_FOLDER), Vec::new());
-    let mut agents = Vec::from_iter(instructd_agents::all().filter(|it| it.is_real()));
+    let mut agents = trial.watched.clone();
     agents.sort_by_key(|agent| !trial.team.contains(agent));
     for agent in agents {
         let Some(own) = own_folder(agent).map(|name| giver.join(name)) else { continue };

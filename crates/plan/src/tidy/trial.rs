@@ -15,6 +15,8 @@ use crate::sync::baseline::Baseline;
 pub struct Trial<'a> {
     pub baseline: &'a Baseline,
     pub team: &'a [&'static Agent],
+    /// The team, and the other agents that no move may harm.
+    pub watched: Vec<&'static Agent>,
     /// The local files, such as a teammate keeps in the root, of which there is a sign.
     local_files: Vec<PathBuf>,
 }
@@ -33,6 +35,7 @@ impl<'a> Trial<'a> {
         Self {
             baseline,
             team,
+            watched: baseline.snapshot.possible_agents(team),
             local_files: paths
                 .filter(|it| baseline.clone.is_ignored(it, false) || here.view().exists(it))
                 .collect(),
@@ -48,7 +51,7 @@ impl<'a> Trial<'a> {
         let mut impacts = self.impacts(before, attempt);
         if !self.local_files.is_empty() {
             let [before, after] = [before, &attempt.draft.files].map(|it| self.as_a_teammate_has(it));
-            impacts.extend(before.impact(&after, &questions(&before, attempt)));
+            impacts.extend(before.impact(&after, &self.questions(&before, attempt)));
         }
         let mut left: Option<Vec<Left>> = None;
         for impact in &impacts {
@@ -167,13 +170,16 @@ impl<'a> Trial<'a> {
     }
 
     fn impacts(&self, before: &Snapshot, attempt: &Attempt) -> Vec<Impact> {
-        before.impact(&attempt.draft.files, &questions(before, attempt))
+        before.impact(&attempt.draft.files, &self.questions(before, attempt))
     }
-}
 
-fn questions(before: &Snapshot, attempt: &Attempt) -> Vec<Question> {
-    let agents = Vec::from_iter(instructd_agents::all().filter(|agent| agent.is_real()));
-    before.questions_near(&agents, attempt.draft.edits.keys().map(PathBuf::as_path), Extent::Everywhere)
+    fn questions(&self, before: &Snapshot, attempt: &Attempt) -> Vec<Question> {
+        before.questions_near(
+            &self.watched,
+            attempt.draft.edits.keys().map(PathBuf::as_path),
+            Extent::Everywhere,
+        )
+    }
 }
 
 /// Whether the agent now asks before it loads a shared file. What it lacks until then is not lost in silence.

@@ -1,7 +1,7 @@
 //! An explanation, laid out for a person: what each agent does with each file, then the reasons.
 
 use anstyle::Style;
-use instructd_proto::wire::doctor::{Column, Explanation, Row, Subject};
+use instructd_proto::wire::doctor::{Explanation, Row, Subject};
 use textwrap::core::display_width;
 
 use super::layout::{Layout, Word, grouped, word};
@@ -65,7 +65,7 @@ pub fn text(mut explanation: Explanation, layout: &Layout<'_>) -> String {
     text
 }
 
-/// Takes out the columns that are not in use, unless none is. Returns how many of those are real agents.
+/// Takes out the columns that are not in use, unless none is. Returns how many real agents are not shown.
 fn keep_those_in_use(explanation: &mut Explanation) -> usize {
     let Explanation { agents, files, in_use, .. } = explanation;
     if in_use.is_empty() {
@@ -73,9 +73,9 @@ fn keep_those_in_use(explanation: &mut Explanation) -> usize {
     }
     files.iter_mut().for_each(|row| row.cells.retain(|cell| in_use.contains(&cell.dialect)));
     explanation.subagents.retain(|it| in_use.contains(&it.dialect));
-    let is_real =
-        |column: &Column| instructd_agents::all().any(|it| it.is_real() && it.dialect() == column.dialect);
-    agents.extract_if(.., |column| !in_use.contains(&column.dialect)).filter(is_real).count()
+    // Where the agents are named, all are in use.
+    let are_named = agents.extract_if(.., |column| !in_use.contains(&column.dialect)).count() == 0;
+    instructd_agents::all().filter(|it| !are_named && it.is_real() && !in_use.contains(&it.dialect())).count()
 }
 
 fn fates(rows: &[Row], layout: &Layout<'_>) -> Vec<Fate> {
