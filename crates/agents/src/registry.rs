@@ -19,6 +19,8 @@ pub static AGENTS: &[&Agent] = &[
     &dialects::qwen::AGENT,
     &dialects::kilo::AGENT,
     &dialects::vscode::AGENT,
+    &dialects::kimi::AGENT,
+    &dialects::droid::AGENT,
 ];
 
 /// The agents, and then `universal`. That is made from this list, so it cannot stand in it.

@@ -43,6 +43,7 @@ pub enum Flaw {
     Yaml,
     NoName,
     NoDescription,
+    NoBody,
     LongDescription,
     /// It asks to be kept from the model, in a way that the agent does not know.
     NotManual,

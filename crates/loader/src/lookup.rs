@@ -15,6 +15,14 @@ impl<'a> From<&'a View> for Lookup<'a> {
     }
 }
 
+impl Lookup<'_> {
+    /// False if `name` would only open a file that is spelled otherwise, as it does on some file systems.
+    pub fn is_spelled(self, folder: &Path, name: &str) -> bool {
+        let spellings = self.spellings(folder, name);
+        spellings.is_empty() || spellings.iter().any(|it| it == name)
+    }
+}
+
 /// Each of these is the method of [`View`] that has its name.
 impl Lookup<'_> {
     pub fn find(self, path: &Path) -> Result<Found, Fault> {

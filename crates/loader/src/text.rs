@@ -72,6 +72,16 @@ pub fn utf16_length(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
 }
 
+/// As much of the start of `text` as fits into `length`, counted in that way.
+pub fn utf16_start(text: &str, length: usize) -> &str {
+    let mut used = 0;
+    let end = text.find(|it: char| {
+        used += it.len_utf16();
+        used > length
+    });
+    &text[..end.unwrap_or(text.len())]
+}
+
 /// The line, from 1, that holds the byte at `offset`.
 pub fn line_at(bytes: &[u8], offset: usize) -> usize {
     1 + bytes.iter().take(offset).filter(|byte| **byte == b'\n').count()

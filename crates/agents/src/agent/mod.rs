@@ -36,7 +36,7 @@ pub struct Agent {
     pub special: &'static [Special],
     /// Where people put a file by analogy though nothing reads it there, each with the name that works.
     pub misplaced: &'static [(&'static str, &'static str)],
-    /// Whether it takes the names of `files` in any letter case.
+    /// Whether it takes the names of `files` in other letter cases too.
     pub ignores_case: bool,
     /// Its settings in a project. Like a file of its own, each is a sign that it is in use.
     pub settings: &'static [&'static str],

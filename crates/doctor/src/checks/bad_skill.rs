@@ -91,6 +91,7 @@ fn advice(_: &Snapshot, loss: &Loss) -> String {
         Flaw::NoFrontmatter | Flaw::NoName | Flaw::NoDescription => {
             "give SKILL.md frontmatter with a `name` in lower case and a `description`"
         }
+        Flaw::NoBody => "write the skill's instructions below its frontmatter",
         Flaw::Yaml => "correct the YAML; a value that holds `: ` or starts with `[` needs quotes",
         Flaw::LongDescription => "shorten the description, and move the rest into the text",
         Flaw::NotManual => {

@@ -233,6 +233,16 @@ impl<'a> Loader<'a> {
         }
     }
 
+    /// Lists as shadowed each file beside `first` that bears one of the `later` names.
+    pub fn shadow_later(&mut self, first: &Path, later: &[&str], message: &str) {
+        let (lookup, folder) = (self.lookup, first.parent().unwrap_or(first));
+        for name in
+            later.iter().filter(|it| lookup.is_file(&folder.join(it)) && lookup.is_spelled(folder, it))
+        {
+            self.shadow(&folder.join(name), first, message);
+        }
+    }
+
     /// Says that the agent looked in this folder. At the end, each other agent's file or rule folder
     /// there that got no verdict is listed as `not_read`. Folders outside the worktree are ignored.
     pub fn visit(&mut self, folder: &Path) {

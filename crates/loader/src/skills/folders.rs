@@ -1,5 +1,6 @@
 //! The folders in which an agent looks for skills.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use instructd_proto::wire::Scope;
@@ -63,10 +64,13 @@ pub struct Layout {
     pub nests: bool,
     /// Whether it may be a symlink. A linked folder always counts.
     pub linked_files: bool,
+    /// Whether the agent looks inside a folder of this name that is no skill itself.
+    pub is_a_group: fn(&OsStr) -> bool,
 }
 
 impl Layout {
-    pub const FLAT: Self = Self { depth: 1, at_top: false, nests: false, linked_files: true };
+    pub const FLAT: Self =
+        Self { depth: 1, at_top: false, nests: false, linked_files: true, is_a_group: |_| true };
     pub const GROUPS: Self = Self { depth: usize::MAX, at_top: true, ..Self::FLAT };
     pub const ANYWHERE: Self = Self { nests: true, ..Self::GROUPS };
 }

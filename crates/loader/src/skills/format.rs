@@ -27,6 +27,8 @@ pub struct Format {
     pub name: Name,
     /// Further demands on the name and the fields. It fails with a key, and what that must be.
     pub check: Check,
+    /// Whether it refuses a file that has nothing below its frontmatter.
+    pub needs_a_body: bool,
     pub description: Description,
     /// Whether `disable-model-invocation` keeps a skill from the model.
     pub has_manual_skills: bool,
@@ -38,6 +40,8 @@ type Check = fn(&str, &Fields) -> Result<(), (&'static str, &'static str)>;
 pub enum Encoding {
     /// UTF-8 without a byte-order mark.
     Plain,
+    /// The same, but bad bytes are replaced.
+    Unmarked,
     /// UTF-8, with or without a mark. Bad bytes are replaced.
     Lossy,
     /// UTF-8, or what a mark says.
@@ -100,8 +104,7 @@ impl Description {
     pub fn first_line(body: &str) -> Option<String> {
         let line =
             body.lines().map(str::trim).find(|line| !line.is_empty())?.trim_start_matches('#').trim_start();
-        let limit = Limit::Chars(100);
-        limit.excess(line).map_or_else(|| Some(line.to_owned()), |_| limit.cut(line))
+        Limit::Chars(100).applied_to(line)
     }
 }
 
@@ -115,6 +118,7 @@ impl Format {
         takes_numbers: true,
         name: Name::Field,
         check: |_, _| Ok(()),
+        needs_a_body: false,
         description: Description::WHOLE,
         has_manual_skills: true,
     };
@@ -134,7 +138,7 @@ impl Format {
                 let message = format!("the model gets its first line for a description, since {problem}");
                 (Fields::default(), body, Some(fault(flaw, message, problem.line)))
             }
-            (Err((Flaw::NoFrontmatter, _)), _) if is_utf16(bytes) && self.encoding == Encoding::Lossy => {
+            (Err((Flaw::NoFrontmatter, _)), _) if is_utf16(bytes) && self.encoding != Encoding::ByMark => {
                 let message = format!("it is saved as UTF-16, so {agent} finds no frontmatter");
                 return Err(fault(Flaw::Undecodable, message, None));
             }
@@ -162,6 +166,13 @@ impl Format {
         let description = field("description").or_else(|| fallback(body));
         let mut description = description.ok_or_else(|| missing(Flaw::NoDescription, "description"))?;
         (self.check)(&name, &fields).map_err(|(key, what)| wrong(Flaw::Value(key), key, what))?;
+        if self.needs_a_body && body.trim().is_empty() {
+            return Err(fault(
+                Flaw::NoBody,
+                format!("{agent} refuses a skill that has only frontmatter"),
+                None,
+            ));
+        }
         if let Some(more) = sequel.and_then(field) {
             description = format!("{description} - {more}");
         }
@@ -189,12 +200,12 @@ impl Format {
         }
         let undecodable = |cause: text::Undecodable| fault(Flaw::Undecodable, cause.to_string(), cause.line);
         match self.encoding {
-            Encoding::Plain if bytes.starts_with("\u{feff}".as_bytes()) => {
+            Encoding::Plain | Encoding::Unmarked if bytes.starts_with("\u{feff}".as_bytes()) => {
                 let message = format!("it starts with a byte-order mark, so {agent} finds no frontmatter");
                 Err(fault(Flaw::ByteOrderMark, message, Some(1)))
             }
             Encoding::Plain => text::strict(bytes).map(Cow::from).map_err(undecodable),
-            Encoding::Lossy => Ok(encoding_rs::UTF_8.decode_with_bom_removal(bytes).0),
+            Encoding::Lossy | Encoding::Unmarked => Ok(encoding_rs::UTF_8.decode_with_bom_removal(bytes).0),
             Encoding::ByMark => text::by_mark(bytes).map_err(undecodable),
         }
     }
@@ -218,6 +229,11 @@ impl Format {
 }
 
 impl Limit {
+    /// `None` if `text` is refused.
+    pub fn applied_to(self, text: &str) -> Option<String> {
+        self.excess(text).map_or_else(|| Some(text.to_owned()), |_| self.cut(text))
+    }
+
     /// The length of `text` and the limit, if it is too long.
     fn excess(self, text: &str) -> Option<(usize, usize)> {
         let (length, most) = match self {

@@ -32,7 +32,11 @@ pub struct Rules {
     pub top: folders::Top,
     pub layout: Layout,
     pub format: Format,
+    /// For a file that is not called `SKILL.md`, where that differs. Such a skill is named after its file.
+    pub flat_format: Option<Format>,
     pub same_name: SameName,
+    /// Two names are the same if this makes them equal.
+    pub name_key: fn(&str) -> String,
     /// Whether it takes a project's skills only once its user trusts the project.
     pub needs_trust: bool,
     /// Whether an author has said, in a form that only this agent reads, that no model is to choose a skill.
@@ -59,7 +63,9 @@ impl Rules {
         top: git_root_or_top,
         layout: Layout::FLAT,
         format: Format::DEFAULTS,
+        flat_format: None,
         same_name: SameName::First,
+        name_key: str::to_owned,
         needs_trust: false,
         is_manual_for_all: |_, _| false,
         plugin_mark: None,

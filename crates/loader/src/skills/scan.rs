@@ -145,6 +145,8 @@ impl Scan<'_, '_> {
                     entries.push(self.flat(&path));
                 }
             } else if matches!(kind, Kind::Folder | Kind::Link) {
+                let is_hidden =
+                    is_hidden || !(self.layout.is_a_group)(name) && !lookup.is_file(&path.join(FILE));
                 let miss = miss.clone().or(is_hidden.then_some((Miss::Hidden, depth)));
                 if miss.is_none() || self.looks_beyond && !is_foreign(name) {
                     stops.push(Stop { path, depth, miss });

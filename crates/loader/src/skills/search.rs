@@ -175,7 +175,7 @@ impl<'l, 'a> Search<'l, 'a> {
                 self.skipped.push(entry);
                 continue;
             }
-            match places.entry(new.skill.name.clone()) {
+            match places.entry((self.rules.name_key)(&new.skill.name)) {
                 Slot::Occupied(place) if same_name != SameName::Both => {
                     let kept = &mut self.skills[*place.get()];
                     let overrides = (kept.skill.scope, new.skill.scope) == (Scope::Personal, Scope::Project);
@@ -300,7 +300,11 @@ impl<'l, 'a> Search<'l, 'a> {
             Ok(file) => file,
             Err(fault) => return Some(scan::unreadable(path, fault)),
         };
-        let parsed = match self.format.parse(self.agent, &name_by_path(folder, path), &file.bytes) {
+        let (format, by_path) = match self.rules.flat_format.filter(|_| !path.ends_with(FILE)) {
+            Some(flat) => (flat, path.file_stem().unwrap_or_default().to_string_lossy().into_owned()),
+            None => (self.format, name_by_path(folder, path)),
+        };
+        let parsed = match format.parse(self.agent, &by_path, &file.bytes) {
             Ok(parsed) => parsed,
             // Any other Markdown file may lie among skills.
             Err((Flaw::NoFrontmatter | Flaw::NoDescription, _)) if !path.ends_with(FILE) => return None,

@@ -166,11 +166,6 @@ fn context_files(loader: &mut Loader<'_>, home: Option<&Path>) -> Vec<(File, Sco
 /// The one file that `folder` gives. The later names are listed as shadowed.
 fn first_in(loader: &mut Loader<'_>, folder: &Path, scope: Scope, reach: &Reach) -> Option<File> {
     let lookup = loader.lookup;
-    // On some file systems a name opens a file that is spelled otherwise, so the listing decides.
-    let is_spelled = |name: &&str| {
-        let spellings = lookup.spellings(folder, name);
-        spellings.is_empty() || spellings.iter().any(|it| it == name)
-    };
     let mut names = CONTEXT.iter().flat_map(FileSpec::spellings);
     let (first, file) = names.by_ref().map(|name| folder.join(name)).find_map(|path| {
         match loader.open(&path, reach) {
@@ -184,10 +179,8 @@ fn first_in(loader: &mut Loader<'_>, folder: &Path, scope: Scope, reach: &Reach)
             Opened::Absent | Opened::NotAFile | Opened::Untrusted => None,
         }
     })?;
-    for later in names.filter(is_spelled) {
-        let message = "Pi takes only the first of its names in a folder, even a blank file";
-        loader.shadow(&folder.join(later), &first, message);
-    }
+    let message = "Pi takes only the first of its names in a folder, even a blank file";
+    loader.shadow_later(&first, &Vec::from_iter(names), message);
     file
 }
 
