@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use instructd_agents::{Agent, names};
-use instructd_loader::Cause;
+use instructd_loader::{Boundary, Cause};
 use instructd_proto::wire::doctor::{Code, Edit, Range};
 use instructd_proto::wire::{Reason, Skipped};
 
@@ -165,6 +165,11 @@ impl Loss {
     pub fn for_each(self, agents: impl IntoIterator<Item = &'static Agent>) -> Vec<Self> {
         let each: Vec<_> = agents.into_iter().map(|agent| self.clone().of(agent)).collect();
         if each.is_empty() { vec![self] } else { each }
+    }
+
+    /// Whether the cause is a symlink that the agent does not follow.
+    pub fn is_by_a_link(&self) -> bool {
+        self.key.detail == Detail::Cause(Some(Cause::Beyond(Boundary::Linked)))
     }
 
     pub fn affects(&self, agents: &[&Agent]) -> bool {

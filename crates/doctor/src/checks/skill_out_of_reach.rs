@@ -172,16 +172,12 @@ fn destination(snapshot: &Snapshot, loss: &Loss) -> Option<PathBuf> {
     Some(giver.join(own().find(|name| *name == SHARED_FOLDER).or_else(|| own().next())?))
 }
 
-fn is_linked(loss: &Loss) -> bool {
-    loss.key.detail == Detail::Cause(Some(Cause::Beyond(Boundary::Linked)))
-}
-
 fn advice(snapshot: &Snapshot, loss: &Loss) -> String {
     match destination(snapshot, loss) {
-        _ if is_linked(loss) && snapshot.team.links != Some(false) => {
+        _ if loss.is_by_a_link() && snapshot.team.links != Some(false) => {
             "link the skill's folder, and not its SKILL.md".into()
         }
-        _ if is_linked(loss) => "put the file itself in the place of the link".into(),
+        _ if loss.is_by_a_link() => "put the file itself in the place of the link".into(),
         Some(to) => format!("put it directly in {}, under a name that is free there", snapshot.show(&to)),
         None => "put it directly in its folder of skills, as NAME/SKILL.md".into(),
     }
@@ -189,7 +185,7 @@ fn advice(snapshot: &Snapshot, loss: &Loss) -> String {
 
 fn ways(snapshot: &Snapshot, losses: &[Loss]) -> Vec<Way> {
     let (view, first) = (snapshot.view(), &losses[0]);
-    let Some(to) = destination(snapshot, first).filter(|_| !is_linked(first)) else { return Vec::new() };
+    let Some(to) = destination(snapshot, first).filter(|_| !first.is_by_a_link()) else { return Vec::new() };
     let folder_of = |loss: &Loss| {
         SkillFolder::around(&snapshot.root, &loss.path).map_or(&*loss.key.path, |it| it.path).to_owned()
     };

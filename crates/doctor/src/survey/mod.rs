@@ -146,9 +146,13 @@ impl<'a> Survey<'a> {
         };
         let view = snapshot.view();
         let run = Run::new(snapshot, &view, asked, &context);
-        // An agent that can start in each folder has said there what it loses, but for a smaller budget.
-        let is_news =
-            |loss: &Loss| !run.has_read || run.agent.start == Start::Root || loss.code == Code::OverBudget;
+        // An agent that can start in each folder has said there what it loses, but for a smaller budget or a link.
+        let is_news = |loss: &Loss| {
+            !run.has_read
+                || run.agent.start == Start::Root
+                || loss.code == Code::OverBudget
+                || loss.is_by_a_link()
+        };
         self.take(&run, judge(&run).into_iter().filter(is_news));
         Ok(self)
     }

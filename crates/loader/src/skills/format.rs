@@ -123,6 +123,12 @@ impl Format {
         has_manual_skills: true,
     };
 
+    /// The same, with no demand but a name.
+    pub(super) fn lenient(self) -> Self {
+        let description = Description { fallback: |_| Some(String::new()), ..Description::WHOLE };
+        Self { check: |_, _| Ok(()), needs_a_body: false, description, ..self }
+    }
+
     /// `agent` is for the messages. `by_path` is the name that the file's place gives it.
     pub(super) fn parse(&self, agent: &str, by_path: &str, bytes: &[u8]) -> Result<Parsed, Fault> {
         let text = self.decode(agent, bytes)?;

@@ -35,6 +35,8 @@ pub struct Rules {
     /// For a file that is not called `SKILL.md`, where that differs. Such a skill is named after its file.
     pub flat_format: Option<Format>,
     pub same_name: SameName,
+    /// Whether a file that it refuses still keeps a later skill of its name out.
+    pub refused_take_names: bool,
     /// Two names are the same if this makes them equal.
     pub name_key: fn(&str) -> String,
     /// Whether it takes a project's skills only once its user trusts the project.
@@ -65,6 +67,7 @@ impl Rules {
         format: Format::DEFAULTS,
         flat_format: None,
         same_name: SameName::First,
+        refused_take_names: false,
         name_key: str::to_owned,
         needs_trust: false,
         is_manual_for_all: |_, _| false,

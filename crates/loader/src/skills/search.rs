@@ -31,6 +31,8 @@ pub struct Candidate {
     pub fields: Fields,
     pub folder: Rc<Located>,
     losses: Vec<(Flaw, Skipped)>,
+    /// It is here only to take its name, until [`Search::choose`].
+    is_refused: bool,
 }
 
 pub struct Search<'l, 'a> {
@@ -184,7 +186,7 @@ impl<'l, 'a> Search<'l, 'a> {
                     }
                     let entry =
                         Skipped::new(&new.skill.path, Reason::Shadowed, "another skill has the same name");
-                    self.skipped.push(entry.by(&kept.skill.path));
+                    self.skipped.extend((!new.is_refused).then(|| entry.by(&kept.skill.path)));
                 }
                 slot => {
                     slot.or_insert(self.skills.len());
@@ -192,6 +194,7 @@ impl<'l, 'a> Search<'l, 'a> {
                 }
             }
         }
+        self.skills.retain(|it| !it.is_refused);
     }
 
     /// Keeps each skill with `paths` from the model until a read matches them. They start at its `base`.
@@ -304,13 +307,18 @@ impl<'l, 'a> Search<'l, 'a> {
             Some(flat) => (flat, path.file_stem().unwrap_or_default().to_string_lossy().into_owned()),
             None => (self.format, name_by_path(folder, path)),
         };
-        let parsed = match format.parse(self.agent, &by_path, &file.bytes) {
-            Ok(parsed) => parsed,
+        let parse = |format: Format| format.parse(self.agent, &by_path, &file.bytes);
+        let (parsed, refusal) = match parse(format) {
+            Ok(parsed) => (parsed, None),
             // Any other Markdown file may lie among skills.
             Err((Flaw::NoFrontmatter | Flaw::NoDescription, _)) if !path.ends_with(FILE) => return None,
             Err((flaw, problem)) => {
                 let entry = Skipped::new(path, Reason::InvalidSkill, problem.message).line(problem.line);
-                return Some(Entry::Missed(Some(Cause::Flawed(flaw)), entry));
+                let refusal = Some(Entry::Missed(Some(Cause::Flawed(flaw)), entry));
+                match self.rules.refused_take_names.then(|| parse(format.lenient())) {
+                    Some(Ok(parsed)) => (parsed, refusal),
+                    _ => return refusal,
+                }
             }
         };
         let losses = parsed.losses.into_iter().map(|(flaw, problem)| {
@@ -335,8 +343,9 @@ impl<'l, 'a> Search<'l, 'a> {
             fields: parsed.fields,
             folder: folder.clone(),
             losses: losses.collect(),
+            is_refused: refusal.is_some(),
         });
-        None
+        refusal
     }
 }
 

@@ -39,6 +39,11 @@ pub enum Step {
         to: PathBuf,
     },
     Remove(PathBuf),
+    /// Puts a file with this text in the place of `path`.
+    Write {
+        path: PathBuf,
+        text: String,
+    },
     /// Puts a symlink in the place of `path`.
     Link {
         path: PathBuf,
@@ -80,7 +85,7 @@ impl Step {
             Self::Copy { into: path, .. }
             | Self::Move { to: path, .. }
             | Self::Duplicate { to: path, .. } => Some(path),
-            Self::Edit(_) | Self::Remove(_) | Self::Link { .. } => None,
+            Self::Edit(_) | Self::Remove(_) | Self::Write { .. } | Self::Link { .. } => None,
         }
     }
 
@@ -88,7 +93,10 @@ impl Step {
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let own = match self {
             Self::Edit(edit) => edits::target(edit),
-            Self::Move { from: path, .. } | Self::Remove(path) | Self::Link { path, .. } => Some(&**path),
+            Self::Move { from: path, .. }
+            | Self::Remove(path)
+            | Self::Write { path, .. }
+            | Self::Link { path, .. } => Some(&**path),
             Self::Copy { .. } | Self::Duplicate { .. } => None,
         };
         own.into_iter().chain(self.destination())
@@ -113,6 +121,7 @@ pub fn lay_over(snapshot: &Snapshot, steps: &[Step]) -> Snapshot {
             Step::Move { from, to } => vec![(own(from), None), (own(to), file(text(from)))],
             Step::Duplicate { from, to } => vec![(own(to), file(text(from)))],
             Step::Remove(path) => vec![(own(path), None)],
+            Step::Write { path, text } => vec![(own(path), file(text.clone()))],
             Step::Link { path, to } => vec![(own(path), Some(Content::Link(to.clone())))],
         };
         files = files.with(edits.iter().map(|(path, content)| (&**path, content.as_ref())));

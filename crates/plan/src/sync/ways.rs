@@ -123,7 +123,11 @@ impl<'a> Builder<'a> {
         });
         let is_usual =
             |spec: &&FileSpec| spec.name == agent.importers().next().map_or(SHARED_FILE, |it| it.name);
-        hosts.extend(absent.into_iter().filter(is_usual).chain(agent.own_rules().filter(is_read)));
+        // The shared file may be a link that the agent does not follow.
+        let is_its_own_shared_file =
+            |spec: &&FileSpec| spec.is_own && spec.name.ends_with(SHARED_FILE) && agent.own_rules().is_none();
+        hosts.extend(absent.iter().copied().filter(is_usual).chain(agent.own_rules().filter(is_read)));
+        hosts.extend(absent.into_iter().filter(is_its_own_shared_file));
         hosts
     }
 

@@ -39,6 +39,7 @@ pub static RULES: Rules = Rules {
         description: Description { is_one_line: true, limit: Limit::Units(1024), ..Description::WHOLE },
         ..Format::DEFAULTS
     },
+    refused_take_names: true,
     name_key,
     run,
     ..Rules::DEFAULTS

@@ -124,10 +124,6 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
 /// Why the flat file at `path` is no skill, if that is so.
 fn passed_over(loader: &Loader<'_>, path: &Path) -> Option<Skipped> {
     let namesake = (!path.ends_with(FILE)).then(|| path.with_extension("").join(FILE))?;
-    if loader.lookup.link_target(path).is_some() {
-        let message = format!("Kimi Code follows a symlink only if it is a folder, or a {FILE}");
-        return Some(Skipped::new(path, Reason::OutOfReach, message));
-    }
     let entry = || Skipped::new(path, Reason::Shadowed, "a skill's folder has the same name").by(&namesake);
     loader.lookup.is_file(&namesake).then(entry)
 }
