@@ -22,6 +22,8 @@ const CHOSEN: &[(&str, &str)] = &[
     ("cline", "sorted-by-name"),
     ("qwen", "rule-folder"),
     ("kilo", "nested-on-a-read"),
+    ("kimi", "system-file-placeholder"),
+    ("droid", "link-hides-on-a-read"),
 ];
 
 #[test]

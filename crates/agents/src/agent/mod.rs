@@ -38,6 +38,8 @@ pub struct Agent {
     pub misplaced: &'static [(&'static str, &'static str)],
     /// Whether it takes the names of `files` in other letter cases too.
     pub ignores_case: bool,
+    /// False if a symlink can cost it a file, even one that was made for another agent.
+    pub follows_links: bool,
     /// Its settings in a project. Like a file of its own, each is a sign that it is in use.
     pub settings: &'static [&'static str],
     /// The name of a shared file that is such a sign too.
@@ -176,6 +178,7 @@ impl Agent {
         special: &[],
         misplaced: &[],
         ignores_case: false,
+        follows_links: true,
         settings: &[],
         sign: None,
         needs_a_sign: false,

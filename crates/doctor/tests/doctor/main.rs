@@ -7,6 +7,7 @@ mod places;
 mod references;
 mod repeats;
 mod reports;
+mod silent_losses;
 mod subagents;
 mod support;
 mod sync;

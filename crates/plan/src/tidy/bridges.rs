@@ -222,7 +222,9 @@ impl Bridging<'_> {
         let starts = files.questions_near(self.trial.team, [&*files.root], Extent::Sample);
         let repeated =
             files.in_parallel(&starts, |asked| after.files.gets(asked).map_or(0, |it| it.repeated_bytes()));
-        (Cost { harms, repeated_bytes: repeated.iter().sum(), ..cost }, folders)
+        let linkless = self.trial.team.iter().filter(|it| !it.follows_links && **it != agent);
+        let lacking = cost.lacking + linkless.map(|it| self.lacking(after, it).1.lacking).sum::<usize>();
+        (Cost { harms, lacking, repeated_bytes: repeated.iter().sum(), ..cost }, folders)
     }
 }
 

@@ -28,6 +28,7 @@ pub static AGENT: Agent = Agent {
         file(".agents/AGENTS.md"),
     ],
     ignores_case: true,
+    follows_links: false,
     settings: &[".factory"],
     needs_a_sign: true,
     on_read: OnRead::CutFiles,

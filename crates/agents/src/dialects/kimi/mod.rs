@@ -24,7 +24,7 @@ pub static AGENT: Agent = Agent {
         &[".kimi-code/SYSTEM.md"],
         "a replacement for Kimi Code's system prompt",
     )],
-    remedies: &[(Reason::Shadowed, "add the line `${agents_md}` to SYSTEM.md")],
+    remedies: &[(Reason::Shadowed, "add the lines `${agents_md}` and `${skills}` to SYSTEM.md")],
     mcp: Some(McpSetting::USUAL),
     skills: Some(&skills::RULES),
     load: Load::Custom(load),

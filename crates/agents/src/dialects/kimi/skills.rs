@@ -12,7 +12,7 @@ use instructd_loader::{Loader, NoOptions};
 use instructd_proto::wire::{Reason, Result, Scope, Skipped};
 use serde::Deserialize;
 
-use super::AGENT;
+use super::{AGENT, system};
 
 pub static RULES: Rules = Rules {
     folders: &[
@@ -94,7 +94,7 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
         search.add_configured(place(Base::Top, "").within(search.loader, &path, scope));
     }
     search.read();
-    search.turn_off(|loader, it| passed_over(loader, &it.skill.path));
+    search.turn_off(|loader, it| passed_over(loader, it));
     // In a folder, it takes the skills, then the flat files, and then the groups.
     for same_folder in search.skills.chunk_by_mut(|a, b| a.folder.path == b.folder.path) {
         same_folder.sort_by_cached_key(|Candidate { skill, .. }| {
@@ -107,6 +107,10 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
         let last = config.skills.config.iter().rfind(|switch| switch.names(loader, it))?;
         (!last.enabled).then(|| origin.causes(it.disabled("skills.config"), "skills.config"))
     });
+    if let Some(file) = system::without_skills(search.loader) {
+        let message = "SYSTEM.md replaces Kimi Code's built-in prompt, and has no `${skills}` for their list";
+        search.turn_off(|_, it| Some(Skipped::new(&it.skill.path, Reason::Disabled, message).by(&file)));
+    }
     search.make_manual(|_, Candidate { fields, .. }| {
         ["disable_model_invocation", "disableModelInvocation"].iter().any(|key| fields.is_true(key))
             || matches!(fields.text("type"), Some("flow" | "reference"))
@@ -121,9 +125,14 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
     Ok(())
 }
 
-/// Why the flat file at `path` is no skill, if that is so.
-fn passed_over(loader: &Loader<'_>, path: &Path) -> Option<Skipped> {
+/// Why a flat file is no skill, if that is so.
+fn passed_over(loader: &Loader<'_>, Candidate { skill, .. }: &Candidate) -> Option<Skipped> {
+    let path = &*skill.path;
     let namesake = (!path.ends_with(FILE)).then(|| path.with_extension("").join(FILE))?;
+    if skill.scope == Scope::Project && loader.lookup.link_target(path).is_some() {
+        let message = format!("in a project, Kimi Code follows a symlink only if it is a folder or a {FILE}");
+        return Some(Skipped::new(path, Reason::OutOfReach, message));
+    }
     let entry = || Skipped::new(path, Reason::Shadowed, "a skill's folder has the same name").by(&namesake);
     loader.lookup.is_file(&namesake).then(entry)
 }

@@ -232,3 +232,21 @@ proptest! {
         }
     }
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: cases() / 4,
+        rng_seed: RngSeed::Fixed(28),
+        failure_persistence: None,
+        max_shrink_iters: 12,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn so_they_do_for_agents_that_need_a_sign(files in repos()) {
+        let signs = [(".factory/settings.json", "{}"), (".kimi-code/mcp.json", "{}")];
+        if let Some(synced) = check(&trusting(&files).with(&signs)) {
+            assert!(check(&synced).is_none(), "sync is advised again");
+        }
+    }
+}
