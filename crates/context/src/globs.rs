@@ -1,5 +1,6 @@
 //! The files that a scoped rule is for, in globs that mean the same to every agent.
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -69,15 +70,24 @@ impl RuleScope {
         }
     }
 
-    /// A file in `folder` whose read brings the rule in, if a glob plainly has one.
+    /// A file in `folder` whose read brings the rule in.
     pub(crate) fn witness_in(&self, folder: &Path) -> Option<PathBuf> {
-        let is_inside =
-            self.witness.as_os_str().as_encoded_bytes().starts_with(folder.as_os_str().as_encoded_bytes())
-                && self.witness.starts_with(folder);
-        let anywhere = || {
-            self.globs.iter().find_map(|glob| glob.strip_prefix("**/")).map(|glob| folder.join(witness(glob)))
+        let way = folder.as_os_str().as_bytes().strip_prefix(self.root.as_os_str().as_bytes())?;
+        let way = way.strip_prefix(b"/").unwrap_or(way);
+        // Most rules are for other folders, which shows in the letters before their first wildcard.
+        let may_lead_there = |glob: &&String| {
+            glob.bytes().take_while(|it| !b"*?[\\".contains(it)).zip(way).all(|(ours, its)| ours == *its)
         };
-        is_inside.then(|| self.witness.clone()).or_else(anywhere)
+        let in_folder = |glob: &String| {
+            let steps = glob.split('/').take(way.split(|it| *it == b'/').count());
+            let on_the_way: usize = steps.take_while(|step| *step != "**").map(|step| step.len() + 1).sum();
+            Some(folder.join(witness(glob.get(on_the_way..)?)))
+        };
+        let mut globs = self.globs.iter().filter(may_lead_there).peekable();
+        if (self.globs.is_empty() || globs.peek().is_some()) && self.witness.starts_with(folder) {
+            return Some(self.witness.clone());
+        }
+        globs.filter_map(in_folder).find(|file| self.matches_each([file.clone()].into_iter()))
     }
 
     pub(crate) fn lies_in(&self, folder: &Path) -> bool {
@@ -92,10 +102,13 @@ impl RuleScope {
         self == other || self.takes_each(other.witnesses())
     }
 
-    fn takes_each(&self, mut files: impl Iterator<Item = PathBuf>) -> bool {
+    fn takes_each(&self, files: impl Iterator<Item = PathBuf>) -> bool {
+        self.exceptions.is_empty() && self.matches_each(files)
+    }
+
+    fn matches_each(&self, mut files: impl Iterator<Item = PathBuf>) -> bool {
         let globs = parsed::once("scope", &self.globs, || Arc::new(Globs::paths(&self.globs)));
-        self.exceptions.is_empty()
-            && files.all(|it| it.strip_prefix(&self.root).is_ok_and(|it| globs.matches(it)))
+        files.all(|it| it.strip_prefix(&self.root).is_ok_and(|it| globs.matches(it)))
     }
 
     /// A file for each glob. It has a filler for each wildcard, so only a glob that is as wide matches it.

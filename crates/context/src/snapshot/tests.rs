@@ -140,3 +140,17 @@ fn one_of_many_twins_speaks_for_all_until_it_lacks_a_file_of_its_own() {
     assert_eq!(starts_that_lack("AGENTS.md", "Mind @x.md too."), 1);
     assert_eq!(starts_that_lack("CLAUDE.md", "Mind it."), 20);
 }
+
+#[test]
+fn a_start_below_a_scoped_rule_is_asked_about_a_file_that_the_rule_is_for() {
+    let witness = |glob: &str, start: &str| {
+        let text = format!("---\npaths: ['{glob}']\n---\nMind it.");
+        let scope = crate::RuleScope::of_rule(Path::new("/r"), Path::new("/r/.claude/rules/a.md"), &text);
+        scope.unwrap().witness_in(Path::new(start)).map(|it| it.display().to_string())
+    };
+    assert_eq!(witness("api/**/*.sql", "/r/api/v2").unwrap(), "/r/api/v2/w/w/w.sql");
+    assert_eq!(witness("packages/*/src/*.ts", "/r/packages/ui").unwrap(), "/r/packages/ui/src/w.ts");
+    assert_eq!(witness("**/*.sql", "/r/web").unwrap(), "/r/web/w/w/w.sql");
+    assert_eq!(witness("api/**/*.sql", "/r/web"), None);
+    assert_eq!(witness("api/*.sql", "/r/api/v2"), None);
+}
