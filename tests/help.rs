@@ -3,16 +3,12 @@
 use crate::support::Sandbox;
 
 #[test]
-fn the_first_page_groups_the_commands_and_each_group_has_an_example() {
+fn the_first_page_begins_with_the_everyday_commands_and_gives_the_rare_ones_a_line() {
     let sandbox = Sandbox::new();
     let page = sandbox.run(&["--help"]).ok();
-    let groups = Vec::from_iter(
-        page.split("\n\n").filter(|part| part.contains(":\n  ") && !part.starts_with("Options")),
-    );
-    assert!(
-        groups.len() > 1 && groups.iter().all(|group| group.contains("\n  Example: instructd ")),
-        "{page}"
-    );
+    let first_words = page.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    assert_eq!(Vec::from_iter(first_words.take(3)), ["tidy", "connect", "sync"], "{page}");
+    assert!(page.contains("\n  Checkpoints  checkpoint, diff, rewind\n"), "{page}");
     assert!(page.lines().all(|line| line.chars().count() <= 80), "{page}");
     assert_eq!([sandbox.run(&["-h"]).ok(), sandbox.run(&["help"]).ok()], [&*page; 2]);
 }

@@ -25,7 +25,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-/// Tells editors and coding agents which instructions (AGENTS.md, rules) apply
+/// Gets your instructions (AGENTS.md, CLAUDE.md, rules) to every coding agent
 #[derive(Parser)]
 #[command(name = "instructd", version, max_term_width = 100)]
 pub struct Cli {
@@ -44,9 +44,9 @@ enum Command {
     Watch(watch::Watch),
     #[command(flatten)]
     Doctor(doctor::Command),
-    /// Move each text to where all agents read it, once
+    /// Move your instructions to where all agents read them
     Tidy(tidy::Tidy),
-    /// Write the few files that give every agent every instruction
+    /// Write files that pass on the rest, for your team to commit
     Sync(sync::Sync),
     /// Set up the agents on this machine to get what they would miss
     Connect(connect::Connect),

@@ -33,7 +33,7 @@ use explain::Explain;
 pub enum Command {
     /// Show which agent reads which instruction file, and why not
     Explain(Explain),
-    /// Find the instructions that agents lose without a word
+    /// Find lost, repeated and outdated instructions
     Doctor(Doctor),
 }
 

@@ -2,26 +2,20 @@
 
 pub struct Job {
     pub title: &'static str,
-    /// The job's example is the first of its first command.
     pub commands: &'static [&'static str],
 }
 
-pub static JOBS: &[Job] = &[
-    Job {
-        title: "Find out what agents get and lose",
-        commands: &["explain", "doctor", "resolve", "render", "skill", "watch"],
-    },
-    Job {
-        title: "Give every agent every instruction",
-        commands: &["tidy", "sync", "connect", "hook", "trust"],
-    },
-    Job { title: "Review and undo an agent's edits", commands: &["checkpoint", "diff", "rewind"] },
-    Job { title: "Manage Zed's agent", commands: &["profile", "permission", "migrate"] },
-    Job {
-        title: "Serve editors and other programs",
-        commands: &["status", "service", "serve", "lsp", "mcp"],
-    },
-    Job { title: "Set up your shell", commands: &["completions", "man"] },
+/// Each command of these has a line on the first page.
+pub static MAIN_JOBS: &[Job] = &[
+    Job { title: "Everyday commands", commands: &["tidy", "connect", "sync", "doctor", "explain"] },
+    Job { title: "A closer look", commands: &["resolve", "render", "skill", "watch", "hook", "trust"] },
+];
+
+/// Each of these has one line for all its commands.
+pub static OTHER_JOBS: &[Job] = &[
+    Job { title: "Checkpoints", commands: &["checkpoint", "diff", "rewind"] },
+    Job { title: "Zed's tools", commands: &["profile", "permission", "migrate"] },
+    Job { title: "Plumbing", commands: &["status", "service", "serve", "lsp", "mcp", "completions", "man"] },
 ];
 
 /// Each command line with its purpose. A command shows the first few that begin with its name.

@@ -2,8 +2,6 @@
 
 mod examples;
 
-use std::fmt::Write;
-
 use anstyle::Style;
 use clap::error::ErrorKind;
 use clap::{Command, CommandFactory};
@@ -11,7 +9,7 @@ use instructd_setup::hook::Hooked;
 
 use super::Cli;
 use crate::terminal::{self, BOLD, DIM, paragraph};
-use examples::{EXAMPLES, JOBS};
+use examples::{EXAMPLES, MAIN_JOBS, OTHER_JOBS};
 
 const EXAMPLES_SHOWN: usize = 3;
 const HEADING: Style = BOLD.underline();
@@ -48,7 +46,7 @@ fn program() -> Command {
     program.build();
     let template = format!(
         "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n\
-         With no command, it shows an overview of the repository that you are in.\n\n\
+         Start with no command. That shows what each agent gets in this repository.\n\n\
          {}{HEADING}Options:{HEADING:#}\n{{options}}\n\n\
          `instructd help COMMAND` shows the options and examples of a command.",
         jobs(&program)
@@ -57,24 +55,21 @@ fn program() -> Command {
 }
 
 fn jobs(program: &Command) -> String {
-    let column = JOBS.iter().flat_map(|job| job.commands).map(|name| name.len()).max().unwrap_or(0);
-    let (mut text, indent) = (String::new(), " ".repeat(column + 4));
-    for job in JOBS {
-        let _ = writeln!(text, "{HEADING}{}:{HEADING:#}", job.title);
-        for name in job.commands {
-            let about = program.find_subcommand(name).and_then(Command::get_about).unwrap_or_default();
-            text += &paragraph(
-                &about.to_string(),
-                &format!("  {BOLD}{name:column$}{BOLD:#}  "),
-                &indent,
-                terminal::width(),
-            );
-        }
-        for example in examples_of(&format!("instructd {}", job.commands[0])).iter().take(1) {
-            let _ = writeln!(text, "  {DIM}Example: {}{DIM:#}\n", example.line);
-        }
+    let about = |name| program.find_subcommand(name).and_then(Command::get_about).unwrap_or_default();
+    let mut text = String::new();
+    for job in MAIN_JOBS {
+        text += &list(job.title, job.commands.iter().map(|name| (*name, about(name).to_string())));
     }
-    text
+    text + &list("More commands", OTHER_JOBS.iter().map(|job| (job.title, job.commands.join(", "))))
+}
+
+fn list<'n>(title: &str, rows: impl Iterator<Item = (&'n str, String)> + Clone) -> String {
+    let column = rows.clone().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let indent = " ".repeat(column + 4);
+    let row = |(name, words): (&str, String)| {
+        paragraph(&words, &format!("  {BOLD}{name:column$}{BOLD:#}  "), &indent, terminal::width())
+    };
+    format!("{HEADING}{title}:{HEADING:#}\n{}\n", String::from_iter(rows.map(row)))
 }
 
 fn add_examples(command: Command, parent: &str) -> Command {
@@ -110,7 +105,8 @@ mod tests {
     fn each_command_is_in_one_job() {
         let program = Cli::command();
         let mut commands = Vec::from_iter(program.get_subcommands().map(Command::get_name));
-        let mut grouped = Vec::from_iter(JOBS.iter().flat_map(|job| job.commands).copied());
+        let mut grouped =
+            Vec::from_iter(MAIN_JOBS.iter().chain(OTHER_JOBS).flat_map(|job| job.commands).copied());
         commands.sort_unstable();
         grouped.sort_unstable();
         assert_eq!(grouped, commands);
