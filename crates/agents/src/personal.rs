@@ -78,7 +78,7 @@ impl Sharing {
             };
             let mut query = Query::at(AbsPath::assert(NOWHERE), None, self.env.clone(), Some(false));
             query.dialect = Some(agent.dialect());
-            for source in predict(view, host, &query, None).into_iter().flat_map(|it| it.answer.sources) {
+            for source in predict(view, host, &query).into_iter().flat_map(|it| it.answer.sources) {
                 let is_wanted =
                     source.scope == Scope::Personal && source.why == Why::Start && source.bytes > 0;
                 let path = source.path.map(|path| path.to_path_buf());

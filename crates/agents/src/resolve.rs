@@ -7,20 +7,36 @@ use instructd_vfs::{Kind, View};
 
 use crate::config::Config;
 use crate::prompt::{self, Extras};
-use crate::{by_name, declared, names};
+use crate::{Agent, by_name, declared, names};
 
 /// Answers a query, with a prompt if `prompt` is given. All that this depends on ends up in `view`.
 pub fn resolve(view: &View, host: &Host, query: &Query, prompt: Option<&PromptOptions>) -> Result<Answer> {
-    Ok(seal(predict(view, host, query, prompt)?.answer, query.content))
+    load(view, host, query, |agent, mut loader| {
+        let extras = prompt.map(|options| Extras::gather(view, &mut loader, agent, options)).transpose()?;
+        let kind = |is_folder: bool| if is_folder { Kind::Folder } else { Kind::File };
+        let names = Vec::from_iter(names::all().iter().map(|it| (it.spec.name, kind(it.spec.is_folder()))));
+        loader.list_unread(agent.name, &names);
+
+        let mut answer = loader.finish(agent.dialect()).answer;
+        if let Some((options, extras)) = prompt.zip(extras) {
+            answer.prompt = Some(prompt::render(view, host, &answer, &extras, options)?);
+        }
+        Ok(seal(answer, query.content))
+    })
 }
 
-/// As [`resolve`], with the causes as types and without a revision.
-pub fn predict(
+/// As [`resolve`], with the causes as types and without a revision. It does not look for the files that only
+/// other agents read, so no change to those can touch it.
+pub fn predict(view: &View, host: &Host, query: &Query) -> Result<Prediction> {
+    load(view, host, query, |agent, loader| Ok(loader.finish(agent.dialect())))
+}
+
+fn load<T>(
     view: &View,
     host: &Host,
     query: &Query,
-    prompt: Option<&PromptOptions>,
-) -> Result<Prediction> {
+    finish: impl FnOnce(&'static Agent, Loader<'_>) -> Result<T>,
+) -> Result<T> {
     let (config, config_fault) = Config::load(view, host);
     let agent = match &query.dialect {
         Some(dialect) => by_name::find("dialect", dialect.name())?,
@@ -33,16 +49,7 @@ pub fn predict(
     declared::load(agent, &mut loader)?;
     loader.note_repeats();
     loader.skipped.extend([config_fault, place.trust_fault.clone()].into_iter().flatten());
-    let extras = prompt.map(|options| Extras::gather(view, &mut loader, agent, options)).transpose()?;
-    let kind = |is_folder: bool| if is_folder { Kind::Folder } else { Kind::File };
-    let names: Vec<_> = names::all().iter().map(|it| (it.spec.name, kind(it.spec.is_folder()))).collect();
-    loader.list_unread(agent.name, &names);
-
-    let mut prediction = loader.finish(agent.dialect());
-    if let Some((options, extras)) = prompt.zip(extras) {
-        prediction.answer.prompt = Some(prompt::render(view, host, &prediction.answer, &extras, options)?);
-    }
-    Ok(prediction)
+    finish(agent, loader)
 }
 
 /// What a subscriber gets while no answer can be made.

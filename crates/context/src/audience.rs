@@ -147,15 +147,18 @@ impl<'a> Audiences<'a> {
 
     /// Whether `name`, in the file at `path`, means another instruction file of the same folder.
     fn is_a_sibling(&self, path: &Path, name: &str) -> bool {
+        if !name.ends_with(".md") || names::of(path).is_none() {
+            return false;
+        }
         let folder = names::folder_of(path);
         let is_it = |file: &PathBuf| {
             names::of(file).is_some_and(|it| !it.spec.is_folder() && it.spec.role != Role::Local)
                 && names::folder_of(file) == folder
                 && self.view.real_path(file).is_some_and(|real| Some(real) != self.view.real_path(path))
         };
-        let files =
-            || [path.with_file_name(name), folder.join(name.trim_start_matches('/'))].map(|it| it.clean());
-        name.ends_with(".md") && names::of(path).is_some() && files().iter().any(is_it)
+        [path.with_file_name(name), folder.join(name.trim_start_matches('/'))]
+            .iter()
+            .any(|it| is_it(&it.clean()))
     }
 
     /// Whom all of a file is for, as far as its headings do not narrow that.

@@ -30,6 +30,6 @@ pub use gets::{Context, ListedSkill, Loaded, ReceivedText, Repeat, listed_skills
 pub use globs::{RuleScope, all_below, any_file_in};
 pub use impact::Impact;
 pub use lacks::{Lack, Share};
-pub use snapshot::{Arrival, Choice, Cost, Extent, Portion, Portions, Question, Snapshot, scan};
+pub use snapshot::{Arrival, Choice, Cost, Extent, InAClone, Portion, Portions, Question, Snapshot, scan};
 pub use when::When;
 pub use worktree::{SkillFolder, clean_clone, git_index, inventory};

@@ -104,7 +104,9 @@ impl Examination {
     }
 
     pub fn survey(&self, progress: OnProgress<'_>) -> Result<Survey<'_>> {
-        Survey::of(&self.snapshot, &self.in_use, checks::in_run, progress).map(Survey::with_skills)
+        let survey = Survey::of(&self.snapshot, &self.in_use, checks::in_run, progress)?.with_skills();
+        progress(Progress::Advising);
+        Ok(survey)
     }
 
     pub fn groups(&self, survey: &Survey<'_>) -> Vec<Group> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use instructd_agents::Agent;
 use instructd_context::{Question, Share};
 use instructd_loader::Host;
-use instructd_plan::sync::{self, Plan};
+use instructd_plan::sync::Plan;
 use instructd_plan::tidy;
 use instructd_proto::wire::Result;
 use instructd_proto::wire::doctor::{Code, Diagnosis, DoctorParams};
@@ -54,12 +54,12 @@ pub fn overview(
 ) -> Result<Overview> {
     let examination = Examination::begin(files, host, params, progress)?;
     let Examination { snapshot, in_use, .. } = &examination;
+    let clone = &snapshot.in_a_clone()?.snapshot;
     let shares = || {
-        let clone = sync::as_in_a_clone(snapshot)?;
         let shown = snapshot.agents.iter().copied().filter(|agent| agent.is_real());
         let of_agent = |agent| {
             let start_tokens = snapshot.tokens_sent(&Question::at_start(agent, &snapshot.root))?;
-            Ok(AgentShares { agent, shares: clone.shares_in(&clone, agent), start_tokens })
+            Ok(AgentShares { agent, shares: clone.shares_in(clone, agent), start_tokens })
         };
         shown.map(of_agent).collect::<Result<Vec<_>>>()
     };

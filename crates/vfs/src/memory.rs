@@ -1,8 +1,9 @@
 //! Files that exist only in memory.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::ops::Bound;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,7 +23,8 @@ enum Node {
 /// The folders above it are made with it.
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    nodes: BTreeMap<Arc<Path>, Node>,
+    /// Bytes compare far quicker than paths.
+    nodes: BTreeMap<Arc<OsStr>, Node>,
 }
 
 impl Memory {
@@ -40,14 +42,14 @@ impl Memory {
 
     /// Removes `path`, with all below it.
     pub fn remove(&mut self, path: &Path) {
-        self.nodes.retain(|known, _| !known.starts_with(path));
+        self.nodes.retain(|known, _| !Path::new(known).starts_with(path));
     }
 
     fn put(&mut self, path: &Path, node: Node) {
         for folder in path.ancestors().skip(1) {
-            self.nodes.insert(folder.into(), Node::Folder);
+            self.nodes.insert(folder.as_os_str().into(), Node::Folder);
         }
-        self.nodes.insert(path.into(), node);
+        self.nodes.insert(path.as_os_str().into(), node);
     }
 }
 
@@ -63,7 +65,7 @@ impl Node {
 
 impl FileSystem for Memory {
     fn probe(&self, path: &Path) -> (Entry, Option<Stamp>) {
-        let (entry, size) = match self.nodes.get(path) {
+        let (entry, size) = match self.nodes.get(path.as_os_str()) {
             None => return (Entry::Missing, None),
             Some(Node::File(bytes)) => (Entry::Is(Kind::File), bytes.len()),
             Some(Node::Folder) => (Entry::Is(Kind::Folder), 0),
@@ -73,7 +75,7 @@ impl FileSystem for Memory {
     }
 
     fn read(&self, path: &Path, room: usize) -> Result<Vec<u8>, Fault> {
-        match self.nodes.get(path) {
+        match self.nodes.get(path.as_os_str()) {
             Some(Node::File(bytes)) => fitting(bytes.len() as u64, room).map(|_| bytes.to_vec()),
             Some(other) => Err(Fault::NotAFile(other.kind())),
             None => Err(Fault::Io(Errno::NOENT)),
@@ -81,11 +83,12 @@ impl FileSystem for Memory {
     }
 
     fn list(&self, path: &Path) -> Result<Vec<(OsString, Kind)>, Fault> {
-        // Paths sort name by name, so all that a folder holds follows it.
-        let after = self.nodes.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
-        let below = after.take_while(|(other, _)| other.starts_with(path));
-        let children = below.filter(|(other, _)| other.parent() == Some(path));
-        Ok(children.filter_map(|(child, node)| Some((child.file_name()?.to_owned(), node.kind()))).collect())
+        let start = path.join("").into_os_string();
+        let after = self.nodes.range::<OsStr, _>((Bound::Excluded(&*start), Bound::Unbounded));
+        let below =
+            after.map_while(|(other, node)| Some((other.as_bytes().strip_prefix(start.as_bytes())?, node)));
+        let children = below.filter(|(rest, _)| !rest.contains(&b'/'));
+        Ok(children.map(|(name, node)| (OsStr::from_bytes(name).to_owned(), node.kind())).collect())
     }
 
     fn is_local(&self, _: &Path) -> bool {

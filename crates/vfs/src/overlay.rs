@@ -1,13 +1,13 @@
 //! Edits that are laid over a file system, to see what they would do before a byte is written.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::hash::{BuildHasher, Hash};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
 
 use crate::file_system::{Entry, Fault, FileSystem, Kind, Listing, Stamp};
 use crate::footprint::{self, Footprint};
@@ -20,14 +20,14 @@ pub struct Overlay {
     base: Arc<dyn FileSystem>,
     edits: Memory,
     /// Of these paths, and of all below them, the base shows nothing.
-    removed: BTreeSet<PathBuf>,
+    removed: HashSet<OsString>,
     /// For each part of a footprint that the edits touch, a hash of what they make of it.
     touched: HashMap<u64, u64>,
 }
 
 impl Overlay {
     pub fn over(base: Arc<dyn FileSystem>) -> Self {
-        Self { base, edits: Memory::default(), removed: BTreeSet::new(), touched: HashMap::default() }
+        Self { base, edits: Memory::default(), removed: HashSet::default(), touched: HashMap::default() }
     }
 
     pub fn write(&mut self, path: &Path, bytes: impl Into<Vec<u8>>) {
@@ -52,7 +52,7 @@ impl Overlay {
         }
         self.edit(path, |files| {
             files.edits.remove(path);
-            files.removed.insert(path.to_owned());
+            files.removed.insert(path.into());
         });
     }
 
@@ -97,7 +97,26 @@ impl Overlay {
     }
 
     fn shows_base(&self, path: &Path) -> bool {
-        self.removed.is_empty() || !path.ancestors().any(|step| self.removed.contains(step))
+        let path = path.as_os_str().as_bytes();
+        let mut ends = (1..=path.len()).filter(|end| path.get(*end).is_none_or(|it| *it == b'/'));
+        self.removed.is_empty() || !ends.any(|end| self.removed.contains(OsStr::from_bytes(&path[..end])))
+    }
+
+    /// The entries of the folder at `path`, given a way to get those of the base.
+    fn entries(
+        &self,
+        path: &Path,
+        of_base: impl FnOnce() -> Result<Vec<(OsString, Kind)>, Fault>,
+    ) -> Result<Vec<(OsString, Kind)>, Fault> {
+        let mut entries = self.edits.list(path)?;
+        if self.in_base(path).0 == Entry::Is(Kind::Folder) {
+            let is_kept = |(name, _): &(OsString, Kind)| !self.removed.contains(path.join(name).as_os_str());
+            entries.extend(of_base()?.into_iter().filter(is_kept));
+            // The sort is stable, so an edit outlasts the base's entry of the same name.
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            entries.dedup_by(|a, b| a.0 == b.0);
+        }
+        Ok(entries)
     }
 
     fn in_base(&self, path: &Path) -> (Entry, Option<Stamp>) {
@@ -130,21 +149,19 @@ impl FileSystem for Overlay {
 
     fn list(&self, path: &Path) -> Result<Vec<(OsString, Kind)>, Fault> {
         if self.touched.is_empty() {
-            return self.base.list(path);
+            self.base.list(path)
+        } else {
+            self.entries(path, || self.base.list(path))
         }
-        let mut entries = BTreeMap::new();
-        if self.in_base(path).0 == Entry::Is(Kind::Folder) {
-            let is_kept = |(name, _): &(OsString, Kind)| !self.removed.contains(&path.join(name));
-            entries.extend(self.base.list(path)?.into_iter().filter(is_kept));
-        }
-        entries.extend(self.edits.list(path)?);
-        Ok(entries.into_iter().collect())
     }
 
     fn listing(&self, path: &Path) -> Result<Listing, Fault> {
-        let is_as_it_was = !self.touched.contains_key(&footprint::of_listing(path))
-            && self.in_base(path).0 == Entry::Is(Kind::Folder);
-        if is_as_it_was { self.base.listing(path) } else { self.list(path).map(Listing::from) }
+        let is_as_it_was =
+            || !self.has_changed_names_in(path) && self.in_base(path).0 == Entry::Is(Kind::Folder);
+        if self.touched.is_empty() || is_as_it_was() {
+            return self.base.listing(path);
+        }
+        self.entries(path, || Ok(self.base.listing(path)?.to_vec())).map(Listing::from)
     }
 
     fn obstacle(&self, path: &Path, renamed_from: Option<&Path>) -> Option<Obstacle> {

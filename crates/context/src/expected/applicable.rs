@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use instructd_agents::personal::Personal;
 use instructd_agents::team::Team;
 use instructd_loader::place::Place;
+use instructd_loader::skills::Located;
 use instructd_loader::syntax::markdown::{self, Import};
 use instructd_loader::{Environment, Host, Loader};
 use instructd_proto::wire::{Query, Reason, Result, Skipped, Source, State, Why};
@@ -83,17 +84,18 @@ impl Applicable {
         };
         let mut unreadable = entries(&[Reason::Unreadable, Reason::InvalidSettings, Reason::TooBroad]);
         unreadable.retain(|entry| !team.faults.contains(entry));
-        let skill_folders = instructd_agents::skill_folders_on_the_way(&all).into_iter();
+        let skill_folders = instructd_agents::skill_folders_on_the_way(&all);
         Ok(Self {
             files: files(view, &all, documents, &audiences),
             waiting: entries(&[Reason::OnRead]).into_iter().map(|it| (unloaded(&it.path), it)).collect(),
             on_request: on_request::rules(&all).into_iter().map(|it| (unloaded(&it.path), it)).collect(),
             excluded: entries(&[Reason::Excluded]),
+            met: met(&all, &skill_folders),
             nested_skills: skill_folders
+                .into_iter()
                 .filter(|it| !place.real_cwd.starts_with(&it.giver))
                 .map(|it| it.path)
                 .collect(),
-            met: met(&all),
             sources: all.sources.into_iter().map(|source| Source { content: None, ..source }).collect(),
             unreadable,
             shared,
@@ -197,13 +199,13 @@ pub fn met_on_reads(view: &View, host: &Host, query: &Query) -> Result<HashSet<P
     let place = Place::of(view, host, &env, query)?;
     let mut all = Loader::new(view.into(), &env, &place, &no_options);
     instructd_agents::gather_to_pass_on(&mut all, &[])?;
-    Ok(met(&all))
+    Ok(met(&all, &instructd_agents::skill_folders_on_the_way(&all)))
 }
 
-fn met(all: &Loader<'_>) -> HashSet<PathBuf> {
+fn met(all: &Loader<'_>, skill_folders: &[Located]) -> HashSet<PathBuf> {
     let entries = all.skipped.iter().filter(|it| matches!(it.reason, Reason::Duplicate | Reason::OnRequest));
     let paths =
         all.sources.iter().filter_map(|source| source.path.as_ref()).chain(entries.map(|it| &it.path));
-    let skills = instructd_agents::skill_folders_on_the_way(all).into_iter().map(|it| it.path);
+    let skills = skill_folders.iter().map(|it| it.path.clone());
     paths.map(|path| path.to_path_buf()).chain(skills.filter(|path| all.lookup.is_folder(path))).collect()
 }

@@ -42,7 +42,7 @@ impl Context {
     pub fn of(view: &View, host: &Host, query: &Query, documents: &Documents) -> Result<Self> {
         let dialect = query.dialect.as_ref().ok_or_else(|| Error::param("dialect", "it is required"))?;
         let agent = instructd_agents::find("dialect", dialect.name())?;
-        let Prediction { mut answer, causes } = instructd_agents::predict(view, host, query, None)?;
+        let Prediction { mut answer, causes } = instructd_agents::predict(view, host, query)?;
         let loaded: Arc<[Loaded]> = loaded::among(view, &answer, documents).into();
         let texts: Vec<_> = answer
             .sources

@@ -56,7 +56,8 @@ impl Snapshot {
             way.names.push("/");
             ways.insert(folder.path.clone(), way);
         }
-        Self { layout: Arc::new(Layout { tree, folders, ways, ..Layout::default() }), ..self.clone() }
+        let layout = Arc::new(Layout { tree, folders, ways, ..Layout::default() });
+        Self { layout, in_a_clone: Arc::default(), ..self.clone() }
     }
 
     /// Laid out again after edits at these paths, without another walk.

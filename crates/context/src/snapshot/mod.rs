@@ -1,5 +1,6 @@
 //! One state of a worktree. It reads each file once, and asks each agent each question once.
 
+mod clone;
 mod cost;
 mod layout;
 mod memo;
@@ -14,7 +15,7 @@ mod usage;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use instructd_agents::Agent;
 use instructd_agents::config::Config;
@@ -23,7 +24,7 @@ use instructd_loader::place::{self, Place};
 use instructd_loader::skills::Catalogue;
 use instructd_loader::{Environment, Host, Reach};
 use instructd_proto::wire::doctor::DialectOptions;
-use instructd_proto::wire::{AbsPath, Dialect, Env, Error, ErrorKind, Query, Result};
+use instructd_proto::wire::{AbsPath, Dialect, Error, ErrorKind, Query, Result};
 use instructd_vfs::atomic::Content;
 use instructd_vfs::{FileSystem, Frozen, Overlay, View};
 use rayon::prelude::*;
@@ -32,8 +33,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::documents::Documents;
 use crate::expected::{Applicable, Expected};
 use crate::gets::Context;
-use crate::worktree::clean_clone::CleanClone;
 use crate::worktree::git_index::Tracked;
+pub use clone::InAClone;
 pub use cost::Cost;
 use layout::Layout;
 use memo::Memos;
@@ -83,6 +84,7 @@ pub struct Snapshot {
     choice: Arc<Choice>,
     layout: Arc<Layout>,
     memos: Arc<Memos>,
+    in_a_clone: Arc<OnceLock<InAClone>>,
 }
 
 impl Snapshot {
@@ -118,6 +120,7 @@ impl Snapshot {
             choice: Arc::new(choice),
             layout: Arc::default(),
             memos: Arc::default(),
+            in_a_clone: Arc::default(),
             is_trusted: trusted,
             files,
             root,
@@ -141,7 +144,7 @@ impl Snapshot {
                 None => files.remove(path),
             }
         }
-        Self { files: Arc::new(files), ..self.clone() }
+        Self { files: Arc::new(files), in_a_clone: Arc::default(), ..self.clone() }
     }
 
     /// For agents that take the folder `root` for the worktree.
@@ -150,36 +153,6 @@ impl Snapshot {
         let mut query = Query::clone(&self.query);
         query.root = Some(AbsPath::assert(root));
         Self { query: Arc::new(query), memos: Arc::default(), ..self.clone() }
-    }
-
-    /// Of the checkout at the real path `root`: this one, or another among its files.
-    pub fn clean_clone(&self, root: &Path) -> CleanClone {
-        let (files, env) = (self.files.clone(), self.env());
-        let tracked =
-            if root == self.root { self.tracked.clone() } else { Tracked::of(files.clone(), &env, root) };
-        CleanClone::of(files, &env, root, tracked)
-    }
-
-    /// The same worktree as a clean clone has it, for a user with no settings and no variables.
-    pub fn as_cloned(&self, trusted: Option<bool>) -> Result<Self> {
-        let files = Arc::new(self.clean_clone(&self.root));
-        let cwd = if View::of(files.clone()).is_folder(&self.cwd) { &self.cwd } else { &self.root };
-        let query = Query::at(AbsPath::assert(cwd), self.query.root.clone(), Env::new(), trusted);
-        let choice = Choice::clone(&self.choice);
-        let clone =
-            Self::sharing(self.threads.clone(), self.documents.clone(), files, &self.host, query, choice)?;
-        Ok(Self { tracked: self.tracked.clone(), ..clone })
-    }
-
-    /// The same worktree with `files`, for a user who has no files of their own and lets each agent work here.
-    pub fn for_anyone(&self, files: Arc<dyn FileSystem>) -> Result<Self> {
-        let anyone = Host::with_folders(Path::new("/nonexistent/home"), Path::new("/nonexistent/etc"));
-        let root = AbsPath::assert(&self.root);
-        let options = instructd_agents::all()
-            .filter_map(|agent| Some((agent.dialect(), (agent.once_trusted)(&root).as_object()?.clone())));
-        let choice = Choice { options: options.collect(), ..Choice::default() };
-        let query = Query::at(root.clone(), Some(root), Env::new(), Some(true));
-        Self::sharing(self.threads.clone(), self.documents.clone(), files, &anyone, query, choice)
     }
 
     /// What the agent loads by itself.

@@ -31,6 +31,7 @@ const IGNORE_FILES: [&str; 2] = [GIT_FILE, SEARCH_IGNORE_FILE];
 pub enum Progress {
     Walking { files: usize },
     Asking { done: usize, folders: usize },
+    Advising,
 }
 
 type FolderGlob = (PathBuf, String, GlobStyle);

@@ -60,6 +60,7 @@ pub fn explain(files: Arc<dyn FileSystem>, host: &Host, params: &ExplainParams) 
         .collect();
 
     let mut paths: BTreeSet<&Path> = agents.iter().flatten().flat_map(|it| it.paths(&view)).collect();
+    paths.extend(folders.iter().flat_map(|it| &it.files).map(|it| &*it.0).filter(|path| view.is_file(path)));
     let mut skills = skills::rows(&snapshot, &reads)?;
     let identity = file.as_ref().map(|file| snapshot.identity(&view, file));
     let is_the_file = |row: &Row| Some(snapshot.identity(&view, &row.path)) == identity;

@@ -17,8 +17,7 @@ use super::lock::{self, Lock};
 use instructd_context::clean_clone::{self, CleanClone};
 use instructd_context::git_index::LeftOut;
 use instructd_context::inventory;
-use instructd_context::scan::{self, Tree};
-use instructd_context::{Snapshot, any_file_in};
+use instructd_context::{InAClone, Snapshot, any_file_in};
 
 pub struct Baseline {
     /// The files as they are.
@@ -54,11 +53,16 @@ impl Baseline {
             return Err(Error::new(ErrorKind::InvalidParams, message));
         }
 
-        let (clone, tree) = clone_of(here);
-        let found = found::all(here, &clone, &tree, &known)?;
+        let InAClone { files: clone, snapshot: cloned } = here.in_a_clone()?.clone();
+        let found = found::all(here, &clone, cloned.tree(), &known)?;
+        let snapshot = if found.is_empty() {
+            cloned
+        } else {
+            here.for_anyone(Arc::new(without(&found, &clone, &cloned)))?.laid_out(cloned.tree().clone())
+        };
         Ok(Self {
             is_unfinished: Batch::is_unfinished(&view, &root.join(lock::PENDING)),
-            snapshot: here.for_anyone(Arc::new(without(&found, &clone, root)))?.laid_out(tree),
+            snapshot,
             disk: here.files.clone(),
             clone,
             found,
@@ -197,26 +201,9 @@ impl Baseline {
     }
 }
 
-/// The worktree of `here` as a new clone has it, for a user who has no files of their own.
-pub fn as_in_a_clone(here: &Snapshot) -> Result<Snapshot> {
-    let (clone, tree) = clone_of(here);
-    Ok(here.for_anyone(Arc::new(without(&BTreeMap::new(), &clone, &here.root)))?.laid_out(tree))
-}
-
-fn clone_of(here: &Snapshot) -> (Arc<CleanClone>, Tree) {
-    let clone = Arc::new(here.clean_clone(&here.root).like_a_real_clone());
-    let mut tree = scan::scan_for(here, &clone);
-    clone.note(std::mem::take(&mut tree.unreadable));
-    tree.marked.retain(|folder, _| {
-        !inventory::is_vendored(&here.root, &any_file_in(folder)) && clone.admits(folder, true)
-    });
-    (clone, tree)
-}
-
 /// The clone without our output.
-fn without(found: &BTreeMap<PathBuf, Found>, clone: &Arc<CleanClone>, root: &Path) -> Overlay {
-    let mut files = Overlay::over(clone.clone());
-    clean_clone::with_new_git_folder(&mut files, root);
+fn without(found: &BTreeMap<PathBuf, Found>, clone: &CleanClone, cloned: &Snapshot) -> Overlay {
+    let (mut files, root) = (Overlay::clone(&cloned.files), &*cloned.root);
     for (path, output) in found {
         match output.rest.as_ref().filter(|_| clone.admits(path, false)) {
             Some(text) => files.write(path, text.as_bytes()),

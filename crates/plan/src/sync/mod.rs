@@ -33,7 +33,7 @@ use instructd_vfs::FileSystem;
 use baseline::Baseline;
 use draft::Draft;
 
-pub use baseline::{TeamSource, as_in_a_clone};
+pub use baseline::TeamSource;
 pub use draft::Twice;
 pub use plan::{
     Action, AgentShare, Carried, Edited, LastCopy, Lines, Means, Plan, PlannedFile, Unclosed, Unmet,

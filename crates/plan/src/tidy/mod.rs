@@ -97,12 +97,14 @@ pub fn plan(here: &Snapshot, request: &Request<'_>) -> Result<Plan> {
         synced_again(&baseline, unsynced.with(edits.clone()))?
     };
     let swaps = swaps(here, result.edits.clone());
-    let before = sync::as_in_a_clone(here)?;
-    let after = if swaps.is_empty() { before.clone() } else { sync::as_in_a_clone(&result.laid_out())? };
+    let before = &here.in_a_clone()?.snapshot;
+    let shared = swaps.iter().filter(|swap| baseline.clone.admits(&swap.path, false));
+    let after = Draft::on(before).with(shared.map(|swap| (swap.path.clone(), swap.after.clone())));
+    let after = if swaps.is_empty() { before.clone() } else { after.laid_out() };
     let change = |agent: &&'static Agent| AgentChange {
         dialect: agent.dialect(),
         agent: agent.name,
-        before: Figures::of(&before, agent),
+        before: Figures::of(before, agent),
         after: Figures::of(&after, agent),
     };
     Ok(Plan {

@@ -82,7 +82,7 @@ fn missed(repo: &Repo, agent: &Agent) -> Vec<(String, String)> {
             let mut query = repo.query(agent.id, start, &[&read]);
             (query.trusted, query.options) =
                 (Some(true), repo.params.options.get(&agent.dialect()).cloned().unwrap_or_default());
-            let answer = instructd_agents::predict(&repo.view(), &host(), &query, None).unwrap().answer;
+            let answer = instructd_agents::predict(&repo.view(), &host(), &query).unwrap().answer;
             let awaits_approval = answer.skipped.iter().any(|it| it.reason == Reason::NeedsApproval);
             let sent: String = answer.sources.into_iter().flat_map(|it| it.content).collect();
             let expected = Expected::of(&repo.view(), &host(), &query, &Documents::default()).unwrap();
@@ -93,9 +93,7 @@ fn missed(repo: &Repo, agent: &Agent) -> Vec<(String, String)> {
                 .collect();
             query.options = [("reader".to_owned(), agent.id.into())].into_iter().collect();
             query.dialect = Some(Dialect::new("universal"));
-            for source in
-                instructd_agents::predict(&repo.view(), &host(), &query, None).unwrap().answer.sources
-            {
+            for source in instructd_agents::predict(&repo.view(), &host(), &query).unwrap().answer.sources {
                 let text = source.content.unwrap_or_default();
                 let Some(word) = text.split_whitespace().find(|it| it.starts_with("word")) else { continue };
                 let path = show(source.real_path.as_ref().or(source.path.as_ref()).unwrap());

@@ -198,7 +198,7 @@ impl Repo {
 
     /// All that the model of `agent` gets.
     fn sent(&self, agent: &str, start: &str, reads: &[&str]) -> String {
-        let answer = instructd_agents::predict(&self.view(), &host(), &self.query(agent, start, reads), None);
+        let answer = instructd_agents::predict(&self.view(), &host(), &self.query(agent, start, reads));
         answer
             .unwrap()
             .answer

@@ -51,9 +51,8 @@ fn traced(
     start: &str,
     reads: &[&str],
 ) -> Option<BTreeMap<(String, Vec<String>), usize>> {
-    let answer = instructd_agents::predict(&repo.view(), &host(), &repo.query(agent, start, reads), None)
-        .unwrap()
-        .answer;
+    let answer =
+        instructd_agents::predict(&repo.view(), &host(), &repo.query(agent, start, reads)).unwrap().answer;
     let mut found = BTreeMap::new();
     for source in &answer.sources {
         // An agent that puts an import's text in place has it under that file's own headings.

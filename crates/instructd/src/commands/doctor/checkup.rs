@@ -111,11 +111,12 @@ fn preview(changes: &[Change], paths: &Paths<'_>) -> String {
 
 /// Shows progress on standard error, if that is a terminal and the work is slow.
 pub fn progress_line() -> impl Fn(Progress) + Sync {
-    let line = ProgressLine::new();
+    let line = ProgressLine::new("Checking the instructions");
     move |progress| {
         line.show(|| match progress {
             Progress::Walking { files } => format!("Looking for instructions: {files} files"),
             Progress::Asking { done, folders } => format!("Checking folders: {done} of {folders}"),
+            Progress::Advising => "Working out what would help".to_owned(),
         });
     }
 }

@@ -15,7 +15,10 @@ use super::layout::Layout;
 use super::since::Since;
 use super::{Common, cost, table};
 use crate::args::{self, whole_env};
+use crate::progress::ProgressLine;
 use crate::terminal::{self, Paths, Plain, print, width};
+
+const ASKING: &str = "Working out what each agent gets";
 
 #[derive(Args)]
 pub struct Explain {
@@ -61,14 +64,15 @@ impl Explain {
             params.cwd = folder.try_into()?;
         }
         if let Some(revision) = &self.since {
-            return match Since::of(host, revision, &params)? {
+            return match ProgressLine::during(ASKING, || Since::of(host, revision, &params))? {
                 since if self.common.json => terminal::print_json(&since),
                 since if self.markdown => print(&since.markdown(host)),
                 since => print(&since.text(host)),
             };
         }
         if self.cost {
-            let costs = instructd_doctor::costs(Arc::new(Disk), host, &params)?;
+            let costs =
+                ProgressLine::during(ASKING, || instructd_doctor::costs(Arc::new(Disk), host, &params))?;
             if self.common.json {
                 return terminal::print_json(&costs);
             }
@@ -78,7 +82,8 @@ impl Explain {
                 &Layout { paths: &paths, width: width(), shows_all: self.all },
             ));
         }
-        let explanation = instructd_doctor::explain(Arc::new(Disk), host, &params)?;
+        let explanation =
+            ProgressLine::during(ASKING, || instructd_doctor::explain(Arc::new(Disk), host, &params))?;
         if self.common.json {
             return terminal::print_json(&explanation);
         }

@@ -137,7 +137,7 @@ fn in_worktree<T>(
     root: &AbsPath,
     call: impl FnOnce(&History) -> instructd_proto::wire::Result<T>,
 ) -> Result<T> {
-    let (host, line) = (Host::from_process()?, ProgressLine::new());
+    let (host, line) = (Host::from_process()?, ProgressLine::new("Reading files"));
     Ok(with_history(&host, root, &|progress| line.show(|| output::describe(progress)), call)?)
 }
 

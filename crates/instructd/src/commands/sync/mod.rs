@@ -17,6 +17,7 @@ use instructd_vfs::Disk;
 use serde::Serialize;
 
 use crate::args;
+use crate::progress::ProgressLine;
 use crate::terminal::{self, Paths};
 use report::Report;
 
@@ -73,7 +74,7 @@ impl Sync {
         let cwd = args::folder(self.dir.as_deref())?;
         let params = SyncParams { cwd, env: args::whole_env(), dialects: self.dialects };
         let make_plan = if mode == Mode::Remove { sync::removal } else { sync::plan };
-        let plan = make_plan(Arc::new(Disk), &host, &params)?;
+        let plan = ProgressLine::during("Making the plan", || make_plan(Arc::new(Disk), &host, &params))?;
         let here = &plan.this_checkout;
         let writes = matches!(mode, Mode::Write | Mode::Remove)
             && plan.edited.is_empty()
@@ -86,8 +87,11 @@ impl Sync {
             plan.batch.apply()?;
         }
         let checks_the_commit = mode == Mode::Check && plan.is_done();
-        let unstaged =
-            if checks_the_commit { checkout::unstaged(&host, &params, &plan)? } else { Vec::new() };
+        let unstaged = if checks_the_commit {
+            ProgressLine::during("Checking what is staged", || checkout::unstaged(&host, &params, &plan))?
+        } else {
+            Vec::new()
+        };
         let is_left_open = !unstaged.is_empty() || mode == Mode::Remove && !here.maybe_ours.is_empty();
         if self.json {
             terminal::print_json(&Json { plan: &plan, unstaged })

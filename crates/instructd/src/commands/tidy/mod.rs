@@ -20,6 +20,7 @@ use serde::Serialize;
 use super::doctor::progress_line;
 use super::sync::diff;
 use crate::args;
+use crate::progress::ProgressLine;
 use crate::terminal::{self, Paths};
 use report::Report;
 
@@ -89,10 +90,8 @@ impl Tidy {
         }
         let here = here.laid_out(scan::scan(&here, &here.root, &progress_line()));
         let preferred = self.prefer.iter().map(|file| preferred(&here, file)).collect::<Result<Vec<_>>>()?;
-        let plan = tidy::plan(
-            &here,
-            &Request { dialects: &self.dialects, preferred: &preferred, searched: Some(&Disk) },
-        )?;
+        let request = Request { dialects: &self.dialects, preferred: &preferred, searched: Some(&Disk) };
+        let plan = ProgressLine::during("Making the plan", || tidy::plan(&here, &request))?;
         let is_idle = |file: &&PathBuf| !plan.conflicts.is_empty() && !here.view().exists(file);
         if let Some(file) = preferred.iter().find(is_idle) {
             bail!("--prefer names {}, which does not exist", file.display());
