@@ -18,7 +18,7 @@ pub struct Step {
 
 impl Step {
     /// A script in which each command must succeed.
-    fn silent(script: &str, offset: usize) -> Self {
+    pub fn silent(script: &str, offset: usize) -> Self {
         Self { script: format!("set -e\n{script}\nset +e"), offset, output: None, exit_code: 0 }
     }
 }

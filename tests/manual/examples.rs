@@ -59,7 +59,7 @@ fn check(page: &Page) -> Vec<String> {
 }
 
 /// What each step printed, and its exit code. A step that ends the shell has none, and is the last.
-fn run(steps: &[Step]) -> Vec<(String, Option<i32>)> {
+pub fn run(steps: &[Step]) -> Vec<(String, Option<i32>)> {
     let sandbox = Sandbox::new();
     sandbox.link("bin/instructd", BINARY);
     for program in PROGRAMS {

@@ -4,6 +4,7 @@ mod example;
 mod examples;
 mod links;
 mod output;
+mod picture;
 
 use std::fs;
 use std::path::{Path, PathBuf};

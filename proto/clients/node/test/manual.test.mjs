@@ -1,4 +1,4 @@
-// Runs the examples of docs/guides/programs.md, and the one for Neovim, as they stand on their pages.
+// Runs the examples of docs/guides/programs.md, the README's and the one for Neovim, as they stand on their pages.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -90,6 +90,14 @@ const examples = sections.flatMap((section) =>
     code,
   })),
 );
+
+const readme = readFileSync(join(PROJECT, "README.md"), "utf8");
+
+test("the README's example works", async (t) => {
+  const box = new Sandbox(t);
+  box.write("AGENTS.md", "Use tabs.");
+  await RUNNERS.Python(box, readme.match(/^```python\n(.*?)^```$/ms)[1]);
+});
 
 test("each example has a way to run it", () => {
   assert.deepEqual(new Set(examples.map(({ title }) => title)), new Set(Object.keys(RUNNERS)));
