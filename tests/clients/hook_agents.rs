@@ -18,7 +18,8 @@ pub(super) const AGENTS: [(&str, &str); 5] = [
     ("copilot", "home/.copilot/hooks/instructd.json"),
 ];
 /// The same for the agents that have no recorded session of this kind.
-const FURTHER_AGENTS: [(&str, &str); 6] = [
+const FURTHER_AGENTS: [(&str, &str); 7] = [
+    ("droid", "home/.factory/hooks.json"),
     ("qwen", "home/.qwen/settings.json"),
     ("kilo", "home/.config/kilo/plugins/instructd.js"),
     ("pi", "home/.pi/agent/extensions/instructd.js"),
@@ -71,6 +72,25 @@ fn repository() -> Sandbox {
     sandbox
 }
 
+/// The one in which the sessions of Kimi Code and Factory Droid were recorded.
+pub(super) fn repository_with_a_link() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["init", "-q"]);
+    for (name, text) in [
+        ("AGENTS.md", "MARK_root\n"),
+        (".cursorrules", "MARK_start\n"),
+        ("api/AGENTS.md", "MARK_nested\n"),
+        ("api/a.sql", "x\n"),
+        ("web/AGENTS.md", "MARK_web\n"),
+        ("web/c.txt", "x\n"),
+        (".cursor/rules/sql.mdc", "---\nglobs: \"*.sql\"\n---\nMARK_scoped\n"),
+    ] {
+        sandbox.write(format!("repo/{name}"), text);
+    }
+    sandbox.link("repo/api/CLAUDE.md", "AGENTS.md");
+    sandbox
+}
+
 /// The commands that are installed for an event. For the plugin, the one that it runs.
 fn installed(sandbox: &Sandbox, agent: &str, event: &Value) -> Vec<Command> {
     let text = sandbox.read(file_of(agent));
@@ -78,7 +98,10 @@ fn installed(sandbox: &Sandbox, agent: &str, event: &Value) -> Vec<Command> {
         let flag = text.contains("--checkpoints").then_some("--checkpoints");
         return vec![sandbox.command(&Vec::from_iter(["hook", agent].into_iter().chain(flag)))];
     };
-    let items = settings["hooks"][event["hook_event_name"].as_str().unwrap()].as_array().unwrap().iter();
+    let items = settings.get("hooks").unwrap_or(&settings)[event["hook_event_name"].as_str().unwrap()]
+        .as_array()
+        .unwrap()
+        .iter();
     let subject = event.get("tool_name").or(event.get("trigger"));
     let matches = |matcher: &str| matcher.split('|').any(|name| subject.is_some_and(|it| it == name));
     // VS Code ignores matchers.

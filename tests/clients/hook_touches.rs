@@ -7,7 +7,7 @@ use super::hook_agents::{Step, numbered, play, recording};
 use crate::support::{Sandbox, with};
 
 /// Each agent, with its own file for a folder.
-const AGENTS: [(&str, &str); 9] = [
+const AGENTS: [(&str, &str); 10] = [
     ("claude", "CLAUDE.md"),
     ("codex", "AGENTS.md"),
     ("gemini", "GEMINI.md"),
@@ -17,6 +17,7 @@ const AGENTS: [(&str, &str); 9] = [
     ("kilo", "AGENTS.md"),
     ("pi", "AGENTS.md"),
     ("cline", "AGENTS.md"),
+    ("droid", "AGENTS.md"),
 ];
 
 /// The repository in which the touches were recorded, with the hook installed. Each had a folder of its own.

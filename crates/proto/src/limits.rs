@@ -7,6 +7,8 @@ const MIB: usize = 1024 * KIB;
 
 /// The largest file that is read.
 pub const FILE_BYTES: usize = 16 * MIB;
+/// Of a session's transcript that the hook searches for a compaction.
+pub const TRANSCRIPT_BYTES: usize = 128 * MIB;
 /// The most that is read, and the most text that is returned, for one answer.
 pub const ANSWER_BYTES: usize = 64 * MIB;
 /// The most names that are looked up for one answer.

@@ -66,7 +66,7 @@ pub struct Agent {
     pub hooks: Option<Hooks>,
     /// How our own hook gives it what it lacks.
     pub hook_point: Option<&'static HookPoint>,
-    /// Where it can be given our MCP server. With a hook that is proven, this only serves to take that out.
+    /// Where it can be given our MCP server. With a hook that serves it in full, this only serves to take that out.
     pub mcp: Option<McpSetting>,
     /// For an editor: how its user installs our extension, as the rest of a sentence.
     pub extension: Option<&'static str>,
@@ -213,6 +213,16 @@ impl Agent {
     /// Whether it has a hook, and that was tried on the real program.
     pub fn has_a_proven_hook(&self) -> bool {
         self.hook_point.is_some() && matches!(self.evidence, Evidence::Recorded(_))
+    }
+
+    /// Whether it has a hook that follows the files that it touches.
+    pub fn has_a_hook_for_touches(&self) -> bool {
+        self.hook_point.is_some_and(|point| !point.tools.is_empty())
+    }
+
+    /// Whether its hook can be counted on for all that it lacks.
+    pub fn is_served_by_its_hook(&self) -> bool {
+        self.has_a_proven_hook() && self.has_a_hook_for_touches()
     }
 
     /// What people call it in a heading, in lower case, the longest first.

@@ -126,6 +126,8 @@ impl Setup {
 pub enum Form {
     /// Entries in a JSON file, in a list for each event under `hooks`.
     Entries(Entries),
+    /// A `[[hooks]]` table for each event in a TOML file, with `event`, `command` and `timeout`.
+    Tables,
     /// A file of ours alone. This gives its text, for the words of our command.
     Plugin(fn(&[String]) -> String),
 }
@@ -139,12 +141,31 @@ pub struct Entries {
     pub version: Option<u32>,
     /// Whether the agent reads a file that has comments.
     pub allows_comments: bool,
+    /// Whether the file at this path has the events themselves as its keys, without `hooks` around them.
+    pub has_events_at_top: fn(&Path) -> bool,
+    /// The file that has its user's hooks, given the usual one.
+    pub file_in_use: fn(&View, PathBuf) -> PathBuf,
+    /// Why our entries must not go into the file at this path.
+    pub obstacle: fn(&View, &Path) -> Option<String>,
 }
 
 impl Entries {
     /// The form that Claude Code defined, and others have taken on.
     pub(crate) const fn in_groups(entry: fn(&str) -> Value) -> Self {
-        Self { entry, has_groups: true, version: None, allows_comments: false }
+        Self {
+            entry,
+            has_groups: true,
+            version: None,
+            allows_comments: false,
+            has_events_at_top: |_| false,
+            file_in_use: |_, usual| usual,
+            obstacle: |_, _| None,
+        }
+    }
+
+    /// The form without groups, in a file that states `"version": 1`.
+    pub(crate) const fn in_version_1(entry: fn(&str) -> Value) -> Self {
+        Self { has_groups: false, version: Some(1), ..Self::in_groups(entry) }
     }
 }
 

@@ -150,7 +150,7 @@ fn loss(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack, excuse: Option<
             "move the text that every agent needs to the AGENTS.md of the folder that it is about",
         ),
     };
-    let advice = if advice == hook && agent.hook_point.is_none() {
+    let advice = if advice == hook && !agent.has_a_hook_for_touches() {
         "move it to the root's AGENTS.md, if the agent must always have it"
     } else {
         advice

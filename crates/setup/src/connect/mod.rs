@@ -80,13 +80,15 @@ impl Part {
             || direction == Direction::Out || hook.iter().all(|it| addition::put_in(it, true).is_ok());
         let entry = agent.mcp.as_ref().map(|setting| McpEntry::of(agent, setting)).transpose()?;
         let entry =
-            entry.filter(|it| !agent.has_a_proven_hook() || it.author().is_some() && can_be_replaced());
+            entry.filter(|it| !agent.is_served_by_its_hook() || it.author().is_some() && can_be_replaced());
         Ok(entry.map(|entry| Self::Mcp(agent, entry)).into_iter().chain(hook.map(Self::Hook)).collect())
     }
 
     /// What was once put into the agent's file at `path`.
     fn at(agent: &'static Agent, path: PathBuf) -> impl Iterator<Item = Self> {
-        let point = agent.hook_point.filter(|it| path.file_name() == Path::new(it.setup.file).file_name());
+        let point = agent
+            .hook_point
+            .filter(|it| agent.mcp.is_none() || path.file_name() == Path::new(it.setup.file).file_name());
         let entry = agent.mcp.as_ref().map(|setting| McpEntry::at(agent, setting, path.clone()));
         let entry = entry.filter(|it| point.is_none() || it.author().is_some());
         let hook =
@@ -94,10 +96,10 @@ impl Part {
         entry.map(|entry| Self::Mcp(agent, entry)).into_iter().chain(hook.map(Self::Hook))
     }
 
-    /// Which way this part goes. Beside a hook that is proven, a server would only give the same text again.
+    /// Which way this part goes. Beside a hook that serves in full, a server would only give the same text again.
     pub fn direction(&self, of_all: Direction) -> Direction {
         match self {
-            Self::Mcp(agent, _) if agent.has_a_proven_hook() => Direction::Out,
+            Self::Mcp(agent, _) if agent.is_served_by_its_hook() => Direction::Out,
             Self::Sharing(wish) => wish.direction(),
             _ => of_all,
         }

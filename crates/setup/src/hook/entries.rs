@@ -5,10 +5,11 @@ use std::path::Path;
 use instructd_agents::hook::{Entries, Placed, Trigger};
 use instructd_loader::jsonc::{self, CstArray, CstNode, CstObject};
 use instructd_proto::wire::Result;
+use instructd_vfs::View;
 use instructd_vfs::atomic::unusable;
 use serde_json::json;
 
-use super::Hooked;
+use super::{Hooked, program_in};
 use crate::json::{check_single, is_bare, object_at};
 use crate::program;
 
@@ -29,15 +30,28 @@ pub fn add(
     commands: Commands<'_>,
     path: &Path,
 ) -> Result<()> {
+    if let Some(obstacle) = (form.obstacle)(&View::default(), path) {
+        return Err(unusable(path, obstacle));
+    }
     if let Some(version) = form.version.filter(|_| settings.get("version").is_none()) {
         settings.append("version", jsonc::input(&version.into()));
     }
-    let hooks = object_at(path, settings, "hooks")?;
+    let hooks =
+        if (form.has_events_at_top)(path) { settings.clone() } else { object_at(path, settings, "hooks")? };
     let renamed = renamed_programs(&hooks, hooked, form);
     for trigger in hooked.point.triggers {
         check_single(path, &hooks, trigger.event)?;
         let list = hooks.array_value_or_create(trigger.event);
-        let list = list.ok_or_else(|| unusable(path, format!("`hooks.{}` is no list", trigger.event)))?;
+        let list = list.ok_or_else(|| {
+            unusable(
+                path,
+                format!(
+                    "`{}{}` is no list",
+                    if (form.has_events_at_top)(path) { "" } else { "hooks." },
+                    trigger.event
+                ),
+            )
+        })?;
         if let Some(matcher) = trigger.matcher {
             renew_matchers(&ours(&list, hooked, form, &renamed), matcher, form);
         }
@@ -69,8 +83,8 @@ pub fn add(
 }
 
 /// Removes our entries, and each list or object that this leaves empty.
-pub fn remove(settings: &CstObject, hooked: Hooked, form: &Entries) {
-    let Some(hooks) = settings.object_value("hooks") else { return };
+pub fn remove(settings: &CstObject, hooked: Hooked, form: &Entries, path: &Path) {
+    let Some(hooks) = events(settings, form, path) else { return };
     let renamed = renamed_programs(&hooks, hooked, form);
     let had_events = !hooks.properties().is_empty();
     for event in hooks.properties() {
@@ -86,8 +100,8 @@ pub fn remove(settings: &CstObject, hooked: Hooked, form: &Entries) {
     }
 }
 
-pub fn placed(settings: &CstObject, hooked: Hooked, form: &Entries) -> Vec<Placed> {
-    let Some(hooks) = settings.object_value("hooks") else { return Vec::new() };
+pub fn placed(settings: &CstObject, hooked: Hooked, form: &Entries, path: &Path) -> Vec<Placed> {
+    let Some(hooks) = events(settings, form, path) else { return Vec::new() };
     let (renamed, mut placed) = (renamed_programs(&hooks, hooked, form), Vec::new());
     for trigger in hooked.point.triggers {
         let list = hooks.array_value(trigger.event);
@@ -180,10 +194,11 @@ fn text_of(object: &CstObject, name: &str) -> Option<String> {
     object.get(name)?.value()?.as_string_lit()?.decoded_value().ok()
 }
 
-/// The program of an entry that runs `PROGRAM hook AGENT`. A command that does more is the user's own.
 fn program_of(entry: &CstObject, hooked: Hooked) -> Option<String> {
-    let words = shlex::split(&command_of(entry)?)?;
-    let [program, hook, agent, flags @ ..] = &words[..] else { return None };
-    let is_hook = hook == "hook" && agent == hooked.agent.id && flags.iter().all(|it| it.starts_with("--"));
-    is_hook.then(|| program.clone())
+    program_in(&command_of(entry)?, hooked)
+}
+
+/// The object that has a list for each event.
+fn events(settings: &CstObject, form: &Entries, path: &Path) -> Option<CstObject> {
+    if (form.has_events_at_top)(path) { Some(settings.clone()) } else { settings.object_value("hooks") }
 }

@@ -10,8 +10,8 @@ use instructd_proto::wire;
 use instructd_vfs::{Follow, View, atomic};
 
 use super::Hooked;
-use super::entries;
 use super::standing::command_in_plugin;
+use super::{entries, tables};
 use crate::addition::Addition;
 use crate::program::PROGRAM;
 use crate::{json, placed};
@@ -77,14 +77,17 @@ impl Addition for Installation {
     fn with_ours(&self, text: Option<&str>, program: &str) -> wire::Result<Option<String>> {
         let plain = [if self.is_shared() { PROGRAM } else { program }, "hook", self.hooked.agent.id];
         let first = Vec::from_iter(plain.into_iter().chain(self.checkpoints.then_some("--checkpoints")));
+        let command = |words: &[&str]| shlex::try_join(words.iter().copied()).expect("a path holds no NUL");
         match &self.hooked.point.setup.form {
             Form::Plugin(write) if text.is_some_and(|text| command_in_plugin(*write, text).is_none()) => {
                 Err(atomic::unusable(&self.path, "it is not a file that instructd wrote"))
             }
             Form::Plugin(write) => Ok(Some(write(&Vec::from_iter(first.into_iter().map(String::from))))),
+            Form::Tables => tables::edited(&self.path, text.unwrap_or_default(), |settings| {
+                tables::add(settings, self.hooked, &command(&first), &self.path)
+            }),
             Form::Entries(form) => {
-                let [plain, first] = [&plain[..], &first]
-                    .map(|words| shlex::try_join(words.iter().copied()).expect("a path holds no NUL"));
+                let (plain, first) = (command(&plain), command(&first));
                 let commands = |count: u8| {
                     let further = (2..=count).map(|part| format!("{plain} --part={part}"));
                     [first.clone()].into_iter().chain(further).collect()
@@ -99,8 +102,12 @@ impl Addition for Installation {
     fn without_ours(&self, text: &str) -> wire::Result<Option<String>> {
         match &self.hooked.point.setup.form {
             Form::Plugin(write) => Ok(command_in_plugin(*write, text).map(|_| String::new())),
+            Form::Tables => tables::edited(&self.path, text, |settings| {
+                tables::remove(settings, self.hooked);
+                Ok(())
+            }),
             Form::Entries(form) => json::edited(&self.path, Some(text), |settings| {
-                entries::remove(settings, self.hooked, form);
+                entries::remove(settings, self.hooked, form, &self.path);
                 Ok(())
             }),
         }

@@ -8,7 +8,7 @@ use instructd_loader::jsonc;
 use instructd_vfs::{View, atomic};
 
 use super::Hooked;
-use super::entries;
+use super::{entries, tables};
 use crate::json;
 
 /// How a hook stands in its file.
@@ -59,29 +59,32 @@ impl Hooked {
         let Some(bytes) = atomic::read(path).with_context(|| path.display().to_string())? else {
             return Ok(None);
         };
-        let (mut settings, mut placed) = Default::default();
-        let (commands, is_complete): (Vec<Vec<String>>, bool) = match &self.point.setup.form {
-            Form::Plugin(write) => {
-                let text = String::from_utf8_lossy(&bytes);
-                let command = command_in_plugin(*write, &text);
-                (Vec::from_iter(command.clone()), command.is_some_and(|words| write(&words) == text))
-            }
+        let (text, form) = (String::from_utf8_lossy(&bytes), &self.point.setup.form);
+        let (mut settings, mut placed) = (serde_json::Value::Null, Vec::new());
+        match form {
+            Form::Plugin(_) => {}
+            Form::Tables => placed = tables::placed(&tables::parse(path, &text)?, self),
             Form::Entries(form) => {
                 jsonc::apply(path, Some(&bytes), |_, object| {
-                    (settings, placed) =
-                        (object.to_serde_value().unwrap_or_default(), entries::placed(object, self, form));
+                    settings = object.to_serde_value().unwrap_or_default();
+                    placed = entries::placed(object, self, form, path);
                     Ok(())
                 })?;
-                let count = |trigger: &Trigger| {
-                    let fits = |matcher: &str| trigger.matcher.is_none_or(|it| it == matcher);
-                    placed
-                        .iter()
-                        .filter(|it| it.event == trigger.event && it.matcher.as_deref().is_none_or(fits))
-                        .count()
-                };
-                let commands = placed.iter().filter_map(|it| shlex::split(it.entry["command"].as_str()?));
-                (commands.collect(), self.point.triggers.iter().all(|it| count(it) >= it.entries.into()))
             }
+        }
+        let (commands, is_complete): (Vec<Vec<String>>, bool) = if let Form::Plugin(write) = form {
+            let command = command_in_plugin(*write, &text);
+            (Vec::from_iter(command.clone()), command.is_some_and(|words| write(&words) == text))
+        } else {
+            let count = |trigger: &Trigger| {
+                let fits = |matcher: &str| trigger.matcher.is_none_or(|it| it == matcher);
+                placed
+                    .iter()
+                    .filter(|it| it.event == trigger.event && it.matcher.as_deref().is_none_or(fits))
+                    .count()
+            };
+            let commands = placed.iter().filter_map(|it| shlex::split(it.entry["command"].as_str()?));
+            (commands.collect(), self.point.triggers.iter().all(|it| count(it) >= it.entries.into()))
         };
         let installed =
             Installed { view: &View::default(), file: path, settings: &settings, entries: &placed };

@@ -44,12 +44,9 @@ pub static POINT: HookPoint = HookPoint {
     write: |output| output.text.map_or_else(|| json!({}), |text| json!({"additionalContext": text})),
     setup: Setup {
         file: "hooks/instructd.json",
-        form: Form::Entries(Entries {
-            entry: |command| json!({"type": "command", "command": command, "timeoutSec": TIMEOUT}),
-            has_groups: false,
-            version: Some(1),
-            allows_comments: false,
-        }),
+        form: Form::Entries(Entries::in_version_1(
+            |command| json!({"type": "command", "command": command, "timeoutSec": TIMEOUT}),
+        )),
     },
     approval: |_| Approval::NotNeeded,
 };

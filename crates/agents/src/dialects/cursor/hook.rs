@@ -41,12 +41,7 @@ pub static POINT: HookPoint = HookPoint {
     write,
     setup: Setup {
         file: "hooks.json",
-        form: Form::Entries(Entries {
-            entry: |command| json!({"command": command, "timeout": TIMEOUT}),
-            has_groups: false,
-            version: Some(1),
-            allows_comments: false,
-        }),
+        form: Form::Entries(Entries::in_version_1(|command| json!({"command": command, "timeout": TIMEOUT}))),
     },
     approval: |_| Approval::NotNeeded,
 };

@@ -1,5 +1,6 @@
 //! Factory Droid: each folder from `cwd` up to the git root with its dot folders, and more on a read. It follows no link.
 
+mod hook;
 mod reads;
 mod skills;
 mod start;
@@ -11,7 +12,7 @@ use instructd_loader::{Boundary, Environment, Loader, NoOptions, Reach};
 use instructd_proto::wire::{Reason, Result, Scope};
 use instructd_vfs::File;
 
-use crate::agent::{Agent, Evidence, Home, Load, McpSetting, OnRead, file};
+use crate::agent::{Agent, Evidence, Home, Load, OnRead, file};
 
 pub static AGENT: Agent = Agent {
     id: "droid",
@@ -32,7 +33,7 @@ pub static AGENT: Agent = Agent {
     settings: &[".factory"],
     needs_a_sign: true,
     on_read: OnRead::CutFiles,
-    mcp: Some(McpSetting::USUAL),
+    hook_point: Some(&hook::POINT),
     skills: Some(&skills::RULES),
     load: Load::Custom(load),
     ..Agent::DEFAULTS

@@ -1,5 +1,6 @@
 //! Kimi Code: two personal files, then two files a folder from the git root down.
 
+mod hook;
 mod skills;
 mod system;
 
@@ -25,6 +26,7 @@ pub static AGENT: Agent = Agent {
         "a replacement for Kimi Code's system prompt",
     )],
     remedies: &[(Reason::Shadowed, "add the lines `${agents_md}` and `${skills}` to SYSTEM.md")],
+    hook_point: Some(&hook::POINT),
     mcp: Some(McpSetting::USUAL),
     skills: Some(&skills::RULES),
     load: Load::Custom(load),

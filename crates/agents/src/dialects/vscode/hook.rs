@@ -41,12 +41,9 @@ pub static POINT: HookPoint = HookPoint {
     setup: Setup {
         // It has no folder of its own for hooks.
         file: "~/.copilot/hooks/instructd-vscode.json",
-        form: Form::Entries(Entries {
-            entry: |command| json!({"type": "command", "command": command, "timeout": TIMEOUT}),
-            has_groups: false,
-            version: Some(1),
-            allows_comments: false,
-        }),
+        form: Form::Entries(Entries::in_version_1(
+            |command| json!({"type": "command", "command": command, "timeout": TIMEOUT}),
+        )),
     },
     approval: |_| Approval::NotNeeded,
 };

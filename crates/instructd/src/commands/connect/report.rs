@@ -168,7 +168,7 @@ fn purpose(part: &Part) -> &'static str {
     match part {
         Part::Service => "The service starts the daemon when it is needed.",
         Part::Hook(_) => "A hook adds the instructions that an agent would miss to its context.",
-        Part::Mcp(..) => "Over MCP, an agent with no proven hook can ask for what it would miss.",
+        Part::Mcp(..) => "Over MCP, an agent can ask for what no hook is sure to give it.",
         Part::Sharing(_) => {
             "With personal sharing, each agent gets the instructions and skills that you keep for the others."
         }

@@ -37,7 +37,7 @@ impl Facts {
         let are_hooks_on = switch::is_off(&View::default(), host, &Query::new(cwd)) == Ok(false);
         let hook = |agent: &Agent| {
             Hooked::called(agent.id)
-                .filter(|it| are_hooks_on && it.agent.has_a_proven_hook())
+                .filter(|it| are_hooks_on && it.agent.is_served_by_its_hook())
                 .map_or(Hook::OutOfTheQuestion, |it| Hook::of(it, root))
         };
         let has_a_hook = |agent: &Agent| matches!(hook(agent), Hook::Delivers | Hook::HeldUp);
