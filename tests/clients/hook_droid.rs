@@ -45,7 +45,7 @@ fn beside_another_hook_the_text_waits_for_an_event_without_one() {
     assert_eq!(gives(&sandbox, "SessionStart", json!({})), ["start"]);
     let read = json!({"tool_name": "Read", "tool_input": {"file_path": "api/a.sql"}});
     assert_eq!(gives(&sandbox, "PostToolUse", read), NOTHING);
-    assert_eq!(gives(&sandbox, "UserPromptSubmit", json!({"prompt": "Go on"})), ["scoped", "nested"]);
+    assert_eq!(gives(&sandbox, "UserPromptSubmit", json!({"prompt": "Go on"})), ["nested", "scoped"]);
     let command = json!({"tool_name": "Execute", "tool_input": {"command": "cat web/c.txt"}});
     assert_eq!(gives(&sandbox, "PostToolUse", command), ["web"]);
 }
