@@ -90,12 +90,12 @@ fn at_a_terminal_only_a_yes_changes_anything() {
 
 #[test]
 fn each_agent_is_set_up_once_and_a_removal_leaves_no_trace() {
-    let hooked = [".claude", ".codex", ".gemini", ".copilot", ".config/opencode"];
-    let others = [".config/zed", ".cursor", ".config/Code/User", ".config/helix"];
+    let hooked = [".claude", ".codex", ".gemini", ".copilot", ".config/opencode", ".factory"];
+    let others = [".config/zed", ".cursor", ".kimi-code", ".config/Code/User", ".config/helix"];
     let sandbox = machine(&[&hooked[..], &ONCE_WITH_MCP, &others].concat());
     let before = tree(&sandbox.path("home"));
     let said = connect(&sandbox, &["--yes"]).ok();
-    for words in ["Made 14 changes.", "hooks.json, start Codex", "  Zed: run", "  Helix: add"] {
+    for words in ["Made 17 changes.", "hooks.json, start Codex", "  Zed: run", "  Helix: add"] {
         assert!(said.contains(words), "{words} in {said}");
     }
     let usual = |id: &str| json!({"command": BINARY, "args": ["mcp", "--for", id]});
@@ -103,19 +103,20 @@ fn each_agent_is_set_up_once_and_a_removal_leaves_no_trace() {
     for (file, key, entry) in [
         (ZED, "context_servers", usual("zed")),
         (CURSOR, "mcpServers", usual("cursor")),
+        ("home/.kimi-code/mcp.json", "mcpServers", usual("kimi")),
         ("home/.config/Code/User/mcp.json", "servers", with("vscode", json!({"type": "stdio"}))),
     ] {
         assert_eq!(parsed(&sandbox, file), json!({key: {"instructd": entry}}));
     }
     let status = sandbox.run(&["hook", "status", "--json"]).json();
     assert!(status["agents"].as_array().unwrap().iter().all(|it| it["installed"] == true), "{status}");
-    assert_eq!(said.matches("MCP for").count(), 3, "{said}");
+    assert_eq!(said.matches("MCP for").count(), 4, "{said}");
 
     let connected = tree(&sandbox.base);
     assert!(connect(&sandbox, &["--yes"]).ok().contains("There is nothing to change."));
     assert!(connect(&sandbox, &["--remove"]).ok().contains("`instructd connect --remove --yes` does it"));
     assert_eq!(tree(&sandbox.base), connected);
-    assert!(connect(&sandbox, &["--remove", "--yes"]).ok().ends_with("Made 14 changes.\n"));
+    assert!(connect(&sandbox, &["--remove", "--yes"]).ok().ends_with("Made 17 changes.\n"));
     assert_eq!(tree(&sandbox.path("home")), before);
     assert_eq!(connect(&sandbox, &["--remove", "--yes"]).ok(), "There is nothing to change.\n");
 }

@@ -19,7 +19,8 @@ fn doctor_and_explain_ask_every_agent_as_the_commands_do() {
 
     let explanation = client.call("explain", &params);
     let asked = Vec::from_iter(explanation["agents"].as_array().unwrap().iter().map(|it| &it["dialect"]));
-    assert_eq!(json!(asked), client.info()["dialects"]);
+    let expected = instructd_agents::all().filter(|it| !it.needs_a_sign).map(|it| it.id);
+    assert_eq!(json!(asked), json!(Vec::from_iter(expected)));
     assert_eq!(explanation, sandbox.run(&["explain", "--json"]).json());
 }
 
