@@ -151,7 +151,7 @@ fn the_table_of_explain_has_a_column_for_each_real_agent() {
     sandbox.write("repo/AGENTS.md", "Use tabs.");
     let mut editor = Editor::with(&sandbox, &["repo"], json!({}));
     let table = editor.call("instructd/explain", json!({"uri": editor.uri("repo/AGENTS.md")}));
-    let real_agents = instructd_agents::all().filter(|agent| agent.is_real()).count();
+    let real_agents = instructd_agents::all().filter(|agent| agent.is_real() && !agent.needs_a_sign).count();
     for columns in [&table["agents"], &table["files"][0]["cells"]] {
         assert_eq!(columns.as_array().unwrap().len(), real_agents);
     }
