@@ -51,6 +51,12 @@ impl Identity {
         Self { headings: self.headings, blocks: self.blocks[..count].into() }
     }
 
+    /// The same blocks, wherever they stand.
+    #[must_use]
+    pub fn without_headings(&self) -> Self {
+        Self { headings: 0, blocks: self.blocks.clone() }
+    }
+
     pub fn blocks(&self) -> usize {
         self.blocks.len()
     }

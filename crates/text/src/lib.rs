@@ -31,4 +31,4 @@ pub use clean::self_contained;
 pub use document::{Document, Section, opens_with_a_title};
 pub use identity::{Identity, SectionMap, SectionSet, is_extended_by};
 pub use title::{Names, words};
-pub use tokens::{BYTES_PER_TOKEN, tokens};
+pub use tokens::{BYTES_PER_TOKEN, budget_bytes, tokens};

@@ -12,6 +12,12 @@ const REFERS_BACK: &str = "read it,reading it,follow it,load it,that file,this s
 const LONGEST_BYTES: usize = 1_000;
 
 impl Document {
+    /// Whether it has text, and each section with text [is a signpost](Self::is_a_signpost).
+    pub fn is_only_a_signpost(&self, is_the_file: impl Fn(&str) -> bool) -> bool {
+        let mut said = (0..self.sections.len()).filter(|at| !self.sections[*at].blocks.is_empty()).peekable();
+        said.peek().is_some() && said.all(|index| self.is_a_signpost(index, &is_the_file))
+    }
+
     /// Whether the section says nothing but to read a file for whose name or link `is_the_file` holds.
     pub fn is_a_signpost(&self, index: usize, is_the_file: impl Fn(&str) -> bool) -> bool {
         let section = &self.sections[index];

@@ -60,6 +60,11 @@ pub fn tokens(text: &str) -> usize {
     price.div_ceil(100)
 }
 
+/// What a text takes of a budget that is kept in bytes: its size, or more if it has many tokens for that.
+pub fn budget_bytes(text: &str) -> usize {
+    text.len().max(tokens(text) * BYTES_PER_TOKEN)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

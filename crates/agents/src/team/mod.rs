@@ -46,7 +46,7 @@ pub struct Team {
 }
 
 impl Team {
-    /// The most text that we let an agent's start come to. A budget counts four bytes for a token.
+    /// The most text that we let an agent's start come to. A text takes at least four bytes of it for each token.
     pub fn max_bytes(&self) -> usize {
         self.max_tokens.unwrap_or(USUAL_MAX_TOKENS).saturating_mul(4)
     }

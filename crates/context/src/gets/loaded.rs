@@ -53,7 +53,7 @@ pub(super) fn among(
         let (Some(holder), Some(content)) = (&source.path, &source.content) else { continue };
         let is_whole =
             source.cut_bytes == 0 && source.notes.iter().all(|note| note.code != NoteCode::Garbled);
-        let mut bytes = source.bytes;
+        let mut bytes = source.bytes.max(documents.sent(content).tokens * instructd_text::BYTES_PER_TOKEN);
         for path in [holder].into_iter().chain(&source.imports) {
             // The files count as they are written, since agents escape them or put tags around an import.
             let file = source.key.is_none().then(|| view.read(path).ok()).flatten();

@@ -45,6 +45,11 @@ impl Snapshot {
         Ok(self.gets(asked)?.tokens() + skills.map(|it| it.tokens).chain(subagents).sum::<usize>())
     }
 
+    /// Those of the instructions in `context` that say what the model has already.
+    pub fn repeated_tokens(&self, context: &Context) -> usize {
+        self.cost_by_file(context).values().map(|cost| cost.repeated).sum()
+    }
+
     /// For each file that `context` has, however often it comes. An import counts apart from its importer.
     pub(super) fn cost_by_file<'c>(&self, context: &'c Context) -> HashMap<&'c Path, Cost> {
         let (view, mut costs) = (self.view(), HashMap::<&Path, Cost>::default());
@@ -58,7 +63,7 @@ impl Snapshot {
             costs.entry(holder).or_default().tokens += rest;
         }
         let mut repeated = HashMap::<&Path, usize>::default();
-        for repeat in context.repeats() {
+        for repeat in context.repeats_anywhere() {
             *repeated.entry(&repeat.file.path).or_default() += repeat.bytes;
         }
         // Sections keep no text, so the repeats get their share of the tokens by size.

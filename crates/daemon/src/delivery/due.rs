@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet as Paths;
 use instructd_context::{Expected, Gap, Listed, ReceivedText, When};
 use instructd_proto::limits;
+use instructd_text::budget_bytes;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::session::{Progress, Receipt, Review, Sent, Session};
@@ -68,9 +69,9 @@ impl<'s> Due<'s> {
 
         let mut room =
             expected.max_bytes.saturating_sub(has.start_bytes() + OPENING_BYTES + LEAST_LIST_BYTES);
-        let gaps = expected.gaps(has, |gap| match (&gap.file.when, gap.text().len()) {
-            (When::Start, bytes) => room.checked_sub(cost(gap, bytes)).map(|left| room = left).is_some(),
-            (_, bytes) => bytes <= limits::UNASKED_BYTES,
+        let gaps = expected.gaps(has, |gap| match gap.file.when {
+            When::Start => room.checked_sub(cost(gap, &gap.text())).map(|left| room = left).is_some(),
+            _ => gap.text().len() <= limits::UNASKED_BYTES,
         });
         let mut due = Self::default();
         for gap in gaps {
@@ -105,7 +106,7 @@ impl<'s> Due<'s> {
 
         let mut list_room = room.min(limits::LISTED_BYTES);
         for listed in expected.listed.iter().filter(|it| it.is_nested || !only_reads) {
-            let bytes = listed.path.as_os_str().len() + listed.description.len() + HEADING_BYTES[0];
+            let bytes = listed.path.as_os_str().len() + budget_bytes(&listed.description) + HEADING_BYTES[0];
             let Some(left) = list_room.checked_sub(bytes) else { continue };
             (list_room, room) = (left, room - bytes);
             due.listed.extend((session.named.get(&listed.path) != Some(&digest(listed))).then_some(listed));
@@ -169,17 +170,17 @@ impl DueFile<'_> {
         let (file, text) = (self.digest(), xxh3_64(self.text.as_bytes()));
         let received = match until {
             Some(_) => Gap { sections: Vec::new(), ..self.gap }.received(sections, bytes),
-            None => self.gap.received(sections, bytes + cost(&self.gap, self.text.len())),
+            None => self.gap.received(sections, bytes + cost(&self.gap, &self.text)),
         };
         let progress = until.map(|offset| Progress { file, text, parts: self.part(), offset });
         Sent { received, text_bytes: until.unwrap_or(self.text.len()), progress, is_lost_on_resume }
     }
 }
 
-/// What a text of this size takes of a start, with all that is said around it.
-fn cost(gap: &Gap<'_>, bytes: usize) -> usize {
+/// What `text` takes of a start, with all that is said around it.
+fn cost(gap: &Gap<'_>, text: &str) -> usize {
     let has_a_remark = !gap.is_whole() || gap.differs_from().is_some();
-    let framed = bytes
+    let framed = budget_bytes(text)
         + gap.file.frame.as_ref().map_or(0, |it| it.len() + 2)
         + gap.file.path.as_os_str().len()
         + HEADING_BYTES[usize::from(has_a_remark)];

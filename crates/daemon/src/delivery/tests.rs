@@ -341,6 +341,17 @@ fn the_most_widely_shared_files_get_the_room_and_all_that_is_said_counts() {
 }
 
 #[test]
+fn a_text_takes_room_by_its_tokens() {
+    let gets = |word: &str| {
+        let text = word.repeat(3_000 / word.len());
+        Run::of("codex", &[(".instructd.toml", "max_tokens = 1000"), ("CLAUDE.md", &text)])
+            .prompt()
+            .contains(word)
+    };
+    assert_eq!(["always test ", "a=1; "].map(gets), [true, false]);
+}
+
+#[test]
 fn a_changed_file_without_room_is_not_put_off_until_a_read() {
     let run = Run::of("codex", &[("a/AGENTS.md", "old")]);
     run.read("a/x");

@@ -33,10 +33,16 @@ fn loss(snapshot: &Snapshot, run: &SkillRun, entry: &Skipped) -> Option<Loss> {
     let path = if SkillFolder::around(&snapshot.root, &real).is_some() { &real } else { &*entry.path };
     let loss = |code: Code| Loss::new(code, path, &entry.message).line(entry.line);
     let flawed = || loss(Code::BadSkill).keyed(&real).detail(Detail::Cause(cause.cloned()));
+    let dangles = |path: &&Path| view.link_target(path).is_some() && view.real_path(path).is_none();
+    let dangling = || entry.path.ancestors().take(2).find(dangles);
     let is_ours = entry.path.starts_with(&snapshot.root);
     Some(match (entry.reason, cause) {
         (_, Some(Cause::Flawed(Flaw::Nested))) => return None,
-        (Reason::InvalidSkill, _) => flawed(),
+        (_, Some(Cause::Flawed(Flaw::Flat))) => flawed().keyed(real.parent()?),
+        (Reason::InvalidSkill, _) => match dangling() {
+            Some(link) => Loss::new(Code::BrokenLink, link, &entry.message),
+            None => flawed(),
+        },
         // Only the agent's user can mend that.
         (_, Some(Cause::Flawed(Flaw::NotManual))) if is_ours => {
             flawed().keyed(&snapshot.root).weight(Weight::IfNamed)

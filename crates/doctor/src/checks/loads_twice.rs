@@ -24,8 +24,9 @@ pub static CHECK: Check = Check {
     surveyed,
     ways,
     may_be_meant: true,
-    ..Check::of(Code::LoadsTwice, |_, _| {
-        "keep the text in one of the two files, unless another agent needs both".into()
+    ..Check::of(Code::LoadsTwice, |_, loss| {
+        let usual = "keep the text in one of the two files, unless another agent needs both";
+        loss.advice.as_deref().unwrap_or(usual).into()
     })
 };
 
@@ -51,7 +52,10 @@ fn ways(snapshot: &Snapshot, losses: &[Loss]) -> Vec<Way> {
 }
 
 fn answered(run: &Run<'_>) -> Vec<Loss> {
-    run.context.repeats().iter().filter_map(|repeat| loss(run, repeat)).collect()
+    // The wider search costs more, and what it finds after another start is only a note.
+    let is_first = !run.has_read && run.cwd == run.snapshot.root;
+    let repeats = if is_first { run.context.repeats_anywhere() } else { run.context.repeats() };
+    repeats.iter().filter_map(|repeat| loss(run, repeat)).collect()
 }
 
 fn loss(run: &Run<'_>, &Repeat { file, bytes, first, is_whole }: &Repeat<'_>) -> Option<Loss> {
@@ -74,6 +78,7 @@ fn loss(run: &Run<'_>, &Repeat { file, bytes, first, is_whole }: &Repeat<'_>) ->
     };
     let loss = Loss::new(Code::LoadsTwice, path, format!("{} gets {what} twice{ways}", run.agent.name))
         .other(Some(earlier));
+    let loss = Loss { advice: std::ptr::eq(file, first).then(|| "say it once in that file".into()), ..loss };
     // Files that only overlap may each be needed for what else they say.
     let digest = |path: &Path| {
         run.answer.sources.iter().find(|it| it.path.as_deref() == Some(path)).map(|it| &it.digest)
@@ -118,5 +123,6 @@ fn listed_twice(snapshot: &Snapshot, run: &SkillRun, listed: &ListedSkill<'_>) -
     let are_peers = folder.zip(other_folder).is_some_and(|(one, other)| one.giver == other.giver);
     let is_sure = !matches!(run.agent.evidence, Evidence::Docs(_));
     let loss = Loss::new(Code::LoadsTwice, path, message).other(Some(other)).keyed(&cause).of(run.agent);
-    Some(loss.weight(if are_peers && is_sure { Weight::IfUsed } else { Weight::Never }))
+    let advice = Some("keep each skill in one folder, and link to it where another agent needs it".into());
+    Some(Loss { advice, ..loss }.weight(if are_peers && is_sure { Weight::IfUsed } else { Weight::Never }))
 }

@@ -19,7 +19,7 @@ const LONGEST_CHAIN: usize = 80;
 pub fn trace(snapshot: &Snapshot, losses: &mut Vec<Loss>) {
     merge_from_below(losses);
     trace_missing_files(snapshot, losses);
-    trace_folders_as_text(snapshot, losses);
+    trace_links_as_text(snapshot, losses);
     trace_budgets(losses);
     trace_unread_files(snapshot, losses);
 }
@@ -58,14 +58,15 @@ fn trace_missing_files(snapshot: &Snapshot, losses: &mut [Loss]) {
     }
 }
 
-/// A folder's link that git wrote as text is why its agent lacks what lies in that folder.
-fn trace_folders_as_text(snapshot: &Snapshot, losses: &mut [Loss]) {
+/// A link that git wrote as text is why its agent refuses that file, and lacks the folder or skill it stands for.
+fn trace_links_as_text(snapshot: &Snapshot, losses: &mut [Loss]) {
     let view = snapshot.view();
-    let is_one =
-        |it: &&Loss| it.code == Code::BrokenLink && it.other.as_ref().is_some_and(|it| view.is_folder(it));
+    let is_lost =
+        |target: &PathBuf| view.is_folder(target) || target.ends_with(instructd_loader::skills::FILE);
+    let is_one = |it: &&Loss| it.code == Code::BrokenLink && it.other.as_ref().is_some_and(is_lost);
     for link in Vec::from_iter(losses.iter().filter(is_one).cloned()) {
         let follows = |loss: &&mut Loss| match loss.code {
-            Code::Unreadable => loss.path.starts_with(&link.path),
+            Code::Unreadable | Code::WrongExtension | Code::BadSkill => loss.path.starts_with(&link.path),
             code => {
                 is_about_lacking(code)
                     && loss.agent == link.agent

@@ -8,6 +8,9 @@ use instructd_proto::wire::doctor::{Position, Range};
 
 use super::Survey;
 
+/// What lies in one of these describes the past, and is not kept true.
+const ARCHIVES: [&str; 5] = ["archive", "archives", "archived", "backup", "backups"];
+
 /// What `search` finds in the text that people wrote in each file which an agent can get.
 pub fn search<'s, T: Send>(
     survey: &'s Survey<'_>,
@@ -15,8 +18,13 @@ pub fn search<'s, T: Send>(
 ) -> Vec<T> {
     let snapshot = survey.snapshot;
     let is_prose = |path: &Path| path.extension().is_some_and(|it| it == "md") || names::of(path).is_some();
-    let files =
-        Vec::from_iter(survey.files_read().filter(|it| it.starts_with(&snapshot.root) && is_prose(it)));
+    let is_current = |path: &Path| {
+        let inside = path.strip_prefix(&snapshot.root).ok().and_then(Path::parent);
+        // `crates/archive/AGENTS.md` is about the code beside it.
+        let above = inside.map(|it| it.parent().unwrap_or(it));
+        above.is_some_and(|it| !it.iter().any(|name| ARCHIVES.iter().any(|it| name.eq_ignore_ascii_case(it))))
+    };
+    let files = Vec::from_iter(survey.files_read().filter(|it| is_current(it) && is_prose(it)));
     let found = snapshot.in_parallel(&files, |file| {
         let text = snapshot.own_text(&snapshot.view(), file).unwrap_or_default();
         search(file, &text[..text.floor_char_boundary(limits::IMPORT_SEARCH_BYTES)])

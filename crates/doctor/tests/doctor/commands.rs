@@ -38,6 +38,10 @@ dead! {
     a_script_of_bun: "```sh\n$ bun install && bun run build # all\n```" => "script `build`",
     a_script_after_cd: "```\ncd web\nnpm run dev\n```" => "web/package.json",
     a_target: "Run `make build deploy V=1`." => "target `deploy`, which Makefile",
+    a_script_after_an_option: "Run `npm run --silent build`." => "script `build`",
+    a_target_after_an_option: "Run `make -j4 deploy`." => "target `deploy`",
+    a_name_with_another_verb_is_no_match: "Run `pnpm lint:web`." => "correct the command",
+    a_name_that_is_only_its_last_word_is_no_match: "Run `pnpm e2e:test`." => "correct the command",
     a_recipe: "Run `just bench fast`." => "recipe `bench`, which justfile",
 }
 
@@ -71,6 +75,7 @@ no_alarm! {
     a_placeholder: "`npm run <script>` `make TARGET` `pnpm test:<name> a` `npm run test:*` `just $A` `make foo`",
     another_folder: "`make -C ../a deploy` `cd build && make install`\n```\ngit clone a\nnpm run build\n```",
     a_sample_project: "Hello." with ("tests/shop/AGENTS.md", "Run `npm run build`."),
+    an_archive: "Hello." with ("docs/archive/2024/AGENTS.md", "Run `make deploy`, and see [it](a/b.md)."),
     a_forbidden_command: "Never run `npm run build`. Run `make lint`, where that is available.",
     a_sentence: "```\nmake sure it works\njust use it\n```\n```python\nmake deploy\n```",
 }

@@ -58,6 +58,22 @@ fn a_slip_in_a_name_gets_the_nearest_match() {
     }
 }
 
+#[test]
+fn a_path_may_begin_with_a_dot() {
+    saying("Start with ./docs/guide.md today.").warns("dead_reference AGENTS.md", "./docs/guide.md");
+}
+
+#[test]
+fn a_path_that_counts_from_outside_gets_the_file_that_it_ends_in() {
+    let repo = saying("See [it](shop/src/api/routes.rs).").with(&[("lib/routes.rs", "")]);
+    repo.warns("dead_reference AGENTS.md", "point it to src/api/routes.rs, if");
+}
+
+#[test]
+fn an_agents_folder_is_named_as_a_convention() {
+    saying("Its skills are in `.claude/skills/`.").with(&[(".claude/settings.json", "{}")]).has_no_finding();
+}
+
 /// The text of the one file that `--fix` changes.
 fn fixed(repo: &Repo) -> Option<String> {
     let repair = instructd_doctor::repair(Arc::new(repo.files.clone()), &host(), &repo.params, &|_| {});
@@ -115,6 +131,7 @@ no_alarm! {
     a_file_to_be_made: "Create `src/api/orders.rs` first.",
     a_generated_path: "The report is `out/report.html`, and the keys are in [this file](.env).",
     a_repository_beside_this_one: "The handbook is `../shop-docs/content/handbook.md`.",
+    a_log: "Read `.debug/logs.ndjson` and `src/server.log`.",
     a_code_block: "```md\n[a guide](docs/guide.md)\n```",
     words_with_a_slash: "Use src and/or docs, Node.js/Next.js, CI/CD, read/write and routes.ts/routes.rs.",
     a_bare_glob_or_url: "Tests are in src/**/a.rs, src/*_test/a.rs and https://a.test/src/a.rs.",

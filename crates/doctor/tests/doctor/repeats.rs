@@ -37,6 +37,26 @@ fn a_section_that_a_subfolder_repeats_is_a_note() {
 }
 
 #[test]
+fn a_long_section_is_a_repeat_under_another_title_too() {
+    let with = |rules| {
+        let shop = format!("# Shop\n\nIt sells tea.\n\n{}", work(rules));
+        repo(&[("CLAUDE.md", &shop), (".claude/rules/work.md", &work(rules))]).asking("claude")
+    };
+    with(12).warns("loads_twice .claude/rules/work.md", "sections of its text twice: from CLAUDE.md");
+    with(3).has_no_finding();
+}
+
+#[test]
+fn a_section_that_one_file_has_twice_is_a_note() {
+    let finding =
+        repo(&[("AGENTS.md", &work(12).repeat(2))]).asking("codex").finding("loads_twice AGENTS.md");
+    assert_eq!(
+        (finding.severity, &*finding.fix.unwrap().message),
+        (Severity::Note, "say it once in that file")
+    );
+}
+
+#[test]
 fn three_copies_make_one_warning() {
     let (text, rule) = (work(12), format!("---\nalwaysApply: true\n---\n{}", work(12)));
     let files = [("AGENTS.md", &*text), ("CLAUDE.md", &text), (".cursor/rules/all.mdc", &rule)];

@@ -11,11 +11,22 @@ fn a_folders_link_that_git_wrote_as_text_needs_core_symlinks() {
         (".claude/skills", "../.agents/skills"),
         (".claude/skills/ship", "../../.agents/skills/ship"),
         (".claude", ".agents"),
+        (".claude/skills/next.js", "../../.agents/skills/ship"),
+        (".claude/skills/ship/SKILL.md", "../../../.agents/skills/ship/SKILL.md"),
     ] {
         repo(&[SKILL, link]).asking("claude").warns(&format!("broken_link {}", link.0), "core.symlinks");
     }
-    let rules = repo(&[("rules/a.md", "Be brief.\n"), (".claude/rules", "../rules")]);
-    rules.asking("claude").warns("broken_link .claude/rules", "core.symlinks");
+    for link in [
+        (".claude/rules", "../shared"),
+        (".claude/rules/team", "../../shared"),
+        (".claude/agents", "../shared"),
+        (".claude/commands", "../shared"),
+    ] {
+        let repo = repo(&[("shared/a.md", "Be brief.\n"), link]).asking("claude");
+        repo.warns(&format!("broken_link {}", link.0), "core.symlinks");
+    }
+    let refused = (".codex/skills/tag/SKILL.md", "../../../.agents/skills/ship/SKILL.md");
+    repo(&[SKILL, refused]).asking("codex").warns(&format!("broken_link {}", refused.0), "core.symlinks");
 }
 
 #[test]
@@ -25,11 +36,28 @@ fn a_way_into_a_submodule_that_is_not_checked_out_needs_an_update() {
     for (wanted, file) in [
         ("broken_link CLAUDE.md", ("CLAUDE.md", "-> shared/AGENTS.md")),
         ("broken_link .claude/skills", (".claude/skills", "-> ../shared/skills")),
+        ("broken_link .claude/skills/a", (".claude/skills/a", "-> ../../shared/a")),
         ("broken_import CLAUDE.md", ("CLAUDE.md", "@shared/AGENTS.md\n")),
     ] {
         modules.clone().with(&[file]).warns(wanted, "git submodule update");
         let advice = modules.clone().with(&[file]).with_git_in("shared").finding(wanted).fix.unwrap();
         assert!(!advice.message.contains("submodule"), "{advice:?}");
+    }
+}
+
+#[test]
+fn an_empty_submodule_gives_no_skills() {
+    let with = |path: &str| {
+        let modules = format!("[submodule \"a\"]\n\tpath = {path}\n");
+        repo(&[(".gitmodules", &modules), (&format!("{path}/"), "")]).asking("claude")
+    };
+    let linked = with("shared").with(&[(".claude/skills", "-> ../shared")]);
+    linked.warns("broken_link .claude/skills", "git submodule update");
+    linked.with(&[("shared/ship/SKILL.md", SKILL.1)]).is_quiet();
+    for path in [".claude/skills", ".claude/skills/ship"] {
+        let advice = with(path).finding(&format!("broken_link {path}")).fix.unwrap();
+        assert!(advice.message.contains("git submodule update"), "{advice:?}");
+        with(path).is_quiet();
     }
 }
 
@@ -50,6 +78,22 @@ fn a_flat_skill_is_known_by_its_name_alone() {
     for page in [".claude/skills/README.md", ".claude/skills/index.md", ".claude/skills/_notes.md"] {
         with(page).has_no_finding();
     }
+}
+
+#[test]
+fn the_flat_skills_of_one_folder_make_one_finding() {
+    let repo = repo(&[(".claude/skills/deploy.md", "Steps.\n"), (".claude/skills/ship.md", "Steps.\n")]);
+    repo.asking("claude").warns("bad_skill .claude/skills/deploy.md", "also affects .claude/skills/ship.md");
+}
+
+#[test]
+fn a_page_with_its_folders_name_stands_for_a_skill_unless_it_belongs_to_others() {
+    let alone = repo(&[(".agents/skills/team/team.md", "Steps.\n")]).asking("codex");
+    alone.warns("bad_skill .agents/skills/team/team.md", "rename it to SKILL.md");
+    alone.with(&[(".agents/skills/team/ship/SKILL.md", SKILL.1)]).has_no_finding();
+    repo(&[SKILL, (".agents/skills/ship/references/skill-notes.md", SKILL.1)])
+        .asking("codex")
+        .has_no_finding();
 }
 
 #[test]

@@ -40,6 +40,20 @@ fn a_skill_that_cannot_be_preloaded_is_reported_with_its_cause_and_its_line() {
 }
 
 #[test]
+fn the_advice_for_a_missing_skill_fits_its_cause() {
+    with_tester("skills: [tesing]").warns(MISSING, "use `testing`");
+    with_tester("skills: [manual]").warns(MISSING, "let the model call on the skill");
+    with_tester("skills: [scoped]").warns(MISSING, "remove the skill's `paths`");
+}
+
+#[test]
+fn a_missing_skill_that_git_ignores_is_a_note() {
+    let ignoring =
+        |line| with_tester("skills: [mail]").with(&[(".gitignore", line)]).finding(MISSING).severity;
+    assert_eq!([".claude/skills/mail*", ".claude/"].map(ignoring), [Severity::Note, Severity::Warning]);
+}
+
+#[test]
 fn a_skill_is_preloaded_under_any_of_its_names() {
     with_tester("skills: testing, checks lint kit:lint simplify").has_no_finding();
 }

@@ -97,7 +97,7 @@ impl Scan<'_, '_> {
         if matches!(lookup.find(&path), Err(Fault::Absent | Fault::NotAFolder)) {
             if is_reached && !self.takes_loose(stop.depth) {
                 let misspelt = lookup.spellings(&stop.path, FILE).pop();
-                entries.extend(misspelt.or_else(|| self.near_miss(&stop.path)).map(|name| {
+                entries.extend(misspelt.or_else(|| self.near_miss(stop)).map(|name| {
                     let message = format!("{agent} takes a skill only from a file called {FILE}");
                     let entry = Skipped::new(&stop.path.join(name), Reason::InvalidSkill, message);
                     Entry::Missed(Some(Cause::Flawed(Flaw::Spelling)), entry)
@@ -165,15 +165,29 @@ impl Scan<'_, '_> {
         }
     }
 
-    /// A file such as `SKILLS.md`, or `ship/ship.md`, that stands in for the `SKILL.md` of `folder`.
-    fn near_miss(&self, folder: &Path) -> Option<OsString> {
-        let listing = self.looks_beyond.then(|| self.loader.lookup.list(folder).ok())??;
-        let is_near = |name: &&OsString| {
-            name.as_encoded_bytes().get(..5).is_some_and(|start| start.eq_ignore_ascii_case(b"skill"))
-                || Path::new(name).file_stem() == folder.file_name()
+    /// A file such as `SKILLS.md`, or `ship/ship.md`, that stands in for the `SKILL.md` of a folder.
+    fn near_miss(&self, Stop { path: folder, depth, .. }: &Stop) -> Option<OsString> {
+        let lookup = self.loader.lookup;
+        let is_a_skill = |folder: &Path| lookup.is_file(&folder.join(FILE));
+        if !self.looks_beyond || *depth == 0 || folder.ancestors().take(*depth).skip(1).any(is_a_skill) {
+            return None;
+        }
+        let listing = lookup.list(folder).ok()?;
+        let names = || listing.iter().map(|(name, _)| name);
+        let is_one = |name: &&OsString| {
+            let path = folder.join(name);
+            let is_its_namesake = path.file_stem() == folder.file_name();
+            let is_near =
+                name.as_encoded_bytes().get(..5).is_some_and(|start| start.eq_ignore_ascii_case(b"skill"));
+            // In a group of skills, such a page is about them.
+            let is_alone = || self.is_a_flat_skill(&path) && !names().any(|it| is_a_skill(&folder.join(it)));
+            (is_near || is_its_namesake) && self.is_meant_as_skill(&path)
+                || is_its_namesake
+                    && *depth == 1
+                    && path.extension().is_some_and(|it| it == "md")
+                    && is_alone()
         };
-        let mut near = listing.iter().map(|(name, _)| name).filter(is_near);
-        near.find(|name| folder != self.folder.path && self.is_meant_as_skill(&folder.join(name))).cloned()
+        names().find(is_one).cloned()
     }
 
     /// Without frontmatter, only its name tells: `README.md` and `_template.md` are about the skills beside them.

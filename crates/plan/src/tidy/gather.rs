@@ -15,8 +15,8 @@ use crate::path_between;
 
 /// What stands above added text that has no title. Like any title that names the file, it says nothing.
 const CONTINUED: &str = "# AGENTS.md, continued";
-/// A file with no more lines than this, which names another, only sends its reader there.
-const SIGNPOST_LINES: usize = 8;
+/// A file with no more lines than this, which names the shared one, is written to stand beside it.
+const STUB_LINES: usize = 8;
 
 #[derive(Default)]
 pub struct Gathered {
@@ -39,16 +39,16 @@ pub fn gather(files: &Snapshot, folder: &Path, sources: &[PathBuf]) -> Gathered 
         );
         let (is_shared, is_known) = (files.shared_sections(path), there.found_in(&shared));
         let is_turned_round = is_a_link && page.is_none();
-        let is_a_signpost = !is_turned_round
+        let is_a_stub = !is_turned_round
             && !names::is_rule(path)
-            && is_a_signpost(&here, SHARED_FILE)
+            && is_a_stub(&here, SHARED_FILE)
             && files.view().exists(&target);
         let says = |index: usize| here.document.sections()[index].says_something();
         let takes = Vec::from_iter(
             is_shared.iter().zip(&is_known).map(|(shared, known)| is_turned_round || *shared && !known),
         );
         let stays = Vec::from_iter(takes.iter().zip(&is_known).map(|(takes, known)| !takes && !known));
-        if is_a_signpost
+        if is_a_stub
             || is_shared.len() != is_known.len()
             || !(0..stays.len()).any(|index| says(index) && !stays[index])
         {
@@ -98,12 +98,12 @@ pub fn gather(files: &Snapshot, folder: &Path, sources: &[PathBuf]) -> Gathered 
     gathered
 }
 
-/// Whether all that `text` says is to read the file `name`.
-pub fn is_a_signpost(text: &Written, name: &str) -> bool {
+/// Whether `text` is short and speaks of the file `name`, so that it would mean something else in there.
+fn is_a_stub(text: &Written, name: &str) -> bool {
     let said = Vec::from_iter(
         text.document.as_str().lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')),
     );
-    said.len() <= SIGNPOST_LINES && said.iter().any(|line| line.contains(name))
+    said.len() <= STUB_LINES && said.iter().any(|line| line.contains(name))
 }
 
 /// What stays in the file at `path`: the sections for one agent, and the imports that have not moved.

@@ -235,18 +235,15 @@ fn move_texts(
     Ok((reference.files, conflicts))
 }
 
-/// A shared file whose one line sends its reader to a file that moves gives way to that file.
+/// A shared file that only sends its reader to a file that moves gives way to that file.
 fn signposts(files: &Snapshot, sources: &Sources) -> Vec<FileEdit> {
     let is_one = |target: &Path, paths: &[PathBuf]| {
         let text = Page::read(files, target).filter(|_| files.view().link_target(target).is_none());
         text.map(|page| written(page.body, target)).is_some_and(|text| {
-            let mut said = text.text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-            let is_named = |line: &str| {
-                paths
-                    .first()
-                    .is_some_and(|it| line.contains(&*crate::path_between(target, it).to_string_lossy()))
-            };
-            said.next().is_some_and(is_named) && said.next().is_none()
+            let Some(source) = paths.first().map(|it| crate::path_between(target, it)) else { return false };
+            text.document.is_only_a_signpost(|it| {
+                Path::new(it.trim_start_matches('@').trim_start_matches("./")) == source
+            })
         })
     };
     let targets = sources.iter().map(|(folder, paths)| (folder.join(SHARED_FILE), paths));

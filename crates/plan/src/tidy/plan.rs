@@ -126,10 +126,8 @@ impl Figures {
         let (shares, start) =
             (files.shares_in(files, agent), files.gets(&Question::at_start(agent, &files.root)));
         let Share { total, gets, .. } = *Share::telling(&shares);
-        let (tokens, repeated_tokens) = start.map_or((0, 0), |it| {
-            // Repeats are known in bytes, and are taken to be as dense as the rest.
-            (it.start_tokens(), (it.repeated_bytes() * it.start_tokens()).div_ceil(it.start_bytes().max(1)))
-        });
+        let (tokens, repeated_tokens) =
+            start.map_or((0, 0), |it| (it.start_tokens(), files.repeated_tokens(&it)));
         Self { total, gets, tokens, repeated_tokens, gap: shares.iter().map(Share::gap).sum() }
     }
 }

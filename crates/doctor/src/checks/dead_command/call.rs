@@ -10,8 +10,7 @@ pub enum Runner {
 pub const PROGRAMS: [&str; 6] = ["npm", "pnpm", "yarn", "bun", "make", "just"];
 
 /// A name that begins with one of these is a script's, and neither a package manager's command nor a program.
-const SCRIPT_WORDS: &str =
-    "build test tests lint dev format fmt typecheck type check e2e coverage watch preview";
+const SCRIPT_WORDS: &str = "build test tests lint dev format fmt typecheck type check e2e coverage watch preview validate verify generate codegen seed";
 const PLACEHOLDERS: &str = "foo bar x xxx script target recipe task command cmd name my your some";
 /// After one of these, `make` and `just` are English.
 const PROSE: &str = "a an the it this that sure use do changes";
@@ -30,7 +29,8 @@ pub struct Call<'w> {
 impl<'w> Call<'w> {
     /// None for another command, and wherever the task is not certain.
     pub fn of(words: &'w [String]) -> Option<Self> {
-        let words = Vec::from_iter(words.iter().map(String::as_str).take_while(|word| *word != "--"));
+        let words = words.iter().map(String::as_str).take_while(|word| *word != "--");
+        let words = Vec::from_iter(words.filter(|word| !changes_no_task(word)));
         if words.iter().any(|word| has(DETOURS, word.split('=').next().unwrap_or_default())) {
             return None;
         }
@@ -72,6 +72,11 @@ impl Runner {
             Self::Just => "recipe",
         }
     }
+}
+
+/// An option that takes no further word, and only makes the runner quiet or parallel.
+fn changes_no_task(word: &str) -> bool {
+    has("-s --silent --quiet", word) || word.strip_prefix("-j").is_some_and(|jobs| jobs.parse::<u8>().is_ok())
 }
 
 /// No option, file, variable or placeholder.

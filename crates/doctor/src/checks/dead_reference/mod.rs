@@ -19,11 +19,13 @@ use super::check::Check;
 use crate::loss::{Detail, Loss, Weight};
 use crate::survey::Survey;
 use crate::survey::prose::{self, Locator};
-use instructd_context::Snapshot;
+use instructd_context::{Snapshot, inventory};
 use instructd_text::references::{self, Form, Reference};
 
 /// What lies in these is made by a tool, whether or not git is told so.
 const GENERATED: &str = "build coverage dist gen generated node_modules out target tmp .git .venv venv";
+/// A running program makes the files with these endings.
+const RUNTIME_ENDINGS: [&str; 7] = ["log", "ndjson", "jsonl", "pid", "sock", "db", "sqlite"];
 
 pub static CHECK: Check = Check {
     surveyed,
@@ -78,6 +80,9 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
 
 fn loss(snapshot: &Snapshot, dead: &Dead<'_>, namesakes: &[&Path], fate: Fate) -> Loss {
     let root = &snapshot.root;
+    // The path may count from a folder around the repository.
+    let ending = namesakes.iter().filter(|it| it.iter().count() > 1 && dead.tail.ends_with(it));
+    let namesakes = ending.max_by_key(|it| it.iter().count()).map_or(namesakes, std::slice::from_ref);
     let (remark, new, is_certain) = match (fate, namesakes) {
         (Fate::Renamed { to, commit }, _) if snapshot.view().exists(&root.join(&to)) => {
             (format!("; commit {commit} moved it, and it is now {}", to.display()), Some(root.join(to)), true)
@@ -133,11 +138,12 @@ fn dead_in<'a>(snapshot: &Snapshot, file: &'a Path, text: &str) -> Vec<Dead<'a>>
     let (mut ignored, mut seen) = (None, HashSet::default());
     let mut locator = Locator::at_start(text);
     let dead = |Reference { path: written, span, form }: &Reference| {
-        let relative = Path::new(written.trim_start_matches('/'));
+        let relative = Path::new(written.trim_start_matches("./").trim_start_matches('/'));
         let places = Vec::from_iter(bases.iter().map(|base| base.join(relative).clean()));
         let is_undecidable = |place: &PathBuf| is_out_of_sight(snapshot, &view, place);
         if !places[0].starts_with(&snapshot.root)
             || relative.iter().any(|name| GENERATED.split(' ').any(|known| name == known))
+            || *form != Form::Link && need_not_exist(relative)
             || places.iter().filter(|it| it.starts_with(&snapshot.root)).any(is_undecidable)
         {
             return None;
@@ -151,8 +157,7 @@ fn dead_in<'a>(snapshot: &Snapshot, file: &'a Path, text: &str) -> Vec<Dead<'a>>
         // `../docs-site/a.md` is anchored by `../docs-site`. Without that it names a repository beside this one.
         let is_a_name = |step: &&Path| step.iter().filter(|name| *name != "..").count() == 1;
         let first = relative.ancestors().find(is_a_name)?;
-        let is_anchored =
-            !first.starts_with(".") && bases.iter().any(|base| view.is_folder(&base.join(first)));
+        let is_anchored = bases.iter().any(|base| view.is_folder(&base.join(first)));
         if *form != Form::Link && first.starts_with("..") && first != relative && !is_anchored {
             return None;
         }
@@ -166,6 +171,14 @@ fn dead_in<'a>(snapshot: &Snapshot, file: &'a Path, text: &str) -> Vec<Dead<'a>>
         Some(Dead { file, places, tail, written: written.clone(), form: *form, range, is_anchored })
     };
     found.iter().filter(|it| seen.insert(&it.path)).take(limits::REFERENCES).filter_map(dead).collect()
+}
+
+/// A program's output, or a folder such as `.claude/skills/`, which is named to say where an agent looks.
+fn need_not_exist(path: &Path) -> bool {
+    match path.extension() {
+        Some(ending) => RUNTIME_ENDINGS.iter().any(|it| ending == *it),
+        None => path.iter().count() <= 2 && !inventory::can_give_instructions(path),
+    }
 }
 
 /// Whether `place` exists, or lies where we cannot tell: behind a link, or in a submodule that is not checked out.

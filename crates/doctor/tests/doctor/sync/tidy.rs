@@ -50,6 +50,15 @@ fn a_copy_or_a_subset_is_removed() {
 }
 
 #[test]
+fn a_shared_file_gives_way_only_if_it_is_a_signpost() {
+    let with = |line| files(&team(FOUR, "", &[("AGENTS.md", line), ("CLAUDE.md", "Plan.\n")]).tidy());
+    for signpost in ["See [CLAUDE.md](./CLAUDE.md).\n", "# Agents\n\nRead `CLAUDE.md` first.\n"] {
+        assert_eq!(with(signpost), ["AGENTS.md: Plan.\n"]);
+    }
+    assert!(with("Use tabs, whatever CLAUDE.md says.\n").concat().contains("Use tabs"));
+}
+
+#[test]
 fn a_merged_section_keeps_its_headings_and_the_files_line_ends() {
     let shared = ("AGENTS.md", "# Shop\r\n\r\n## Never\r\n\r\n- Push.\r\n");
     tidies(
