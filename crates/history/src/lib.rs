@@ -30,6 +30,7 @@ use gix::bstr::{BStr, ByteSlice};
 use instructd_proto::wire::history::{CheckpointCreated, CheckpointList};
 use instructd_proto::wire::{AbsPath, Error, ErrorKind, Result};
 
+pub use crate::diff::patch::unified;
 use crate::listing::Baseline;
 use crate::repository::Repository;
 use crate::scan::{Scan, Survey};

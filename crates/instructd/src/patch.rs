@@ -3,19 +3,11 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
-use similar::TextDiff;
 
 use crate::terminal::{BOLD, GOOD, Plain};
 
 pub const RED: Style = AnsiColor::Red.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
-
-/// The two names, and then the lines that differ.
-pub fn unified(names: [&str; 2], old: &str, new: &str) -> String {
-    // Without the tab that git adds, `patch` takes a name to end at its first space.
-    let [from, to] = names.map(|name| format!("{name}{}", if name.contains(' ') { "\t" } else { "" }));
-    TextDiff::from_lines(old, new).unified_diff().header(&from, &to).to_string()
-}
 
 pub fn coloured<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let mut text = String::new();

@@ -1,4 +1,4 @@
-"""Writes data.mdb, a library of rules as Zed stores it, with another LMDB binding than ours.
+"""Writes data.mdb, a library of rules as Zed stores it, and edited.mdb, with LMDB itself.
 
 usage: pip install lmdb && python3 generate.py
 """
@@ -53,5 +53,23 @@ def main() -> None:
         Path(__file__).with_name("data.mdb").write_bytes(Path(folder, "data.mdb").read_bytes())
 
 
+def write_edited() -> None:
+    """A tree with a branch page, a value on pages of its own, and the pages of an older commit."""
+    keys = [b"%02d" % number for number in range(60)]
+    with tempfile.TemporaryDirectory() as folder:
+        with lmdb.open(folder, max_dbs=4) as library:
+            library.open_db(b"empty")
+            numbers = library.open_db(b"numbers")
+            with library.begin(db=numbers, write=True) as writing:
+                for key in keys:
+                    writing.put(key, key * 80)
+            with library.begin(db=numbers, write=True) as writing:
+                writing.put(b"07", b"07" * 4000)
+                for key in keys[::3]:
+                    writing.delete(key)
+        Path(__file__).with_name("edited.mdb").write_bytes(Path(folder, "data.mdb").read_bytes())
+
+
 if __name__ == "__main__":
     main()
+    write_edited()

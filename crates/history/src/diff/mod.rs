@@ -1,6 +1,6 @@
 //! What has changed since a checkpoint or a commit. Nothing is written.
 
-mod patch;
+pub(crate) mod patch;
 mod since_checkpoint;
 mod since_commit;
 

@@ -6,8 +6,9 @@ use std::time::Instant;
 use gix::bstr::{BStr, ByteSlice};
 use instructd_proto::limits::DIFFED_FILE_BYTES;
 use instructd_proto::wire::history::PatchOmitted;
+use similar::ChangeTag;
+use similar::algorithms::{Capture, Compact, Replace, myers};
 use similar::udiff::UnifiedHunkHeader;
-use similar::{Algorithm, ChangeTag};
 
 use crate::tuning::DIFF_EFFORT;
 use crate::version::{LINK_MODE, Version};
@@ -56,10 +57,7 @@ pub fn patch(path: &BStr, old: Option<&Version>, new: Option<&Version>, with_lin
     if old.len().max(new.len()) <= DIFFED_FILE_BYTES {
         let hunks = hunks(old, new, &mut patch);
         if with_lines {
-            // Without the tab that git adds, `patch` takes a name to end at its first space.
-            let [old_end, new_end] =
-                [old_name, new_name].map(|name| if name.contains(' ') { "\t" } else { "" });
-            _ = write!(patch.text, "--- {old_name}{old_end}\n+++ {new_name}{new_end}\n{hunks}");
+            patch.text += &(header([old_name, new_name]) + &hunks);
             return patch;
         }
     }
@@ -68,15 +66,26 @@ pub fn patch(path: &BStr, old: Option<&Version>, new: Option<&Version>, with_lin
     patch
 }
 
+/// The lines that differ between two texts, under the names of both if those are given. Empty if none differs.
+pub fn unified(names: Option<[&str; 2]>, old: &str, new: &str) -> String {
+    let hunks = hunks(old.as_bytes(), new.as_bytes(), &mut Patch::default());
+    names.filter(|_| !hunks.is_empty()).map(header).unwrap_or_default() + &hunks
+}
+
+fn header(names: [&str; 2]) -> String {
+    // Without the tab that git adds, `patch` takes a name to end at its first space.
+    let [from, to] = names.map(|name| format!("{name}{}", if name.contains(' ') { "\t" } else { "" }));
+    format!("--- {from}\n+++ {to}\n")
+}
+
 /// Lines are compared as bytes, so that a change shows in any encoding.
 fn hunks(old: &[u8], new: &[u8], counts: &mut Patch) -> String {
     let [old, new] = [old, new].map(|bytes| bytes.lines_with_terminator().collect::<Vec<_>>());
-    let edits = similar::capture_diff_slices_deadline(
-        Algorithm::Myers,
-        &old,
-        &new,
-        Some(Instant::now() + DIFF_EFFORT),
-    );
+    // The library's shorter ways choose the algorithm at run time, and so bring all of them into the program.
+    let (mut edits, deadline) =
+        (Compact::new(Replace::new(Capture::new()), &old, &new), Instant::now() + DIFF_EFFORT);
+    let Ok(()) = myers::diff_deadline(&mut edits, &old, 0..old.len(), &new, 0..new.len(), Some(deadline));
+    let edits = edits.into_inner().into_inner().into_ops();
     let mut text = String::new();
     for hunk in similar::group_diff_ops(edits, CONTEXT_LINES) {
         _ = writeln!(text, "{}", UnifiedHunkHeader::new(&hunk));

@@ -59,7 +59,7 @@ fn overrides(env: &Environment<'_>) -> Vec<(String, String)> {
         let [key, value] = ["KEY", "VALUE"].map(|part| env.get(&format!("GIT_CONFIG_{part}_{number}")));
         Some((key?, value.unwrap_or_default()))
     });
-    let words = env.get("GIT_CONFIG_PARAMETERS").and_then(|it| shell_words::split(it).ok());
+    let words = env.get("GIT_CONFIG_PARAMETERS").and_then(shlex::split);
     let flagged = words.iter().flatten().map(|word| word.split_once('=').unwrap_or((word, "true")));
     let owned = |(key, value): (&str, &str)| (key.to_owned(), value.to_owned());
     numbered.map(owned).chain(flagged.map(owned)).collect()

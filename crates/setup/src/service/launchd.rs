@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use directories::BaseDirs;
-use serde_json::json;
 
 use super::{Step, words};
 
@@ -24,23 +23,38 @@ fn unload() -> Vec<String> {
     words(&format!("launchctl bootout {}/{LABEL}", domain()))
 }
 
-fn property_list(program: &str) -> Result<String> {
-    let job = json!({
-        "Label": LABEL,
-        "ProgramArguments": [program, "serve"],
-        "RunAtLoad": true,
-        "KeepAlive": {"SuccessfulExit": false},
-    });
-    let mut xml = Vec::new();
-    plist::to_writer_xml(&mut xml, &job)?;
-    Ok(String::from_utf8(xml)? + "\n")
+fn property_list(program: &str) -> String {
+    let program = program.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<plist version="1.0">
+<dict>
+	<key>Label</key>
+	<string>{LABEL}</string>
+	<key>ProgramArguments</key>
+	<array>
+		<string>{program}</string>
+		<string>serve</string>
+	</array>
+	<key>RunAtLoad</key>
+	<true/>
+	<key>KeepAlive</key>
+	<dict>
+		<key>SuccessfulExit</key>
+		<false/>
+	</dict>
+</dict>
+</plist>
+"#
+    )
 }
 
 pub fn install(folders: &BaseDirs, program: &str) -> Result<Vec<Step>> {
     let mut load = words(&format!("launchctl bootstrap {}", domain()));
     load.push(agent(folders).display().to_string());
     Ok(vec![
-        Step::Write(agent(folders), property_list(program)?),
+        Step::Write(agent(folders), property_list(program)),
         Step::Try(unload()),
         Step::StopDaemon,
         Step::RunWhenFree { words: load, busy_code: STILL_UNLOADING },
@@ -88,8 +102,7 @@ mod tests {
 
     #[test]
     fn a_path_stays_text_in_the_agent() {
-        let xml = super::property_list("/Users/a & <b>/instructd").unwrap();
-        let job: serde_json::Value = plist::from_bytes(xml.as_bytes()).unwrap();
-        assert_eq!(job["ProgramArguments"], serde_json::json!(["/Users/a & <b>/instructd", "serve"]));
+        let xml = property_list("/Users/a & <b>/instructd");
+        assert!(xml.contains("<string>/Users/a &amp; &lt;b&gt;/instructd</string>"), "{xml}");
     }
 }

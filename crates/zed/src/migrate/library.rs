@@ -1,18 +1,15 @@
 //! Reads Zed's old library of rules, an LMDB database.
-#![allow(
-    clippy::disallowed_methods,
-    reason = "a migration is no answer, and the database is mapped, not read"
-)]
+#![allow(clippy::disallowed_methods, reason = "a migration is no answer")]
 
 use std::fs;
 use std::path::Path;
 
-use heed::types::Bytes;
-use heed::{CommitOrAbort, Database, EnvFlags, EnvOpenOptions};
 use instructd_loader::text;
 use instructd_proto::wire::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde_json::Value;
+
+use super::lmdb;
 
 const DATA: &str = "data.mdb";
 
@@ -49,7 +46,7 @@ pub fn read(folder: &Path) -> Result<Library> {
     if !folder.join(DATA).is_file() {
         return Err(Error::new(ErrorKind::NotFound, format!("no library of rules in {}", folder.display())));
     }
-    let mut library = read_copy(&folder.join(DATA)).map_err(|cause| {
+    let mut library = read_file(&folder.join(DATA)).map_err(|cause| {
         Error::new(
             ErrorKind::InvalidFile,
             format!("the library {} cannot be read: {cause}", folder.display()),
@@ -61,36 +58,15 @@ pub fn read(folder: &Path) -> Result<Library> {
     Ok(library)
 }
 
-/// Even a reader writes to LMDB's lock file, and without the lock a running Zed could change the pages
-/// under it. A copy avoids both.
-fn read_copy(data: &Path) -> Result<Library, Failure> {
-    let (copy, before) = (tempfile::tempdir()?, fs::metadata(data)?.modified()?);
-    let size = fs::copy(data, copy.path().join(DATA))?;
+fn read_file(data: &Path) -> Result<Library, Failure> {
+    let (before, bytes) = (fs::metadata(data)?.modified()?, fs::read(data)?);
     if fs::metadata(data)?.modified()? != before {
         return Err("Zed is writing to it; try again".into());
     }
-    // SAFETY: a mapped file must not change. This one is a copy in a private folder, and nothing writes to it.
-    #[allow(unsafe_code)]
-    let env = unsafe {
-        EnvOpenOptions::new().max_dbs(4).flags(EnvFlags::READ_ONLY | EnvFlags::NO_LOCK).open(copy.path())
-    }?;
-    let page_bytes = env.unnamed_database_stat().page_size.into();
-    // Reading a mapped page past the file's end would kill the process.
-    if (env.info().last_page_number as u64).saturating_add(1).saturating_mul(page_bytes) > size {
-        return Err("it is cut short".into());
-    }
-    let open = |name: &str| -> Result<Database<Bytes, Bytes>, Failure> {
-        let opened = env.open_databases_and_commit(env.read_txn()?, |opener, reading| {
-            opener.open_database::<Bytes, Bytes>(reading, Some(name)).map(CommitOrAbort::<_, ()>::Commit)
-        })?;
-        Ok(opened.unwrap_commit().ok_or(format!("it has no database {name}"))?)
-    };
-    let (metadata, bodies) = (open("metadata.v2")?, open("bodies.v2")?);
-    let reading = env.read_txn()?;
+    let (metadata, bodies) = (lmdb::database(&bytes, "metadata.v2")?, lmdb::database(&bytes, "bodies.v2")?);
     let mut library = Library::default();
-    for entry in metadata.iter(&reading)? {
-        let (key, metadata) = entry?;
-        match rule(key, metadata, bodies.get(&reading, key)?) {
+    for (key, metadata) in metadata {
+        match rule(key, metadata, bodies.get(key).copied()) {
             Ok(rule) => library.rules.push(rule),
             Err(cause) => library.problems.push(format!("{}: {cause}", String::from_utf8_lossy(key))),
         }

@@ -2,6 +2,7 @@
 //! so a second run changes nothing.
 
 mod library;
+mod lmdb;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -68,7 +68,7 @@ impl Report<'_> {
         for (path, Change { before, after }) in changes {
             let (path, before) = (self.show(path), before.as_deref());
             let names = [before.is_some(), !after.is_empty()].map(|is| if is { &*path } else { "/dev/null" });
-            let diff = patch::unified(names, before.unwrap_or_default(), after);
+            let diff = instructd_history::unified(Some(names), before.unwrap_or_default(), after);
             if !diff.is_empty() {
                 tell(patch::coloured(diff.lines()) + "\n");
             }

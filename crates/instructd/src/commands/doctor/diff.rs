@@ -25,7 +25,7 @@ pub fn text(change: &Change, paths: &Paths<'_>) -> String {
             "/dev/null".to_owned()
         };
         let [before, after] = [before, &change.after].map(|bytes| text::by_mark(bytes).unwrap_or_default());
-        diff += &patch::unified([&from, &format!("b/{new}")], &before, &after);
+        diff += &instructd_history::unified(Some([&from, &format!("b/{new}")]), &before, &after);
     }
     patch::coloured(diff.lines()) + "\n"
 }

@@ -11,7 +11,6 @@ use instructd_setup::addition::{self, Change};
 use instructd_setup::hook::{Hooked, Installation};
 use instructd_setup::is_on_this_machine;
 use instructd_setup::program::{self, PROGRAM};
-use similar::TextDiff;
 
 use crate::args;
 use crate::terminal::{self, BAD, Plain, WARN, warn};
@@ -124,8 +123,8 @@ impl Choice {
             None => same,
             Some(_) if !self.dry_run => changed,
             Some(Change { before, after }) => {
-                let diff = TextDiff::from_lines(before.unwrap_or_default(), after);
-                terminal::tell(Plain::lines(diff.unified_diff()));
+                let diff = instructd_history::unified(None, &before.unwrap_or_default(), &after);
+                terminal::tell(Plain::lines(diff));
                 would_change
             }
         };

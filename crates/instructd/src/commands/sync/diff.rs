@@ -25,13 +25,13 @@ pub fn renamed([old_name, name]: [&str; 2], before: &Option<Content>, after: &Op
         )
     };
     let ((old_name, old), (new_name, new)) = (side('a', old_name, before), side('b', name, after));
-    diff += &patch::unified([&old_name, &new_name], &old, &new);
+    diff += &instructd_history::unified(Some([&old_name, &new_name]), &old, &new);
     patch::coloured(diff.lines())
 }
 
 /// How many lines it adds, and how many it removes.
 pub fn lines(swap: &Swap) -> [usize; 2] {
-    let diff = patch::unified(["a", "b"], &text_of(&swap.before), &text_of(&swap.after));
+    let diff = instructd_history::unified(Some(["a", "b"]), &text_of(&swap.before), &text_of(&swap.after));
     ['+', '-'].map(|sign| diff.lines().skip(2).filter(|line| line.starts_with(sign)).count())
 }
 
