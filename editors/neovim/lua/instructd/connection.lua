@@ -3,7 +3,7 @@
 ---@class instructd.Connection
 ---@field private pipe uv.uv_pipe_t
 ---@field private last_id integer
----@field private waiting table<integer, fun(result: any, problem: string?)>
+---@field package waiting table<integer, fun(result: any, problem: string?)>
 local Connection = {}
 Connection.__index = Connection
 

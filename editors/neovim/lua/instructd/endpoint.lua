@@ -42,7 +42,10 @@ local function try_open(path, done)
   elseif stat.uid ~= uv.getuid() then
     return done(nil, path .. " belongs to another user")
   end
-  local pipe = uv.new_pipe(false)
+  local pipe, problem = uv.new_pipe(false)
+  if not pipe then
+    return done(nil, problem)
+  end
   pipe:connect(
     path,
     vim.schedule_wrap(function(code)
@@ -72,7 +75,7 @@ local function spawn(path, program, on_exit)
     found = nil
   end
   local log, problem = uv.fs_open(path .. ".log", found and "a" or "ax", tonumber("600", 8))
-  if not log and not found and problem:match("^EEXIST") then
+  if not log and not found and problem and problem:match("^EEXIST") then
     return spawn(path, program, on_exit)
   end
   if not log then
@@ -80,14 +83,14 @@ local function spawn(path, program, on_exit)
   end
   local args = { "serve", "--exit-when-idle", IDLE_SECONDS, "--socket", path }
   local options = { args = args, cwd = "/", detached = true, stdio = { nil, nil, log } }
-  local daemon
-  daemon, problem = uv.spawn(program, options, function()
-    daemon:close()
+  local daemon, pid_or_cause
+  daemon, pid_or_cause = uv.spawn(program, options, function()
+    assert(daemon):close()
     on_exit()
   end)
   uv.fs_close(log)
   if not daemon then
-    return program .. ": " .. problem
+    return program .. ": " .. pid_or_cause
   end
   daemon:unref()
 end

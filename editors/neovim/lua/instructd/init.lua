@@ -88,7 +88,7 @@ function M.setup(options)
     return { cwd = vim.fn.getcwd(), dialect = options.dialect, paths = paths }
   end
   local function diagnose()
-    if options.diagnostics and not lsp.client() and answer and not holds_home(answer.root) then
+    if session and options.diagnostics and not lsp.client() and answer and not holds_home(answer.root) then
       session:diagnose()
     end
   end

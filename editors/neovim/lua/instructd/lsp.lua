@@ -47,6 +47,8 @@ local function lenses(group)
     end
     local function refresh()
       if vim.lsp.buf_is_attached(buffer, client.id) then
+        -- Neovim 0.11 has no `enable`.
+        ---@diagnostic disable-next-line: deprecated
         vim.lsp.codelens.refresh({ bufnr = buffer })
       end
     end
@@ -84,8 +86,9 @@ function M.start(options, group)
   local function attach(buffer)
     local is_file = vim.bo[buffer].buftype == "" and vim.startswith(vim.api.nvim_buf_get_name(buffer), "/")
     -- A server changes keys such as `K` in its buffers, so source files are left alone unless asked for.
-    if M.client() and is_file and (options.lsp == "everywhere" or may_be_instructions(buffer)) then
-      vim.lsp.buf_attach_client(buffer, client_id)
+    local client = M.client()
+    if client and is_file and (options.lsp == "everywhere" or may_be_instructions(buffer)) then
+      vim.lsp.buf_attach_client(buffer, client.id)
     end
   end
   vim.iter(vim.api.nvim_list_bufs()):filter(vim.api.nvim_buf_is_loaded):each(attach)

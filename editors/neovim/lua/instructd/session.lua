@@ -17,7 +17,7 @@ local LONGEST_PAUSE_MS = 5000
 ---@field private listener instructd.Listener
 ---@field private pause integer
 ---@field private query table
----@field private env table<string, string|userdata>
+---@field private env table<string, string|vim.NIL>
 ---@field private connection instructd.Connection?
 ---@field private subscription integer?
 ---@field private is_subscribing boolean?
@@ -73,10 +73,10 @@ end
 ---@private
 function Session:connect()
   endpoint.open(self.program, function(pipe, problem)
-    if self.is_closed then
-      return pipe and pipe:close()
-    elseif not pipe then
+    if not pipe then
       return self:reconnect(problem)
+    elseif self.is_closed then
+      return pipe:close()
     end
     local connection = Connection.new(pipe, function(push)
       self:receive(push)
