@@ -37,6 +37,16 @@ fn fix_follows_a_path_through_the_renames_in_gits_history() {
 }
 
 #[test]
+fn a_part_of_a_file_that_was_split_is_only_a_guess() {
+    let sandbox = with_history("See docs/tools.md.\n");
+    sandbox.git(&["rm", "-q", "docs/tools.md"]);
+    sandbox.write("repo/docs/tools/saws.md", GUIDE).write("repo/docs/tools/index.md", "See each page.\n");
+    commit(&sandbox);
+    let fix = &findings(&sandbox, &["-d", "codex"])[0]["fix"];
+    assert_eq!(fix, &serde_json::json!({"message": "point it to docs/tools/saws.md, if that is the file"}));
+}
+
+#[test]
 fn a_namesake_of_a_deleted_file_is_only_a_guess() {
     let sandbox = with_history("See docs/tools.md.\n");
     sandbox.git(&["rm", "-q", "docs/tools.md"]);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Tag, TagEnd};
 
 use crate::parser::events;
-use crate::sentence::{Examples, has, is_hedged};
+use crate::sentence::{Examples, before, has, is_hedged};
 
 /// With one of these in its sentence, a command is an example, is forbidden, or need not exist.
 const HEDGES: &str = "e.g eg example examples like such instead not no never don't doesn't isn't avoid unless \
@@ -36,7 +36,8 @@ pub fn find(text: &str, programs: &[&str]) -> Vec<Snippet> {
         examples.follow(&event, &text[span.clone()]);
         match event {
             Event::Code(code) if names_one(&code) => {
-                let is_meant = !examples.are_open() && !is_hedged(text, &span, HEDGES);
+                let is_conditional = before(text, span.start).trim_start().starts_with("If so");
+                let is_meant = !examples.are_open() && !is_conditional && !is_hedged(text, &span, HEDGES);
                 found.extend(is_meant.then(|| vec![Line { text: code.into_string(), span }]));
             }
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {

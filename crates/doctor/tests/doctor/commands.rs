@@ -76,6 +76,7 @@ no_alarm! {
     another_folder: "`make -C ../a deploy` `cd build && make install`\n```\ngit clone a\nnpm run build\n```",
     a_sample_project: "Hello." with ("tests/shop/AGENTS.md", "Run `npm run build`."),
     an_archive: "Hello." with ("docs/archive/2024/AGENTS.md", "Run `make deploy`, and see [it](a/b.md)."),
+    a_condition_in_the_sentence_before: "Does the project keep changesets? Look. If so, run `npm run changeset`.",
     a_forbidden_command: "Never run `npm run build`. Run `make lint`, where that is available.",
     a_sentence: "```\nmake sure it works\njust use it\n```\n```python\nmake deploy\n```",
 }

@@ -71,7 +71,13 @@ fn a_path_that_counts_from_outside_gets_the_file_that_it_ends_in() {
 
 #[test]
 fn an_agents_folder_is_named_as_a_convention() {
-    saying("Its skills are in `.claude/skills/`.").with(&[(".claude/settings.json", "{}")]).has_no_finding();
+    let repo = saying("It reads `.claude/skills/` and `.claude/settings.json`.");
+    repo.with(&[(".claude/notes.txt", "")]).has_no_finding();
+}
+
+#[test]
+fn a_file_is_not_what_its_own_link_means() {
+    saying("See [it](src/AGENTS.md).").warns("dead_reference AGENTS.md", "correct the path");
 }
 
 /// The text of the one file that `--fix` changes.

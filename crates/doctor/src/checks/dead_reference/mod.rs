@@ -82,10 +82,14 @@ fn loss(snapshot: &Snapshot, dead: &Dead<'_>, namesakes: &[&Path], fate: Fate) -
     let root = &snapshot.root;
     // The path may count from a folder around the repository.
     let ending = namesakes.iter().filter(|it| it.iter().count() > 1 && dead.tail.ends_with(it));
-    let namesakes = ending.max_by_key(|it| it.iter().count()).map_or(namesakes, std::slice::from_ref);
+    let mut namesakes = ending.max_by_key(|it| it.iter().count()).map_or(namesakes, std::slice::from_ref);
+    if namesakes == [snapshot.relative(dead.file)] {
+        namesakes = &[];
+    }
     let (remark, new, is_certain) = match (fate, namesakes) {
         (Fate::Renamed { to, commit }, _) if snapshot.view().exists(&root.join(&to)) => {
-            (format!("; commit {commit} moved it, and it is now {}", to.display()), Some(root.join(to)), true)
+            let remark = format!("; commit {commit} moved it, and it is now {}", to.display());
+            (remark, Some(root.join(&to)), !dead.places.iter().any(|it| successor::is_a_part(it, &to)))
         }
         (fate, [only]) => {
             let is_certain = fate == Fate::Unknown
@@ -173,10 +177,12 @@ fn dead_in<'a>(snapshot: &Snapshot, file: &'a Path, text: &str) -> Vec<Dead<'a>>
     found.iter().filter(|it| seen.insert(&it.path)).take(limits::REFERENCES).filter_map(dead).collect()
 }
 
-/// A program's output, or a folder such as `.claude/skills/`, which is named to say where an agent looks.
+/// A program's output, or an agent's usual folder or settings, which are named to say where that agent looks.
 fn need_not_exist(path: &Path) -> bool {
+    let is_settings =
+        || instructd_agents::all().flat_map(|agent| agent.settings).any(|it| path == Path::new(it));
     match path.extension() {
-        Some(ending) => RUNTIME_ENDINGS.iter().any(|it| ending == *it),
+        Some(ending) => RUNTIME_ENDINGS.iter().any(|it| ending == *it) || is_settings(),
         None => path.iter().count() <= 2 && !inventory::can_give_instructions(path),
     }
 }

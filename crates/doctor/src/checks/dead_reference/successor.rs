@@ -39,6 +39,14 @@ pub fn is_the_same(snapshot: &Snapshot, old: &Path, namesake: &Path) -> bool {
         && left.is_some_and(|folder| folder.file_name().is_some() && namesake.starts_with(folder))
 }
 
+/// Whether the file at `old` was split into a folder of its name, in which `new` need not be what is meant.
+pub fn is_a_part(old: &Path, new: &Path) -> bool {
+    let stem = new.file_stem().unwrap_or_default();
+    new.parent() == Some(&old.with_extension(""))
+        && old.file_stem() != Some(stem)
+        && !["index", "mod", "__init__"].iter().any(|it| stem == *it)
+}
+
 /// The entry of the same folder whose name is most like that of the missing `place`.
 pub fn lookalike(snapshot: &Snapshot, place: &Path) -> Option<PathBuf> {
     let listing = snapshot.view().list(place.parent()?).ok()?;
