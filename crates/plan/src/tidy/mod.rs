@@ -26,7 +26,7 @@ use instructd_vfs::atomic::{Batch, Content, Swap};
 use crate::sync::baseline::Baseline;
 use crate::sync::{self, TeamSource, lock};
 use bridges::Bridging;
-use draft::{Draft, FileEdit, Page, content_at, written};
+use draft::{Draft, FileEdit, content_at};
 pub use plan::{AgentChange, Bridge, Figures, Left, Mention, Move, MoveKind, Plan, Risk};
 use references::Gone;
 use sources::Sources;
@@ -237,17 +237,11 @@ fn move_texts(
 
 /// A shared file that only sends its reader to a file that moves gives way to that file.
 fn signposts(files: &Snapshot, sources: &Sources) -> Vec<FileEdit> {
-    let is_one = |target: &Path, paths: &[PathBuf]| {
-        let text = Page::read(files, target).filter(|_| files.view().link_target(target).is_none());
-        text.map(|page| written(page.body, target)).is_some_and(|text| {
-            let Some(source) = paths.first().map(|it| crate::path_between(target, it)) else { return false };
-            text.document.is_only_a_signpost(|it| {
-                Path::new(it.trim_start_matches('@').trim_start_matches("./")) == source
-            })
-        })
-    };
     let targets = sources.iter().map(|(folder, paths)| (folder.join(SHARED_FILE), paths));
-    targets.filter(|(target, paths)| is_one(target, paths)).map(|(target, _)| (target, None)).collect()
+    targets
+        .filter(|(target, paths)| sources::gives_way(files, target, paths))
+        .map(|(target, _)| (target, None))
+        .collect()
 }
 
 /// Where sync has written before, it plans again for its team, and so only what is still needed stays.

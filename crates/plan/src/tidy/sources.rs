@@ -9,6 +9,7 @@ use instructd_agents::{Agent, UNIVERSAL};
 use instructd_context::{Conflict, Question, Snapshot, When};
 use instructd_loader::syntax::markdown;
 use instructd_proto::wire::{Error, ErrorKind, Result};
+use path_clean::PathClean;
 
 use super::draft::{Draft, Page, written};
 use super::plan::Left;
@@ -59,7 +60,7 @@ pub fn find(
         if is_behind_the_target && !repeated(&path) {
             continue;
         }
-        match obstacle(baseline, files, &path, &target, is_behind_the_target) {
+        match obstacle(baseline, files, &shared, &path, &target, is_behind_the_target) {
             Some(reason) => {
                 left.extend(files.shared_sections(&path).contains(&true).then(|| Left::new(&path, reason)))
             }
@@ -76,6 +77,7 @@ pub fn find(
 fn obstacle(
     baseline: &Baseline,
     files: &Snapshot,
+    shared: &[PathBuf],
     path: &Path,
     target: &Path,
     is_behind_the_target: bool,
@@ -101,12 +103,27 @@ fn obstacle(
     } else if !view.exists(target) {
         hosts::free(baseline, &view, target).is_none().then_some("no AGENTS.md can be committed beside it")
     } else if hosts::editable(baseline, &view, target).is_none()
-        || files.shared_sections(target).contains(&false)
+        || files.shared_sections(target).contains(&false) && !gives_way(files, target, shared)
     {
         Some("the AGENTS.md beside it is generated, or is not for every agent")
     } else {
         None
     }
+}
+
+/// Whether the shared file `target` does nothing but send its reader to one of `others`, or import it.
+pub fn gives_way(files: &Snapshot, target: &Path, others: &[PathBuf]) -> bool {
+    let Some(page) = Page::read(files, target).filter(|_| files.view().link_target(target).is_none()) else {
+        return false;
+    };
+    let is_one = |name: &str| {
+        let file = target.with_file_name(name.trim_start_matches('@')).clean();
+        file != target && others.contains(&file)
+    };
+    let (imports, text) = (markdown::imports(&page.body), written(page.body.clone(), target));
+    let only_imports = !imports.is_empty() && text.document.identities().all(|it| it.blocks() == 0);
+    imports.iter().all(|it| is_one(it.without_punctuation()))
+        && (only_imports || text.document.is_only_a_signpost(is_one))
 }
 
 /// The rules that always apply, and that one of the team lacks or that the shared file has already.

@@ -52,7 +52,9 @@ fn a_copy_or_a_subset_is_removed() {
 #[test]
 fn a_shared_file_gives_way_only_if_it_is_a_signpost() {
     let with = |line| files(&team(FOUR, "", &[("AGENTS.md", line), ("CLAUDE.md", "Plan.\n")]).tidy());
-    for signpost in ["See [CLAUDE.md](./CLAUDE.md).\n", "# Agents\n\nRead `CLAUDE.md` first.\n"] {
+    for signpost in
+        ["@CLAUDE.md\n", "See [CLAUDE.md](./CLAUDE.md).\n", "# Agents\n\nRead `CLAUDE.md` first.\n"]
+    {
         assert_eq!(with(signpost), ["AGENTS.md: Plan.\n"]);
     }
     assert!(with("Use tabs, whatever CLAUDE.md says.\n").concat().contains("Use tabs"));
