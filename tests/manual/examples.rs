@@ -2,8 +2,6 @@
 
 use std::{env, fs, thread};
 
-use similar::TextDiff;
-
 use super::example::{Step, steps};
 use super::{Page, output};
 use crate::support::{BINARY, Ran, Sandbox};
@@ -48,7 +46,7 @@ fn check(page: &Page) -> Vec<String> {
         }
         updated.replace_range(range, printed);
         if !is_updating {
-            let diff = TextDiff::from_lines(shown, printed.as_str()).unified_diff().to_string();
+            let diff = instructd_history::unified(None, shown, printed.as_str()).to_string();
             faults.push(format!("{place}: `{}` prints something else\n{diff}", step.script));
         }
     }

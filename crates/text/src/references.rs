@@ -12,7 +12,7 @@ use crate::sentence::{Examples, before, has, is_hedged, words};
 const HEDGES: &str = "e.g eg example examples like such say instead not no never don't avoid if when unless \
     optional optionally create creates created creating add adds adding new name named write writes written save \
     saved saves put place generate generates generated output outputs produce produces emits build builds built \
-    copy copied rename renamed move moved remove removed delete deleted formerly previously old legacy was were \
+    copy copied rename renamed move moved remove removed delete deleted former formerly previously old legacy was were \
     will would could might may planned future todo becomes bad wrong incorrect good correct upstream external \
     repo repository user user's their ignored gitignored template";
 /// A link is meant to be followed, so fewer words excuse it.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use instructd_proto::wire::doctor::Severity;
+
 use crate::support::{Repo, host, repo};
 
 fn saying(text: &str) -> Repo {
@@ -80,6 +82,19 @@ fn a_file_is_not_what_its_own_link_means() {
     saying("See [it](src/AGENTS.md).").warns("dead_reference AGENTS.md", "correct the path");
 }
 
+#[test]
+fn a_folder_that_may_only_be_empty_is_a_note() {
+    let specs = saying("Specs are in `docs/specs/`.");
+    assert_eq!(specs.finding("dead_reference AGENTS.md").severity, Severity::Note);
+    specs.with(&[("src/specs/a.md", "")]).warns("dead_reference AGENTS.md", "docs/specs/");
+}
+
+#[test]
+fn a_file_that_has_become_a_folder_gets_that_folder() {
+    let repo = saying("See `src/api.rs`.").with(&[("tests/api.rs", "")]);
+    repo.warns("dead_reference AGENTS.md", "the nearest match is src/api");
+}
+
 /// The text of the one file that `--fix` changes.
 fn fixed(repo: &Repo) -> Option<String> {
     let repair = instructd_doctor::repair(Arc::new(repo.files.clone()), &host(), &repo.params, &|_| {});
@@ -138,6 +153,9 @@ no_alarm! {
     a_generated_path: "The report is `out/report.html`, and the keys are in [this file](.env).",
     a_repository_beside_this_one: "The handbook is `../shop-docs/content/handbook.md`.",
     a_log: "Read `.debug/logs.ndjson` and `src/server.log`.",
+    a_tools_state: "Read `.devtools/settings.json`.",
+    a_former_file: "The former `src/api/tools.rs` has been split.",
+    a_path_from_above_the_repository: "Routes are in `shop/src/api/routes.rs`.",
     a_code_block: "```md\n[a guide](docs/guide.md)\n```",
     words_with_a_slash: "Use src and/or docs, Node.js/Next.js, CI/CD, read/write and routes.ts/routes.rs.",
     a_bare_glob_or_url: "Tests are in src/**/a.rs, src/*_test/a.rs and https://a.test/src/a.rs.",

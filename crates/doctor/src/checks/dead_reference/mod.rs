@@ -62,9 +62,18 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
         // In prose a path may start anywhere: `hooks/use.ts` is a way to name `web/src/hooks/use.ts`.
         let is_found = dead.form != Form::Link && all_of(dead).iter().any(|it| it.ends_with(&dead.tail));
         let is_moved = files_of(dead).len() == 1;
+        let from_above =
+            snapshot.root.parent().filter(|_| dead.form != Form::Link).map(|it| it.join(&dead.tail));
+        let is_named_from_above =
+            from_above.is_some_and(|it| it.starts_with(&snapshot.root) && snapshot.view().exists(&it));
         !is_found
+            && !is_named_from_above
             && match dead.form {
-                Form::Link | Form::Pointer => true,
+                Form::Link => true,
+                // A hidden folder that is not there is some tool's state.
+                Form::Pointer => {
+                    dead.is_anchored || is_moved || !dead.tail.as_os_str().as_bytes().starts_with(b".")
+                }
                 Form::Mention => dead.is_anchored || is_moved,
                 // `package.json/tsconfig.json` is a choice of two files.
                 Form::Bare => {
@@ -74,7 +83,13 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
             }
     });
     let fates = successor::fates(snapshot, &Vec::from_iter(dead.iter().map(|it| &it.places[..])));
-    let losses = dead.iter().zip(fates).map(|(dead, fate)| loss(snapshot, dead, files_of(dead), fate));
+    let losses = dead.iter().zip(fates).map(|(dead, fate)| {
+        let is_unheard_of = fate == Fate::Unknown && all_of(dead).is_empty();
+        let loss = loss(snapshot, dead, files_of(dead), fate);
+        // Git has no empty folders, so this may be the place for files that nobody has written yet.
+        let may_be_empty = dead.form != Form::Link && dead.written.ends_with('/') && loss.other.is_none();
+        if is_unheard_of && may_be_empty { loss.weight(Weight::Never) } else { loss }
+    });
     losses.zip(&dead).flat_map(|(loss, dead)| loss.for_each(survey.readers(dead.file))).collect()
 }
 
@@ -86,10 +101,17 @@ fn loss(snapshot: &Snapshot, dead: &Dead<'_>, namesakes: &[&Path], fate: Fate) -
     if namesakes == [snapshot.relative(dead.file)] {
         namesakes = &[];
     }
+    // A module that has grown is a folder of its name.
+    let mut stems = dead.places.iter().map(|it| root.join(it).with_extension(""));
+    let grown = stems.find(|it| snapshot.view().is_folder(it));
+    let grown = grown.filter(|folder| !namesakes.iter().any(|it| root.join(it).starts_with(folder)));
     let (remark, new, is_certain) = match (fate, namesakes) {
         (Fate::Renamed { to, commit }, _) if snapshot.view().exists(&root.join(&to)) => {
             let remark = format!("; commit {commit} moved it, and it is now {}", to.display());
             (remark, Some(root.join(&to)), !dead.places.iter().any(|it| successor::is_a_part(it, &to)))
+        }
+        _ if let Some(folder) = grown => {
+            (format!("; the nearest match is {}", snapshot.show(&folder)), Some(folder), false)
         }
         (fate, [only]) => {
             let is_certain = fate == Fate::Unknown
