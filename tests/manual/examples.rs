@@ -46,7 +46,7 @@ fn check(page: &Page) -> Vec<String> {
         }
         updated.replace_range(range, printed);
         if !is_updating {
-            let diff = instructd_history::unified(None, shown, printed.as_str()).to_string();
+            let diff = instructd_history::unified(None, shown, printed);
             faults.push(format!("{place}: `{}` prints something else\n{diff}", step.script));
         }
     }
