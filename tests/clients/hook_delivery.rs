@@ -103,7 +103,10 @@ fn a_very_large_file_is_named_once_with_no_order_to_read_it() {
 fn the_start_as_a_whole_stays_within_the_limit_on_unasked_text() {
     let sandbox = shadowed();
     for rule in 0..12 {
-        sandbox.write(format!("repo/.clinerules/{rule:02}.md"), format!("MARK_{rule} {}", "x".repeat(7_900)));
+        sandbox.write(
+            format!("repo/.clinerules/{rule:02}.md"),
+            format!("MARK_{rule} {}", "test well ".repeat(790)),
+        );
     }
     let all = prompts(&sandbox).concat();
     assert_eq!(markers(&all).len(), 1 + 9);

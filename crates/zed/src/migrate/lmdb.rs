@@ -22,6 +22,7 @@ const META_MAGIC: Field = (16, 4);
 const META_VERSION: Field = (20, 4);
 const PAGE_BYTES: Field = (40, 4);
 const MAIN_ROOT: Field = (128, 8);
+const LAST_PAGE: Field = (136, 8);
 const TRANSACTION: Field = (144, 8);
 // Of a node.
 const CHILD_PAGE: Field = (0, 6);
@@ -42,8 +43,8 @@ struct Lmdb<'f> {
 
 /// The entries of the database `name`, as of the last commit. The error says what is wrong with the file.
 pub fn database<'f>(bytes: &'f [u8], name: &str) -> Result<Entries<'f>, String> {
-    let (file, root) = Lmdb::open(bytes).ok_or("it is no LMDB database")?;
-    let damaged = "it is damaged, or cut short";
+    let (file, root) = Lmdb::open(bytes).ok_or("it is cut short, or is no LMDB database")?;
+    let damaged = "it is damaged";
     let names = file.entries(root).ok_or(damaged)?;
     let record = names.get(name.as_bytes()).ok_or(format!("it has no database {name}"))?;
     Ok(number(record, ROOT).and_then(|root| file.entries(root)).ok_or(damaged)?)
@@ -56,10 +57,14 @@ impl<'f> Lmdb<'f> {
         let commit = |page| {
             let meta = file.starting_at(page)?;
             let is_known = number(meta, META_MAGIC)? == MAGIC && number(meta, META_VERSION)? == VERSION;
-            is_known.then_some((number(meta, TRANSACTION)?, number(meta, MAIN_ROOT)?))
+            is_known.then_some((
+                number(meta, TRANSACTION)?,
+                number(meta, LAST_PAGE)?,
+                number(meta, MAIN_ROOT)?,
+            ))
         };
-        let (_, root) = commit(0)?.max(commit(1)?);
-        Some((file, root))
+        let (_, last, root) = commit(0)?.max(commit(1)?);
+        (file.starting_at(last)?.len() >= file.page_bytes).then_some((file, root))
     }
 
     fn starting_at(&self, page: usize) -> Option<&'f [u8]> {

@@ -201,12 +201,10 @@ fn dead_in<'a>(snapshot: &Snapshot, file: &'a Path, text: &str) -> Vec<Dead<'a>>
 
 /// A program's output, or an agent's usual folder or settings, which are named to say where that agent looks.
 fn need_not_exist(path: &Path) -> bool {
-    let is_settings =
-        || instructd_agents::all().flat_map(|agent| agent.settings).any(|it| path == Path::new(it));
-    match path.extension() {
-        Some(ending) => RUNTIME_ENDINGS.iter().any(|it| ending == *it) || is_settings(),
-        None => path.iter().count() <= 2 && !inventory::can_give_instructions(path),
-    }
+    let ending = path.extension().and_then(OsStr::to_str);
+    let is_an_agents = || path.iter().count() <= 2 && !inventory::can_give_instructions(path);
+    ending.is_some_and(|it| RUNTIME_ENDINGS.contains(&it))
+        || matches!(ending, None | Some("json" | "jsonc" | "toml")) && is_an_agents()
 }
 
 /// Whether `place` exists, or lies where we cannot tell: behind a link, or in a submodule that is not checked out.
