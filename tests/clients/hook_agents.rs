@@ -246,6 +246,19 @@ fn a_command_of_codex_in_another_repository_brings_nothing_from_there() {
 }
 
 #[test]
+fn claude_codes_hook_gives_and_books_nothing_when_windsurf_runs_it() {
+    let sandbox = repository();
+    sandbox.run(&["hook", "install", "claude"]).ok();
+    let [mut theirs, mut inner] = [(); 2].map(|()| recording(&sandbox, "claude").remove(0));
+    theirs.env.remove("AI_AGENT");
+    for step in [&mut theirs, &mut inner] {
+        step.env.insert("DEVIN_PROJECT_DIR".into(), sandbox.path("repo").display().to_string().into());
+    }
+    assert_eq!(play(&sandbox, "claude", &theirs), NOTHING);
+    assert_eq!(markers(&play(&sandbox, "claude", &inner).concat()), inner.gives);
+}
+
+#[test]
 fn claude_codes_hook_gives_and_books_nothing_when_copilot_cli_runs_it() {
     let sandbox = repository();
     let step = recording(&sandbox, "copilot").remove(0);

@@ -46,7 +46,7 @@ fn imports(importer: &Path, bytes: &[u8], home: &Path, finders: &[Finder]) -> Ve
     let body = frontmatter::split(&text).body;
     let body = &body[..body.floor_char_boundary(limits::IMPORT_SEARCH_BYTES)];
     let mut imports = markdown::imports(body);
-    imports.extend(finders.iter().flat_map(|find| find(body)));
+    imports.extend(finders.iter().flat_map(|find| find(body, importer)));
     let imports = imports.iter().filter(|import| !import.is_url()).take(limits::IMPORTS);
     let targets = imports.flat_map(|import| [import.target.as_str(), import.without_punctuation()]);
     let locate = |target: &str| match target.strip_prefix("~/") {

@@ -3,18 +3,16 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use instructd_loader::rule::{RuleFormat, When};
+use instructd_loader::rule::RuleFormat;
 use instructd_loader::syntax::frontmatter::Fields;
-use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, Matcher, hidden, text};
+use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, hidden, text};
 use instructd_text::{Document, Names};
 
 use crate::agent::{Agent, FileSpec, Finder, Role, file, folder_among, rules, steps, tail};
 use crate::registry::AGENTS;
 
-/// Files for editors that no dialect predicts: Windsurf, and Cline's extension. Only `universal` speaks for them.
-const UNPREDICTED: [FileSpec; 4] = [
-    file(".windsurfrules"),
-    rules(".windsurf/rules", &RuleFormat { keys: &["globs"], when: by_trigger, ..RuleFormat::PLAIN }),
+/// Files for an editor that no dialect predicts: Cline's extension. Only `universal` speaks for them.
+const UNPREDICTED: [FileSpec; 2] = [
     file(".clinerules"),
     rules(
         ".clinerules",
@@ -174,14 +172,4 @@ pub fn is_instruction_path(relative: &Path) -> bool {
 /// Like `Path::ends_with`, in any letter case.
 pub fn ends_with(path: &Path, suffix: &str) -> bool {
     tail(path, suffix.len()).is_some_and(|tail| tail.eq_ignore_ascii_case(suffix.as_bytes()))
-}
-
-fn by_trigger(fields: &Fields, globs: &Matcher) -> When {
-    match fields.text("trigger") {
-        Some("always_on") => When::Always,
-        Some("model_decision") => When::ByModel,
-        Some("manual") => When::ByUser,
-        Some("glob") if globs.is_unlimited => When::ByUser,
-        _ => When::by_globs(fields, globs),
-    }
 }

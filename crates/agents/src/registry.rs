@@ -21,6 +21,9 @@ pub static AGENTS: &[&Agent] = &[
     &dialects::vscode::AGENT,
     &dialects::kimi::AGENT,
     &dialects::droid::AGENT,
+    &dialects::antigravity::AGENT,
+    &dialects::windsurf::AGENT,
+    &dialects::kiro::AGENT,
 ];
 
 /// The agents, and then `universal`. That is made from this list, so it cannot stand in it.

@@ -273,7 +273,8 @@ fn owners(path: &Path) -> Vec<&'static Agent> {
 
 /// Whether `heading` speaks to `agent`, and does not just mention it.
 fn addresses(heading: &str, agent: &Agent) -> bool {
-    if !heading.to_lowercase().contains(agent.id) {
+    let lower = heading.to_lowercase();
+    if !lower.contains(agent.id) && !agent.other_names.iter().any(|name| lower.contains(name)) {
         return false;
     }
     let with_marks = |text: &str| {

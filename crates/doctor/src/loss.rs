@@ -55,6 +55,8 @@ pub enum Excuse {
     AwaitsApproval,
     /// It only sends its reader to a file that the agent loads.
     IsASignpost,
+    /// Nobody knows whether the agent lacks it.
+    IsNotKnown,
     NoNestedFiles,
     NoScopedRules,
     NothingAboveItsStart,

@@ -22,6 +22,8 @@ pub enum Cause {
     Special,
     /// It is meant as a skill, and has this flaw.
     Flawed(Flaw),
+    /// The agent could not be run, and its docs do not say. It may get the file after all.
+    NotKnown,
 }
 
 /// What is wrong with a skill's file.
@@ -77,11 +79,17 @@ pub enum Boundary {
 pub struct Causes {
     pub(crate) of_skipped: HashMap<Skipped, Cause>,
     pub(crate) undecodable_sources: HashSet<PathBuf>,
+    pub(crate) doubtful_sources: HashSet<PathBuf>,
 }
 
 impl Causes {
     pub fn of(&self, entry: &Skipped) -> Option<&Cause> {
         self.of_skipped.get(entry)
+    }
+
+    /// Whether the source at `path` may not load after all.
+    pub fn is_doubtful(&self, path: &Path) -> bool {
+        self.doubtful_sources.contains(path)
     }
 
     /// Whether the source at `path` is in state `error` because of its encoding.

@@ -6,13 +6,13 @@ use crate::lead_in::points_ahead;
 use crate::unclosed;
 
 impl Document {
-    /// The headings, lead-ins and outer items above the import of `target` in this line of the parsed text, and
+    /// The headings, lead-ins and outer items above the import that is `written` in this line of the parsed text, and
     /// then its own sentence. Each is one line that imports nothing.
-    pub fn frame_of_import(&self, line: usize, target: &str) -> Vec<String> {
+    pub fn frame_of_import(&self, line: usize, written: &str) -> Vec<String> {
         let Some(index) = self.section_at(line) else { return Vec::new() };
         let range = self.sections[index].range.clone();
         // An opening import is no longer in the text, and has nothing but titles above it.
-        let at = self.text[range.clone()].find(&format!("@{}", target.replace(' ', "\\ ")));
+        let at = self.text[range.clone()].find(written);
         let mut frame = Vec::new();
         for section in self.ancestors(index).map(|it| &self.sections[it]) {
             let own = match at {

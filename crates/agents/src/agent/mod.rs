@@ -25,8 +25,12 @@ pub struct Agent {
     pub id: &'static str,
     /// What its users call it.
     pub name: &'static str,
+    /// What else they call it, in lower case.
+    pub other_names: &'static [&'static str],
     pub evidence: Evidence,
     pub home: Home,
+    /// What else in `$HOME` shows that it has run. A name may end in `*`.
+    pub traces: &'static [&'static str],
     /// Whether the `AGENTS.md` in its home is the user's for every agent, as long as instructd has none.
     pub lends_personal_file: bool,
     /// The variables that it usually reads, besides the one that moves its home.
@@ -44,6 +48,8 @@ pub struct Agent {
     pub settings: &'static [&'static str],
     /// The name of a shared file that is such a sign too.
     pub sign: Option<&'static str>,
+    /// The name of an older agent's file that is its own too. Beside a sign of this agent, it is none of that one.
+    pub taken_over: Option<&'static str>,
     /// Whether it is neither asked nor spoken of until there is a sign of it, or someone names it. Otherwise it
     /// may be in use anywhere, so no edit may cost it a line.
     pub needs_a_sign: bool,
@@ -124,8 +130,8 @@ pub enum OnRead {
     CutFiles,
 }
 
-/// Finds the imports in a text.
-pub type Finder = fn(&str) -> Vec<Import>;
+/// Finds the imports in the text of the file at a real path. Each target starts at that file's folder.
+pub type Finder = fn(&str, &Path) -> Vec<Import>;
 
 /// How a file brings in another. [`FileSpec::with_imports`] says which files can.
 #[derive(Clone, Copy)]
@@ -170,8 +176,10 @@ impl Agent {
     pub const DEFAULTS: Self = Self {
         id: "",
         name: "",
+        other_names: &[],
         evidence: Evidence::Source,
         home: Home::None,
+        traces: &[],
         lends_personal_file: false,
         variables: &[],
         files: &[],
@@ -181,6 +189,7 @@ impl Agent {
         follows_links: true,
         settings: &[],
         sign: None,
+        taken_over: None,
         needs_a_sign: false,
         once_trusted: |_| Value::Null,
         rule_opt_out: None,
@@ -210,6 +219,11 @@ impl Agent {
         self.evidence != Evidence::Specified
     }
 
+    /// False if all that we know of it comes from its docs.
+    pub fn is_checked(&self) -> bool {
+        !matches!(self.evidence, Evidence::Docs(_))
+    }
+
     /// Whether it has a hook, and that was tried on the real program.
     pub fn has_a_proven_hook(&self) -> bool {
         self.hook_point.is_some() && matches!(self.evidence, Evidence::Recorded(_))
@@ -229,7 +243,8 @@ impl Agent {
     pub fn spoken_names(&self) -> Vec<String> {
         let name = instructd_text::words(self.name).trim().to_owned();
         let first_word = name.split(' ').next().filter(|word| word.len() > 2).map(str::to_owned);
-        [name, self.id.to_owned()].into_iter().chain(first_word).collect()
+        let others = self.other_names.iter().map(ToString::to_string);
+        [name, self.id.to_owned()].into_iter().chain(first_word).chain(others).collect()
     }
 
     pub fn remedy(&self, reason: Reason) -> Option<&'static str> {

@@ -214,7 +214,7 @@ impl<'g, 'a> Gatherer<'g, 'a> {
             let mut imports = markdown::imports(text);
             let mut known: HashSet<_> =
                 imports.iter().map(|it| it.without_punctuation().to_owned()).collect();
-            let others = finders.iter().flat_map(|find| find(text));
+            let others = finders.iter().flat_map(|find| find(text, &file.real));
             let others = others.filter(|it| known.insert(it.without_punctuation().to_owned()));
             imports.extend(others.filter(|it| names_a_file(folder.join(it.without_punctuation()).clean())));
             imports.sort_by_key(|import| import.line);

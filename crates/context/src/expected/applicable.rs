@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use instructd_agents::names;
 use instructd_agents::personal::Personal;
 use instructd_agents::team::Team;
 use instructd_loader::place::Place;
@@ -19,7 +20,7 @@ use serde_json::Map;
 
 use super::on_request::{self, Listed};
 use crate::audience::{Audience, Audiences};
-use crate::documents::Documents;
+use crate::documents::{Documents, FileText};
 use crate::when::When;
 
 pub(crate) struct Applicable {
@@ -30,7 +31,7 @@ pub(crate) struct Applicable {
     pub(super) files: Vec<ApplicableFile>,
     /// The scoped rules that no read has matched.
     pub(super) waiting: Vec<(Unloaded, Skipped)>,
-    pub(super) on_request: Vec<(Unloaded, Listed)>,
+    pub(super) on_request: Vec<OnRequest>,
     pub(super) excluded: Vec<Skipped>,
     pub(super) unreadable: Vec<Skipped>,
     /// The folders of skills that apply only because of a read.
@@ -56,6 +57,23 @@ pub(super) struct ApplicableFile {
     pub of_sections: Vec<Audience>,
 }
 
+/// A rule that a model may ask for.
+pub(super) struct OnRequest {
+    pub rule: Unloaded,
+    pub listed: Listed,
+    text: Option<Arc<FileText>>,
+}
+
+impl OnRequest {
+    /// Whether it has each section of `other`, and applies in the same folder.
+    pub fn says_all_of(&self, other: &Self) -> bool {
+        names::folder_of(&self.listed.path) == names::folder_of(&other.listed.path)
+            && self.text.as_ref().zip(other.text.as_ref()).is_some_and(|(own, other)| {
+                other.own.identities().all(|section| own.own.identities().any(|it| it.covers(section)))
+            })
+    }
+}
+
 /// The real path and the audience of a rule that does not apply yet.
 pub(super) type Unloaded = (PathBuf, Audience);
 
@@ -79,6 +97,10 @@ impl Applicable {
                 audiences.of_file(path, &text.unwrap_or_default(), None),
             )
         };
+        let on_request = |listed: Listed| {
+            let text = view.read(&listed.path).ok().and_then(|it| documents.of_file(&it.real, &it.bytes));
+            OnRequest { rule: unloaded(&listed.path), listed, text }
+        };
         let entries = |reasons: &[Reason]| {
             Vec::from_iter(all.skipped.iter().filter(|entry| reasons.contains(&entry.reason)).cloned())
         };
@@ -88,7 +110,7 @@ impl Applicable {
         Ok(Self {
             files: files(view, &all, documents, &audiences),
             waiting: entries(&[Reason::OnRead]).into_iter().map(|it| (unloaded(&it.path), it)).collect(),
-            on_request: on_request::rules(&all).into_iter().map(|it| (unloaded(&it.path), it)).collect(),
+            on_request: on_request::rules(&all).into_iter().map(on_request).collect(),
             excluded: entries(&[Reason::Excluded]),
             met: met(&all, &skill_folders),
             nested_skills: skill_folders
@@ -179,12 +201,20 @@ impl Importer<'_> {
         };
         let in_markdown = self.imports.get_or_init(|| markdown::imports(self.text)).iter().cloned();
         let finders = instructd_agents::all().filter_map(|agent| agent.imports.finder());
-        let import = in_markdown.chain(finders.flat_map(|find| find(self.text))).find(leads_there);
+        let import =
+            in_markdown.chain(finders.flat_map(|find| find(self.text, &file.real))).find(leads_there);
         let section = import.as_ref().and_then(|import| document.section_at(import.line));
         let own = section.map_or(&file.of_file, |index| &file.of_sections[index]);
         let headings = section.into_iter().flat_map(|index| document.ancestors(index));
         let headings = Vec::from_iter(headings.map(|index| &*document.sections()[index].heading));
-        let frame = import.map(|it| document.frame_of_import(it.line, it.without_punctuation()));
+        let frame = import.map(|it| {
+            let with_mark = format!("@{}", it.without_punctuation().replace(' ', "\\ "));
+            // Another syntax has no `@` before the path, which may also start elsewhere.
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let line = self.text.lines().nth(it.line.saturating_sub(1)).unwrap_or_default();
+            let other = line.contains(&*name).then_some(line.trim()).filter(|_| !line.contains(&with_mark));
+            document.frame_of_import(it.line, other.unwrap_or(&with_mark))
+        });
         (
             audiences.of_import(own, &file.path, self.text, &headings, self.inherited.as_ref()),
             [file.frame.clone(), frame.unwrap_or_default()].concat(),

@@ -166,8 +166,16 @@ impl Expected {
         };
         let mut waiting =
             Vec::from_iter(all.waiting.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
-        let mut listed =
-            Vec::from_iter(all.on_request.iter().filter(|it| is_due(&it.0)).map(|it| it.1.clone()));
+        // Teams keep one rule in the folders of several agents.
+        let rules = all.on_request.iter().filter(|it| it.rule.1.includes(agent));
+        let (due, mut known): (Vec<_>, Vec<_>) = rules.partition(|it| is_due(&it.rule));
+        let mut listed = Vec::new();
+        for rule in due {
+            if !known.iter().any(|it| it.says_all_of(rule)) {
+                listed.push(rule.listed.clone());
+                known.push(rule);
+            }
+        }
         if lists_skills {
             listed.extend(on_request::unseen_skills(
                 view,

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 use instructd_agents::Agent;
-use instructd_loader::{Causes, Host, Prediction};
+use instructd_loader::{Cause, Causes, Host, Prediction};
 use instructd_proto::wire::{Answer, Error, Query, Reason, Result, Source};
 use instructd_text::{BYTES_PER_TOKEN, SectionSet};
 use instructd_vfs::View;
@@ -102,6 +102,12 @@ impl Context {
         self.real_paths
             .get_or_init(|| self.loaded.iter().map(|it| it.received.real.clone()).collect())
             .contains(real)
+    }
+
+    /// Whether the file at `path` is, or lies in, one of which it is not known what the agent does with it.
+    pub fn is_in_doubt(&self, path: &Path) -> bool {
+        let mut entries = self.answer.skipped.iter().filter(|entry| path.starts_with(&entry.path));
+        entries.any(|entry| self.causes.of(entry) == Some(&Cause::NotKnown))
     }
 
     pub(crate) fn awaits_approval(&self, path: &Path) -> bool {

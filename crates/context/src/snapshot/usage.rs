@@ -37,6 +37,11 @@ impl Snapshot {
     fn shown_by<'f>(&self, folders: impl IntoIterator<Item = &'f Folder>) -> BTreeSet<&'static Agent> {
         let own =
             folders.into_iter().filter(|it| !inventory::is_vendored(&self.root, &any_file_in(&it.path)));
-        own.flat_map(|it| &it.signs).copied().collect()
+        let own = Vec::from_iter(own);
+        let all: BTreeSet<&Agent> = own.iter().flat_map(|it| &it.signs).copied().collect();
+        let counts = |folder: &Folder, agent: &Agent| {
+            !folder.heirs.iter().any(|(owner, heir)| *owner == agent && all.contains(heir))
+        };
+        own.iter().flat_map(|it| it.signs.iter().copied().filter(|agent| counts(it, agent))).collect()
     }
 }

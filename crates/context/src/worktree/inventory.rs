@@ -27,6 +27,8 @@ pub struct Folder {
     pub misnamed: Vec<Misnamed>,
     /// The agents that it shows to be in use.
     pub signs: Vec<&'static Agent>,
+    /// Those of `signs` that only one name shows, each with the agent that has taken that name over.
+    pub heirs: Vec<(&'static Agent, &'static Agent)>,
 }
 
 pub struct Misnamed {
@@ -78,8 +80,8 @@ pub fn is_below(lower: &Path, upper: &Path) -> bool {
 
 impl Folder {
     pub fn of(view: &View, root: &Path, path: &Path, marks: &[OsString]) -> Self {
-        let mut folder =
-            Self { path: path.to_owned(), files: Vec::new(), misnamed: Vec::new(), signs: Vec::new() };
+        let (files, misnamed, signs, heirs) = Default::default();
+        let mut folder = Self { path: path.to_owned(), files, misnamed, signs, heirs };
         let spellings = |name: &str| spellings(view, path, marks, name);
         let has = |name: &str| spellings(name).iter().any(|found| found.ends_with(name));
         for name in names::all().iter().filter(|name| name.spec.role != Role::LastResort) {
@@ -113,6 +115,13 @@ impl Folder {
         }
         let configured = instructd_agents::all().filter(|agent| agent.settings.iter().any(|name| has(name)));
         folder.signs = folder.owners(view, root).chain(configured).collect();
+        let heir = |name: &Name| {
+            let heir = name.seekers.iter().find(|(agent, _)| agent.taken_over == Some(name.spec.name))?.0;
+            let is_the_only_sign =
+                |owner: &&Agent| folder.signs.iter().filter(|it| *it == owner).count() == 1;
+            Some((name.owner.filter(is_the_only_sign)?, heir))
+        };
+        folder.heirs = folder.files.iter().filter_map(|(_, name)| heir(name)).collect();
         folder
     }
 

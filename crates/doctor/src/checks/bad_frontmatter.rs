@@ -8,7 +8,8 @@ use super::check::Check;
 pub static CHECK: Check = Check {
     skipped: |run, entry| run.if_skipped(entry, Reason::InvalidFrontmatter, Code::BadFrontmatter),
     noted: |run, path, note| run.if_noted(path, note, NoteCode::InvalidFrontmatter, Code::BadFrontmatter),
-    ..Check::of(Code::BadFrontmatter, |_, _| {
-        "write valid YAML between two lines of `---`, with each glob in quotes".into()
+    ..Check::of(Code::BadFrontmatter, |_, loss| {
+        let usual = "write valid YAML between two lines of `---`, with each glob in quotes";
+        loss.remedy(Reason::InvalidFrontmatter).unwrap_or(usual).into()
     })
 };

@@ -20,7 +20,9 @@ pub static CHECK: Check = Check {
     skipped,
     noted: |run, path, note| run.if_noted(path, note, NoteCode::InvalidGlob, Code::BadGlob),
     surveyed,
-    ..Check::of(Code::BadGlob, |_, _| "correct the glob, or remove it".into())
+    ..Check::of(Code::BadGlob, |_, loss| {
+        loss.remedy(Reason::InvalidGlob).unwrap_or("correct the glob, or remove it").into()
+    })
 };
 
 fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instructd_agents::{Evidence, names};
+use instructd_agents::names;
 use instructd_proto::wire::doctor::Code;
 use instructd_text::SectionSet;
 
@@ -90,7 +90,8 @@ fn loss(run: &Run<'_>, &Repeat { file, bytes, first, is_whole }: &Repeat<'_>) ->
         && file.received.when == first.received.when
         && path.starts_with(&run.snapshot.root)
         && names::folder_of(path) == names::folder_of(earlier);
-    Some(if is_needed || !is_a_large_copy && (is_by_chance || !is_whole || run.is_a_guess()) {
+    let is_doubtful = [path, earlier].iter().any(|it| run.causes.is_doubtful(it));
+    Some(if is_needed || is_doubtful || !is_a_large_copy && (is_by_chance || !is_whole || run.is_a_guess()) {
         loss.keyed(&run.snapshot.root).weight(Weight::Never)
     } else {
         loss.keyed(&run.snapshot.identity(run.view, earlier))
@@ -121,8 +122,7 @@ fn listed_twice(snapshot: &Snapshot, run: &SkillRun, listed: &ListedSkill<'_>) -
     let cause = folder.as_ref().map_or(&*snapshot.root, |it| it.path).to_owned();
     // Teammates lack a personal copy, and a subfolder's may be there for those who start in it.
     let are_peers = folder.zip(other_folder).is_some_and(|(one, other)| one.giver == other.giver);
-    let is_sure = !matches!(run.agent.evidence, Evidence::Docs(_));
     let loss = Loss::new(Code::LoadsTwice, path, message).other(Some(other)).keyed(&cause).of(run.agent);
     let advice = Some("keep each skill in one folder, and link to it where another agent needs it".into());
-    Some(Loss { advice, ..loss }.weight(if are_peers && is_sure { Weight::IfUsed } else { Weight::Never }))
+    Some(Loss { advice, ..loss }.weight(if are_peers && run.agent.is_checked() { Weight::IfUsed } else { Weight::Never }))
 }

@@ -37,7 +37,9 @@ mod wrong_case;
 mod wrong_extension;
 mod wrong_time;
 
-use instructd_agents::{Agent, names};
+use instructd_agents::Agent;
+use instructd_agents::names::{self, Name};
+use instructd_loader::Cause;
 use instructd_proto::wire::Reason;
 use instructd_proto::wire::doctor::Code;
 
@@ -90,7 +92,9 @@ pub fn of(code: Code) -> &'static Check {
 pub fn in_run(run: &Run<'_>) -> Vec<Loss> {
     let mut losses = Vec::from_iter(CHECKS.iter().flat_map(|check| (check.answered)(run)));
     for entry in &run.answer.skipped {
-        losses.extend(CHECKS.iter().filter_map(|check| (check.skipped)(run, entry)));
+        let most =
+            if run.causes.of(entry) == Some(&Cause::NotKnown) { Weight::Never } else { Weight::Always };
+        losses.extend(CHECKS.iter().filter_map(|check| Some((check.skipped)(run, entry)?.at_most(most))));
     }
     for source in &run.answer.sources {
         let Some(path) = &source.path else { continue };
@@ -127,13 +131,21 @@ fn blame_settings(agent: &Agent, mut losses: Vec<Loss>) -> Vec<Loss> {
 
 /// Lowers what rests on a guess, and what an agent makes of a file that is written for another.
 fn temper(run: &Run<'_>, loss: Loss) -> Loss {
-    let foreign = || names::of(&loss.path).filter(|name| name.owner.is_some_and(|owner| owner != run.agent));
+    let foreign = || {
+        let is_anothers = |name: &&Name| name.owner.is_some_and(|owner| owner != run.agent);
+        names::of(&loss.path).filter(is_anothers).filter(|it| run.agent.taken_over != Some(it.spec.name))
+    };
+    // Where unreadable frontmatter is set apart as not known, each fault that is left stands in the docs.
+    let sets_it_apart = || names::of(&loss.path).and_then(|it| it.spec.format?.if_unreadable).is_some();
+    let is_sure = match loss.code {
+        Code::BadGlob | Code::BrokenLink | Code::Unreadable | Code::WrongExtension => true,
+        Code::BrokenImport | Code::OverBudget | Code::TurnedOff => true,
+        Code::TooCostly | Code::LoadsTwice => true,
+        Code::BadFrontmatter => !run.is_a_guess() || sets_it_apart(),
+        _ => !run.is_a_guess(),
+    };
     let limit = match loss.code {
-        Code::BadGlob | Code::BrokenLink | Code::Unreadable | Code::WrongExtension if run.is_a_guess() => {
-            Weight::Always
-        }
-        Code::TooCostly | Code::LoadsTwice => Weight::Always,
-        _ if run.is_a_guess() => Weight::Never,
+        _ if !is_sure => Weight::Never,
         Code::BadGlob | Code::BadFrontmatter | Code::BrokenImport if foreign().is_some() => Weight::IfNamed,
         Code::OutOfReach if foreign().is_some_and(|name| name.spec.is_folder()) => Weight::IfNamed,
         _ => Weight::Always,

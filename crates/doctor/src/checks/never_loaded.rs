@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use instructd_agents::names::{self, Name};
-use instructd_agents::{OnRead, Start};
+use instructd_agents::{Agent, OnRead, Start};
 use instructd_proto::wire::doctor::Code;
 
 use super::check::Check;
@@ -30,14 +30,16 @@ fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
     let mut losses = misnamed::find(survey, Code::NeverLoaded, message);
     let judged: HashSet<&Path> = survey.losses.iter().map(|loss| loss.path.as_path()).collect();
     for folder in survey.folders.iter().filter(|folder| folder.path != survey.snapshot.root) {
-        let strays =
-            folder.files.iter().filter(|(path, name)| is_root_only(name) && !judged.contains(&**path));
+        let strays = folder
+            .files
+            .iter()
+            .filter(|(path, name)| is_root_only(survey, name) && !judged.contains(&**path));
         for (path, name) in strays {
             let file = Unsought::new(survey, folder, path);
             if !file.readers.is_empty() || file.view.is_folder(path) || file.is_said_elsewhere() {
                 continue;
             }
-            let seekers = Vec::from_iter(name.seekers.iter().map(|(agent, _)| agent.name)).join(" or ");
+            let seekers = Vec::from_iter(seekers(survey, name).map(|agent| agent.name)).join(" or ");
             let message =
                 format!("no agent loads it: only {seekers} reads {}, and only in the root", name.spec.name);
             let loss = Loss::new(Code::NeverLoaded, path, message).weight(Weight::Always);
@@ -89,9 +91,13 @@ fn unread(survey: &Survey<'_>, Stray { path, agent, folder }: &Stray) -> Option<
 }
 
 /// Every other name gets a verdict wherever it stands.
-fn is_root_only(name: &Name) -> bool {
-    let stays_in_root = |(agent, _): &(&instructd_agents::Agent, _)| {
-        agent.start == Start::Root && agent.on_read == OnRead::Nothing
-    };
-    !name.is_unpredicted && name.seekers.iter().all(stays_in_root)
+fn is_root_only(survey: &Survey<'_>, name: &Name) -> bool {
+    let stays_in_root = |agent: &Agent| agent.start == Start::Root && agent.on_read == OnRead::Nothing;
+    !name.is_unpredicted && seekers(survey, name).next().is_some() && seekers(survey, name).all(stays_in_root)
+}
+
+/// Those that may be in use.
+fn seekers(survey: &Survey<'_>, name: &Name) -> impl Iterator<Item = &'static Agent> {
+    let all = name.seekers.iter().map(|(agent, _)| *agent);
+    all.filter(|agent| !agent.needs_a_sign || survey.snapshot.agents.contains(agent))
 }

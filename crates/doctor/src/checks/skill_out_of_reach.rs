@@ -108,6 +108,7 @@ fn loss(snapshot: &Snapshot, run: &SkillRun, has: &Holdings<'_>, entry: &Skipped
         // Such a file may be an example, or put away on purpose.
         (_, Some(Cause::Beyond(Boundary::Hidden) | Cause::Flawed(Flaw::Nested))) => Weight::IfNamed,
         (Reason::NotRead, None) | (Reason::OutOfReach, _) if !has.a_copy_of(snapshot, path) => Weight::IfUsed,
+        (_, Some(Cause::NotKnown)) if !has.a_copy_of(snapshot, path) => Weight::Never,
         _ => return None,
     };
     // Any number of subfolders can have a folder of this name, and that is one cause.
@@ -163,7 +164,7 @@ fn stray(snapshot: &Snapshot, agent: &Agent, path: &Path) -> Option<Loss> {
 fn destination(snapshot: &Snapshot, loss: &Loss) -> Option<PathBuf> {
     let folder = SkillFolder::around(&snapshot.root, &loss.path);
     let giver = match loss.key.detail {
-        Detail::Cause(None) => folder.map_or(&*snapshot.root, |it| it.giver),
+        Detail::Cause(None | Some(Cause::NotKnown)) => folder.map_or(&*snapshot.root, |it| it.giver),
         Detail::Cause(Some(Cause::Beyond(Boundary::AboveStart))) => &snapshot.cwd,
         Detail::Cause(Some(Cause::Beyond(Boundary::RootOnly | Boundary::BelowStart))) => &snapshot.root,
         _ => return folder.map(|it| it.path.to_owned()),

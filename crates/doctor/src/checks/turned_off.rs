@@ -42,10 +42,12 @@ fn skipped(run: &Run<'_>, entry: &Skipped) -> Option<Loss> {
     let loss = Loss::new(Code::TurnedOff, path, format!("{start}{}{place}", entry.message)).other(by);
     let cause = if is_import { &snapshot.root } else { by.unwrap_or(path) };
     let loss = loss.keyed(cause).detail(Detail::setting_of(entry));
+    let remedy = run.agent.remedy(Reason::Unsupported).filter(|_| entry.reason == Reason::Unsupported);
+    let loss = Loss { advice: remedy.map(Into::into), ..loss };
     Some(loss.line(entry.line.filter(|_| by.is_none())).weight(weight))
 }
 
 fn advice(_: &Snapshot, loss: &Loss) -> String {
     let remedy = loss.remedy(Reason::NeedsApproval).filter(|_| loss.key.setting().is_none());
-    remedy.unwrap_or("if that is not meant, change the setting").into()
+    loss.advice.as_deref().or(remedy).unwrap_or("if that is not meant, change the setting").into()
 }

@@ -30,7 +30,9 @@ pub fn answered(run: &Run<'_>) -> Vec<Loss> {
             let Some(target) = in_home.into_iter().chain(beside()).find(|it| view.is_file(it)) else {
                 continue;
             };
-            if view.real_path(&target).is_some_and(|real| run.context.loads(&real)) {
+            if view.real_path(&target).is_some_and(|real| run.context.loads(&real))
+                || run.context.is_in_doubt(&target)
+            {
                 continue;
             }
             let (name, shown) = (run.agent.name, snapshot.show(&target));

@@ -16,7 +16,7 @@ use crate::survey::{Survey, Timing};
 use instructd_context::Snapshot;
 
 /// The keys for a scope that no dialect knows, in the form of [`plain`].
-const OTHER_SCOPE_KEYS: [&str; 4] = ["filematchpattern", "include", "pattern", "appliesto"];
+const OTHER_SCOPE_KEYS: [&str; 3] = ["include", "pattern", "appliesto"];
 /// How far down frontmatter is looked for that does not stand at the top.
 const LINES_ABOVE: usize = 5;
 
@@ -107,7 +107,10 @@ fn judge(path: &Path, text: &str, agent: &'static Agent, timing: Timing) -> Opti
         (Timing::OnRequest, Some(key)) if statement.is_none_or(|it| it.intent == Intent::Always) => {
             format!("put `{}` in its frontmatter, or name its files under `{key}`", line_for_always(format?)?)
         }
-        (_, Some(key)) => format!("name its files under `{key}`, the key that {name} reads"),
+        (_, Some(key)) => match format.map_or("", |it| it.for_files) {
+            "" => format!("name its files under `{key}`, the key that {name} reads"),
+            line => format!("put `{line}` in its frontmatter, and name its files under `{key}`"),
+        },
         (_, None) => format!("{name} has no scoped rules here: move it to the folder that it is about"),
     };
     let loss = Loss::new(Code::WrongTime, path, message).line(line).weight(weight).of(agent);
@@ -121,10 +124,14 @@ fn format_of(agent: &Agent, path: &Path) -> Option<&'static RuleFormat> {
 
 fn line_for_always(format: &RuleFormat) -> Option<String> {
     let all_files = format!("{}: \"**\"", format.keys.first()?);
-    ["alwaysApply: true", "trigger: always_on", &all_files].into_iter().map(String::from).find(|line| {
-        let rule = Rule::of(format, &Document { head: Some(line), body: "", lines_before_body: 0 });
-        matches!(rule.when, When::Always | When::OnRead)
-    })
+    ["alwaysApply: true", format.always, &all_files]
+        .into_iter()
+        .filter(|it| !it.is_empty())
+        .map(String::from)
+        .find(|line| {
+            let rule = Rule::of(format, &Document { head: Some(line), body: "", lines_before_body: 0 });
+            matches!(rule.when, When::Always | When::OnRead)
+        })
 }
 
 /// The frontmatter, even if blank lines or a comment stand above it, and how many lines those are.
@@ -151,7 +158,7 @@ fn statements(head: &str, lines_above: usize) -> Vec<Statement> {
     let statement = |key: &str| {
         let intent = match (plain(key).as_str(), fields.text(key)) {
             ("alwaysapply", _) if fields.is_true(key) => Intent::Always,
-            ("alwaysapply", _) | ("trigger" | "inclusion", Some("manual" | "model_decision")) => {
+            ("alwaysapply", _) | ("trigger" | "inclusion", Some("manual" | "model_decision" | "auto")) => {
                 Intent::OnRequest
             }
             ("trigger" | "inclusion", Some("always" | "always_on")) => Intent::Always,
@@ -168,8 +175,11 @@ fn statements(head: &str, lines_above: usize) -> Vec<Statement> {
         Some(Statement { intent, key: key.to_owned(), line })
     };
     let mut statements = Vec::from_iter(fields.keys().filter_map(statement));
-    // Beside globs for all files, `alwaysApply: false` asks for no more than that a file is read.
-    if fields.keys().any(|key| is_scope_key(&plain(key)) && !fields.patterns(key).is_empty()) {
+    // A key that names the mode outweighs globs that an editor has left behind.
+    if statements.iter().any(|it| it.intent == Intent::OnRequest && plain(&it.key) != "alwaysapply") {
+        statements.retain(|statement| statement.intent != Intent::Scoped);
+    } else if fields.keys().any(|key| is_scope_key(&plain(key)) && !fields.patterns(key).is_empty()) {
+        // Beside globs for all files, `alwaysApply: false` asks for no more than that a file is read.
         statements.retain(|statement| statement.intent != Intent::OnRequest);
     }
     statements

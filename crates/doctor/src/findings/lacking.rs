@@ -5,7 +5,7 @@ use std::path::Path;
 
 use foldhash::HashMap;
 use instructd_agents::{Agent, OnRead, Start, names};
-use instructd_context::{Lack, Question, Snapshot, When};
+use instructd_context::{Lack, Question, Snapshot, When, any_file_in};
 use instructd_loader::{Boundary, Cause};
 use instructd_proto::wire::doctor::Code;
 
@@ -92,9 +92,19 @@ fn excuse(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack) -> Option<Exc
         let loaded = start().filter(|_| lack.lines <= 2)?.loaded.clone();
         Some(loaded.iter().any(|it| only_points_to(snapshot, &lack.path, &it.path)))
     };
+    let is_in_doubt = || {
+        let read = match &lack.when {
+            When::Start => None,
+            When::InFolder(folder) => Some(any_file_in(folder)),
+            When::ForFiles(scope) => Some(scope.witness.clone()),
+        };
+        let context = snapshot.gets(&Question::at_start(agent, &lack.start).touching(read));
+        context.is_ok_and(|it| it.is_in_doubt(&lack.path) || it.is_in_doubt(&lack.origin))
+    };
     match &lack.when {
         _ if lack.is_pointed_to() => Some(Excuse::IsPointedTo),
         _ if lack.awaits_approval => Some(Excuse::AwaitsApproval),
+        _ if !agent.is_checked() && is_in_doubt() => Some(Excuse::IsNotKnown),
         When::InFolder(_) if agent.on_read == OnRead::Nothing => Some(Excuse::NoNestedFiles),
         When::ForFiles(_) if agent.on_read == OnRead::Nothing || agent.own_rules().is_none() => {
             Some(Excuse::NoScopedRules)
@@ -113,6 +123,10 @@ fn loss(snapshot: &Snapshot, agent: &'static Agent, lack: &Lack, excuse: Option<
         Some(Excuse::AwaitsApproval) => (
             format!("{name} loads it only once its user has approved that"),
             "approve it when the agent asks",
+        ),
+        Some(Excuse::IsNotKnown) => (
+            format!("it is not known whether {name} gets it"),
+            "put its text where the agent's docs say that it looks, such as in AGENTS.md",
         ),
         Some(Excuse::IsASignpost) => (
             format!("{name} does not load it, but loads the file that it points to"),

@@ -26,7 +26,7 @@ impl Inspector<'_> {
         let seekers = names::of(path).into_iter().flat_map(|name| &name.seekers);
         let finders =
             seekers.filter(|(_, spec)| spec.has_imports).filter_map(|(agent, _)| agent.imports.finder());
-        let imports = markdown::imports(body).into_iter().chain(finders.flat_map(|find| find(body)));
+        let imports = markdown::imports(body).into_iter().chain(finders.flat_map(|find| find(body, path)));
 
         let lines = Vec::from_iter(
             body.split_inclusive('\n')

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instructd_agents::{Agent, Evidence};
+use instructd_agents::Agent;
 use instructd_loader::Causes;
 use instructd_proto::wire::doctor::Code;
 use instructd_proto::wire::{Answer, Note, NoteCode, Reason, Skipped, Source};
@@ -72,6 +72,6 @@ impl<'a> Run<'a> {
 
     /// Whether the answer rests on the agent's docs alone.
     pub fn is_a_guess(&self) -> bool {
-        matches!(self.agent.evidence, Evidence::Docs(_))
+        !self.agent.is_checked()
     }
 }

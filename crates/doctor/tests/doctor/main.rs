@@ -13,3 +13,4 @@ mod support;
 mod sync;
 mod team;
 mod timing;
+mod unchecked_agents;

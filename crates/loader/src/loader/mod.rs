@@ -215,6 +215,16 @@ impl<'a> Loader<'a> {
         self.skip(entry);
     }
 
+    /// Like `skip`, where it is not known what the agent does. Nothing warns of such a file.
+    pub fn doubt(&mut self, entry: Skipped) {
+        self.skip_for(Cause::NotKnown, entry);
+    }
+
+    /// Says that the source at `path` may not load after all.
+    pub fn doubt_source(&mut self, path: &Path) {
+        self.causes.doubtful_sources.insert(path.to_owned());
+    }
+
     /// Lists `path` as a file of a kind that the agent reads, in a place where it does not look.
     pub fn out_of_reach(&mut self, path: &Path, boundary: Boundary, message: impl Into<String>) {
         self.skip_for(Cause::Beyond(boundary), Skipped::new(path, Reason::OutOfReach, message));

@@ -43,6 +43,10 @@ impl Search<'_, '_> {
     fn list_unread(&mut self, folder: &Located, path: &Path) {
         let (agent, name) = (self.agent, folder.declared.path);
         let is_project = folder.scope == Scope::Project;
+        if is_project && self.rules.doubtful_folders.contains(&name) {
+            let message = format!("it is not known whether {agent} reads skills in {name}");
+            return self.skip(Some(Cause::NotKnown), Skipped::new(path, Reason::NotRead, message));
+        }
         if !is_project || self.rules.project_folders().all(|own| own != name) {
             let name = if is_project { Path::new(name) } else { &folder.path };
             let message = format!("{agent} reads no skills in {}", name.display());

@@ -28,6 +28,8 @@ pub const FILE: &str = "SKILL.md";
 pub struct Rules {
     /// In the order that `same_name` speaks of.
     pub folders: &'static [Folder],
+    /// Those of a project of which it is not known whether it reads them.
+    pub doubtful_folders: &'static [&'static str],
     /// The top of its project, for the folders that depend on that.
     pub top: folders::Top,
     pub layout: Layout,
@@ -62,6 +64,7 @@ pub enum SameName {
 impl Rules {
     pub const DEFAULTS: Self = Self {
         folders: &[],
+        doubtful_folders: &[],
         top: git_root_or_top,
         layout: Layout::FLAT,
         format: Format::DEFAULTS,

@@ -59,7 +59,7 @@ fn stays_absent(baseline: &Baseline, view: &View, path: &Path) -> bool {
 /// All that some agent could take `text` to import, if it stood in the file at `path`.
 fn targets<'t>(text: &str, path: &'t Path) -> impl Iterator<Item = PathBuf> + use<'t> {
     let finders = instructd_agents::all().filter_map(|agent| agent.imports.finder());
-    let imports = markdown::imports(text).into_iter().chain(finders.flat_map(|find| find(text)));
+    let imports = markdown::imports(text).into_iter().chain(finders.flat_map(|find| find(text, path)));
     let imports = Vec::from_iter(imports.filter(|import| !import.is_url()));
     let words = imports.into_iter().flat_map(|it| [it.without_punctuation().to_owned(), it.target]);
     // `@/components` is a module and `@app.route("/")` a decorator, and neither is a file of any machine.

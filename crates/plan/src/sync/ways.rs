@@ -13,7 +13,7 @@ use super::baseline::Baseline;
 use super::draft::{Bridge, Draft, Form};
 use super::lock::Kind;
 use super::need::{Need, Timing};
-use super::{copy, hosts};
+use super::{copy, found, hosts};
 use instructd_context::inventory::SHARED_FILE;
 
 /// The name, in a folder of rules, of the file that holds our imports and pointers.
@@ -61,10 +61,18 @@ impl<'a> Builder<'a> {
         Self { baseline, draft, team, agent, view: draft.files.view() }
     }
 
+    /// The folder of rules in which people keep the agent's, else its usual one.
+    fn own_rules(&self) -> Option<&'static FileSpec> {
+        let (view, root) = (self.baseline.snapshot.view(), self.baseline.root());
+        let mut own = self.agent.files.iter().filter(|spec| spec.is_own && spec.is_folder());
+        own.find(|spec| !found::files_below(&view, &root.join(spec.name)).is_empty())
+            .or(self.agent.own_rules())
+    }
+
     /// The ways to try for `need`, the best first.
     pub fn ways(&self, need: &Need) -> Vec<Way> {
         let (agent, may_link) = (self.agent, self.baseline.may_link());
-        let rules = agent.own_rules().into_iter();
+        let rules = self.own_rules().into_iter();
         let rules = rules.flat_map(|spec| [false, true].map(|is_exclusive| Way::Rule { spec, is_exclusive }));
         let folder = match &need.timing {
             Timing::Start => self.baseline.root(),
@@ -73,7 +81,7 @@ impl<'a> Builder<'a> {
             }
             Timing::InFolder(folder) => folder,
             Timing::ForFiles(_) => {
-                return agent
+                return self
                     .own_rules()
                     .filter(|_| may_link)
                     .map(Way::Link)
@@ -126,7 +134,7 @@ impl<'a> Builder<'a> {
         // The shared file may be a link that the agent does not follow.
         let is_its_own_shared_file =
             |spec: &&FileSpec| spec.is_own && spec.name.ends_with(SHARED_FILE) && agent.own_rules().is_none();
-        hosts.extend(absent.iter().copied().filter(is_usual).chain(agent.own_rules().filter(is_read)));
+        hosts.extend(absent.iter().copied().filter(is_usual).chain(self.own_rules().filter(is_read)));
         hosts.extend(absent.into_iter().filter(is_its_own_shared_file));
         hosts
     }
@@ -255,7 +263,8 @@ impl<'a> Builder<'a> {
             Timing::OnRequest { description }
                 if names::is_rule(&need.path) && names::folder_of(&need.path) == root =>
             {
-                (root, format.head(RuleTime::OnRequest(description))?)
+                let name = need.path.file_name()?.to_str()?.split('.').next()?;
+                (root, format.head(RuleTime::OnRequest { name, description })?)
             }
             _ => return None,
         };

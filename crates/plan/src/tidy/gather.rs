@@ -71,8 +71,13 @@ pub fn gather(files: &Snapshot, folder: &Path, sources: &[PathBuf]) -> Gathered 
             MoveKind::Rename
         } else if takes.contains(&true) {
             let parse = |text: &str| names::parse(text, &target);
+            // A rule's name may be all that says what it is about.
+            let topic = path.file_name().and_then(|it| it.to_str()?.split('.').next());
+            let topic =
+                topic.filter(|_| names::is_rule(path)).map(|it| format!(": {}", markdown::as_text(it)));
+            let title = format!("{CONTINUED}{}", topic.unwrap_or_default());
             let Some(merged) =
-                written(shared.text.clone(), &target).with_sections_of(&there, &takes, CONTINUED, &parse)
+                written(shared.text.clone(), &target).with_sections_of(&there, &takes, &title, &parse)
             else {
                 gathered.left.push(Left::new(path, "its sections would not keep their meaning in AGENTS.md"));
                 continue;

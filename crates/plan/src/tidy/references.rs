@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use instructd_agents::UNIVERSAL;
+use instructd_agents::{UNIVERSAL, names};
 use instructd_context::Snapshot;
 use instructd_loader::syntax::markdown;
 use instructd_loader::text;
@@ -82,9 +82,11 @@ impl<'m> Gone<'m> {
     /// The first line of each file that names an old place. `disk` is read where `draft` has no edit.
     pub fn mentions(&self, draft: &Draft, disk: &dyn FileSystem) -> Vec<Mention> {
         let (files, root) = (&draft.files, &draft.files.root);
-        let old = Vec::from_iter(
-            self.0.keys().filter_map(|path| Some((*path, path.strip_prefix(root).ok()?.to_str()?))),
-        );
+        // What reads a whole folder of rules misses one that has left it.
+        let folders = self.0.keys().filter(|it| names::is_rule(it)).filter_map(|it| it.parent());
+        let old = BTreeSet::from_iter(self.0.keys().copied().chain(folders)).into_iter();
+        let old =
+            Vec::from_iter(old.filter_map(|path| Some((path, path.strip_prefix(root).ok()?.to_str()?))));
         let own = files
             .tree()
             .files()
@@ -124,8 +126,14 @@ pub fn mapped(places: &BTreeMap<&Path, &Path>, path: &Path) -> Option<PathBuf> {
 /// Where `name` stands in `text`, and is not part of a longer name.
 fn first_mention(text: &str, name: &str) -> Option<usize> {
     let goes_on = |letter: char| letter.is_alphanumeric() || "-_".contains(letter);
-    let is_whole =
-        |at: &usize| !text[..*at].ends_with(goes_on) && !text[at + name.len()..].starts_with(goes_on);
+    let is_a_folder_on_the_way =
+        |rest: &str| rest.strip_prefix('/').is_some_and(|it| it.starts_with(goes_on));
+    let is_whole = |at: &usize| {
+        let rest = &text[at + name.len()..];
+        !text[..*at].ends_with(goes_on)
+            && !rest.starts_with(goes_on)
+            && !(is_a_folder_on_the_way(rest) && names::of(Path::new(name)).is_some())
+    };
     text.contains(name).then(|| text.match_indices(name).map(|it| it.0).find(is_whole)).flatten()
 }
 

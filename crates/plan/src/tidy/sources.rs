@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use instructd_agents::names::{self, SHARED_FILE};
-use instructd_agents::{Agent, UNIVERSAL};
+use instructd_agents::{Agent, Imports, UNIVERSAL};
 use instructd_context::{Conflict, Question, Snapshot, When};
 use instructd_loader::syntax::markdown;
 use instructd_proto::wire::{Error, ErrorKind, Result};
@@ -83,7 +83,9 @@ fn obstacle(
     is_behind_the_target: bool,
 ) -> Option<&'static str> {
     let view = files.view();
-    let can_import = names::of(path).is_some_and(|name| name.spec.has_imports);
+    let can_import = names::of(path).is_some_and(|name| {
+        name.spec.has_imports && name.owner.is_none_or(|it| !matches!(it.imports, Imports::Other(_)))
+    });
     let imports = markdown::imports(&files.text(&view, path).unwrap_or_default());
     let would_import = imports.iter().any(|it| {
         [path, target].iter().any(|from| view.is_file(&from.with_file_name(it.without_punctuation())))

@@ -10,6 +10,7 @@ use instructd_vfs::View;
 use serde_json::{Value, json};
 
 use super::{AGENT, shell_reads};
+use crate::dialects::windsurf;
 use crate::hook::{
     self, Approval, Entries, Event, Form, HookPoint, Incoming, Moment, Setup, TIMEOUT, Tool, Trigger, shell,
     specific_output,
@@ -42,7 +43,7 @@ pub static POINT: HookPoint = HookPoint {
         Tool::writes("Edit", "file_path").loading(),
         Tool::runs("Bash", "command").showing(SHOWN_IN_THE_SHELL).loading_if(was_a_read),
     ],
-    variables: &["AI_AGENT", "CLAUDE_PROJECT_DIR", "COPILOT_CLI"],
+    variables: &["AI_AGENT", "CLAUDE_PROJECT_DIR", "COPILOT_CLI", windsurf::HOOK_VARIABLE],
     parse: hook::Fields::parse,
     read,
     write: specific_output,
@@ -64,6 +65,12 @@ fn read(incoming: &Incoming<'_>) -> Option<Event> {
     }
     // They run these hooks too, but load other files than Claude Code does.
     if fields.is_from_vs_code() || fields.cursor_version.is_some() {
+        return None;
+    }
+    // So does Windsurf, and what it does with their text is not known. Either may run in the other's shell.
+    if incoming.env.get(windsurf::HOOK_VARIABLE).is_some()
+        && (!is_claudes || fields.transcript_path.is_none())
+    {
         return None;
     }
     let mut event = incoming.event(AGENT.id, ROOM);

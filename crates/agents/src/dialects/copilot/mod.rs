@@ -43,7 +43,7 @@ pub static AGENT: Agent = Agent {
     ignores_case: true,
     rule_opt_out: Some("excludeAgent: coding-agent"),
     on_read: OnRead::Files,
-    imports: Imports::At(imports::find),
+    imports: Imports::At(|text, _| imports::find(text)),
     on_purpose,
     hook_point: Some(&hook::POINT),
     skills: Some(&skills::RULES),

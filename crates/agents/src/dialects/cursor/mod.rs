@@ -47,7 +47,7 @@ static SKILLS: Rules = Rules {
     ..Rules::DEFAULTS
 };
 
-const RULES: RuleFormat = RuleFormat {
+pub(super) const RULES: RuleFormat = RuleFormat {
     endings: &[".mdc"],
     mistaken_endings: &[".md"],
     keys: &["globs"],

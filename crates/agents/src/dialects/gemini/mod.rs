@@ -63,7 +63,7 @@ pub static AGENT: Agent = Agent {
     ],
     special: &[special(&[".gemini/extensions"], "a part of an extension for Gemini CLI")],
     on_read: OnRead::Files,
-    imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
+    imports: Imports::At(|text, _| find_imports::find(text, IMPORTS.code)),
     on_purpose,
     hook_point: Some(&hook::POINT),
     skills: Some(&skills::RULES),

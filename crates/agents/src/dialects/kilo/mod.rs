@@ -66,7 +66,7 @@ pub static AGENT: Agent = Agent {
     }),
     remedies: &[(Reason::Unsupported, "write `${env:NAME}`, which Kilo CLI takes for text")],
     on_read: OnRead::Files,
-    imports: Imports::Other(references::find),
+    imports: Imports::Other(|text, _| references::find(text)),
     on_purpose: |own, sources| Ok(Session::new(own, &VARIANT).turned_off(sources)),
     hook_point: Some(&HookPoint { read: |incoming| hook::read(incoming, AGENT.id), ..hook::POINT }),
     mcp: Some(McpSetting {

@@ -48,7 +48,7 @@ pub static AGENT: Agent = Agent {
     preventions: &[("context", Reason::NotRead), ("contextFileName", Reason::NotRead)],
     remedies: &[(Reason::IgnoredSetting, "set `context.fileName` in ~/.qwen/settings.json")],
     on_read: OnRead::Files,
-    imports: Imports::At(|text| find_imports::find(text, IMPORTS.code)),
+    imports: Imports::At(|text, _| find_imports::find(text, IMPORTS.code)),
     on_purpose,
     hook_point: Some(&hook::POINT),
     mcp: Some(McpSetting {

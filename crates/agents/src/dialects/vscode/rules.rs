@@ -30,6 +30,7 @@ pub const INSTRUCTIONS: RuleFormat = RuleFormat {
     when,
     spelling: GlobSpelling::Quoted,
     always: "applyTo: \"**\"",
+    ..RuleFormat::PLAIN
 };
 
 /// `applyTo` has no default, and counts only as one text.

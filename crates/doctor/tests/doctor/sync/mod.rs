@@ -9,6 +9,7 @@ mod output;
 mod promises;
 mod tidy;
 mod tidy_promises;
+mod unchecked_agents;
 mod unfollowed_links;
 mod with_the_doctor;
 

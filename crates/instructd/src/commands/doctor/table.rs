@@ -1,6 +1,7 @@
 //! An explanation, laid out for a person: what each agent does with each file, then the reasons.
 
 use anstyle::Style;
+use instructd_agents::Agent;
 use instructd_proto::wire::doctor::{Explanation, Row, Subject};
 use textwrap::core::display_width;
 
@@ -55,6 +56,13 @@ pub fn text(mut explanation: Explanation, layout: &Layout<'_>) -> String {
     }
     if !explanation.complete {
         text += &format!("\n{WARN}A limit was met, so there may be more.{WARN:#}\n");
+    }
+    let is_shown = |agent: &&Agent| agents.iter().any(|column| column.dialect == agent.dialect());
+    let unchecked = instructd_agents::all().filter(|agent| !agent.is_checked()).filter(is_shown);
+    let unchecked = Vec::from_iter(unchecked.map(|agent| agent.id)).join(", ");
+    if !unchecked.is_empty() {
+        let words = format!("Taken from docs, and not checked against the agent: {unchecked}.");
+        text += &format!("\n{DIM}{}{DIM:#}\n", paragraph(&words, "", "", width).trim_end());
     }
     if hidden > 0 {
         text += &format!(

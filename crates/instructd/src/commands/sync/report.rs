@@ -128,9 +128,11 @@ impl Report<'_> {
 
     fn shares(&self) -> String {
         let lines_width = if self.plan.agents.iter().any(|it| it.lines.pointed > 0) { 31 } else { 15 };
+        let names = self.plan.agents.iter().map(|it| it.dialect.name().len() + 2).fold(10, usize::max);
         let row = |cells: [&str; 4]| {
             let [agent, lines, tokens, on_request] = cells;
-            format!("{agent:<10}{lines:<lines_width$}{tokens:<17}{on_request}").trim_end().to_owned() + "\n"
+            format!("{agent:<names$}{lines:<lines_width$}{tokens:<17}{on_request}").trim_end().to_owned()
+                + "\n"
         };
         let of_agent = |share: &AgentShare| {
             let (lines, total) = (&share.lines, share.lines.total);
@@ -149,7 +151,7 @@ impl Report<'_> {
                 lines
                     .started_in
                     .iter()
-                    .map(|it| format!("{:10}(when started in {}/)\n", "", self.paths.show(it))),
+                    .map(|it| format!("{:names$}(when started in {}/)\n", "", self.paths.show(it))),
             )
         };
         let has_more = self.plan.agents.iter().any(|it| it.on_request_gained + it.on_request_pointed > 0);
