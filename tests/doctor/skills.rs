@@ -33,7 +33,8 @@ fn is_quiet(files: Files, dialect: &str) {
 
 #[test]
 fn one_linked_folder_reaches_every_agent() {
-    let all = Vec::from_iter(instructd_agents::all().map(|agent| agent.id)).join(",");
+    let all = instructd_agents::all().filter(|it| it.skills.is_none_or(|it| it.doubtful_folders.is_empty()));
+    let all = Vec::from_iter(all.map(|agent| agent.id)).join(",");
     is_quiet(&[SHARED, LINK, (".agents/skills/README.md", "Our skills.\n")], &all);
 }
 

@@ -52,6 +52,13 @@ struct Dead<'a> {
 fn surveyed(survey: &Survey<'_>) -> Vec<Loss> {
     let snapshot = survey.snapshot;
     let mut dead = prose::search(survey, |file, text| dead_in(snapshot, file, text));
+    // To some agents a link can be an import, which has a finding already.
+    let imports = Vec::from_iter(survey.losses.iter().filter(|it| it.code == Code::BrokenImport));
+    dead.retain(|dead| {
+        let is_it = |target: &PathBuf| dead.places.iter().any(|it| it == snapshot.relative(target));
+        dead.form != Form::Link
+            || !imports.iter().any(|it| it.path == dead.file && it.other.as_ref().is_some_and(is_it))
+    });
     let namesakes = namesakes(survey, &dead);
     let all_of = |dead: &Dead<'_>| {
         dead.tail.file_name().and_then(|it| namesakes.get(it)).map_or(&[][..], Vec::as_slice)
