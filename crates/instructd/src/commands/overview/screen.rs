@@ -47,13 +47,13 @@ pub fn text(facts: &Facts, home: &Path, width: usize) -> String {
     let more = "`instructd explain` shows who reads what, and `instructd --help` all commands.";
     let more = format!("{DIM}{}{DIM:#}\n", paragraph(more, "", "", width).trim_end());
 
-    let with_problems = |number| {
+    let screen = |number, more: &str| {
         let problems = problems(facts, number, &Paths { root, home }, width);
-        let parts = [&*top, &problems, &next, &more].into_iter().filter(|part| !part.is_empty());
+        let parts = [&*top, &problems, &next, more].into_iter().filter(|part| !part.is_empty());
         Vec::from_iter(parts).join("\n")
     };
-    let mut screens = (2..=PROBLEMS_SHOWN).rev().map(with_problems);
-    screens.find(|screen| screen.lines().count() <= HEIGHT).unwrap_or_else(|| with_problems(1))
+    let mut screens = (1..=PROBLEMS_SHOWN).rev().map(|number| screen(number, &more));
+    screens.find(|screen| screen.lines().count() <= HEIGHT).unwrap_or_else(|| screen(1, ""))
 }
 
 fn shares(facts: &Facts, width: usize) -> String {
