@@ -247,4 +247,12 @@ proptest! {
             assert!(check(&synced).is_none(), "sync is advised again");
         }
     }
+
+    #[test]
+    fn so_they_do_for_agents_that_are_known_from_their_docs(files in repos()) {
+        let signs = [(".agent/workflows/a.md", "Ship.\n"), (".devin/config.json", "{}"), (".kiroignore", "")];
+        if let Some(synced) = check(&trusting(&files).with(&signs)) {
+            assert!(check(&synced).is_none(), "sync is advised again");
+        }
+    }
 }
