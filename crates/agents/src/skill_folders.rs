@@ -24,10 +24,16 @@ pub fn skill_folders() -> &'static [&'static str] {
 
 /// Those folders wherever the query leads, the deepest first.
 pub fn on_the_way(loader: &Loader<'_>) -> Vec<Located> {
-    let named = skill_folders().iter().map(|name| folder(Base::OnTheWay, name).with_hidden());
-    let mut folders: Vec<_> = named.flat_map(|it| it.locate(loader, &loader.place.real_root, None)).collect();
-    folders.sort_by(|a, b| b.giver.cmp(&a.giver));
-    folders
+    // The way is the same for each name.
+    let givers = folder(Base::OnTheWay, "").locate(loader, &loader.place.real_root, None);
+    let within = |giver: Located| {
+        skill_folders().iter().map(move |name| Located {
+            path: giver.giver.join(name),
+            declared: folder(Base::OnTheWay, name).with_hidden(),
+            ..giver.clone()
+        })
+    };
+    givers.into_iter().flat_map(within).collect()
 }
 
 /// The folders of skills that `agent` reads in the user's home.

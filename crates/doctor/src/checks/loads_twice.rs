@@ -124,5 +124,9 @@ fn listed_twice(snapshot: &Snapshot, run: &SkillRun, listed: &ListedSkill<'_>) -
     let are_peers = folder.zip(other_folder).is_some_and(|(one, other)| one.giver == other.giver);
     let loss = Loss::new(Code::LoadsTwice, path, message).other(Some(other)).keyed(&cause).of(run.agent);
     let advice = Some("keep each skill in one folder, and link to it where another agent needs it".into());
-    Some(Loss { advice, ..loss }.weight(if are_peers && run.agent.is_checked() { Weight::IfUsed } else { Weight::Never }))
+    Some(Loss { advice, ..loss }.weight(if are_peers && run.agent.is_checked() {
+        Weight::IfUsed
+    } else {
+        Weight::Never
+    }))
 }

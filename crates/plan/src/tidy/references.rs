@@ -130,9 +130,8 @@ fn first_mention(text: &str, name: &str) -> Option<usize> {
         |rest: &str| rest.strip_prefix('/').is_some_and(|it| it.starts_with(goes_on));
     let is_whole = |at: &usize| {
         let rest = &text[at + name.len()..];
-        !text[..*at].ends_with(goes_on)
-            && !rest.starts_with(goes_on)
-            && !(is_a_folder_on_the_way(rest) && names::of(Path::new(name)).is_some())
+        let names_another_rule = is_a_folder_on_the_way(rest) && names::of(Path::new(name)).is_some();
+        !(text[..*at].ends_with(goes_on) || rest.starts_with(goes_on) || names_another_rule)
     };
     text.contains(name).then(|| text.match_indices(name).map(|it| it.0).find(is_whole)).flatten()
 }
