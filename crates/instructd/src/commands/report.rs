@@ -6,7 +6,8 @@ use std::path::Path;
 
 use anstyle::Style;
 use anyhow::Result;
-use instructd_proto::wire::{Answer, Skipped, Source, State, Why};
+use indexmap::IndexMap;
+use instructd_proto::wire::{Answer, Dialect, Skipped, Source, State, Why};
 use serde::Serialize;
 
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, count, size};
@@ -26,13 +27,16 @@ struct Row {
 pub fn print(answer: &Answer, home: &Path) -> Result<()> {
     let paths = Paths { root: &answer.root, home };
     let sources = answer.sources.iter().map(|source| source_row(source, &paths));
-    let rows: Vec<Row> =
-        sources.chain(answer.skipped.iter().map(|entry| skipped_row(entry, &paths))).collect();
+    let mut skipped: IndexMap<&str, Vec<Row>> = IndexMap::new();
+    for entry in &answer.skipped {
+        skipped.entry(&entry.message).or_default().push(skipped_row(entry, &paths));
+    }
+    let rows = Vec::from_iter(sources.chain(skipped.into_iter().flat_map(|(why, rows)| explained(rows, why))));
     let width =
         rows.iter().map(|row| row.name.chars().count()).filter(|it| *it <= NAME_COLUMN).max().unwrap_or(0);
 
     let mut text = String::new();
-    writeln!(text, "{BOLD}{}{BOLD:#} in {}", answer.dialect, paths.show(&answer.root))?;
+    writeln!(text, "{BOLD}{}{BOLD:#} in {}", agent_name(&answer.dialect), paths.show(&answer.root))?;
     for Row { style, verdict, name, summary, details } in rows {
         writeln!(text, "  {style}{verdict:<7}{style:#}  {name:<width$}  {summary}")?;
         for detail in details {
@@ -53,9 +57,21 @@ pub fn print(answer: &Answer, home: &Path) -> Result<()> {
     Ok(terminal::stdout().write_all(text.as_bytes())?)
 }
 
+/// The agent's own name, such as "Claude Code" for `claude`.
+pub fn agent_name(dialect: &Dialect) -> &str {
+    instructd_agents::all().find(|it| it.is_real() && it.id == dialect.name()).map_or(dialect.name(), |it| it.name)
+}
+
 /// An enum value as it is on the wire, in words.
 pub fn words(value: impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")
+}
+
+/// Files that are skipped for one reason have it below the last of them.
+fn explained(mut rows: Vec<Row>, why: &str) -> Vec<Row> {
+    let why = if rows.len() > 1 { format!("each of these {}: {why}", rows.len()) } else { why.to_owned() };
+    rows.last_mut().into_iter().for_each(|last| last.details.push(why.clone()));
+    rows
 }
 
 fn source_row(source: &Source, paths: &Paths<'_>) -> Row {
@@ -89,5 +105,5 @@ fn skipped_row(entry: &Skipped, paths: &Paths<'_>) -> Row {
         Some(by) => (paths.show(&entry.path), format!("{} ({}{line})", words(entry.reason), paths.show(by))),
         None => (paths.show(&entry.path) + &line, words(entry.reason)),
     };
-    Row { style: WARN, verdict: "skipped".to_owned(), name, summary, details: vec![entry.message.clone()] }
+    Row { style: WARN, verdict: "skipped".to_owned(), name, summary, details: Vec::new() }
 }

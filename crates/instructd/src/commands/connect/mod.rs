@@ -82,6 +82,9 @@ impl Connect {
             if !added.is_empty() {
                 report.additions(&added, program::lasting_path()?.as_ref());
             }
+            if !self.diff && !self.yes {
+                report.say("Add `--diff` to see each line that would change.");
+            }
             if !self.is_agreed(due.len(), &report)? {
                 name_unshared();
                 return Ok(exit_code(failed));

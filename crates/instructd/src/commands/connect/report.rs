@@ -54,9 +54,8 @@ impl Report<'_> {
             tell(match need {
                 Need::Skip(obstacle) => paragraph(&self.reason(obstacle), &head, &indent, terminal::width()),
                 _ => {
-                    head + &Vec::from_iter(part.files().iter().map(|it| self.show(it)))
-                        .join(&format!("\n{indent}"))
-                        + "\n"
+                    let files = part.files().into_iter().map(|path| self.show(&path) + &growth(need, &path));
+                    head + &Vec::from_iter(files).join(&format!("\n{indent}")) + "\n"
                 }
             });
         }
@@ -97,7 +96,7 @@ impl Report<'_> {
     pub fn additions(&self, parts: &[&Part], program: &Path) {
         let purposes = indexmap::IndexSet::<_>::from_iter(parts.iter().map(|part| purpose(part)));
         purposes.into_iter().for_each(|purpose| self.say(purpose));
-        self.say(&format!("The program that they run is {}.", self.show(program)));
+        self.say(&format!("Each runs the program {}.", self.show(program)));
         tell("\n");
         if let Some(place) = program::temporary_place() {
             let words = format!(
@@ -154,6 +153,18 @@ impl Report<'_> {
     }
 }
 
+/// How many lines the file at `path` gains or loses.
+fn growth(need: &Need, path: &Path) -> String {
+    let Need::Change(changes) = need else { return String::new() };
+    let lines = |text: &str| text.lines().count();
+    let of_change = |Change { before, after }: &Change| match (before.as_deref().map_or(0, lines), lines(after)) {
+        (before, after) if after > before => format!(" ({} more)", count(after - before, "line")),
+        (before, after) if after < before => format!(" ({} fewer)", count(before - after, "line")),
+        _ => String::new(),
+    };
+    changes.iter().filter(|(changed, _)| changed == path).map(|(_, change)| of_change(change)).collect()
+}
+
 fn name(part: &Part) -> String {
     match part {
         Part::Service => "the service".to_owned(),
@@ -167,7 +178,10 @@ fn name(part: &Part) -> String {
 fn purpose(part: &Part) -> &'static str {
     match part {
         Part::Service => "The service starts the daemon when it is needed.",
-        Part::Hook(_) => "A hook adds the instructions that an agent would miss to its context.",
+        Part::Hook(_) => {
+            "A hook adds the instructions that an agent would miss to its context. It takes an entry for each \
+             event of the agent, and several where the agent limits what one may add."
+        }
         Part::Mcp(..) => "Over MCP, an agent can ask for what no hook is sure to give it.",
         Part::Sharing(_) => {
             "With personal sharing, each agent gets the instructions and skills that you keep for the others."

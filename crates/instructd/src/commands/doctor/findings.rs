@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use instructd_proto::wire::doctor::{Diagnosis, Finding, Severity};
 
 use super::source_line::{SourceLine, SourceLines};
-use crate::commands::report::words;
+use crate::commands::report::{agent_name, words};
 use crate::terminal::{GOOD, Paths, Plain, count, paragraph};
 
 /// What stands before a remark besides its label and the line's number: ` = ` and `: `.
@@ -46,7 +46,7 @@ fn report(finding: &Finding, line: Option<SourceLine>, paths: &Paths<'_>, width:
     let wrapped = |label: &str, text: &str| {
         paragraph(&Plain::line(text).to_string(), "", "", width.min(100) - gutter - MARGIN - label.len())
     };
-    let agents = Vec::from_iter(finding.dialects.iter().map(|dialect| dialect.name())).join(", ");
+    let agents = Vec::from_iter(finding.dialects.iter().map(agent_name)).join(", ");
     let only_here = "this holds only on this machine; `--portable` leaves it out";
     let remarks = [
         ("cause", Some(finding.message.clone()), None),
@@ -75,7 +75,7 @@ fn summary(diagnosis: &Diagnosis, width: usize) -> String {
     let mut parts =
         Vec::from_iter((tally[0].0 + tally[1].0 == 0).then(|| format!("{GOOD}no warnings{GOOD:#}")));
     parts.extend(tally.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)));
-    let in_use: Vec<_> = diagnosis.in_use.iter().map(|dialect| dialect.name()).collect();
+    let in_use: Vec<_> = diagnosis.in_use.iter().map(agent_name).collect();
     let in_use = if in_use.is_empty() { "no sign of any".to_owned() } else { in_use.join(", ") };
     let mut text = format!("{}: {}.\n", count(diagnosis.files, "instruction file"), parts.join(", "));
     text += &paragraph(&format!("Agents in use: {in_use}."), "", "  ", width);

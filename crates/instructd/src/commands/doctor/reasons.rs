@@ -1,49 +1,56 @@
 //! Why the cells of an explanation say what they do.
 
+use indexmap::IndexMap;
 use instructd_proto::wire::doctor::{Cause, Cell, Row};
 
 use super::layout::{self, Layout};
+use crate::commands::report::agent_name;
 use crate::terminal::{BOLD, DIM, GOOD, Paths, Plain, paragraph};
 
-/// The names of some agents, and the chain of causes that they share.
-type Account = (Vec<String>, Vec<String>);
+/// A cause, and then the causes of that.
+type Chain = Vec<String>;
 
-/// Files with the same reasons share them, and so do agents. Unless `in_full`, only losses are told.
+/// Each reason is told once, with all its agents and below all its files. Unless `in_full`, only losses are told.
 pub fn text(rows: &[Row], in_full: bool, layout: &Layout<'_>) -> String {
-    let mut text = String::new();
-    let groups = layout::grouped(rows, |row| accounts(row, in_full, layout.paths));
-    for (accounts, rows) in groups.into_iter().filter(|(accounts, _)| !accounts.is_empty()) {
-        let (named, rest) = layout.named(&rows);
-        text.push('\n');
-        text.extend(named.iter().map(|row| format!("{BOLD}{}{BOLD:#}\n", layout.paths.show(&row.path))));
-        text.extend((!rest.is_empty()).then(|| format!("and {} more\n", rest.len())));
-        for (agents, steps) in accounts {
-            let first = format!("{}: {}", agents.join(", "), Plain::line(&steps[0]));
-            text += &paragraph(&first, "  ", "      ", layout.width);
-            let later = steps[1..].iter().map(|step| Plain::line(step).to_string());
-            text.extend(later.map(|step| paragraph(&step, "    - ", "      ", layout.width)));
+    let mut files_of: IndexMap<(Chain, Vec<&str>), Vec<usize>> = IndexMap::new();
+    for (index, row) in rows.iter().enumerate() {
+        let mut agents_of: IndexMap<Chain, Vec<&str>> = IndexMap::new();
+        for cell in &row.cells {
+            for chain in chains(cell, row, in_full, layout.paths) {
+                agents_of.entry(chain).or_default().push(agent_name(&cell.dialect));
+            }
         }
+        agents_of.into_iter().for_each(|reason| files_of.entry(reason).or_default().push(index));
+    }
+    let mut reasons_of: IndexMap<Vec<usize>, String> = IndexMap::new();
+    for ((chain, agents), files) in files_of {
+        *reasons_of.entry(files).or_default() += &reason(&chain, &agents, layout.width);
+    }
+    let mut text = String::new();
+    for (files, reasons) in reasons_of {
+        let (named, rest) = layout.named(&files);
+        text.push('\n');
+        text.extend(named.iter().map(|at| format!("{BOLD}{}{BOLD:#}\n", layout.paths.show(&rows[*at].path))));
+        text.extend((!rest.is_empty()).then(|| format!("and {} more\n", rest.len())));
+        text += &reasons;
     }
     text
 }
 
-fn accounts(row: &Row, in_full: bool, paths: &Paths<'_>) -> Vec<Account> {
-    let mut accounts: Vec<Account> = Vec::new();
-    for cell in &row.cells {
-        let (name, steps) = (cell.dialect.name().to_owned(), steps(cell, row, in_full, paths));
-        match accounts.iter_mut().find(|(_, known)| *known == steps) {
-            Some((names, _)) => names.push(name),
-            None if steps.is_empty() => {}
-            None => accounts.push((vec![name], steps)),
-        }
-    }
-    accounts
+fn reason(chain: &[String], agents: &[&str], width: usize) -> String {
+    let first = match agents {
+        [agent] if chain[0].starts_with(agent) => chain[0].clone(),
+        _ => format!("{}: {}", agents.join(", "), chain[0]),
+    };
+    let line = |words: &str, bullet: &str| paragraph(&Plain::line(words).to_string(), bullet, "      ", width);
+    line(&first, "  ") + &String::from_iter(chain[1..].iter().map(|step| line(step, "    - ")))
 }
 
-fn steps(cell: &Cell, row: &Row, in_full: bool, paths: &Paths<'_>) -> Vec<String> {
+/// Why the agent gets the file or does not, and then each note on it.
+fn chains(cell: &Cell, row: &Row, in_full: bool, paths: &Paths<'_>) -> Vec<Chain> {
     let is_loss = ![GOOD, DIM].contains(&layout::word(cell).1);
     let is_told = is_loss || in_full || cell.causes.iter().any(|cause| cause.key.is_some());
-    let mut steps: Vec<String> = match cell.is_unsought {
+    let mut steps: Chain = match cell.is_unsought {
         true if in_full => vec!["it is not among the files that they look for here".to_owned()],
         _ => cell.causes.iter().filter(|_| is_told).map(|cause| step(cause, row, paths)).collect(),
     };
@@ -53,10 +60,9 @@ fn steps(cell: &Cell, row: &Row, in_full: bool, paths: &Paths<'_>) -> Vec<String
         "" => "the model is told only its name".to_owned(),
         text => format!("the model is told: {text}"),
     }));
-    steps.extend(
-        cell.notes.iter().map(|note| note.message.replace(&format!(" {}/", paths.root.display()), " ")),
-    );
-    steps
+    let root = format!(" {}/", paths.root.display());
+    let notes = indexmap::IndexSet::<_>::from_iter(cell.notes.iter().map(|it| vec![it.message.replace(&root, " ")]));
+    [steps].into_iter().chain(notes).filter(|chain| !chain.is_empty()).collect()
 }
 
 fn step(cause: &Cause, row: &Row, paths: &Paths<'_>) -> String {

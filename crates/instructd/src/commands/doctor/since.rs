@@ -147,7 +147,7 @@ fn span(Tokens { before, after }: Tokens) -> String {
 }
 
 fn when(change: &FileChange) -> String {
-    let kind = if change.is_skill { "a skill, offered " } else { "" };
     let before = change.when_before.iter().map(|before| format!(" (before: {before})")).collect::<String>();
+    let kind = if change.is_skill { "when the skill is used; it is listed " } else { "" };
     format!("{kind}{}{before}", change.when)
 }

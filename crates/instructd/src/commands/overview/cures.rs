@@ -25,7 +25,7 @@ fn tidy(facts: &Facts) -> Option<Cure> {
     let TidyAdvice { command, helped, .. } = facts.overview.tidy.as_ref()?;
     Some(Cure {
         command: command.clone(),
-        effect: format!("shows how moving files would help {}, and with --write does it", names(helped)?),
+        effect: format!("shows which files to move for {}; add --write to move them", names(helped)?),
     })
 }
 
@@ -37,7 +37,7 @@ fn fix(facts: &Facts) -> Option<Cure> {
         facts.problems().filter(is_left).flat_map(|it| &it.fix).filter(|fix| !fix.edits.is_empty()).count();
     (fixable > 0).then(|| Cure {
         command: "instructd doctor --fix".into(),
-        effect: format!("shows the fix for {}, and with --write applies it", count(fixable, "problem")),
+        effect: format!("shows the fix for {}; add --write to apply it", count(fixable, "problem")),
     })
 }
 

@@ -9,6 +9,7 @@ use instructd_plan::sync::{
 use instructd_proto::wire::{Dialect, Skipped};
 
 use super::{Mode, checkout, diff};
+use crate::commands::report::agent_name;
 use crate::terminal::{BAD, BOLD, DIM, GOOD, Paths, Plain, WARN, count, paragraph, percent, series};
 
 /// Of the files in one list, this many are named.
@@ -53,18 +54,15 @@ impl Report<'_> {
         };
         let how = match source {
             TeamSource::TeamFile if !self.added.is_empty() => {
-                "List them all under `agents` in .instructd.toml, or the next sync drops those that are not there."
+                "List all your agents under `agents` in .instructd.toml, or the next sync drops those that are not there."
             }
-            TeamSource::TeamFile => "To add another, list it under `agents` in .instructd.toml.",
+            TeamSource::TeamFile => "To plan for another agent, list it under `agents` in .instructd.toml.",
             TeamSource::Lock | TeamSource::Signs => {
-                "To add another, use `--dialect NAME`, or list the team under `agents` in .instructd.toml."
+                "To plan for another agent, use `--dialect NAME`, or list the team under `agents` in .instructd.toml."
             }
         };
-        let team = match Vec::from_iter(self.plan.agents.iter().map(|it| it.dialect.name())).join(", ") {
-            none if none.is_empty() => "This repository shows no sign of any agent.".to_owned(),
-            names => format!("The plan is for these agents: {names}."),
-        };
-        self.wrapped(&format!("{team} {how}"), "", "")
+        let team = if self.plan.agents.is_empty() { "This repository shows no sign of any agent. " } else { "" };
+        self.wrapped(&format!("{team}{how}"), "", "")
     }
 
     fn file(&self, file: &PlannedFile) -> String {
@@ -92,7 +90,7 @@ impl Report<'_> {
                 Means::Stub => "stands for",
                 Means::Pointer => "points to",
             };
-            let why = format!("for {}, {verb} {}", dialect.name(), self.list(sources));
+            let why = format!("for {}, {verb} {}", agent_name(dialect), self.list(sources));
             text += &self.wrapped(&why, "        ", "          ");
         }
         text
@@ -128,11 +126,10 @@ impl Report<'_> {
 
     fn shares(&self) -> String {
         let lines_width = if self.plan.agents.iter().any(|it| it.lines.pointed > 0) { 31 } else { 15 };
-        let names = self.plan.agents.iter().map(|it| it.dialect.name().len() + 2).fold(10, usize::max);
+        let names = self.plan.agents.iter().map(|it| it.agent.len() + 2).max().unwrap_or(0);
         let row = |cells: [&str; 4]| {
             let [agent, lines, tokens, on_request] = cells;
-            format!("{agent:<names$}{lines:<lines_width$}{tokens:<17}{on_request}").trim_end().to_owned()
-                + "\n"
+            format!("{agent:<names$}{lines:<lines_width$}{tokens:<17}{on_request}").trim_end().to_owned() + "\n"
         };
         let of_agent = |share: &AgentShare| {
             let (lines, total) = (&share.lines, share.lines.total);
@@ -140,11 +137,11 @@ impl Report<'_> {
             let on_request =
                 on_request.iter().filter(|it| it.0 > 0).map(|(number, what)| format!("{number} {what}"));
             let pointed =
-                (lines.pointed > 0).then(|| format!(" + {} by pointer", percent(lines.pointed, total)));
+                (lines.pointed > 0).then(|| format!(" ({} by pointer)", percent(lines.pointed, total)));
             let pointed = pointed.unwrap_or_default();
             row([
-                share.dialect.name(),
-                &format!("{:>4} → {}{pointed}", percent(lines.before, total), percent(lines.after, total)),
+                share.agent,
+                &format!("{:>4} → {}{pointed}", percent(lines.before, total), percent(lines.after + lines.pointed, total)),
                 &format!("{} → {}", share.tokens_before, share.tokens_after),
                 &Vec::from_iter(on_request).join(", "),
             ]) + &String::from_iter(
@@ -168,7 +165,7 @@ impl Report<'_> {
         }
         all.iter().for_each(|twice| *by_agent.entry(&twice.dialect).or_default() += twice.tokens);
         let cost = |(dialect, tokens): (&Dialect, usize)| {
-            format!("{} (about {})", dialect.name(), count(tokens, "token"))
+            format!("{} (about {})", agent_name(dialect), count(tokens, "token"))
         };
         let files = BTreeSet::from_iter(all.iter().flat_map(|twice| &twice.files));
         let others = all.iter().flat_map(|twice| twice.files.union(&twice.sources));
@@ -250,7 +247,7 @@ impl Report<'_> {
                     generated, ignored or outside the repository, and never pushes your text past a cut."
                     .to_owned(),
             };
-            let words = format!("warning: {} still lacks {}. {cause}", dialect.name(), self.list(paths));
+            let words = format!("warning: {} still lacks {}. {cause}", agent_name(dialect), self.list(paths));
             self.wrapped(&words, "", "  ")
         };
         by_agent.into_iter().map(sentence).collect()
