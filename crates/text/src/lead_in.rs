@@ -11,5 +11,6 @@ pub(crate) fn is_lead_in(text: &str) -> bool {
 pub(crate) fn points_ahead(text: &str) -> bool {
     let last = words(text.trim_end().rsplit("\n\n").next().unwrap_or_default());
     is_lead_in(text)
-        || [" below ", " following ", " follows ", "以下", "下列"].iter().any(|it| last.contains(it))
+        || [" these ", " those "].iter().any(|it| last.ends_with(it))
+        || [" below ", " following ", " follows ", " of these ", "以下", "下列"].iter().any(|it| last.contains(it))
 }

@@ -182,6 +182,8 @@ fn an_import_stays_where_a_lead_in_or_a_heading_speaks_of_it() {
         "@types/node",
         "Do not load\n@old.md\nunless asked.",
         "Skip the following.\n\n@old.md",
+        "Never do any of these.\n\n@old.md",
+        "Avoid these.\n\n@old.md",
     ] {
         assert_eq!(parse(text).as_str(), text);
     }
