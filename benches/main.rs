@@ -3,6 +3,7 @@
 //! `cargo bench -- NAME…` runs only the named parts, and only that runs `soak`.
 //! `INSTRUCTD_MEASURED` names another binary to measure. docs/performance.md gives the method.
 
+mod everything;
 mod folders;
 mod footprint;
 mod growth;
@@ -41,6 +42,7 @@ const PARTS: &[(&str, fn())] = &[
     ("keystroke", keystroke::run),
     ("growth", growth::run),
     ("public", public::run),
+    ("everything", everything::run),
 ];
 
 fn main() {

@@ -32,12 +32,20 @@ const ROWS: [Row; 4] = [
     Row { name: "the overview", baseline: "doctor", targets: (1.2, None), measure: overview },
 ];
 
-pub fn run() {
-    let Some(folder) = setting("INSTRUCTD_CHECKOUTS") else { return };
+pub fn checkouts() -> Vec<PathBuf> {
+    let Some(folder) = setting("INSTRUCTD_CHECKOUTS") else { return Vec::new() };
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut checkouts: Vec<PathBuf> = entries.filter(|path| path.join(".git").exists()).collect();
     assert!(!checkouts.is_empty(), "INSTRUCTD_CHECKOUTS holds no checkout");
     checkouts.sort();
+    checkouts
+}
+
+pub fn run() {
+    let checkouts = checkouts();
+    if checkouts.is_empty() {
+        return;
+    }
     let has_agnix = is_installed("agnix");
     for row in ROWS.iter().filter(|row| has_agnix || row.baseline != "agnix") {
         println!("  {}", row.name);
