@@ -8,7 +8,7 @@ use instructd_loader::syntax::frontmatter::Fields;
 use instructd_loader::{GlobBase, GlobStyle, GlobSyntax, hidden, text};
 use instructd_text::{Document, Names};
 
-use crate::agent::{Agent, FileSpec, Finder, Role, file, folder_among, rules, steps, tail};
+use crate::agent::{Agent, FileSpec, Finder, Role, file, folder_among, hidden_steps, rules, steps, tail};
 use crate::registry::AGENTS;
 
 /// Files for an editor that no dialect predicts: Cline's extension. Only `universal` speaks for them.
@@ -92,8 +92,9 @@ pub fn all() -> &'static [Name] {
 
 /// The name that the file at `path` bears, or whose rule folder holds it. Letter case is ignored.
 pub fn of(path: &Path) -> Option<&'static Name> {
+    let steps = Vec::from_iter(hidden_steps(path));
     let holds =
-        |name: &&Name| name.spec.is_folder() && steps(path).any(|step| ends_with(step, name.spec.name));
+        |name: &&Name| name.spec.is_folder() && steps.iter().any(|step| ends_with(step, name.spec.name));
     let named =
         || all().iter().filter(|name| ends_with(path, name.spec.name)).max_by_key(|it| it.spec.name.len());
     all().iter().find(holds).or_else(named)
@@ -102,7 +103,7 @@ pub fn of(path: &Path) -> Option<&'static Name> {
 /// Whether `path` lies in a folder of rules.
 pub fn is_rule(path: &Path) -> bool {
     let folders = || all().iter().filter(|name| name.spec.is_folder());
-    steps(path).skip(1).any(|step| folders().any(|name| ends_with(step, name.spec.name)))
+    hidden_steps(path).skip(1).any(|step| folders().any(|name| ends_with(step, name.spec.name)))
 }
 
 /// The agent that the file at `path` is written for.
@@ -172,4 +173,12 @@ pub fn is_instruction_path(relative: &Path) -> bool {
 /// Like `Path::ends_with`, in any letter case.
 pub fn ends_with(path: &Path, suffix: &str) -> bool {
     tail(path, suffix.len()).is_some_and(|tail| tail.eq_ignore_ascii_case(suffix.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_folder_of_rules_is_hidden() {
+        assert!(super::all().iter().all(|it| !it.spec.is_folder() || it.spec.name.starts_with('.')));
+    }
 }

@@ -12,5 +12,7 @@ pub(crate) fn points_ahead(text: &str) -> bool {
     let last = words(text.trim_end().rsplit("\n\n").next().unwrap_or_default());
     is_lead_in(text)
         || [" these ", " those "].iter().any(|it| last.ends_with(it))
-        || [" below ", " following ", " follows ", " of these ", "以下", "下列"].iter().any(|it| last.contains(it))
+        || [" below ", " following ", " follows ", " of these ", "以下", "下列"]
+            .iter()
+            .any(|it| last.contains(it))
 }

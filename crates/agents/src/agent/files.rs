@@ -112,7 +112,7 @@ pub fn folder_among<'p, 's>(
         |step: &'p Path| Some((step, specs.clone().find(|it| it.is_folder() && is_named(step, it))?));
     let named =
         || Some((path, specs.clone().filter(|it| is_named(path, it)).max_by_key(|it| it.name.len())?));
-    match steps(path).find_map(rule_folder).or_else(named) {
+    match hidden_steps(path).find_map(rule_folder).or_else(named) {
         Some((end, spec)) => (end.ancestors().nth(spec.name.split('/').count()).unwrap_or(end), Some(spec)),
         None => (path.parent().unwrap_or(path), None),
     }
@@ -132,4 +132,11 @@ pub fn steps(path: &Path) -> impl Iterator<Item = &Path> {
     let bytes = path.as_os_str().as_bytes();
     let ends = (1..=bytes.len()).rev().filter(move |end| bytes.get(*end).is_none_or(|next| *next == b'/'));
     ends.map(move |end| Path::new(OsStr::from_bytes(&bytes[..end])))
+}
+
+/// Those of the steps that could be a folder of rules, since each such folder is hidden or lies in one that is.
+pub fn hidden_steps(path: &Path) -> impl Iterator<Item = &Path> {
+    let bytes = path.as_os_str().as_bytes();
+    let first = (0..bytes.len()).find(|at| bytes[*at] == b'.' && (*at == 0 || bytes[at - 1] == b'/'));
+    steps(path).take_while(move |step| first.is_some_and(|first| step.as_os_str().len() > first))
 }

@@ -16,7 +16,7 @@ use instructd_proto::wire::{Dialect, Reason, Result};
 use serde_json::Value;
 
 use crate::hook::HookPoint;
-pub use files::{FileSpec, Role, Special, file, folder_among, rules, special, steps, tail};
+pub use files::{FileSpec, Role, Special, file, folder_among, hidden_steps, rules, special, steps, tail};
 pub use mcp::McpSetting;
 
 /// An agent's facts. Write those that differ from [`Agent::DEFAULTS`].

@@ -15,7 +15,7 @@ use crate::expected::Applicable;
 use crate::gets::Context;
 
 /// How many answers to one question are kept, for as many states of the files.
-const STATES: usize = 8;
+const STATES: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Memos {

@@ -31,7 +31,8 @@ pub fn print(answer: &Answer, home: &Path) -> Result<()> {
     for entry in &answer.skipped {
         skipped.entry(&entry.message).or_default().push(skipped_row(entry, &paths));
     }
-    let rows = Vec::from_iter(sources.chain(skipped.into_iter().flat_map(|(why, rows)| explained(rows, why))));
+    let rows =
+        Vec::from_iter(sources.chain(skipped.into_iter().flat_map(|(why, rows)| explained(rows, why))));
     let width =
         rows.iter().map(|row| row.name.chars().count()).filter(|it| *it <= NAME_COLUMN).max().unwrap_or(0);
 
@@ -59,7 +60,9 @@ pub fn print(answer: &Answer, home: &Path) -> Result<()> {
 
 /// The agent's own name, such as "Claude Code" for `claude`.
 pub fn agent_name(dialect: &Dialect) -> &str {
-    instructd_agents::all().find(|it| it.is_real() && it.id == dialect.name()).map_or(dialect.name(), |it| it.name)
+    instructd_agents::all()
+        .find(|it| it.is_real() && it.id == dialect.name())
+        .map_or(dialect.name(), |it| it.name)
 }
 
 /// An enum value as it is on the wire, in words.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use instructd_agents::names::{self, SHARED_FILE};
 use instructd_agents::{Agent, FileSpec, OnRead};
-use instructd_context::{Extent, When};
+use instructd_context::{Extent, Snapshot, When};
 use instructd_loader::syntax::markdown;
 use instructd_text::opens_with_a_title;
 use instructd_vfs::atomic::Content;
@@ -36,6 +36,8 @@ pub struct Bridging<'a> {
     pub trial: &'a Trial<'a>,
     /// The files that tidy must not change. A folder whose shared file is among them gets no bridge.
     pub untouchable: &'a [PathBuf],
+    /// The files after the moves, as a teammate has them. No bridge changes which shared files apply.
+    pub moved: &'a Snapshot,
 }
 
 impl Bridging<'_> {
@@ -190,7 +192,7 @@ impl Bridging<'_> {
 
     /// The folders whose shared file the agent lacks though it could load it, and how often that only awaits approval.
     fn lacking(&self, draft: &Draft, agent: &'static Agent) -> (Vec<PathBuf>, Cost) {
-        let mut lacks = self.trial.as_a_teammate_has(&draft.laid_out()).lacks(agent);
+        let mut lacks = self.moved.lacks_in(&self.trial.as_a_teammate_has(&draft.files), agent);
         lacks.retain(|it| it.path.ends_with(SHARED_FILE) && !self.untouchable.contains(&it.path));
         lacks.retain(|it| it.when == When::Start || agent.on_read != OnRead::Nothing);
         let awaiting_approval = lacks.extract_if(.., |it| it.awaits_approval).count();

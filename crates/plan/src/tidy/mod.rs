@@ -196,7 +196,8 @@ fn move_texts(
         }
         if blamed.is_empty() {
             tried.draft = tried.draft.with(edits);
-            let bridging = Bridging { trial, untouchable: &untouchable };
+            let moved = trial.as_a_teammate_has(&tried.draft.laid_out());
+            let bridging = Bridging { trial, untouchable: &untouchable, moved: &moved };
             let is_owner = |agent: &Agent| tried.moves.iter().any(|it| names::owner(&it.from) == Some(agent));
             for agent in Vec::from_iter(
                 instructd_agents::all().filter(|it| has_bridges && (trial.team.contains(it) || is_owner(it))),

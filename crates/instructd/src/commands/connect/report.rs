@@ -157,11 +157,12 @@ impl Report<'_> {
 fn growth(need: &Need, path: &Path) -> String {
     let Need::Change(changes) = need else { return String::new() };
     let lines = |text: &str| text.lines().count();
-    let of_change = |Change { before, after }: &Change| match (before.as_deref().map_or(0, lines), lines(after)) {
-        (before, after) if after > before => format!(" ({} more)", count(after - before, "line")),
-        (before, after) if after < before => format!(" ({} fewer)", count(before - after, "line")),
-        _ => String::new(),
-    };
+    let of_change =
+        |Change { before, after }: &Change| match (before.as_deref().map_or(0, lines), lines(after)) {
+            (before, after) if after > before => format!(" ({} more)", count(after - before, "line")),
+            (before, after) if after < before => format!(" ({} fewer)", count(before - after, "line")),
+            _ => String::new(),
+        };
     changes.iter().filter(|(changed, _)| changed == path).map(|(_, change)| of_change(change)).collect()
 }
 

@@ -42,7 +42,8 @@ fn reason(chain: &[String], agents: &[&str], width: usize) -> String {
         [agent] if chain[0].starts_with(agent) => chain[0].clone(),
         _ => format!("{}: {}", agents.join(", "), chain[0]),
     };
-    let line = |words: &str, bullet: &str| paragraph(&Plain::line(words).to_string(), bullet, "      ", width);
+    let line =
+        |words: &str, bullet: &str| paragraph(&Plain::line(words).to_string(), bullet, "      ", width);
     line(&first, "  ") + &String::from_iter(chain[1..].iter().map(|step| line(step, "    - ")))
 }
 
@@ -61,7 +62,8 @@ fn chains(cell: &Cell, row: &Row, in_full: bool, paths: &Paths<'_>) -> Vec<Chain
         text => format!("the model is told: {text}"),
     }));
     let root = format!(" {}/", paths.root.display());
-    let notes = indexmap::IndexSet::<_>::from_iter(cell.notes.iter().map(|it| vec![it.message.replace(&root, " ")]));
+    let notes =
+        indexmap::IndexSet::<_>::from_iter(cell.notes.iter().map(|it| vec![it.message.replace(&root, " ")]));
     [steps].into_iter().chain(notes).filter(|chain| !chain.is_empty()).collect()
 }
 

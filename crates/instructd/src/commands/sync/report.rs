@@ -61,7 +61,8 @@ impl Report<'_> {
                 "To plan for another agent, use `--dialect NAME`, or list the team under `agents` in .instructd.toml."
             }
         };
-        let team = if self.plan.agents.is_empty() { "This repository shows no sign of any agent. " } else { "" };
+        let team =
+            if self.plan.agents.is_empty() { "This repository shows no sign of any agent. " } else { "" };
         self.wrapped(&format!("{team}{how}"), "", "")
     }
 
@@ -129,7 +130,8 @@ impl Report<'_> {
         let names = self.plan.agents.iter().map(|it| it.agent.len() + 2).max().unwrap_or(0);
         let row = |cells: [&str; 4]| {
             let [agent, lines, tokens, on_request] = cells;
-            format!("{agent:<names$}{lines:<lines_width$}{tokens:<17}{on_request}").trim_end().to_owned() + "\n"
+            format!("{agent:<names$}{lines:<lines_width$}{tokens:<17}{on_request}").trim_end().to_owned()
+                + "\n"
         };
         let of_agent = |share: &AgentShare| {
             let (lines, total) = (&share.lines, share.lines.total);
@@ -141,7 +143,11 @@ impl Report<'_> {
             let pointed = pointed.unwrap_or_default();
             row([
                 share.agent,
-                &format!("{:>4} → {}{pointed}", percent(lines.before, total), percent(lines.after + lines.pointed, total)),
+                &format!(
+                    "{:>4} → {}{pointed}",
+                    percent(lines.before, total),
+                    percent(lines.after + lines.pointed, total)
+                ),
                 &format!("{} → {}", share.tokens_before, share.tokens_after),
                 &Vec::from_iter(on_request).join(", "),
             ]) + &String::from_iter(
