@@ -96,7 +96,8 @@ impl Baseline {
         }
         paths.retain(|path| {
             view.link_target(path).is_some_and(|target| target.is_relative())
-                && view.exists(path)
+                // A move may give a link the file that it lacks, and must not thereby allow more.
+                && view.destination(path, Follow::Dangling).starts_with(root)
                 && !self.snapshot.team.is_excluded(path, view.is_folder(path))
         });
         paths.iter().map(|path| view.destination(path, Follow::AllButLast)).collect()

@@ -222,3 +222,9 @@ fn a_merge_conflict_is_an_error() {
     let repo = team(FOUR, "", &[("CLAUDE.md", "<<<<<<< HEAD\nA.\n=======\nB.\n>>>>>>> other\n")]);
     assert!(repo.try_tidy("", &[]).err().unwrap().message.contains("merge conflict"));
 }
+
+#[test]
+fn a_link_that_a_move_mends_allows_nothing_new_in_a_second_run() {
+    let before = [SKILL, ("web/.github/copilot-instructions.md", "Use pnpm.\n"), ("web/CLAUDE.md", "-> AGENTS.md")];
+    assert!(team(FOUR, "", &before).tidy().try_tidy("", &[]).unwrap().is_done());
+}
