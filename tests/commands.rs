@@ -23,7 +23,7 @@ zed in /repo
   empty    ~/.config/zed/AGENTS.md  personal
   loaded   .cursorrules             9 B, project
   skipped  AGENTS.md                shadowed (.cursorrules)
-           Zed loads only the first file of its list
+           Zed loads only the first instruction file that it finds
 1 source loaded, 9 B
 ";
     assert_eq!(shown, wanted);

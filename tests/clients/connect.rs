@@ -241,7 +241,7 @@ fn a_hook_keeps_its_checkpoints() {
 fn a_file_that_cannot_be_used_fails_the_run_and_holds_up_no_other() {
     for (bytes, cause) in [
         (&b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
-        (b"{\"context_servers\": []}", "`context_servers` is no object"),
+        (b"{\"context_servers\": []}", "`context_servers` is not an object"),
         (b"{\"context_servers\": {}, \"context_servers\": {}}", "`context_servers` stands twice"),
         (b"\xff\xfe{\0}\0", "UTF-"),
     ] {

@@ -186,7 +186,7 @@ fn a_dry_run_shows_the_change_and_writes_nothing() {
     assert_eq!(sandbox.read(SETTINGS), installed);
 
     sandbox.write(SETTINGS, r#"{"hooks": 1}"#);
-    assert!(dry_run("install").failure(1).contains("`hooks` is no object"));
+    assert!(dry_run("install").failure(1).contains("`hooks` is not an object"));
 }
 
 #[test]

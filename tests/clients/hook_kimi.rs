@@ -56,7 +56,7 @@ fn a_removal_keeps_what_was_added_since() {
 
 #[test]
 fn a_config_that_cannot_take_it_is_left_alone() {
-    for (text, cause) in [("a = 1\nb = \n", "line 2"), ("[hooks]\n", "`hooks` is no list")] {
+    for (text, cause) in [("a = 1\nb = \n", "line 2"), ("[hooks]\n", "`hooks` is not a list")] {
         let sandbox = Sandbox::new();
         assert!(sandbox.write(CONFIG, text).run(&["hook", "install", "kimi"]).failure(1).contains(cause));
         assert_eq!(sandbox.read(CONFIG), text);

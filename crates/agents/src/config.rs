@@ -74,7 +74,7 @@ impl Config {
         match parsed {
             Ok(config) => (config, None),
             Err(Problem { message, line }) => {
-                let message = format!("the defaults apply until this is mended: {message}");
+                let message = format!("the defaults apply until you correct this: {message}");
                 (Self::default(), Some(Skipped::new(&path, Reason::InvalidSettings, message).line(line)))
             }
         }

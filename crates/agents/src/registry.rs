@@ -37,6 +37,6 @@ pub fn parse(
 ) -> Result<&'static Agent, String> {
     dialects.clone().find(|agent| agent.id == id).ok_or_else(|| {
         let known: Vec<_> = dialects.map(|agent| agent.id).collect();
-        format!("`{id:.80}` is no dialect; the dialects are {}", known.join(", "))
+        format!("`{id:.80}` is not a dialect; the dialects are {}", known.join(", "))
     })
 }

@@ -238,7 +238,7 @@ impl KeptBack {
         let (agents, why) = &*self.audience;
         let owner = agents.first().map_or("its agent", |agent| agent.name);
         let mut message = match why {
-            Why::Special(kind) => format!("it is {kind}, and no standing instruction"),
+            Why::Special(kind) => format!("it is {kind}, so it is not passed on as an instruction"),
             Why::Local => "it is another agent's local file".into(),
             Why::Personal => "git ignores it, so it is personal".into(),
             Why::BesideImport => {
@@ -248,8 +248,8 @@ impl KeptBack {
                 format!("the section \"{heading:.80}\" stays with {owner}, whom it addresses")
             }
             Why::Signpost => "a text in it only sends its reader to another instruction file".into(),
-            Why::TeamFile => "the team's file keeps its text for other agents".into(),
-            Why::Excluded => "the team's file excludes it".into(),
+            Why::TeamFile => "`[only]` in .instructd.toml keeps its text for other agents".into(),
+            Why::Excluded => "`exclude` in .instructd.toml names it".into(),
         };
         let name = self.path.strip_prefix(root).ok().and_then(Path::to_str);
         if let Some(name) = name.filter(|_| self.is_a_guess_at_intent()) {

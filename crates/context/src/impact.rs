@@ -54,18 +54,21 @@ impl Snapshot {
     /// The skills that the agent's model is told of here, and not in `after`.
     pub fn skills_lost(&self, after: &Self, asked: &Question) -> Vec<PathBuf> {
         let [Some(before), Some(after)] =
-            [self, after].map(|it| asked.agent.skills.and_then(|_| it.skills(asked).ok()))
+            [self, after].map(|it| asked.agent.skills.and_then(|_| it.own_skills(asked).ok()))
         else {
             return Vec::new();
         };
+        if Arc::ptr_eq(&before, &after) {
+            return Vec::new();
+        }
         let mut kept: HashMap<&str, Vec<&str>> = HashMap::default();
-        for skill in after.list.skills.iter().filter(|it| it.in_catalogue) {
+        for skill in after.iter().filter(|it| it.in_catalogue) {
             kept.entry(&skill.name).or_default().push(&skill.description);
         }
         let is_kept = |skill: &Skill| {
             kept.get(&*skill.name).is_some_and(|all| all.iter().any(|it| it.starts_with(&skill.description)))
         };
-        let lost = before.list.skills.iter().filter(|it| it.in_catalogue && !is_kept(it));
+        let lost = before.iter().filter(|it| it.in_catalogue && !is_kept(it));
         lost.filter(|it| self.team.is_meant_for(&it.path, asked.agent))
             .map(|it| it.path.to_path_buf())
             .collect()

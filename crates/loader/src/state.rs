@@ -64,7 +64,7 @@ pub fn parse<T: Stored>(path: &Path, bytes: &[u8]) -> Result<T> {
         version: u32,
     }
     let invalid = |cause: String| Error::new(ErrorKind::InvalidFile, format!("{}: {cause}", path.display()));
-    let broken = |error: serde_json::Error| invalid(format!("{error}; mend or remove it"));
+    let broken = |error: serde_json::Error| invalid(format!("{error}; correct or remove it"));
     match serde_json::from_slice(bytes).map_err(broken)? {
         Header { version } if version > T::FORMAT => {
             Err(invalid(format!("version {version} needs a newer instructd")))

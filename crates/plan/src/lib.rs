@@ -21,8 +21,8 @@ fn watched(snapshot: &Snapshot, asked: &[&'static Agent]) -> Vec<&'static Agent>
 
 /// How many entries in the agent's list of skills repeat a name.
 fn skills_listed_twice(files: &Snapshot, asked: &Question) -> usize {
-    let Some(catalogue) = asked.agent.skills.and_then(|_| files.skills(asked).ok()) else { return 0 };
-    let names = catalogue.list.skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name);
+    let Some(skills) = asked.agent.skills.and_then(|_| files.own_skills(asked).ok()) else { return 0 };
+    let names = skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name);
     names.clone().count() - foldhash::HashSet::from_iter(names).len()
 }
 

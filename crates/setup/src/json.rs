@@ -27,7 +27,7 @@ pub fn check_single(path: &Path, object: &CstObject, key: &str) -> Result<()> {
 /// The object under `key`, which is made if it is missing.
 pub fn object_at(path: &Path, settings: &CstObject, key: &str) -> Result<CstObject> {
     check_single(path, settings, key)?;
-    settings.object_value_or_create(key).ok_or_else(|| unusable(path, format!("`{key}` is no object")))
+    settings.object_value_or_create(key).ok_or_else(|| unusable(path, format!("`{key}` is not an object")))
 }
 
 /// Whether a list or an object holds nothing, not even a comment.

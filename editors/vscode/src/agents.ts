@@ -83,8 +83,7 @@ function fate(row: Row, cell: Cell): [string, string] {
   const cause = cell.causes[0]?.message ?? "it is not loaded";
   switch (cell.verdict) {
     case "loaded":
-      // A file that the agent puts into another has no size of its own.
-      return ["check", `~${Math.ceil(cell.bytes / 4) || row.tokens} tokens`];
+      return ["check", `~${row.sent_tokens} tokens`];
     case "cut":
       return ["warning", `cut to ${cell.bytes} bytes`];
     case "on_read":

@@ -108,7 +108,7 @@ impl Team {
             |Problem { message, line }| {
                 team.has_lost_a_limit = true;
                 vec![Problem {
-                    message: format!("nothing in it holds until this is mended: {message}"),
+                    message: format!("the whole file is ignored until you correct this: {message}"),
                     line,
                 }]
             },
@@ -143,7 +143,7 @@ impl Team {
         match exclude.build() {
             Ok(rules) => self.exclude = Some(rules).filter(|rules| !rules.is_empty()),
             Err(_) => review.problems.push(Problem {
-                message: "`exclude` has too many globs, so none of it holds".into(),
+                message: "`exclude` has too many globs, so all of it is ignored".into(),
                 line: None,
             }),
         }

@@ -24,7 +24,7 @@ impl<T> PathTable<T> {
     pub fn add(&mut self, written: &str, value: T) -> Result<(), String> {
         check(written)?;
         if written.starts_with('/') || written.contains('\\') || written.is_empty() {
-            return Err(format!("`{written:.80}` is no path from the root, such as `docs/AGENTS.md`"));
+            return Err(format!("`{written:.80}` is not a path from the root, such as `docs/AGENTS.md`"));
         }
         let path: PathBuf = Path::new(written).components().filter(|it| *it != Component::CurDir).collect();
         if !written.contains('*') {
@@ -37,7 +37,7 @@ impl<T> PathTable<T> {
         let glob = GlobBuilder::new(&path.to_string_lossy()).literal_separator(true).build();
         let glob = glob.and_then(|glob| GlobSet::new([glob]));
         self.globs.push((
-            glob.map_err(|error| format!("`{written:.80}` is no valid glob: {}", error.kind()))?,
+            glob.map_err(|error| format!("`{written:.80}` is not a valid glob: {}", error.kind()))?,
             value,
         ));
         Ok(())

@@ -21,7 +21,7 @@ use crate::agent::{Agent, Finder};
 use crate::names;
 use crate::team::{self, Team};
 
-const KEPT_FOR_OTHERS: &str = "the team's file keeps its text for other agents";
+const KEPT_FOR_OTHERS: &str = "`[only]` in .instructd.toml keeps its text for other agents";
 
 pub struct Gatherer<'g, 'a> {
     pub loader: &'g mut Loader<'a>,
@@ -93,7 +93,7 @@ impl<'g, 'a> Gatherer<'g, 'a> {
     fn add(&mut self, group: &mut Group<'g>, candidate: Candidate) -> Option<Vec<Candidate>> {
         let real = self.loader.lookup.real_path(&candidate.path).unwrap_or_else(|| candidate.path.clone());
         if [&candidate.path, &real].iter().any(|path| self.team.is_excluded(path, false)) {
-            self.leave_out(&candidate.path, "exclude", "the team's file excludes it");
+            self.leave_out(&candidate.path, "exclude", "`exclude` in .instructd.toml names it");
             return None;
         }
         if self.leads_to_ignored(&candidate, &group.reach) {
@@ -105,7 +105,7 @@ impl<'g, 'a> Gatherer<'g, 'a> {
         let Candidate { path, scope, format, why, by, finders, .. } = candidate;
         let file = self.loader.read(&path, scope, &group.reach)?;
         if let Some(first) = self.given_before(&file, group.folder, why) {
-            let entry = Skipped::new(&path, Reason::Duplicate, "it is the same file as one before").by(first);
+            let entry = Skipped::new(&path, Reason::Duplicate, "the same file has loaded already").by(first);
             if first != path {
                 self.loader.skip(entry);
             }
@@ -118,7 +118,7 @@ impl<'g, 'a> Gatherer<'g, 'a> {
         let decoded = text::with_line_feeds(&file.bytes);
         let head = decoded.as_deref().ok().and_then(|text| frontmatter::split(text).head).unwrap_or_default();
         if let Some(kind) = names::special(&path, head).filter(|_| why != Why::Import) {
-            let message = format!("it is {kind}, and no standing instruction");
+            let message = format!("it is {kind}, so it is not passed on as an instruction");
             self.loader.skip_for(Cause::Special, Skipped::new(&path, Reason::Excluded, message));
             return None;
         }
@@ -241,7 +241,10 @@ impl Group<'_> {
             }
             Some(first) if document.identities().all(|it| self.sections.has(it)) => {
                 let giver = self.sections.covering(first).next()?;
-                Some(Skipped::new(path, Reason::Duplicate, "its folder has given all its sections").by(giver))
+                Some(
+                    Skipped::new(path, Reason::Duplicate, "other files of its folder have all its sections")
+                        .by(giver),
+                )
             }
             _ => None,
         };

@@ -122,7 +122,7 @@ fn gather(
 
 fn agent_called(id: &str) -> Result<&'static Agent> {
     let known = AGENTS.iter().copied().find(|agent| agent.id == id);
-    known.ok_or_else(|| Error::param("options.reader", format!("`{id:.80}` is no agent's dialect")))
+    known.ok_or_else(|| Error::param("options.reader", format!("`{id:.80}` is not an agent's dialect")))
 }
 
 /// Drops whole files, the most general first, until the rest fits.

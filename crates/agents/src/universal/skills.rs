@@ -46,9 +46,9 @@ fn run(search: &mut Search<'_, '_>) -> Result<()> {
         };
         let paths = [&*it.skill.path, &it.real];
         if paths.iter().any(|path| team.is_excluded(path, false)) {
-            left_out("exclude", "the team's file excludes it")
+            left_out("exclude", "`exclude` in .instructd.toml names it")
         } else if paths.iter().any(|path| !team.is_meant_for(path, reader)) {
-            left_out("only", "the team's file keeps it for other agents")
+            left_out("only", "`[only]` in .instructd.toml keeps it for other agents")
         } else if is_anothers_personal(loader, &mut ignored, it, reader) {
             Some(Skipped::new(&it.skill.path, Reason::Excluded, "git ignores it, so it is personal"))
         } else {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use instructd_agents::{Role, names};
-use instructd_loader::path_text;
+use instructd_loader::{parsed, path_text};
 use serde::Serialize;
 
 use super::{Expected, Offered};
@@ -70,7 +70,7 @@ fn versions(first: &Offered, copy: &Offered) -> Vec<(usize, Conflict)> {
     if first.real == copy.real
         || is_one_folder
         || !first.when.covers(&copy.when)
-        || !theirs.is_near_copy_of(ours)
+        || !parsed::once("near copy", (theirs.as_str(), ours.as_str()), || theirs.is_near_copy_of(ours))
     {
         return Vec::new();
     }

@@ -7,6 +7,7 @@ use std::sync::{Arc, RwLock};
 use foldhash::HashMap;
 use instructd_loader::skills::Catalogue;
 use instructd_proto::wire::Result;
+use instructd_proto::wire::profile::Skill;
 use instructd_vfs::{Footprint, View};
 
 use super::texts::Addressed;
@@ -21,6 +22,7 @@ const STATES: usize = 16;
 pub(super) struct Memos {
     pub contexts: Memo<Question, Context>,
     pub skills: Memo<Question, Catalogue>,
+    pub own_skills: Memo<Question, Vec<Skill>>,
     /// By the start and the touched files, since it is the same for each agent.
     pub applicable: Memo<(PathBuf, Vec<PathBuf>), Applicable>,
     pub audiences: Memo<PathBuf, Addressed>,

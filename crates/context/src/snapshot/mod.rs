@@ -24,6 +24,7 @@ use instructd_loader::place::{self, Place};
 use instructd_loader::skills::Catalogue;
 use instructd_loader::{Environment, Host, Reach};
 use instructd_proto::wire::doctor::DialectOptions;
+use instructd_proto::wire::profile::Skill;
 use instructd_proto::wire::{AbsPath, Dialect, Error, ErrorKind, Query, Result};
 use instructd_vfs::atomic::Content;
 use instructd_vfs::{FileSystem, Frozen, Overlay, View};
@@ -167,6 +168,13 @@ impl Snapshot {
         self.memos
             .skills
             .get(self, asked, |view| instructd_agents::inspect_skills(view, &self.host, &self.query(asked)))
+    }
+
+    /// The same without a word on those that it misses. So it costs less, and fewer edits touch it.
+    pub fn own_skills(&self, asked: &Question) -> Result<Arc<Vec<Skill>>> {
+        let find =
+            |view: &View| Ok(instructd_agents::own_skills(view, &self.host, &self.query(asked))?.skills);
+        self.memos.own_skills.get(self, asked, find)
     }
 
     /// All the texts that are meant for it.

@@ -45,7 +45,7 @@ fn loss(
             .map(|like| format!("use `{like}`, if that is the skill, or take the name out of `skills`")),
         Absence::NotInstalled => Some("install the plugin that has it, or correct the name".into()),
         Absence::Manual => {
-            Some("let the model call on the skill, or put its text into the subagent's prompt".into())
+            Some("let the model use the skill, or put its text into the subagent's prompt".into())
         }
         Absence::AwaitsRead => {
             Some("remove the skill's `paths`, or put its text into the subagent's prompt".into())

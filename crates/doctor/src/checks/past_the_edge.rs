@@ -101,7 +101,7 @@ fn loss(snapshot: &Snapshot, agent: &'static Agent, edge: Edge, path: &Path, top
     let folder = if top == snapshot.root { "here".to_owned() } else { format!("in {}", snapshot.show(top)) };
     let (cause, remedy) = match edge {
         Edge::Stray => (
-            format!("{name} stops at {}, though that is no repository", dot_git.display()),
+            format!("{name} stops at {}, though that is not a repository", dot_git.display()),
             format!("remove {}, which git does not use", dot_git.display()),
         ),
         Edge::Repository => (
@@ -109,7 +109,7 @@ fn loss(snapshot: &Snapshot, agent: &'static Agent, edge: Edge, path: &Path, top
             "copy what applies into the inner repository's own file, or start the agent above it".to_owned(),
         ),
         Edge::Worktree => (
-            format!("{name} takes nothing from the repository's folder around a worktree"),
+            format!("{name} loads nothing from the main checkout when it runs in a worktree inside that"),
             "commit its text on the branch, or link to it from each worktree".to_owned(),
         ),
     };

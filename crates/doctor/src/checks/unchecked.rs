@@ -10,7 +10,7 @@ use crate::survey::run::Run;
 pub static CHECK: Check = Check {
     skipped,
     ..Check::of(Code::Unchecked, |_, _| {
-        "run `instructd trust` if you trust the worktree, or narrow what it spans".into()
+        "run `instructd trust` if you trust the worktree, or make it cover fewer files".into()
     })
 };
 

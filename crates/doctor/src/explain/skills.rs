@@ -104,11 +104,11 @@ fn cell(agent: &Agent, path: &Path, [start, later]: [Option<&Said<'_>>; 2]) -> C
         (_, Some(entry)) => cell.reason = Some(entry.reason),
         (Some(_), None) => {
             cell.reason = Some(Reason::Disabled);
-            cell.causes.push(cause("only the user can call on it, and the model is not told of it"));
+            cell.causes.push(cause("only the user can invoke it, and the model is not told of it"));
         }
         (None, None) => {
             (cell.reason, cell.is_unsought) = (Some(Reason::NotRead), true);
-            cell.causes.push(cause(&format!("{} takes nothing from it here", agent.name)));
+            cell.causes.push(cause(&format!("{} does not read it", agent.name)));
         }
     }
     cell

@@ -76,7 +76,7 @@ impl<'a> Verdicts<'a> {
                 }
                 _ => {
                     cell.is_unsought = true;
-                    format!("{} takes nothing from it here", self.agent.name)
+                    format!("{} does not read it", self.agent.name)
                 }
             };
             cell.causes.push(Cause { path: AbsPath::assert(path), message, by: None, key: None, line: None });

@@ -74,9 +74,7 @@ impl Inspector<'_> {
         let refusal = || refusals.into_iter().find(|it| is_the_file(&it.0)).map(|it| it.1);
         Ok(Some(match portion.min_by_key(|it| it.arrival.clone()) {
             Some(portion) => Fate::Gets(portion),
-            None => {
-                Fate::Skips(refusal().unwrap_or_else(|| format!("{} takes nothing from it here", agent.name)))
-            }
+            None => Fate::Skips(refusal().unwrap_or_else(|| format!("{} does not read it", agent.name))),
         }))
     }
 

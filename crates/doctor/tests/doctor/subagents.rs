@@ -42,7 +42,7 @@ fn a_skill_that_cannot_be_preloaded_is_reported_with_its_cause_and_its_line() {
 #[test]
 fn the_advice_for_a_missing_skill_fits_its_cause() {
     with_tester("skills: [tesing]").warns(MISSING, "use `testing`");
-    with_tester("skills: [manual]").warns(MISSING, "let the model call on the skill");
+    with_tester("skills: [manual]").warns(MISSING, "let the model use the skill");
     with_tester("skills: [scoped]").warns(MISSING, "remove the skill's `paths`");
 }
 

@@ -52,7 +52,7 @@ pub fn print(answer: &Answer, home: &Path) -> Result<()> {
         None if answer.complete => writeln!(text, "{number} loaded, {bytes}")?,
         None => writeln!(
             text,
-            "{number} loaded, {bytes}; {WARN}a limit was met, so the agent may load more{WARN:#}"
+            "{number} loaded, {bytes}; {WARN}a limit was reached, so the agent may load more{WARN:#}"
         )?,
     }
     Ok(terminal::stdout().write_all(text.as_bytes())?)

@@ -131,7 +131,7 @@ impl Reader<'_> {
         }
         // gix would quote the text at fault, which may be a password.
         let parsed = File::from_bytes_no_includes(&file.bytes, Metadata::api(), init::Options::default())
-            .map_err(|_| Unreadable::new(path, "it is no valid config file of git"))?;
+            .map_err(|_| Unreadable::new(path, "it is not a valid config file of git"))?;
         self.add(&parsed, path, depth)
     }
 

@@ -48,7 +48,7 @@ impl Loader<'_> {
                 paths.filter(|(path, kind)| self.lookup.find(path).is_ok_and(|it| it.kind == **kind));
             unread.extend(present.map(|(path, _)| path));
         }
-        let message = format!("{agent} takes nothing from it here");
+        let message = format!("{agent} does not read it");
         let unread = unread.iter().filter(|path| judged.insert(path));
         let entries: Vec<_> = unread.map(|path| Skipped::new(path, Reason::NotRead, &message)).collect();
         self.skipped.extend(entries);

@@ -193,7 +193,7 @@ impl Format {
         }
         let is_manual = self.has_manual_skills && fields.is_true(MANUAL);
         if fields.is_true(MANUAL) && !is_manual {
-            let what = format!("means nothing to {agent}, so its model can call on the skill unasked");
+            let what = format!("means nothing to {agent}, so its model can use the skill unasked");
             losses.push(wrong(Flaw::NotManual, MANUAL, &what));
         }
         Ok(Parsed { name, description, is_manual, fields, losses })

@@ -109,7 +109,7 @@ impl Scan<'_, '_> {
             Some((miss, _)) => self.missed(&path, miss),
             None if !is_reached => self.flat(&path),
             None if !self.layout.linked_files && lookup.link_target(&path).is_some() => {
-                let message = format!("{agent} passes over a {FILE} that is a symlink");
+                let message = format!("{agent} skips a {FILE} that is a symlink");
                 let entry = Skipped::new(&path, Reason::OutOfReach, message);
                 Entry::Missed(Some(Cause::Beyond(Boundary::Linked)), entry)
             }

@@ -235,7 +235,7 @@ impl<'l, 'a> Search<'l, 'a> {
                 0 => ", so the model gets only its name",
                 _ => ", so its description is cut",
             };
-            let message = format!("the prompt's {budget} for skills are spent{effect}");
+            let message = format!("the prompt's {budget} for skills are used up{effect}");
             self.skipped.push(Skipped::new(&skill.path, Reason::OverBudget, message));
         }
     }

@@ -37,7 +37,7 @@ impl Absence {
         match self {
             Self::Unknown => "no skill that is turned on has that name",
             Self::NotInstalled => "no skill has that name, unless in a plugin that is not installed here",
-            Self::Manual => "only the user can call on that skill",
+            Self::Manual => "only the user can invoke that skill",
             Self::AwaitsRead => "that skill waits for a read that matches its `paths`",
         }
     }

@@ -100,7 +100,7 @@ fn show_instructions(context: &Context, path: &Path, dialect: &str) -> Result<Re
     let show = |path: &Path| as_code(&path.strip_prefix(&*answer.root).unwrap_or(path).to_string_lossy());
     let total: usize = answer.sources.iter().filter_map(|source| source.content.as_deref()).map(tokens).sum();
     let mut text = format!("# What {} gets for {}\n\nAbout {total} tokens.\n", agent.name, show(path));
-    text.extend((!answer.skipped.is_empty()).then_some("It passes over these:\n\n"));
+    text.extend((!answer.skipped.is_empty()).then_some("It skips these:\n\n"));
     for entry in &answer.skipped {
         let _ = writeln!(text, "- {}: {}", show(&entry.path), as_text(&entry.message));
     }

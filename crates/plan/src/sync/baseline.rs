@@ -150,7 +150,7 @@ impl Baseline {
             return Ok(());
         };
         let message = format!(
-            "{}: {cause}. Sync cannot plan without it. Mend it, or name it under `exclude` in {}",
+            "{}: {cause}. Sync cannot plan without it. Correct it, or name it under `exclude` in {}",
             path.display(),
             team::FILE_NAME
         );
@@ -192,7 +192,9 @@ impl Baseline {
         for dialect in added {
             let agent = Some(instructd_agents::find("dialect", dialect.name())?).filter(|it| it.is_real());
             team.push(
-                agent.ok_or_else(|| Error::param("dialect", format!("`{}` is no agent", dialect.name())))?,
+                agent.ok_or_else(|| {
+                    Error::param("dialect", format!("`{}` is not an agent", dialect.name()))
+                })?,
             );
         }
         Ok((

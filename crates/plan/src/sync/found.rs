@@ -193,7 +193,7 @@ fn in_text(view: &View, root: &Path, path: &Path, entries: &[&Entry], text: &str
         return Ok(Some(whole(content(), Kind::Link, hash)));
     }
     if let Some((entry, added)) = listed(Kind::Setting).and_then(|it| Some((it, it.setting.as_ref()?))) {
-        let rest = setting::remove(text, added).ok_or_else(|| unusable("it is no valid JSON object"))?;
+        let rest = setting::remove(text, added).ok_or_else(|| unusable("it is not a valid JSON object"))?;
         let hash = if setting::has_all(text, added) { hash_of_items(added) } else { String::new() };
         let is_ours = rest != text;
         let rest = Some(rest).filter(|rest| !(entry.created && setting::is_blank(rest)));
@@ -208,7 +208,7 @@ fn in_text(view: &View, root: &Path, path: &Path, entries: &[&Entry], text: &str
             }
             return Err(unusable(
                 "the first mark of sync's block is gone, or stands in a code block that is not closed. \
-                 Mend that, or delete the whole block",
+                 Correct that, or delete the whole block",
             ));
         }
         let unmarked = || Found { is_edited: true, ..whole(content(), Kind::File, String::new()) };

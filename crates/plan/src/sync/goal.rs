@@ -92,13 +92,13 @@ impl Goal {
 
     fn unseen(&self, files: &Snapshot) -> Result<Vec<&Need>> {
         let Some(listed) = self.listed.as_ref().filter(|it| !it.is_empty()) else { return Ok(Vec::new()) };
-        let (context, catalogue, view) = (files.gets(&self.asked)?, files.skills(&self.asked)?, files.view());
+        let (context, skills, view) =
+            (files.gets(&self.asked)?, files.own_skills(&self.asked)?, files.view());
         let on_request = context.answer.skipped.iter().filter(|entry| entry.reason == Reason::OnRequest);
         let copies =
             on_request.filter_map(|entry| files.file_text(&view, &entry.path)?.copies.first()?.0.clone());
         let originals: HashSet<_> = copies.map(|name| files.root.join(name)).collect();
-        let skills: HashSet<_> =
-            catalogue.list.skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name).collect();
+        let skills: HashSet<_> = skills.iter().filter(|it| it.in_catalogue).map(|it| &it.name).collect();
         let is_unseen = |need: &&Need| match &need.timing {
             Timing::Skill { name, .. } => !skills.contains(name),
             _ => !originals.contains(&need.real),

@@ -124,7 +124,7 @@ impl Lock {
         let mut paths = lock.entries.iter().map(|entry| &entry.path).chain(sources).chain(&lock.kept_folders);
         match paths.find(|path| !stays_inside(path)) {
             Some(path) => {
-                Err(damaged(format!("`{}` is no path among the repository's files", path.display())))
+                Err(damaged(format!("`{}` is not a path among the repository's files", path.display())))
             }
             None => Ok(lock.clone()),
         }

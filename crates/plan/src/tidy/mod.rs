@@ -220,7 +220,7 @@ fn move_texts(
         match blamed.is_empty() {
             true if tried.moves.is_empty() => has_bridges = false,
             true => blamed.extend(
-                tried.moves.iter().map(|it| Left::new(&it.from, "some agent would fare worse without it")),
+                tried.moves.iter().map(|it| Left::new(&it.from, "moving it would cost some agent a text")),
             ),
             false => {}
         }

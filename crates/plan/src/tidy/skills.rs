@@ -71,9 +71,10 @@ pub fn share(trial: &Trial<'_>, here: &Snapshot, attempt: &mut Attempt, left: &m
 /// The folders of the skills in `giver` that any agent may be told of, and in which nothing is personal.
 fn movable(trial: &Trial<'_>, here: &Snapshot, files: &Snapshot, giver: &Path) -> BTreeSet<PathBuf> {
     let agents = trial.watched.iter().filter(|it| it.skills.is_some());
-    let catalogues =
-        Vec::from_iter(agents.flat_map(|agent| files.skills(&Question::at_work(agent, &files.root, giver))));
-    let skills = Vec::from_iter(catalogues.iter().flat_map(|it| &it.list.skills));
+    let catalogues = Vec::from_iter(
+        agents.flat_map(|agent| files.own_skills(&Question::at_work(agent, &files.root, giver))),
+    );
+    let skills = Vec::from_iter(catalogues.iter().flat_map(|it| it.iter()));
     let manual: BTreeSet<&Path> =
         skills.iter().filter(|it| it.disable_model_invocation).map(|it| &*it.path).collect();
     let homes = Vec::from_iter(
@@ -110,14 +111,10 @@ fn linked(
     for agent in agents {
         let Some(own) = own_folder(agent).map(|name| giver.join(name)) else { continue };
         let (asked, view) = (Question::at_work(agent, &before.root, giver), draft.files.view());
-        let Ok(catalogue) = draft.files.skills(&asked) else { continue };
+        let Ok(skills_found) = draft.files.own_skills(&asked) else { continue };
         let lost = before.skills_lost(&draft.files, &asked);
         let has = |skill: &Path| {
-            catalogue
-                .list
-                .skills
-                .iter()
-                .any(|it| it.path.parent().and_then(Path::file_name) == skill.file_name())
+            skills_found.iter().any(|it| it.path.parent().and_then(Path::file_name) == skill.file_name())
         };
         let is_due = |skill: &Path| {
             trial.team.contains(&agent) && before.team.is_meant_for(&skill.join(FILE), agent)

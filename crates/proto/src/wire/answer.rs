@@ -246,7 +246,7 @@ pub struct Skill {
     /// Its `SKILL.md`.
     pub path: AbsPath,
     pub scope: Scope,
-    /// Whether only the user may call on it.
+    /// Whether only the user may invoke it.
     pub disable_model_invocation: bool,
     /// Whether the prompt names it.
     pub in_catalogue: bool,

@@ -46,7 +46,7 @@ pub fn add(
             unusable(
                 path,
                 format!(
-                    "`{}{}` is no list",
+                    "`{}{}` is not a list",
                     if (form.has_events_at_top)(path) { "" } else { "hooks." },
                     trigger.event
                 ),

@@ -48,7 +48,8 @@ pub fn add(settings: &mut DocumentMut, hooked: Hooked, command: &str, path: &Pat
                 ("command", value(command)),
                 ("timeout", value(i64::from(TIMEOUT))),
             ];
-            append(settings, Table::from_iter(fields)).ok_or_else(|| unusable(path, "`hooks` is no list"))?;
+            append(settings, Table::from_iter(fields))
+                .ok_or_else(|| unusable(path, "`hooks` is not a list"))?;
             continue;
         };
         if let Some(old) = settings[KEY][found.position.0]["command"]

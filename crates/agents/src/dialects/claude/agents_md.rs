@@ -95,7 +95,7 @@ impl Session<'_, '_> {
                     source,
                     content,
                     kept,
-                    "Claude Code sends a preview of so long a nested AGENTS.md",
+                    "Claude Code sends only a preview of a nested AGENTS.md that is this long",
                 );
             }
             room = room.saturating_sub(heading + source.content.as_deref().map_or(0, utf16_length));
@@ -106,8 +106,7 @@ impl Session<'_, '_> {
 
     fn agents_md_off(&self) -> Option<Veto> {
         let shadowed = || {
-            let message =
-                "Claude Code loads it only if no CLAUDE.md loads from the folder where it starts, or above";
+            let message = "Claude Code skips it when there is a CLAUDE.md where it starts, or above";
             Some(Veto::new(Reason::Shadowed, message).by(Some(self.rival.as_deref()?)))
         };
         let by_mode = match &self.setup.mode {
@@ -151,8 +150,9 @@ impl Session<'_, '_> {
         found.retain(|entry| {
             let twin = texts.get(entry.text.trimmed()).filter(|_| !names.contains(entry.name.as_path()));
             if let Some(twin) = twin {
-                self.loader
-                    .skip(Skipped::new(&entry.path, Reason::Duplicate, "its text is there already").by(twin));
+                self.loader.skip(
+                    Skipped::new(&entry.path, Reason::Duplicate, "the model has its text already").by(twin),
+                );
             }
             twin.is_none() && !names.contains(entry.name.as_path())
         });

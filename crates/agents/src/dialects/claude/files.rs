@@ -180,8 +180,7 @@ impl Session<'_, '_> {
         {
             cause.skips(path)
         } else if is_project && self.setup.checkout.is_outer(folder) {
-            let message =
-                "it belongs to the main checkout around this worktree, which Claude Code passes over";
+            let message = "it belongs to the main checkout around this worktree, which Claude Code skips";
             if !self.setup.checkout.has_twin(self.loader.lookup, path) {
                 self.loader.out_of_reach(path, Boundary::Checkout, message);
                 return true;
@@ -266,7 +265,7 @@ impl Session<'_, '_> {
         } else if hops > 0 && !is_inside && !self.may_leave_cwd(pass, scope) {
             Some(self.outside(pass, candidate))
         } else if let Some(first) = pass.seen.get(name).or_else(|| pass.seen.get(real)) {
-            Some(Skipped::new(path, Reason::Duplicate, "it is the same file as one met before").by(first))
+            Some(Skipped::new(path, Reason::Duplicate, "the same file has loaded already").by(first))
         } else if hops > IMPORT_HOPS {
             Some(
                 candidate

@@ -46,7 +46,7 @@ fn acquit_copies(session: &mut Session<'_, '_>) {
     {
         let text = lookup.real_path(&entry.path).and_then(|real| session.texts.get(&real));
         if let Some(twin) = text.and_then(|text| texts.get(text.trimmed())) {
-            *entry = Skipped::new(&entry.path, Reason::Duplicate, "its text is there already").by(twin);
+            *entry = Skipped::new(&entry.path, Reason::Duplicate, "the model has its text already").by(twin);
         }
     }
 }

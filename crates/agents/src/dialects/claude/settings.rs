@@ -71,7 +71,8 @@ impl Layer {
                     if text.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(&text) };
                 values.map(|values| (text, values)).map_err(|error| {
                     // A type error would quote the file.
-                    let cause = if error.is_data() { "it is no object".into() } else { error.to_string() };
+                    let cause =
+                        if error.is_data() { "it is not an object".into() } else { error.to_string() };
                     ignored(format!("it is not valid JSON settings ({cause})")).line(error.line())
                 })
             }

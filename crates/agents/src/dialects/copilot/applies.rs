@@ -80,7 +80,7 @@ pub fn read(text: &str) -> (Applies, Vec<Note>) {
     let is_always = written.iter().all(|glob| is_everything(glob));
     let effect = if is_always { "always loads" } else { "gets garbled globs" };
     let mut notes = Vec::from_iter(problem.map(|problem| {
-        let message = format!("its frontmatter is no valid YAML, and the rule {effect}: {problem}");
+        let message = format!("its frontmatter is not valid YAML, and the rule {effect}: {problem}");
         fault(message, problem.line)
     }));
     if is_always {

@@ -37,11 +37,7 @@ fn in_rule_folder(loader: &mut Loader<'_>, top: &Path, reach: &Reach, ending: &s
             return true;
         } else if name.starts_with('.') {
             if kind == Kind::Folder || is_markdown {
-                loader.out_of_reach(
-                    path,
-                    Boundary::Hidden,
-                    "Copilot CLI passes over hidden names among rules",
-                );
+                loader.out_of_reach(path, Boundary::Hidden, "Copilot CLI skips hidden names among rules");
             }
         } else if kind == Kind::Link && loader.lookup.is_folder(path) {
             loader.out_of_reach(path, Boundary::Linked, "Copilot CLI enters no linked folder among rules");

@@ -67,7 +67,8 @@ impl Session<'_, '_> {
                 Some((source, None)) => self.loader.push(source),
                 Some((_, Some(_))) if let Some(first) = self.sent.0.get(&file.real) => {
                     self.loader.skip(
-                        Skipped::new(&path, Reason::Duplicate, "the start has sent the same file").by(first),
+                        Skipped::new(&path, Reason::Duplicate, "the model got the same file at the start")
+                            .by(first),
                     );
                 }
                 Some((source, Some(patterns))) if self.met.admits(self.loader, &file) => {

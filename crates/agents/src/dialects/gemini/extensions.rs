@@ -74,7 +74,7 @@ pub fn context_files(loader: &mut Loader<'_>, installed: &Path) -> Vec<PathBuf> 
 
 fn read<T: DeserializeOwned>(loader: &mut Loader<'_>, path: &Path) -> Option<T> {
     let origin = Origin::own(path.to_owned(), Scope::Personal);
-    loader.parse_settings(&origin, "Gemini CLI passes it over", |text| settings_file::json(text, &PLAIN_JSON))
+    loader.parse_settings(&origin, "Gemini CLI skips it", |text| settings_file::json(text, &PLAIN_JSON))
 }
 
 impl Manifest {

@@ -40,7 +40,7 @@ impl Session<'_, '_> {
                 continue;
             };
             let config = entry.origin.file.as_ref().unwrap_or(&self.loader.place.cwd);
-            let message = format!("the entry `{:.200}` is passed over: {cause}", entry.text);
+            let message = format!("the entry `{:.200}` is skipped: {cause}", entry.text);
             let skipped = Skipped::new(config, reason, message).key("instructions").line(entry.line);
             self.loader.skip_for(Cause::Entry(entry.text.clone()), skipped);
             if left.names == 0 || left.parts == 0 {

@@ -104,7 +104,7 @@ fn files(
                 .map_err(|it| (Reason::TooBroad, it.to_string()))
         });
         return found.map(Vec::from_iter).unwrap_or_else(|(reason, cause)| {
-            let message = format!("the entry `{:.200}` is passed over: {cause}", location.path);
+            let message = format!("the entry `{:.200}` is skipped: {cause}", location.path);
             let entry = Skipped::new(location.origin.file.as_deref().unwrap_or(top), reason, message);
             loader.skip_for(Cause::Entry(location.path.clone()), entry.key(LOCATIONS));
             Vec::new()
@@ -133,7 +133,7 @@ fn format_of(loader: &mut Loader<'_>, path: &Path, is_listed: bool) -> Option<&'
     let name = path.file_name()?.to_string_lossy();
     let (reason, message) = if path.ancestors().any(|folder| folder.ends_with(CLAUDE_FOLDER)) {
         match &*name {
-            "README.md" => (Reason::NotRead, "VS Code takes a README.md for no rule"),
+            "README.md" => (Reason::NotRead, "VS Code does not treat a README.md as a rule"),
             _ if name.ends_with(".md") => return Some(&CLAUDE),
             _ => (Reason::WrongExtension, "VS Code reads only rules that end in .md here"),
         }

@@ -140,7 +140,8 @@ fn project(loader: &mut Loader<'_>, root: &Path, scan: &Scan) {
         true
     });
     if let Some(first) = first {
-        candidates
-            .for_each(|later| loader.shadow(&later, &first, "Zed loads only the first file of its list"));
+        candidates.for_each(|later| {
+            loader.shadow(&later, &first, "Zed loads only the first instruction file that it finds")
+        });
     }
 }

@@ -225,6 +225,7 @@ fn a_merge_conflict_is_an_error() {
 
 #[test]
 fn a_link_that_a_move_mends_allows_nothing_new_in_a_second_run() {
-    let before = [SKILL, ("web/.github/copilot-instructions.md", "Use pnpm.\n"), ("web/CLAUDE.md", "-> AGENTS.md")];
+    let before =
+        [SKILL, ("web/.github/copilot-instructions.md", "Use pnpm.\n"), ("web/CLAUDE.md", "-> AGENTS.md")];
     assert!(team(FOUR, "", &before).tidy().try_tidy("", &[]).unwrap().is_done());
 }

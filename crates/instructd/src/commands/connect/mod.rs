@@ -136,7 +136,7 @@ impl Connect {
             0 => format!(
                 "{made}. Restart the agents that are running.\n`instructd connect --remove` undoes this."
             ),
-            _ => format!("{made}, but {failed} failed. Mend the cause, and run this again."),
+            _ => format!("{made}, but {failed} failed. Correct the cause, and run this again."),
         }
     }
 }

@@ -55,7 +55,7 @@ pub fn text(mut explanation: Explanation, layout: &Layout<'_>) -> String {
         text += &paragraph(&words, "  ", "    ", width);
     }
     if !explanation.complete {
-        text += &format!("\n{WARN}A limit was met, so there may be more.{WARN:#}\n");
+        text += &format!("\n{WARN}A limit was reached, so there may be more.{WARN:#}\n");
     }
     let is_shown = |agent: &&Agent| agents.iter().any(|column| column.dialect == agent.dialect());
     let unchecked = instructd_agents::all().filter(|agent| !agent.is_checked()).filter(is_shown);

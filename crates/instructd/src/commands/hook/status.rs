@@ -90,7 +90,7 @@ impl AgentStatus {
         let (file, id) = (hooked.personal_file()?, hooked.agent.id);
         let (standing, mut to_do) = match hooked.standing(&file) {
             Ok(standing) => (standing, Vec::new()),
-            Err(fault) => (None, vec![format!("mend its settings: {fault:#}")]),
+            Err(fault) => (None, vec![format!("correct its settings: {fault:#}")]),
         };
         let approved = standing.as_ref().and_then(|it| match it.approval {
             Approval::NotNeeded => None,

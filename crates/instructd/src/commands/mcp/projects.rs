@@ -80,7 +80,7 @@ impl Projects {
             let nearest = around.max_by_key(|it| it.query.cwd.as_os_str().len()).cloned();
             nearest
                 .or_else(|| self.repository_of(&folder))
-                .with_context(|| format!("{} is in no git repository", path.display()))?
+                .with_context(|| format!("{} is not in a git repository", path.display()))?
         };
         let path = worktree.confine(path)?;
         Ok((worktree, Some(path)))

@@ -234,7 +234,7 @@ impl Call for SkillFile {
         // The daemon keeps `path` inside the skill's folder.
         let params = SkillReadParams::of(home.clone(), name, self.path);
         let text = worktree.call::<ReadSkill>(params).await?;
-        ensure!(is_offered(&text.skill), "only the user may call on {}", text.skill.name);
+        ensure!(is_offered(&text.skill), "only the user may invoke {}", text.skill.name);
         Ok(text.content)
     }
 }

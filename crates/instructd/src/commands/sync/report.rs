@@ -266,7 +266,7 @@ impl Report<'_> {
         if edited.has_merge_conflict {
             let words = format!(
                 "There is a merge conflict in {ours}, which sync wrote. Settle the conflicts in what people wrote, \
-                 in that file and in its sources, and `instructd sync --write` mends the rest."
+                 in that file and in its sources, and `instructd sync --write` repairs the rest."
             );
             return self.wrapped(&words, "", "");
         }

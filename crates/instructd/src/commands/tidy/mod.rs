@@ -72,7 +72,7 @@ impl Tidy {
         let mut here = open()?;
         if !here.view().exists(&here.root.join(".git")) {
             bail!(
-                "{} is in no git repository. Tidy moves and removes files, and needs git as the way back",
+                "{} is not in a git repository. Tidy moves and removes files, and needs git as the way back",
                 cwd.display()
             );
         }
