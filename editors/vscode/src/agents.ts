@@ -83,7 +83,7 @@ function fate(row: Row, cell: Cell): [string, string] {
   const cause = cell.causes[0]?.message ?? "it is not loaded";
   switch (cell.verdict) {
     case "loaded":
-      return ["check", `~${row.sent_tokens} tokens`];
+      return ["check", `~${row.tokens} tokens`];
     case "cut":
       return ["warning", `cut to ${cell.bytes} bytes`];
     case "on_read":
