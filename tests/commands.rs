@@ -19,7 +19,7 @@ fn resolve_shows_what_loaded_and_why_the_rest_did_not() {
         .write("repo/src/x", "");
     let shown = sandbox.run(&["resolve", "src"]).ok().replace(sandbox.root.to_str().unwrap(), "");
     let wanted = "\
-zed in /repo
+Zed in /repo
   empty    ~/.config/zed/AGENTS.md  personal
   loaded   .cursorrules             9 B, project
   skipped  AGENTS.md                shadowed (.cursorrules)

@@ -37,7 +37,7 @@ fn it_shows_each_agents_share_and_a_cure_that_works() {
     let shown = overview(&sandbox);
     assert!(shown.starts_with("repo has 2 instruction files."), "{shown}");
     assert!(row(&shown, "Claude Code").starts_with("100%") && row(&shown, "Codex").starts_with("75%"));
-    assert!(sandbox.run(&["sync"]).ok().contains("codex      75% → 100%"));
+    assert!(sandbox.run(&["sync"]).ok().contains("Codex         75% → 100%"));
     assert_eq!(cures(&shown), ["tidy", "connect"]);
     assert!(!sandbox.socket().exists() && sandbox.base.join("state").read_dir().unwrap().next().is_none());
     sandbox.place("repo/src/x");
@@ -153,7 +153,7 @@ fn sync_is_no_cure_for_an_agent_that_it_could_not_reach() {
         .write("repo/.instructd.toml", "agents = ['codex', 'gemini']")
         .write("repo/.gitignore", "AGENTS*.md\n");
     sandbox.write("repo/.cursor/rules/py.mdc", "---\nglobs: *.py\n---\nUse types.\n").write("repo/a.py", "");
-    assert!(sandbox.run(&["sync", "--write"]).ok().contains("codex still lacks"));
+    assert!(sandbox.run(&["sync", "--write"]).ok().contains("Codex still lacks"));
     let shown = overview(&sandbox);
     assert!(row(&shown, "Gemini CLI").ends_with("pointed to the rest"), "{shown}");
     assert!(row(&shown, "Codex").ends_with('░') && cures(&shown).is_empty(), "{shown}");

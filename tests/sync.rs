@@ -157,7 +157,7 @@ fn the_report_tells_once_of_text_that_arrives_twice_and_has_no_empty_column() {
     sandbox.git(&["init", "-q", "--template="]);
     sandbox.write("repo/AGENTS.md", "Use tabs.\n").write("repo/CLAUDE.md", "Plan first.\n");
     let shown = sandbox.run(&["sync", "-d", "codex,copilot,cursor"]).ok().replace('\n', " ");
-    assert!(shown.contains("twice for copilot (about") && shown.contains("cursor (about"), "{shown}");
+    assert!(shown.contains("twice for Copilot CLI (about") && shown.contains("Cursor (about"), "{shown}");
     assert!(shown.matches("twice").count() == 1 && !shown.contains("on request"), "{shown}");
 }
 
@@ -249,7 +249,7 @@ fn the_command_that_a_check_suggests_names_the_added_agents() {
     assert!(
         sandbox.run(&["sync", "--check", "-d", "zed"]).stdout.contains("`instructd sync --write -d zed`")
     );
-    assert!(sandbox.run(&["sync", "--write", "-d", "zed"]).ok().contains("List them all under"));
+    assert!(sandbox.run(&["sync", "--write", "-d", "zed"]).ok().contains("List all your agents under"));
 }
 
 #[test]

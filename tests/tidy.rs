@@ -61,7 +61,7 @@ fn it_refuses_a_file_that_git_could_not_bring_back() {
     assert_eq!((sandbox.run(&["tidy", "--write"]).code, &*staged(&sandbox)), (Some(1), "M  api/CLAUDE.md\n"));
 
     fs::remove_dir_all(sandbox.path("repo/.git")).unwrap();
-    assert!(sandbox.run(&["tidy", "--write"]).failure(1).contains("no git repository"));
+    assert!(sandbox.run(&["tidy", "--write"]).failure(1).contains("not in a git repository"));
     assert!(!sandbox.path("repo/AGENTS.md").exists());
 }
 

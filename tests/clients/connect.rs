@@ -65,8 +65,9 @@ fn without_a_terminal_or_a_yes_it_only_shows() {
     for words in [
         "Found Zed and Claude Code on this machine.",
         "skip    the service           No service manager",
-        "add     MCP for Zed           ~/.config/zed/settings.json\n",
-        "add     hook for Claude Code  ~/.claude/settings.json\n",
+        "add     MCP for Zed           ~/.config/zed/settings.json (8 lines more)\n",
+        "add     hook for Claude Code  ~/.claude/settings.json (",
+        "Add `--diff`",
         "Nothing is changed yet.",
     ] {
         assert!(shown.contains(words), "{words} in {shown}");

@@ -90,7 +90,7 @@ fn a_prompt_whose_delivery_fails_still_gets_its_checkpoint() {
     let sandbox = shadowed();
     prompt(&sandbox, "repo", "one").ok();
     sandbox.write("../state/instructd/hooks-off.json", "{");
-    assert!(prompt(&sandbox, "repo", "two").stderr.contains("mend or remove it"));
+    assert!(prompt(&sandbox, "repo", "two").stderr.contains("correct or remove it"));
     assert_eq!(labels(&sandbox, "repo"), ["two", "one"]);
 }
 

@@ -197,7 +197,7 @@ fn settings_that_cannot_take_the_hook_are_not_written() {
         ("[]", "no JSON object"),
         (r#"{"hooks": {}, "hooks": {}}"#, "`hooks` stands twice"),
         (r#"{"hooks": {"PostToolUse": [], "PostToolUse": []}}"#, "`PostToolUse` stands twice"),
-        (r#"{"hooks": {"PostToolUse": 1}}"#, "no list"),
+        (r#"{"hooks": {"PostToolUse": 1}}"#, "not a list"),
     ] {
         sandbox.write(SETTINGS, text);
         let message = sandbox.run(&["hook", "install", "claude"]).failure(1);

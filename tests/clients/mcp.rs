@@ -374,7 +374,7 @@ fn started_in_no_project_it_answers_for_the_repository_of_the_path() {
         for tool in ["instructions", "explain"] {
             assert!(mcp.tool(tool, json!({})).unwrap_err().contains("give `path`"));
             let outside = mcp.tool(tool, json!({"path": sandbox.path("home/key")}));
-            assert!(outside.unwrap_err().contains("in no git repository"));
+            assert!(outside.unwrap_err().contains("not in a git repository"));
         }
     }
 }

@@ -56,7 +56,10 @@ fn an_unknown_dialect_is_refused_with_the_known_ones() {
         let error = client.error(method, params);
         assert_eq!((&error["code"], &error["data"]["field"]), (&json!(-32602), &json!(field)), "{method}");
         let message = error["message"].as_str().unwrap();
-        assert!(message.contains("`clod` is no dialect") && message.contains("kilo"), "{method}: {message}");
+        assert!(
+            message.contains("`clod` is not a dialect") && message.contains("kilo"),
+            "{method}: {message}"
+        );
     }
     assert_eq!(client.info()["subscriptions"], 0);
     client.call("conversation.open", &with(&keyed, json!({"dialect": "pi"})));

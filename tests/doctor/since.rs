@@ -49,7 +49,7 @@ fn a_new_file_costs_one_agent_another_that_nobody_touched() {
     for part in [
         "Claude Code: ~5 → ~2 tokens",
         "lost     AGENTS.md  ~5",
-        "only if no CLAUDE.md",
+        "when there is a CLAUDE.md",
         "changes for Codex.",
     ] {
         assert!(text.contains(part), "{part} in {text}");

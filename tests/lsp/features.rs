@@ -34,7 +34,7 @@ fn the_first_line_says_who_loads_the_file_and_who_does_not() {
     let text = hover(&mut editor, "repo/AGENTS.md", (0, 3));
     assert!(text.contains("- **Codex**: ~10 tokens at the start\n"), "{text}");
     assert!(
-        text.contains("- **Claude Code**: not loaded. Claude Code loads it only if no CLAUDE.md"),
+        text.contains("- **Claude Code**: not loaded. Claude Code skips it when there is a CLAUDE.md"),
         "{text}"
     );
     assert_eq!(editor.at("hover", "repo/AGENTS.md", (1, 3)), Value::Null);

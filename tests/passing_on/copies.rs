@@ -41,7 +41,7 @@ fn a_block_pushes_no_text_past_a_cut_and_excuses_none() {
             repo("codex", &[("AGENTS.md", &root), ("a/AGENTS.md", &nested), ("CLAUDE.md", "Plan.\n")]);
         let before = sandbox.run(&["doctor"]).code;
         let said = sandbox.run(&["sync", "--write"]).ok();
-        assert!(sandbox.read("repo/AGENTS.md") == root && said.contains("codex still lacks"), "{said}");
+        assert!(sandbox.read("repo/AGENTS.md") == root && said.contains("Codex still lacks"), "{said}");
         assert_eq!(sandbox.run(&["doctor"]).code, before);
     }
 }

@@ -26,7 +26,7 @@ test("findings, a quick fix, the lens, the hover, the status bar and the view", 
   await open("cart.py");
   await shows(status, /~17 tokens/);
   await page.locator('.activitybar a[aria-label^="Instructions"]').click();
-  await shows(row, /AGENTS\.md.*only if no CLAUDE\.md/);
+  await shows(row, /AGENTS\.md.*when there is a CLAUDE\.md/);
 
   await open("CLAUDE.md");
   await shows(lens, /~10 tokens at the start: Claude Code/);
@@ -53,7 +53,7 @@ test("findings, a quick fix, the lens, the hover, the status bar and the view", 
   await shows(".action-widget .monaco-list-row", /@AGENTS\.md/);
   await page.keyboard.press("Enter");
   await shows(lens, /^(?!.*not loaded).*at the start: Claude Code/);
-  await shows(row, /only if no CLAUDE\.md/, "detached");
+  await shows(row, /when there is a CLAUDE\.md/, "detached");
   await open("CLAUDE.md");
   await line("@AGENTS.md").waitFor();
 

@@ -81,7 +81,7 @@ fn ignore_names_one_code_in_one_file() {
 #[test]
 fn each_mistake_has_its_line() {
     for (text, line, words) in [
-        ("version = 1\nagents = [\n  \"claude\",\n  \"Codex\",\n]", 4, "`Codex` is no dialect"),
+        ("version = 1\nagents = [\n  \"claude\",\n  \"Codex\",\n]", 4, "`Codex` is not a dialect"),
         ("\nagents = []", 2, "at least one agent"),
         ("\nagents = \"claude\"", 2, "expected a sequence"),
         ("\nagent = [\"claude\"]", 2, "unknown field `agent`"),

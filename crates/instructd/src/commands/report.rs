@@ -72,7 +72,8 @@ pub fn words(value: impl Serialize) -> String {
 
 /// Files that are skipped for one reason have it below the last of them.
 fn explained(mut rows: Vec<Row>, why: &str) -> Vec<Row> {
-    let why = if rows.len() > 1 { format!("each of these {}: {why}", rows.len()) } else { why.to_owned() };
+    let why =
+        if rows.len() > 1 { format!("for each of the {} above: {why}", rows.len()) } else { why.to_owned() };
     rows.last_mut().into_iter().for_each(|last| last.details.push(why.clone()));
     rows
 }

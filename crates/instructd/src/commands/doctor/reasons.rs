@@ -39,7 +39,7 @@ pub fn text(rows: &[Row], in_full: bool, layout: &Layout<'_>) -> String {
 
 fn reason(chain: &[String], agents: &[&str], width: usize) -> String {
     let first = match agents {
-        [agent] if chain[0].starts_with(agent) => chain[0].clone(),
+        [agent] if chain[0].contains(agent) => chain[0].clone(),
         _ => format!("{}: {}", agents.join(", "), chain[0]),
     };
     let line =

@@ -59,7 +59,7 @@ pub fn text(mut explanation: Explanation, layout: &Layout<'_>) -> String {
     }
     let is_shown = |agent: &&Agent| agents.iter().any(|column| column.dialect == agent.dialect());
     let unchecked = instructd_agents::all().filter(|agent| !agent.is_checked()).filter(is_shown);
-    let unchecked = Vec::from_iter(unchecked.map(|agent| agent.id)).join(", ");
+    let unchecked = Vec::from_iter(unchecked.map(|agent| agent.name)).join(", ");
     if !unchecked.is_empty() {
         let words = format!("Taken from docs, and not checked against the agent: {unchecked}.");
         text += &format!("\n{DIM}{}{DIM:#}\n", paragraph(&words, "", "", width).trim_end());
