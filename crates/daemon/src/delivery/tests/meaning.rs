@@ -97,6 +97,14 @@ fn run_with(own: &str, source: &str) -> Run {
     Run::of("codex", &[(".instructd.toml", "agents = ['codex']"), ("AGENTS.md", own), ("CLAUDE.md", source)])
 }
 
+#[test]
+fn a_sync_during_a_session_takes_nothing_back_and_sends_nothing_again() {
+    let run = run_with("Use tabs.\n", "Plan first.\n");
+    assert!(run.prompt().contains("Plan first."));
+    plan(&run).batch.apply().unwrap();
+    assert_eq!(run.prompt(), "");
+}
+
 /// `pieces` with one of them in its other form, moved, or taken out.
 fn edited(pieces: &[&'static str], [at, to]: [Index; 2], kind: u8) -> Pieces {
     let (mut pieces, at) = (pieces.to_vec(), at.index(pieces.len()));
