@@ -171,6 +171,7 @@ impl Report<'_> {
                 "If a teammate has a {name}, {agent} stops reading AGENTS.md for them. If your team uses that file, add it to .gitignore and run tidy again."
             ),
             Risk::Approval { agent } => format!("When {agent} is started in a subfolder, it asks once before it follows the import, and lacks the text until then."),
+            Risk::Repeat { agent, needed_by } if agent == needed_by => format!("{agent} gets some text twice, since it would otherwise lack other text."),
             Risk::Repeat { agent, needed_by } => format!("{agent} gets some text twice, since {needed_by} would otherwise lose it."),
         });
         let mut remarks = Vec::from_iter(risks.map(|words| (words, Vec::new())));
