@@ -159,7 +159,9 @@ impl Snapshot {
                     lines: gap.lines(),
                     disputed_lines: gap.lines() - gap.undisputed().lines(),
                     awaits_approval: context.as_ref().is_some_and(|it| {
-                        it.awaits_approval(&gap.file.path) || it.awaits_approval(&gap.file.origin)
+                        [&gap.file.path, &gap.file.real, &gap.file.origin]
+                            .iter()
+                            .any(|path| it.awaits_approval(path))
                     }),
                     pointed_lines: if is_pointed_to { gap.undisputed().lines() } else { 0 },
                 }

@@ -15,7 +15,8 @@ impl Context {
     pub fn is_pointed_to(&self, path: &Path, real: &Path) -> bool {
         let from_root = real.strip_prefix(&self.answer.root).ok().and_then(Path::to_str).unwrap_or_default();
         let folder = names::folder_of(path);
-        let is_nested = |name: &str| *folder != *self.answer.root && folder.join(name) == path;
+        let is_nested =
+            |name: &str| *folder != *self.answer.root && [path, real].contains(&&*folder.join(name));
         self.texts
             .iter()
             .any(|text| text.files.contains(from_root) || text.names.iter().any(|name| is_nested(name)))

@@ -41,6 +41,7 @@ pub fn account_for(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
             let causes = Vec::from_iter(causes.copied().filter(|index| is_its_own(&losses[*index])));
             for index in &causes {
                 let loss = &mut losses[*index];
+                loss.related.extend(behind_a_link(lack).map(Path::to_owned));
                 match excuse {
                     _ if !is_about_lacking(loss.code) => {}
                     None => loss.weight = loss.weight.min(Weight::IfUsed),
@@ -51,10 +52,15 @@ pub fn account_for(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
                 }
             }
             if !causes.iter().any(|index| excuse.is_some() || losses[*index].weight <= Weight::IfUsed) {
-                losses.push(loss(snapshot, agent, lack, excuse));
+                losses.push(loss(snapshot, agent, lack, excuse).related(behind_a_link(lack)));
             }
         }
     }
+}
+
+/// People know a text by the file in which they wrote it.
+fn behind_a_link(lack: &Lack) -> Option<&Path> {
+    (lack.real != lack.path).then_some(&lack.real)
 }
 
 /// The files whose text `loss` can keep from an agent.

@@ -80,7 +80,15 @@ impl Bridging<'_> {
                 break;
             }
         }
-        (best.1, best.2)
+        let (cost, draft, mut bridges) = best;
+        if bridges.is_empty() || cost.lacking == 0 {
+            return (draft, bridges);
+        }
+        // Another way may serve the folders that this one could not.
+        let (draft, more) = self.best(draft, agent);
+        bridges.retain(|it| more.iter().all(|later| later.path != it.path));
+        bridges.extend(more);
+        (draft, bridges)
     }
 
     /// A bridge in one folder can turn off the shared files below it, so this goes on until none is new.

@@ -207,6 +207,38 @@ fn check(repo: &Repo) -> Option<Repo> {
     Some(after)
 }
 
+/// Trees on which the features once disagreed. Random ones meet them only among thousands.
+#[test]
+fn they_agree_on_rare_trees() {
+    let sql = "---\npaths: ['**/*.sql']\n---\nMind word1_.";
+    let (first, second, link) = ("Mind word1_.", "Mind word2_.", "-> AGENTS.md");
+    let trees: [&[(&str, &str)]; 5] = [
+        &[
+            (".github/copilot-instructions.md", "Go."),
+            ("api/.claude/rules/sql.md", sql),
+            ("api/v2/CLAUDE.md", second),
+        ],
+        &[
+            ("AGENTS.md", first),
+            ("CLAUDE.md", link),
+            ("opencode.json", "{}"),
+            ("web/.claude/rules/all.md", second),
+        ],
+        &[
+            (".github/copilot-instructions.md", first),
+            ("CLAUDE.md", second),
+            ("api/CLAUDE.md", link),
+            (".kiroignore", ""),
+        ],
+        &[(".cursor/rules/", ""), ("AGENTS.md", first), ("api/CLAUDE.md", second), ("web/CLAUDE.md", link)],
+        &[("AGENTS.md", "Go."), ("CLAUDE.md", first), ("GEMINI.md", second), ("api/AGENTS.md", "Stop.")],
+    ];
+    for tree in trees {
+        let synced = check(&trusting(&Vec::from_iter(tree.iter().map(|it| (it.0.into(), it.1.into())))));
+        assert!(synced.is_none_or(|it| check(&it).is_none()), "sync is advised again");
+    }
+}
+
 #[allow(clippy::disallowed_methods, reason = "it is a setting of the test, and of no agent")]
 fn cases() -> u32 {
     std::env::var("PROPTEST_CASES").map_or(200, |it| it.parse().unwrap())
