@@ -107,7 +107,13 @@ impl<'a> Builder<'a> {
         let can_import =
             |spec: &&&FileSpec| spec.is_own && spec.has_imports && agent.importers().next().is_some();
         let imports = hosts.iter().filter(can_import).map(|spec| Way::Import(spec));
-        let links = hosts.iter().filter(|_| may_link).map(|spec| Way::Link(spec));
+        // A link bears no mark of ours, and so would pass for a sign of an agent that the team does not use.
+        let is_a_false_sign = |spec: &FileSpec| {
+            self.baseline.snapshot.team.agents.is_empty()
+                && instructd_agents::all().any(|it| it.sign == Some(spec.name) && !self.team.contains(&it))
+        };
+        let links =
+            hosts.iter().filter(|spec| may_link && !is_a_false_sign(spec)).map(|spec| Way::Link(spec));
         let files = hosts.iter().filter(|spec| !spec.is_folder());
         let blocks = files.map(|spec| Way::Block(spec));
         imports

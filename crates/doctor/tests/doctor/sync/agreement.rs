@@ -212,7 +212,13 @@ fn check(repo: &Repo) -> Option<Repo> {
 fn they_agree_on_rare_trees() {
     let sql = "---\npaths: ['**/*.sql']\n---\nMind word1_.";
     let (first, second, link) = ("Mind word1_.", "Mind word2_.", "-> AGENTS.md");
-    let trees: [&[(&str, &str)]; 5] = [
+    let trees: [&[(&str, &str)]; 6] = [
+        &[
+            (".claude/rules/all.md", first),
+            ("CLAUDE.md", second),
+            ("web/CLAUDE.md", link),
+            (".kimi-code/mcp.json", "{}"),
+        ],
         &[
             (".github/copilot-instructions.md", "Go."),
             ("api/.claude/rules/sql.md", sql),
