@@ -32,6 +32,8 @@ pub struct Group {
 
 pub fn losses(survey: &Survey<'_>) -> Vec<Loss> {
     let mut losses = checks::in_survey(survey).chain(survey.losses.iter().cloned()).collect();
+    // A loss that is not reported must not pass for the cause of a lack.
+    synced::leave_out_ours(survey.snapshot, &mut losses);
     lacking::account_for(survey, &mut losses);
     losses
 }

@@ -20,12 +20,16 @@ enum Ours {
     All,
 }
 
-/// Our own files are for the agents that they were made for, and what they stand in for is no longer lost.
-pub fn excuse(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
-    let (snapshot, mut known) = (survey.snapshot, HashMap::default());
-    let mut ours = |path: &Path| *known.entry(path.to_owned()).or_insert_with(|| ours(snapshot, path));
+/// Our own files are for the agents that they were made for, so what another makes of them is no loss.
+pub fn leave_out_ours(snapshot: &Snapshot, losses: &mut Vec<Loss>) {
+    let mut ours = ours_by_path(snapshot);
     let is_always_told = |code| matches!(code, Code::StaleCopy | Code::HiddenCharacters | Code::TooCostly);
     losses.retain(|loss| is_always_told(loss.code) || ours(&loss.path) != Ours::All);
+}
+
+/// What our own files stand in for is no longer lost.
+pub fn excuse(survey: &Survey<'_>, losses: &mut [Loss]) {
+    let (snapshot, mut ours) = (survey.snapshot, ours_by_path(survey.snapshot));
     for loss in losses {
         let Some(agent) = loss.agent else { continue };
         let is_excused = match loss.code {
@@ -44,6 +48,11 @@ pub fn excuse(survey: &Survey<'_>, losses: &mut Vec<Loss>) {
             loss.weight = Weight::Never;
         }
     }
+}
+
+fn ours_by_path(snapshot: &Snapshot) -> impl FnMut(&Path) -> Ours {
+    let mut known = HashMap::default();
+    move |path| *known.entry(path.to_owned()).or_insert_with(|| ours(snapshot, path))
 }
 
 fn ours(snapshot: &Snapshot, path: &Path) -> Ours {

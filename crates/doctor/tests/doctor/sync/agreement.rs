@@ -211,8 +211,15 @@ fn check(repo: &Repo) -> Option<Repo> {
 #[test]
 fn they_agree_on_rare_trees() {
     let sql = "---\npaths: ['**/*.sql']\n---\nMind word1_.";
+    let always = "---\nalwaysApply: true\n---\nMind word2_.";
     let (first, second, link) = ("Mind word1_.", "Mind word2_.", "-> AGENTS.md");
-    let trees: [&[(&str, &str)]; 6] = [
+    let trees: [&[(&str, &str)]; 7] = [
+        &[
+            (".claude/rules/sql.md", sql),
+            ("api/.cursor/rules/all.mdc", always),
+            ("api/v2/.github/copilot-instructions.md", "Go."),
+            ("~/.gemini/", ""),
+        ],
         &[
             (".claude/rules/all.md", first),
             ("CLAUDE.md", second),
