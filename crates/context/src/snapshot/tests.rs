@@ -154,3 +154,23 @@ fn a_start_below_a_scoped_rule_is_asked_about_a_file_that_the_rule_is_for() {
     assert_eq!(witness("api/**/*.sql", "/r/web"), None);
     assert_eq!(witness("api/*.sql", "/r/api/v2"), None);
 }
+
+#[test]
+fn a_twin_that_is_edited_unlike_the_others_is_asked_itself() {
+    let (base, _) = snapshot();
+    let in_each = |snapshot: &Snapshot, name: &str, text: &dyn Fn(usize) -> String| {
+        let files =
+            (0..20).map(|at| (PathBuf::from(format!("/r/p{at}/{name}")), Content::File(text(at).into())));
+        snapshot.with(Vec::from_iter(files).iter().map(|(path, text)| (&**path, Some(text))))
+    };
+    let files = in_each(&base, "AGENTS.md", &|at| format!("Mind {at}.")).files;
+    let before =
+        Snapshot::new(files, &base.host, Query::new(AbsPath::assert("/r")), Choice::default()).unwrap();
+    let before = before.laid_out(scan::scan(&before, &before.root, &|_| {}));
+    let after = in_each(&before, "GEMINI.md", &|at| if at == 7 { "@other.md" } else { "@AGENTS.md" }.into());
+    let lacks = before.lacks_in(&after, instructd_agents::find("", "gemini").unwrap());
+    let own = lacks
+        .iter()
+        .filter(|it| it.start.to_string_lossy().starts_with("/r/p") && it.path.starts_with(&it.start));
+    assert_eq!(Vec::from_iter(own.map(|it| &it.path)), [Path::new("/r/p7/AGENTS.md")]);
+}

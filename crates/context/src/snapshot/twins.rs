@@ -2,13 +2,16 @@
 //!
 //! Each start meets all rules of the root, so asking in each of hundreds of packages would cost their product.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use instructd_agents::names::SHARED_FILE;
+use instructd_vfs::Kind;
+use instructd_vfs::atomic::Content;
 
 use super::{Question, Snapshot};
-use crate::worktree::inventory::Folder;
+use crate::worktree::inventory::{self, Folder};
 
 /// Fewer twins than this are all asked.
 const MANY: usize = 16;
@@ -17,7 +20,7 @@ const MANY: usize = 16;
 pub(super) type Twins = HashMap<PathBuf, (PathBuf, Vec<PathBuf>)>;
 
 impl Snapshot {
-    /// What `ask` gives for `questions`, in their order. A twin is left out, unless `after` edits it, or the result
+    /// What `ask` gives for `questions`, in their order. A twin is left out, unless `after` edits it differently, or the result
     /// for the largest of its kind `is_its_own`: about that folder's files.
     pub(crate) fn in_each<R: Send>(
         &self,
@@ -29,13 +32,15 @@ impl Snapshot {
         let twins = self.layout.twins.get_or_init(|| self.twins());
         let starts: HashSet<_> =
             questions.iter().take_while(|_| !twins.is_empty()).map(|it| (it.agent, &*it.start)).collect();
-        let is_edited = |folder: &Path, files: &[PathBuf]| {
-            after.files.has_changed_names_in(folder) || files.iter().any(|it| after.files.has_written(it))
-        };
+        let edited = twins.iter().filter(|(folder, (largest, files))| {
+            let is_edited = after.files.has_changed_names_in(folder)
+                || files.iter().any(|it| after.files.has_written(it));
+            is_edited && after.edits_in(folder).is_none_or(|edits| Some(edits) != after.edits_in(largest))
+        });
+        let apart: HashSet<&PathBuf> = edited.map(|(folder, _)| folder).collect();
         let speaker = |asked: &Question| {
-            let (largest, files) = twins.get(&asked.start)?;
-            (starts.contains(&(asked.agent, largest)) && !is_edited(&asked.start, files))
-                .then_some(&**largest)
+            let (largest, _) = twins.get(&asked.start)?;
+            (starts.contains(&(asked.agent, largest)) && !apart.contains(&asked.start)).then_some(&**largest)
         };
         let mut results = self.in_parallel(questions, |asked| speaker(asked).is_none().then(|| ask(asked)));
         let telling = questions
@@ -50,6 +55,19 @@ impl Snapshot {
             results[*at] = Some(result);
         }
         results.into_iter().flatten().collect()
+    }
+
+    /// Each name in `folder` that an agent may look for, with what edits have put there. `None` if one is a folder.
+    fn edits_in(&self, folder: &Path) -> Option<Vec<(OsString, Option<Content>)>> {
+        let view = self.view();
+        let edit = |(name, kind): &(OsString, Kind)| {
+            let path = folder.join(name);
+            let written = || Some(Content::File(view.read(&path).ok()?.bytes.to_vec()));
+            let link = view.link_target(&path).map(Content::Link);
+            let content = link.or_else(|| self.files.has_written(&path).then(written).flatten());
+            (*kind != Kind::Folder).then(|| (name.clone(), content))
+        };
+        view.list(folder).ok()?.iter().filter(|(name, _)| inventory::is_mark(name)).map(edit).collect()
     }
 
     fn twins(&self) -> Twins {
