@@ -89,12 +89,12 @@ fn each_mistake_has_its_line() {
         ("\nmax_tokens = 0", 2, "nonzero"),
         ("\nexclude = [\"../other\"]", 2, "leads out of the worktree"),
         ("\nexclude = [\"{a\"]", 2, "glob"),
-        ("[only]\n\"/etc/x\" = [\"zed\"]", 2, "no path from the root"),
-        ("[only]\n'a\\b.md' = [\"zed\"]", 2, "no path from the root"),
+        ("[only]\n\"/etc/x\" = [\"zed\"]", 2, "not a path from the root"),
+        ("[only]\n'a\\b.md' = [\"zed\"]", 2, "not a path from the root"),
         ("[[ignore]]\npath = \"a\"\ncode = \"twice\"", 3, "`twice` is not the code"),
         ("\n[[ignore]]\ncode = \"shadowed\"", 2, "missing field `path`"),
         ("later = 1\nversion = 2", 2, "needs a newer instructd"),
-        ("\nlinks = ", 2, "nothing in it holds"),
+        ("\nlinks = ", 2, "the whole file is ignored"),
     ] {
         let faults = team(text).faults;
         assert_eq!(Vec::from_iter(faults.iter().map(|it| it.line)), [Some(line)], "{text}: {faults:?}");
