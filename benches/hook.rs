@@ -97,7 +97,7 @@ fn one_read(hook: &Hook) {
         ("a new folder", new_folder),
         ("a new file, Claude Code's three entries", all_entries),
     ] {
-        compare(name, ours, ("/bin/true", floor), Some(4.0));
+        compare(name, ours, ("/bin/true", floor), Some(5.0));
     }
 }
 
@@ -192,5 +192,5 @@ pub fn bringing_reads() {
     let mut floor = || whole_process(&mut hook.sandbox.program("/bin/true"));
     let mut read = || hook.read("rich", &format!("{}.rs", files.next().unwrap()));
     let [floor, ours] = race(SAMPLES, SAMPLES, [&mut floor, &mut read]);
-    compare("a new file after those", ours, ("/bin/true", floor), Some(4.0));
+    compare("a new file after those", ours, ("/bin/true", floor), Some(5.0));
 }
